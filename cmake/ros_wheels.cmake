@@ -1,0 +1,28 @@
+# Lets the pip build compile wsp_msgs against the ROS wheels. colcon does not use this file.
+
+# pip's build environment is a prefix that CMake cannot guess, so ask where ament lies.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+execute_process(
+  COMMAND "${Python3_EXECUTABLE}" -c
+    "import ament_package, pathlib; print(pathlib.Path(ament_package.__file__).parents[4], end='')"
+  OUTPUT_VARIABLE ros_prefix
+  COMMAND_ERROR_IS_FATAL ANY)
+list(PREPEND CMAKE_PREFIX_PATH "${ros_prefix}")
+set(ENV{AMENT_PREFIX_PATH} "${ros_prefix}")
+
+# The wheels' targets list include folders from the machine that built them.
+function(drop_missing_include_folders)
+  get_directory_property(targets IMPORTED_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
+    if(folders)
+      foreach(folder IN LISTS folders)
+        if(IS_ABSOLUTE "${folder}" AND NOT EXISTS "${folder}")
+          list(REMOVE_ITEM folders "${folder}")
+        endif()
+      endforeach()
+      set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${folders}")
+    endif()
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL drop_missing_include_folders)

@@ -1,0 +1,15 @@
+# What became of one command, refused or not. Stamped when it ended.
+
+std_msgs/Header header
+string take_id
+uint32 number           # Among all of the take's commands, from 1.
+uint32 index            # Among those that ran, from 1. 0 if refused.
+Command command
+bool human              # The provenance that the take accepted.
+string refusal          # Why nothing moved. Empty if the command ran.
+float64 step            # Requested size: metres, radians, or share of the gripper's travel.
+float64 received_unix_s
+Telemetry before
+Telemetry after
+geometry_msgs/Pose planned_tool_pose  # World frame.
+Contact[] contacts      # On the commanded arm when the command ended.

@@ -1,0 +1,3 @@
+from wsp.cli.main import main
+
+main()

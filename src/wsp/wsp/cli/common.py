@@ -1,0 +1,59 @@
+"""What the subcommands share."""
+
+import argparse
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from wsp.parameters import PARAMETERS, Parameter, Value
+
+
+@dataclass(frozen=True)
+class Outcome:
+    data: Mapping[str, Any]  # Printed with --json.
+    text: str  # Printed without.
+    status: int = 0
+
+
+def add_command(
+    commands: Any, name: str, summary: str, run: Callable[[argparse.Namespace], Outcome]
+) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+    parser.add_argument("--json", action="store_true", help="Print one JSON object")
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_parameter_flags(parser: argparse.ArgumentParser, parameters: Iterable[Parameter]) -> None:
+    parser.add_argument("--config", metavar="FILE", help="Parameter file; flags override it")
+    for p in parameters:
+        options: dict[str, Any] = {"default": argparse.SUPPRESS, "help": p.description}
+        if isinstance(p.default, bool):
+            options["action"] = "store_true"
+        else:
+            kind = "TEXT" if isinstance(p.default, str) else "N"
+            options["metavar"] = "|".join(map(str, p.choices)) or kind
+            options["help"] += f" (default: {p.default})" if p.default != "" else ""
+        parser.add_argument(p.flag, **options)
+
+
+def parameter_values(arguments: argparse.Namespace) -> dict[str, Value]:
+    from wsp.configuration import resolve
+
+    return resolve(arguments.config, {k: v for k, v in vars(arguments).items() if k in PARAMETERS})
+
+
+def describe_report(report: Mapping[str, Any], most: int = 20) -> str:
+    passed, count = report["summary"]["trace_contract_pass"], report["order"]["command_count"]
+    lines = [
+        f"{'PASS' if passed else 'FAIL'}: {count} commands, "
+        f"{len(report['failures'])} failures, {len(report['warnings'])} warnings"
+    ]
+    findings = [("failure", f) for f in report["failures"]]
+    findings += [("warning", w) for w in report["warnings"]]
+    for kind, finding in findings[:most]:
+        where = f" at command {finding['index']}" if finding["index"] else ""
+        lines.append(f"  {kind}{where}, {finding['check']}: {finding['message']}")
+    if len(findings) > most:
+        lines.append(f"  and {len(findings) - most} more: see --json")
+    return "\n".join(lines)

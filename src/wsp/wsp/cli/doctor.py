@@ -1,0 +1,24 @@
+"""`wsp doctor`"""
+
+import argparse
+from typing import Any
+
+from wsp.cli.common import Outcome, add_command, add_parameter_flags, parameter_values
+from wsp.parameters import PARAMETERS
+
+_FLAGS = ("host", "port", "bag_root", "output_root", "software_render", "render_timeout")
+
+
+def register(commands: Any) -> None:
+    parser = add_command(commands, "doctor", "Check this machine, and say how to mend it", run)
+    add_parameter_flags(parser, (PARAMETERS[name] for name in _FLAGS))
+
+
+def run(arguments: argparse.Namespace) -> Outcome:
+    from wsp.health import check_all
+
+    checks = check_all(parameter_values(arguments))
+    problems = [check.detail for check in checks if not check.ok]
+    lines = [f"{'ok  ' if c.ok else 'FAIL'}  {c.name:<9} {c.detail}" for c in checks]
+    data = {"checks": [vars(check) for check in checks], "problems": problems}
+    return Outcome(data, "\n".join(lines), 1 if problems else 0)

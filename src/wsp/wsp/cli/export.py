@@ -1,0 +1,39 @@
+"""`wsp export`"""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from wsp.cli.common import Outcome, add_command, describe_report
+from wsp_core.errors import WspError
+
+
+def register(commands: Any) -> None:
+    export = commands.add_parser("export", help="Turn bags into another format")
+    formats = export.add_subparsers(title="formats", metavar="FORMAT", required=True)
+    parser = add_command(formats, "task3", "WorldSimProbe take folders and references.jsonl", run)
+    parser.add_argument("bags", nargs="+", type=Path, metavar="BAG")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR")
+    parser.add_argument(
+        "--allow-scripted", action="store_true", help="Export scripted takes, labelled so"
+    )
+
+
+def run(arguments: argparse.Namespace) -> Outcome:
+    from wsp_data.task3.export import export_take
+
+    takes, errors, lines = [], [], []
+    for bag in arguments.bags:
+        try:  # One bad bag does not hold up the rest.
+            exported = export_take(bag, arguments.out, allow_scripted=arguments.allow_scripted)
+        except WspError as error:
+            print(f"wsp: {error}", file=sys.stderr)
+            errors.append({"bag": str(bag), "message": str(error)})
+            continue
+        takes.append(exported)
+        note = " (already exported, left as it is)" if exported.existed else ""
+        lines.append(f"{exported.folder}{note}\n{describe_report(exported.report)}")
+    invalid = [str(take.folder) for take in takes if not take.valid]
+    data = {"takes": [str(take.folder) for take in takes], "invalid": invalid, "errors": errors}
+    return Outcome(data, "\n".join(lines), 2 if errors else 1 if invalid else 0)

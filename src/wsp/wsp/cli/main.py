@@ -1,0 +1,54 @@
+"""Parses the command line, runs a subcommand and turns its outcome into an exit code."""
+
+import argparse
+import json
+import sys
+from typing import NoReturn
+
+from wsp import __version__
+from wsp.cli import doctor, drive, export, teleop, validate
+from wsp.cli.common import Outcome
+from wsp_core.errors import NodeDied, WspError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise WspError(f"{message}: see {self.prog} --help")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="wsp",
+        description="Collect robot teleoperation data that can be trusted.",
+        epilog="Exit 0: done and passed. 1: a check failed. 2: wrong usage or unreadable input.",
+    )
+    parser.add_argument("--version", action="version", version=f"wsp {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (teleop, drive, validate, export, doctor):
+        module.register(commands)
+    return parser
+
+
+def run(argv: list[str]) -> int:
+    try:
+        arguments = build_parser().parse_args(argv)
+        outcome: Outcome = arguments.run(arguments)
+    except (WspError, NodeDied, OSError) as error:
+        message = " ".join(str(error).split("\n"))
+        print(f"wsp: {message}", file=sys.stderr)
+        if "--json" in argv:
+            print(json.dumps({"error": message}))
+        return 1 if isinstance(error, NodeDied) else 2
+    except KeyboardInterrupt:
+        return 130
+    if arguments.json:
+        from wsp_data.json_text import one_line
+
+        print(one_line(outcome.data))
+    elif outcome.text:
+        print(outcome.text)
+    return outcome.status
+
+
+def main() -> NoReturn:
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,63 @@
+"""The graph, as data. `wsp` and the launch files both start it from this."""
+
+import os
+import signal
+import socket
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from wsp import parameters
+from wsp.parameters import Value
+
+# In the order in which they stop, so that the recorder hears everything.
+TELEOP_NODES = ("console", "simulator", "validator", "recorder")
+HEADLESS_NODES = TELEOP_NODES[1:]
+
+_claims: list[socket.socket] = []
+
+
+@dataclass(frozen=True)
+class NodeSpec:
+    name: str  # Also its executable, and its module in wsp.nodes.
+    parameters: dict[str, Value]
+
+
+def describe(nodes: Sequence[str], values: Mapping[str, Value]) -> list[NodeSpec]:
+    return [
+        NodeSpec(node, {p.name: values[p.name] for p in parameters.of_nodes(node)})
+        for node in nodes
+    ]
+
+
+def claim_namespace() -> str:
+    """`/` for the first graph in this ROS domain on this machine, then `/wsp_2` and so on.
+
+    The claim is an abstract socket's name, which the kernel frees however this process ends.
+    """
+    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+    claim = socket.socket(socket.AF_UNIX)
+    _claims.append(claim)
+    for number in count(1):
+        try:
+            claim.bind(f"\0wsp-graph-{domain}-{number}")
+        except OSError:
+            if number > 1000:
+                raise
+        else:
+            break
+    return "/" if number == 1 else f"/wsp_{number}"
+
+
+def explain_exit(node: str, status: int, last_words: str = "") -> str:
+    if status == -signal.SIGALRM:
+        why = "rendering hung; mend the Vulkan driver, or pass --software-render"
+    elif status == -signal.SIGKILL:
+        why = "it was killed (SIGKILL), by someone or for lack of memory"
+    elif status < 0:
+        why = f"it was ended by {signal.Signals(-status).name}"
+    elif status == 0:
+        why = "it was asked to, from outside"
+    else:
+        why = last_words or f"it exited with status {status}, after the message above"
+    return f"the {node} node stopped: {why}"

@@ -1,0 +1,98 @@
+"""The checks behind `wsp doctor`. Each returns what it found, or raises with the fix."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wsp.installation import check_ros, versions
+from wsp.ros.bag_writers import choose_writer
+from wsp_console.listening import listen
+from wsp_core.errors import WspError
+from wsp_sim import vulkan, widowx
+
+_LEAST_FREE_BYTES = 1 << 30
+_DDS_DEADLINE_S = 30
+
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+def _ros(values: Values) -> str:
+    check_ros()
+    try:
+        done = subprocess.run(
+            [sys.executable, "-m", "wsp.ros.loopback"],
+            env={"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", **os.environ},
+            capture_output=True,
+            text=True,
+            timeout=_DDS_DEADLINE_S,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise WspError("DDS delivered nothing: allow UDP on the loopback interface") from None
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2]
+        raise WspError(f"ROS does not start ({cause}): check ROS_DOMAIN_ID, or install wsp again")
+    writer, _ = choose_writer(values["bag_writer"])
+    return f"{versions()['ros']}, {done.stdout.strip()}; bags are written through {writer}"
+
+
+def _vulkan(values: Values) -> str:
+    return vulkan.prepare(
+        lambda text: print(text, file=sys.stderr),
+        software=values["software_render"],
+        deadline_s=values["render_timeout"],
+    )
+
+
+def _robot(_values: Values) -> str:
+    return widowx.describe(widowx.CameraChoice()).name
+
+
+def _disk(values: Values) -> str:
+    found = []
+    for name in ("bag_root", "output_root"):
+        folder, flag = Path(values[name]).expanduser().absolute(), "--" + name.replace("_", "-")
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise WspError(f"cannot write in {nearest}: choose another folder with {flag}")
+        free_bytes = shutil.disk_usage(nearest).free
+        if free_bytes < _LEAST_FREE_BYTES:
+            raise WspError(f"{folder} has {free_bytes >> 20} MB free: make room, or use {flag}")
+        found.append(f"{free_bytes >> 30} GB free for {values[name]}")
+    return ", ".join(found)
+
+
+def _port(values: Values) -> str:
+    listen(values["host"], values["port"]).close()
+    return f"{values['host']}:{values['port']} is free"
+
+
+_CHECKS: dict[str, Callable[[Values], str]] = {
+    "ros": _ros,
+    "vulkan": _vulkan,
+    "robot": _robot,
+    "disk": _disk,
+    "port": _port,
+}
+
+
+def check_all(values: Values) -> list[Check]:
+    checks = []
+    for name, check in _CHECKS.items():
+        try:
+            checks.append(Check(name, True, check(values)))
+        except WspError as error:
+            checks.append(Check(name, False, str(error)))
+    return checks

@@ -1,0 +1,51 @@
+"""Where this wsp is installed, and on which ROS."""
+
+import os
+import platform
+import sys
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+from wsp import __version__
+from wsp_core.errors import WspError
+
+
+def _ament_prefixes() -> list[Path]:
+    return [Path(part) for part in os.environ.get("AMENT_PREFIX_PATH", "").split(":") if part]
+
+
+def share_file(package: str, relative: str) -> Path:
+    for prefix in (*_ament_prefixes(), Path(sys.prefix)):
+        if (path := prefix / "share" / package / relative).is_file():
+            return path
+    raise WspError(f"share/{package}/{relative} is not installed: install or build wsp again")
+
+
+def on_wheels() -> bool:
+    return find_spec("ros_wheels_bootstrapper") is not None
+
+
+def check_ros() -> None:
+    """Two builds of ROS in one process crash in ways that say nothing of the cause."""
+    for prefix in _ament_prefixes() if on_wheels() else ():
+        has_rclpy = (prefix / "share/ament_index/resource_index/packages/rclpy").exists()
+        if has_rclpy and prefix.resolve() != Path(sys.prefix).resolve():
+            raise WspError(
+                f"this wsp has its own ROS from pip, but the one in {prefix} is sourced: "
+                "use a shell that has not sourced it, or build wsp with colcon (docs/install.md)"
+            )
+    for module in ("rclpy", "wsp_msgs"):
+        if find_spec(module) is None:
+            raise WspError(f"{module} is missing: run make setup, or source ROS and the workspace")
+
+
+def versions() -> dict[str, str]:
+    found = {"wsp": __version__, "python": platform.python_version()}
+    found["ros"] = "jazzy wheels" if on_wheels() else os.environ.get("ROS_DISTRO", "unknown")
+    for name in ("sapien", "numpy", "trossen-arm-sim"):
+        try:
+            found[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            continue
+    return found

@@ -1,0 +1,71 @@
+"""The graph as launch_ros actions, for the launch files."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from wsp import configuration, graph, parameters
+from wsp.installation import check_ros
+
+
+def launch_description(nodes: Sequence[str]) -> Any:
+    arguments = [
+        DeclareLaunchArgument(
+            p.name, default_value="", description=f"{p.description} (as shipped: {p.default!r})"
+        )
+        for p in parameters.of_nodes(*nodes)
+    ]
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("config", default_value="", description="Parameter file"),
+            DeclareLaunchArgument(
+                "discovery_range",
+                default_value="LOCALHOST",
+                choices=["LOCALHOST", "SUBNET", "SYSTEM_DEFAULT"],
+                description="How far the nodes are visible",
+            ),
+            *arguments,
+            OpaqueFunction(function=_start, args=[nodes]),
+        ]
+    )
+
+
+def _start(context: Any, nodes: Sequence[str]) -> list[Any]:
+    check_ros()
+    given = context.launch_configurations
+    overrides = {p.name: given[p.name] for p in parameters.of_nodes(*nodes) if given[p.name]}
+    values = configuration.resolve(given["config"], overrides)
+    namespace = graph.claim_namespace()
+    actions = [
+        Node(
+            package="wsp",
+            executable=spec.name,
+            name=spec.name,
+            namespace=namespace,
+            # Typed, or launch_ros would read an operator named "no" as False.
+            parameters=[
+                {k: ParameterValue(v, value_type=type(v)) for k, v in spec.parameters.items()}
+            ],
+            additional_env={"ROS_AUTOMATIC_DISCOVERY_RANGE": given["discovery_range"]},
+            output="screen",
+            on_exit=_on_exit(spec.name),
+        )
+        for spec in graph.describe(nodes, values)
+    ]
+    if namespace != "/":
+        actions.append(LogInfo(msg=f"another wsp is running, so this one is under {namespace}"))
+    return actions
+
+
+def _on_exit(node: str) -> Any:
+    def handle(event: Any, context: Any) -> list[Any]:
+        if context.is_shutdown:
+            return []
+        reason = graph.explain_exit(node, event.returncode)
+        return [LogInfo(msg=reason), Shutdown(reason=reason)]
+
+    return handle

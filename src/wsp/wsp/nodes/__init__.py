@@ -1,0 +1,1 @@
+"""The graph's nodes. Each runs as its own process."""

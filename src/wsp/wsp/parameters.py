@@ -1,0 +1,107 @@
+"""Every node parameter, declared once. Flags and launch arguments are made from this table."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from wsp_core.errors import WspError, unknown_name
+
+Value = bool | int | float | str
+
+DEFAULT_EPISODE_ID = "stack_blocks_three__000000"
+
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True}
+_TRUTH |= {"false": False, "no": False, "off": False, "0": False}
+_SIZE = (r"[1-9]\d{0,2}[02468]x[1-9]\d{0,2}[02468]", "even numbers of pixels, such as 640x480")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    default: Value
+    nodes: str  # Space-separated.
+    description: str
+    limits: tuple[float, float] | None = None
+    choices: tuple[Value, ...] = ()
+    pattern: tuple[str, str] | None = None  # A regular expression, and the same in words.
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def check(self, raw: object) -> Value:
+        """The value in the parameter's type, from text or from YAML."""
+        value = self._convert(raw)
+        if self.choices and value not in self.choices:
+            raise WspError(unknown_name(self.name, str(raw), map(str, self.choices)))
+        if self.limits and not self.limits[0] <= float(value) <= self.limits[1]:
+            low, high = self.limits
+            raise WspError(f"{self.name} cannot be {raw}: use {low:g} to {high:g}")
+        if self.pattern and not re.fullmatch(self.pattern[0], str(value)):
+            raise WspError(f"{self.name} cannot be {raw!r}: use {self.pattern[1]}")
+        return value
+
+    def _convert(self, raw: object) -> Value:
+        text = "" if raw is None else str(raw)
+        if isinstance(self.default, str):
+            if isinstance(raw, list):
+                return ",".join(map(str, raw))
+            return text.strip().lower() if self.choices or self.pattern else text
+        if isinstance(self.default, bool):
+            if (truth := _TRUTH.get(text.strip().lower())) is None:
+                raise WspError(f"{self.name} cannot be {raw!r}: use true or false")
+            return truth
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        if isinstance(self.default, float) and math.isfinite(number):
+            return number
+        if isinstance(self.default, int) and number.is_integer():
+            return int(number)
+        example = f"a {'whole ' * isinstance(self.default, int)}number, such as {self.default}"
+        raise WspError(f"{self.name} cannot be {raw!r}: use {example}")
+
+
+# fmt: off
+_TABLE = (
+    Parameter("host", "127.0.0.1", "console", "Address that the console listens on"),
+    Parameter("port", 8791, "console", "Its port; 0 picks a free one", (0, 65535)),
+    Parameter("bag_root", "bags", "recorder console", "Folder of the bags"),
+    Parameter("output_root", "outputs/task3_operator", "console", "Folder of the exported takes"),
+    Parameter("allow_scripted", False, "console", "Let the Export button export scripted takes"),
+    Parameter("operator_name", "", "console", "Operator's name, unless the page gives one"),
+    Parameter("episode_id", DEFAULT_EPISODE_ID, "console", "Episode of the first take"),
+    Parameter("frame_id", 0, "console", "Start frame of the first take", (0, 1_000_000)),
+    Parameter("bag_writer", "auto", "recorder", "auto is rosbag2_py where installed, else mcap",
+              choices=("auto", "rosbag2_py", "mcap")),
+    Parameter("episode_root", "", "simulator", "Folder of the scripted episodes; empty is the cache"),
+    Parameter("down_sample", 3, "simulator", "Episode rows for each start frame", (1, 1000)),
+    Parameter("planar_step", 0.06, "simulator", "Step along the table, m", (0.005, 0.2)),
+    Parameter("lateral_step_mult", 1.0, "simulator", "Factor for left and right", (0.1, 4)),
+    Parameter("vertical_step", 0.02, "simulator", "Step of lift and delift, m", (0.006, 0.2)),
+    Parameter("rotate_deg", 8.0, "simulator", "Step of a turn, degrees", (1, 40)),
+    Parameter("gripper_step", 0.2, "simulator", "Share of the gripper's travel", (0.02, 1)),
+    Parameter("screen_step_px", 24.0, "simulator validator",
+              "Step that the screen check expects, pixels", (1, 1000)),
+    Parameter("runtime_execution_mode", "physical_drive_target", "simulator",
+              "force_qpos places the joints without physics, for debugging, and marks the take",
+              choices=("physical_drive_target", "force_qpos")),
+    Parameter("fps", 10, "simulator", "Recorded frames a second of physics", choices=(10, 50)),
+    Parameter("cameras", "head_camera,left_camera,right_camera", "simulator",
+              "Cameras to record; the head camera always is"),
+    Parameter("head_camera_size", "640x480", "simulator", "Width x height", pattern=_SIZE),
+    Parameter("wrist_camera_size", "320x240", "simulator", "Width x height", pattern=_SIZE),
+    Parameter("jpeg_quality", 90, "simulator", "Of the recorded frames", (30, 100)),
+    Parameter("render_preset", "fast", "simulator", "shadows looks better and wants a GPU",
+              choices=("fast", "shadows")),
+    Parameter("software_render", False, "simulator", "Skip the system's Vulkan drivers"),
+    Parameter("render_timeout", 30.0, "simulator", "Seconds allowed for a test frame", (1, 3600)),
+)
+# fmt: on
+
+PARAMETERS = {parameter.name: parameter for parameter in _TABLE}
+
+
+def of_nodes(*nodes: str) -> list[Parameter]:
+    return [parameter for parameter in _TABLE if set(nodes) & set(parameter.nodes.split())]

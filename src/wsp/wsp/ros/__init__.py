@@ -1,0 +1,1 @@
+"""Glue between ROS and the libraries."""

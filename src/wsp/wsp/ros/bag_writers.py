@@ -1,0 +1,72 @@
+"""Chooses the bag writer: rosbag2's own where it is installed."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+from wsp_core.errors import WspError
+from wsp_core.files import sync
+from wsp_data.bags.writer import JOURNAL_FILE, BagWriter, McapBagWriter, McapFile, Topic
+
+
+def choose_writer(name: str) -> tuple[str, Callable[[Path], BagWriter]]:
+    installed = find_spec("rosbag2_py") is not None
+    if name == "rosbag2_py" and not installed:
+        raise WspError("rosbag2_py is not installed: source ROS 2 Jazzy, or use bag_writer mcap")
+    if name == "mcap" or not installed:
+        return "mcap", McapBagWriter
+    return "rosbag2_py", Rosbag2Writer
+
+
+class Rosbag2Writer:
+    """rosbag2 cannot be told to flush, so a journal holds the take until the bag closes."""
+
+    def __init__(self, folder: Path) -> None:
+        import rosbag2_py
+
+        self._rosbag2 = rosbag2_py
+        self._folder = folder
+        self._writer = rosbag2_py.SequentialWriter()
+        try:
+            self._writer.open(
+                rosbag2_py.StorageOptions(
+                    uri=str(folder), storage_id="mcap", storage_preset_profile="zstd_fast"
+                ),
+                rosbag2_py.ConverterOptions("cdr", "cdr"),
+            )
+        except RuntimeError as error:
+            raise OSError(str(error)) from error
+        sync(folder.parent)
+        self._journal = McapFile(folder / JOURNAL_FILE)
+
+    def add_topic(self, topic: Topic) -> None:
+        qos = self._rosbag2._storage.QoS(topic.depth).reliable()
+        self._writer.create_topic(
+            self._rosbag2.TopicMetadata(
+                id=len(self._journal.topics),
+                name=topic.name,
+                type=topic.type,
+                serialization_format="cdr",
+                offered_qos_profiles=[
+                    qos.transient_local() if topic.latched else qos.durability_volatile()
+                ],
+                type_description_hash=topic.type_hash,
+            )
+        )
+        self._journal.add_topic(topic)
+
+    def write(self, topic: str, stamp_ns: int, cdr: bytes) -> None:
+        self._journal.write(topic, stamp_ns, cdr)
+        self._writer.write(topic, cdr, stamp_ns)
+
+    def flush(self) -> None:
+        self._journal.flush()
+
+    def close(self) -> None:
+        self._journal.flush()
+        self._writer.close()
+        for path in self._folder.iterdir():
+            sync(path)
+        self._journal.close()
+        (self._folder / JOURNAL_FILE).unlink()
+        sync(self._folder)

@@ -1,0 +1,68 @@
+"""Records into ROS messages. The other way is `Record.model_validate`."""
+
+from typing import Any
+
+import wsp_msgs.msg
+from builtin_interfaces.msg import Time
+from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import Header
+
+from wsp_core.records import Pose, Record
+from wsp_core.robot import Camera
+from wsp_core.takes import TakeEnd, TakeInfo
+
+
+def header(stamp_ns: int, frame_id: str = "") -> Any:
+    seconds, nanoseconds = divmod(stamp_ns, 1_000_000_000)
+    return Header(stamp=Time(sec=seconds, nanosec=nanoseconds), frame_id=frame_id)
+
+
+def stamp_ns(message: Any) -> int:
+    return int(message.header.stamp.sec) * 1_000_000_000 + int(message.header.stamp.nanosec)
+
+
+def to_message(record: Record, stamp: Any = None) -> Any:
+    """The wsp_msgs message with the record's name. `stamp` is a header."""
+    message = getattr(wsp_msgs.msg, type(record).__name__)()
+    fill(message, record, stamp)
+    return message
+
+
+def fill(message: Any, record: Record, stamp: Any = None) -> None:
+    if isinstance(record, Pose):
+        p, q = message.position, message.orientation
+        p.x, p.y, p.z = record.xyz_m
+        q.w, q.x, q.y, q.z = record.quat_wxyz
+        return
+    if stamp is not None:
+        message.header = stamp
+    for name, value in record.__dict__.items():
+        if isinstance(value, Record):
+            fill(getattr(message, name), value)
+        elif isinstance(value, tuple):
+            setattr(message, name, [to_message(v) if isinstance(v, Record) else v for v in value])
+        else:
+            setattr(message, name, value)
+
+
+def take_message(info: TakeInfo, end: TakeEnd | None, at_ns: int) -> Any:
+    return wsp_msgs.msg.Take(
+        header=header(at_ns),
+        take_id=info.take_id,
+        state=end.state if end else "recording",
+        info_json=info.model_dump_json(),
+        end_json=end.model_dump_json() if end else "",
+    )
+
+
+def camera_info(camera: Camera) -> Any:
+    k = camera.intrinsics
+    return CameraInfo(
+        width=camera.width_px,
+        height=camera.height_px,
+        distortion_model="plumb_bob",
+        d=[0.0] * 5,
+        k=k,
+        r=[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
+        p=[*k[:3], 0.0, *k[3:6], 0.0, *k[6:], 0.0],
+    )

@@ -1,0 +1,138 @@
+"""What every node's process does: parameters, signals, spinning and exit codes."""
+
+import os
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Awaitable, Callable
+from typing import Any, NoReturn
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from wsp import parameters
+from wsp.supervisor import ERROR_PREFIX, SUPERVISOR_VARIABLE
+from wsp_core.errors import WspError
+from wsp_core.processes import end_with_parent
+
+# Reliable, with room for a reader that falls several commands behind.
+STREAM_QOS = QoSProfile(depth=1000)
+LATCHED_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+# Python runs signal handlers only between waits, so this is how soon a node sees Ctrl-C.
+_WAIT_S = 0.2
+_POLL_S = 0.005
+
+
+class Runtime:
+    """One node with its validated parameters."""
+
+    def __init__(self, name: str, namespace: str | None = None) -> None:
+        own_process = namespace is None  # Otherwise sys.argv is not meant for ROS.
+        rclpy.init(args=None if own_process else [], signal_handler_options=SignalHandlerOptions.NO)
+        self.node = rclpy.create_node(name, namespace=namespace)
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(self.node)
+        self.stopping = False
+        self.values: dict[str, Any] = {p.name: self._declare(p) for p in parameters.of_nodes(name)}
+        # For what must go on while a callback awaits it.
+        self.background = ReentrantCallbackGroup()
+
+    def _declare(self, parameter: parameters.Parameter) -> parameters.Value:
+        constraints = ", ".join(map(str, parameter.choices))
+        if parameter.limits:
+            constraints = "{:g} to {:g}".format(*parameter.limits)
+        descriptor = ParameterDescriptor(
+            description=parameter.description,
+            additional_constraints=constraints,
+            read_only=True,
+            dynamic_typing=True,  # So that `rotate_deg:=8` works; `check` enforces the type.
+        )
+        declared = self.node.declare_parameter(parameter.name, parameter.default, descriptor)
+        return parameter.check(declared.value)
+
+    def say(self, text: str) -> None:
+        self.node.get_logger().info(text)
+
+    def warn(self, text: str) -> None:
+        self.node.get_logger().warning(text)
+
+    def serve(self, kind: Any, name: str, handler: Callable[[Any, Any], Awaitable[None]]) -> None:
+        """A service whose handler fills the response, or raises `WspError` to refuse."""
+
+        async def respond(request: Any, response: Any) -> Any:
+            try:
+                await handler(request, response)
+            except WspError as error:
+                response.message = str(error)
+            else:
+                response.success = True
+            return response
+
+        self.node.create_service(kind, name, respond)
+
+    def spin(self) -> None:
+        """Until Ctrl-C, which lets the callback that is running finish."""
+
+        def stop(*_: object) -> None:
+            self.stopping = True
+
+        _on_stop_signals(stop)
+        while not self.stopping:
+            self.executor.spin_once(timeout_sec=_WAIT_S)
+
+    def close(self) -> None:
+        """Leaves the graph, so that peers need not wait for a lease to run out."""
+        self.executor.shutdown(timeout_sec=1.0)
+        self.node.destroy_node()
+        rclpy.try_shutdown()
+
+    async def until(self, condition: Callable[[], object], timeout_s: float) -> bool:
+        """In an executor's coroutine: waits for a condition, and says whether it came."""
+        if not condition():
+            deadline_s, future = time.monotonic() + timeout_s, Future(executor=self.executor)
+
+            def poll() -> None:
+                if not future.done() and (condition() or time.monotonic() > deadline_s):
+                    future.set_result(None)
+
+            timer = self.node.create_timer(_POLL_S, poll, callback_group=self.background)
+            await future
+            self.node.destroy_timer(timer)
+        return bool(condition())
+
+
+def _on_stop_signals(handler: Any) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+
+
+def run_node(name: str, body: Callable[[Runtime], None]) -> NoReturn:
+    _on_stop_signals(signal.default_int_handler)
+    if supervisor := os.environ.get(SUPERVISOR_VARIABLE):
+        end_with_parent(signal.SIGTERM)
+        if os.getppid() != int(supervisor):
+            os._exit(0)  # It went before we could ask to follow it.
+    status, runtime = 0, None
+    try:
+        runtime = Runtime(name)
+        body(runtime)
+    except KeyboardInterrupt:
+        pass
+    except WspError as error:
+        print(f"{ERROR_PREFIX}{error}", file=sys.stderr)
+        status = 2
+    except Exception:  # noqa: BLE001 - reported here, since the exit below skips Python's own.
+        traceback.print_exc()
+        status = 1
+    _on_stop_signals(signal.SIG_IGN)
+    if runtime is not None:
+        runtime.close()
+    sys.stderr.flush()
+    os._exit(status)  # SAPIEN can crash while the interpreter shuts down.

@@ -1,0 +1,122 @@
+"""Publishes a take's streams, and counts them for the recorder."""
+
+import array
+from collections import Counter
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from sensor_msgs.msg import CameraInfo, CompressedImage, JointState
+from wsp_msgs import msg
+
+from wsp.ros import messages
+from wsp.ros.interfaces import type_name
+from wsp.ros.runtime import STREAM_QOS
+from wsp_core import topics
+from wsp_core.records import Command, CommandResult, Telemetry
+from wsp_core.robot import Vector
+from wsp_core.takes import TakeInfo
+from wsp_core.world import RgbImage, Sample
+from wsp_data.video import encode_jpeg
+
+
+class Streams:
+    """A `Sink` on the graph."""
+
+    def __init__(self, node: Any, jpeg_quality: int) -> None:
+        self._node = node
+        self._jpeg_quality = jpeg_quality
+        self._publishers: dict[str, Any] = {}
+        self._advertise({topics.RESULTS: msg.CommandResult})
+        self._sent: Counter[str] = Counter()
+
+    def _advertise(self, types: dict[str, Any]) -> None:
+        for topic, kind in types.items():
+            if topic not in self._publishers:
+                self._publishers[topic] = self._node.create_publisher(kind, topic, STREAM_QOS)
+
+    def begin(self, info: TakeInfo) -> None:
+        robot = info.robot
+        self._advertise(
+            {
+                topics.JOINT_ACTIONS: JointState,
+                topics.JOINT_STATES: JointState,
+                topics.SCENE_STATE: msg.SceneState,
+                topics.TELEMETRY: msg.Telemetry,
+                **{topics.tool_pose(arm.name): PoseStamped for arm in robot.arms},
+                **{topics.image(camera.name): CompressedImage for camera in robot.cameras},
+                **{topics.camera_info(camera.name): CameraInfo for camera in robot.cameras},
+            }
+        )
+        self._info = info
+        self._joint_names = info.robot.joint_names
+        self._camera_infos = {c.name: (c, messages.camera_info(c)) for c in info.robot.cameras}
+        self._sent.clear()
+
+    def manifest(self) -> list[Any]:
+        """What the recorder should store. The validator owes a verdict for each result."""
+        streams = [
+            msg.Stream(topic=topic, type=type_name(publisher.msg_type), sent=self._sent[topic])
+            for topic, publisher in self._publishers.items()
+        ]
+        verdicts = self._sent[topics.RESULTS]
+        return [
+            *streams,
+            msg.Stream(topic=topics.VERDICTS, type=type_name(msg.Verdict), sent=verdicts),
+        ]
+
+    def heard_by(self, node_name: str, topic: str | None = None) -> bool:
+        """Whether a node listens and DDS has matched it. Until then, messages vanish."""
+        for name in [topic] if topic else self._publishers:
+            publisher = self._publishers[name]
+            listeners = self._node.get_subscriptions_info_by_topic(publisher.topic_name)
+            if node_name not in (listener.node_name for listener in listeners):
+                return False
+            if publisher.get_subscription_count() < len(listeners):
+                return False
+        return True
+
+    def _publish(self, topic: str, message: Any) -> None:
+        self._publishers[topic].publish(message)
+        self._sent[topic] += 1
+
+    def _header(self, tick: int, frame_id: str = topics.WORLD_FRAME) -> Any:
+        return messages.header(self._info.stamp_ns(tick), frame_id)
+
+    def sample(self, tick: int, targets: Vector, sample: Sample) -> None:
+        stamp = self._header(tick)
+        actions = JointState(header=stamp, name=self._joint_names, position=targets.tolist())
+        self._publish(topics.JOINT_ACTIONS, actions)
+        states = JointState(
+            header=stamp,
+            name=sample.joint_names,
+            position=sample.positions,
+            velocity=sample.velocities,
+        )
+        self._publish(topics.JOINT_STATES, states)
+        objects = [messages.to_message(item) for item in sample.objects]
+        self._publish(topics.SCENE_STATE, msg.SceneState(header=stamp, tick=tick, objects=objects))
+
+    def telemetry(self, telemetry: Telemetry) -> None:
+        stamp = self._header(telemetry.tick)
+        message = messages.to_message(telemetry, stamp)
+        self._publish(topics.TELEMETRY, message)
+        for arm in message.arms:
+            self._publish(topics.tool_pose(arm.name), PoseStamped(header=stamp, pose=arm.tool_pose))
+
+    def image(self, tick: int, camera: str, rgb: RgbImage) -> None:
+        model, calibration = self._camera_infos[camera]
+        calibration.header = self._header(tick, model.optical_frame)
+        image = CompressedImage(header=calibration.header, format="rgb8; jpeg compressed bgr8")
+        image.data = array.array("B", encode_jpeg(rgb, self._jpeg_quality))
+        self._publish(topics.image(camera), image)
+        self._publish(topics.camera_info(camera), calibration)
+
+    def result(self, result: CommandResult) -> None:
+        message = messages.to_message(result, self._header(result.after.tick))
+        message.command.header = message.before.header = self._header(result.before.tick)
+        message.after.header = message.header
+        self._publish(topics.RESULTS, message)
+
+    def refusal_outside_take(self, command: Command, reason: str) -> None:
+        message = msg.CommandResult(command=messages.to_message(command), refusal=reason)
+        self._publishers[topics.RESULTS].publish(message)

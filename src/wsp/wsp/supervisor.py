@@ -1,0 +1,100 @@
+"""Runs the graph's nodes as child processes, where there is no `ros2 launch`."""
+
+import asyncio
+import contextlib
+import json
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from wsp import graph
+from wsp.installation import check_ros
+from wsp_core.errors import NodeDied, WspError
+
+T = TypeVar("T")
+
+SUPERVISOR_VARIABLE = "WSP_SUPERVISOR_PID"
+ERROR_PREFIX = "error: "
+
+_STOP_DEADLINE_S = 15.0
+
+
+class _Child:
+    def __init__(self, name: str, process: asyncio.subprocess.Process) -> None:
+        self.name = name
+        self.process = process
+        self.last_words = ""
+        self.ended = asyncio.create_task(self._relay())
+
+    @classmethod
+    async def start(cls, spec: graph.NodeSpec, namespace: str) -> "_Child":
+        arguments = ["--ros-args", "-r", f"__ns:={namespace}"]
+        for name, value in spec.parameters.items():
+            arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-u", "-m", f"wsp.nodes.{spec.name}", *arguments),
+            env={"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{message}", **os.environ}
+            | {SUPERVISOR_VARIABLE: str(os.getpid())},
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.STDOUT,
+            start_new_session=True,  # Ctrl-C reaches only us, and we stop the nodes in order.
+            limit=1 << 24,
+        )
+        return cls(spec.name, process)
+
+    async def _relay(self) -> int:
+        assert self.process.stdout is not None
+        async for raw in self.process.stdout:
+            line = raw.decode(errors="replace").rstrip()
+            self.last_words = line.removeprefix(ERROR_PREFIX) or self.last_words
+            if not line.startswith(ERROR_PREFIX):
+                with contextlib.suppress(OSError):  # The terminal may be gone.
+                    print(f"[{self.name}] {line}", file=sys.stderr, flush=True)
+        return await self.process.wait()
+
+    async def stop(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            self.process.terminate()
+        await asyncio.wait([self.ended], timeout=_STOP_DEADLINE_S)
+        if not self.ended.done():
+            print(f"wsp: the {self.name} node did not stop, so it was killed", file=sys.stderr)
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            await self.ended
+
+
+async def supervise(
+    specs: Sequence[graph.NodeSpec], work: Callable[[str], Awaitable[T]]
+) -> T | None:
+    """Runs `work(namespace)` beside the nodes. Returns None if the user stops it first."""
+    check_ros()
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    namespace = graph.claim_namespace()
+    if namespace != "/":
+        print(f"wsp: another wsp is running, so this one is under {namespace}", file=sys.stderr)
+
+    interrupted = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, interrupted.set)
+    children = [await _Child.start(spec, namespace) for spec in specs]
+    working = asyncio.ensure_future(work(namespace))
+    waiting = asyncio.create_task(interrupted.wait())
+    try:
+        watched = [working, waiting, *(child.ended for child in children)]
+        await asyncio.wait(watched, return_when=asyncio.FIRST_COMPLETED)
+        if working.done():
+            return working.result()
+        for child in children:
+            if child.ended.done() and not interrupted.is_set():
+                status = child.ended.result()
+                reason = graph.explain_exit(child.name, status, child.last_words)
+                raise WspError(reason) if status == 2 else NodeDied(reason)
+        return None
+    finally:
+        working.cancel()
+        waiting.cancel()
+        for child in children:
+            await child.stop()

@@ -1,0 +1,1 @@
+"""Commands, robot description, controller, take records and validation, free of ROS."""

@@ -1,0 +1,15 @@
+"""The one clock: physics ticks, and the grids that samples and frames lie on."""
+
+TICK_HZ = 250
+TICK_NS = 1_000_000_000 // TICK_HZ
+TICK_S = 1 / TICK_HZ
+
+# Joint actions, joint states and scene state. 10, 50/3, 25 and 50 fps are all multiples.
+SAMPLE_TICKS = 5
+
+# A command lasts a whole number of Task 3 frames.
+TASK3_FPS = 10
+TASK3_FRAME_TICKS = TICK_HZ // TASK3_FPS
+
+# One row of an original episode, as in RoboTwin.
+EPISODE_ROW_TICKS = 15

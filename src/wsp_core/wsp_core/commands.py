@@ -1,0 +1,71 @@
+"""The 14 Task 3 commands, their keys and their sizes."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from wsp_core.errors import Refusal, unknown_name
+from wsp_core.records import Record
+from wsp_core.rotations import Vec3
+
+Family = Literal["planar", "vertical", "rotation", "gripper"]
+
+MIN_SCALE = 0.05
+MAX_SCALE = 4.0
+
+
+@dataclass(frozen=True)
+class Motion:
+    family: Family
+    axis: Vec3  # World frame for a translation, tool frame for a rotation; x is a gripper's sign.
+    key_codes: tuple[str, ...]
+
+
+MOTIONS: dict[str, Motion] = {
+    "up": Motion("planar", (0, 1, 0), ("KeyW", "ArrowUp")),
+    "down": Motion("planar", (0, -1, 0), ("KeyS", "ArrowDown")),
+    "left": Motion("planar", (-1, 0, 0), ("KeyA", "ArrowLeft")),
+    "right": Motion("planar", (1, 0, 0), ("KeyD", "ArrowRight")),
+    "lift": Motion("vertical", (0, 0, 1), ("KeyQ",)),
+    "delift": Motion("vertical", (0, 0, -1), ("KeyE",)),
+    "roll_neg": Motion("rotation", (-1, 0, 0), ("KeyU",)),
+    "roll_pos": Motion("rotation", (1, 0, 0), ("KeyO",)),
+    "pitch_neg": Motion("rotation", (0, -1, 0), ("KeyK",)),
+    "pitch_pos": Motion("rotation", (0, 1, 0), ("KeyI",)),
+    "yaw_neg": Motion("rotation", (0, 0, -1), ("KeyJ",)),
+    "yaw_pos": Motion("rotation", (0, 0, 1), ("KeyL",)),
+    "close": Motion("gripper", (-1, 0, 0), ("KeyZ",)),
+    "open": Motion("gripper", (1, 0, 0), ("KeyX",)),
+}
+
+
+class StepSizes(Record):
+    """Full-scale steps. The defaults are Task 3's."""
+
+    planar_step: float = 0.06
+    lateral_step_mult: float = 1.0
+    vertical_step: float = 0.02
+    rotate_deg: float = 8.0
+    gripper_step: float = 0.2
+
+    def of(self, motion: Motion) -> float:
+        """Metres, radians, or a share of the gripper's travel."""
+        if motion.family == "planar":
+            return self.planar_step * (self.lateral_step_mult if motion.axis[0] else 1.0)
+        if motion.family == "vertical":
+            return self.vertical_step
+        if motion.family == "rotation":
+            return math.radians(self.rotate_deg)
+        return self.gripper_step
+
+
+def find_motion(name: str) -> Motion:
+    if name not in MOTIONS:
+        raise Refusal(unknown_name("command", name, MOTIONS))
+    return MOTIONS[name]
+
+
+def check_scale(scale: float) -> float:
+    if not MIN_SCALE <= scale <= MAX_SCALE:
+        raise Refusal(f"scale {scale:g} is out of range: use {MIN_SCALE:g} to {MAX_SCALE:g}")
+    return scale

@@ -1,0 +1,24 @@
+"""Errors that are the user's to mend, as opposed to bugs."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class WspError(Exception):
+    """Bad usage or input. The message is one line that names the cause and the fix."""
+
+
+class Refusal(WspError):
+    """A command that cannot run. Nothing has moved."""
+
+
+class NodeDied(Exception):
+    """A node of the graph stopped unasked. The message says which, and why."""
+
+
+def unknown_name(kind: str, name: str, valid: Iterable[str]) -> str:
+    """A message that lists the valid names and suggests the nearest."""
+    names = list(valid)
+    nearest = difflib.get_close_matches(name, names, n=1)
+    hint = f" (did you mean {nearest[0]}?)" if nearest else ""
+    return f"unknown {kind} {name[:60]!r}{hint}: use one of {', '.join(names)}"

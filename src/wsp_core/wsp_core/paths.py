@@ -1,0 +1,64 @@
+"""Straight tool paths, turned into joint positions within the arm's limits."""
+
+import math
+
+import numpy as np
+
+from wsp_core import rotations
+from wsp_core.errors import Refusal
+from wsp_core.records import Pose
+from wsp_core.robot import Arm, Vector
+from wsp_core.world import Kinematics
+
+# Stretching a move mends a fast joint, but not a jump between two solutions.
+_STRETCH_TRIES = 3
+_MAX_STRETCH = 6.0
+
+
+def ease(rows: int) -> Vector:
+    """Minimum-jerk progress at the end of each of `rows` periods, finishing at 1."""
+    t = np.arange(1, rows + 1, dtype=np.float64) / rows
+    return t**3 * (10 - 15 * t + 6 * t**2)
+
+
+def straight_path(
+    kinematics: Kinematics, arm: Arm, start_rad: Vector, goal: Pose, duration_s: float, row_s: float
+) -> Vector:
+    """Joint positions, one row each `row_s`, slowed as far as the speed limits need."""
+    rows = max(1, math.ceil(duration_s / row_s - 1e-9))
+    most_rows = rows * _MAX_STRETCH
+    max_change_rad = np.array([joint.max_speed_rad_s * row_s for joint in arm.joints])
+    for _ in range(_STRETCH_TRIES):
+        path = _solve(kinematics, arm, start_rad, goal, rows)
+        excess = float((np.abs(np.diff(path, axis=0, prepend=[start_rad])) / max_change_rad).max())
+        if excess <= 1.0:
+            return path
+        rows = math.ceil(rows * excess * 1.05)
+        if rows > most_rows:
+            break
+    raise Refusal(f"the {arm.name} arm is too near a singularity: move it the other way first")
+
+
+def _solve(kinematics: Kinematics, arm: Arm, start_rad: Vector, goal: Pose, rows: int) -> Vector:
+    start = kinematics.forward(arm, start_rad)
+    shift_m = rotations.subtract(goal.xyz_m, start.xyz_m)
+    turn_rad = rotations.turn_between(start.quat_wxyz, goal.quat_wxyz)
+    path = [start_rad]
+    for progress in ease(rows).tolist():
+        turn = rotations.from_rotation_vector(rotations.scaled(turn_rad, progress))
+        pose = Pose(
+            xyz_m=rotations.add(start.xyz_m, rotations.scaled(shift_m, progress)),
+            quat_wxyz=rotations.multiply(turn, start.quat_wxyz),
+        )
+        solution = kinematics.inverse(arm, pose, path[-1])
+        if solution is None:
+            raise Refusal(f"that is out of the {arm.name} arm's reach: try a smaller step")
+        for joint, angle_rad in zip(arm.joints, solution, strict=True):
+            if not joint.lower_rad <= angle_rad <= joint.upper_rad:
+                limit_rad = joint.lower_rad if angle_rad < joint.lower_rad else joint.upper_rad
+                raise Refusal(
+                    f"{joint.name} would pass its limit of {math.degrees(limit_rad):.0f} degrees: "
+                    "try a smaller step or another direction"
+                )
+        path.append(solution)
+    return np.array(path[1:])

@@ -1,0 +1,140 @@
+"""What a take is made of. Each record mirrors the wsp_msgs message of the same name.
+
+`Record.model_validate` reads any object with those attributes, so a live ROS message and one
+decoded from a bag go through the same code. The message files describe the fields.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from wsp_core import rotations
+from wsp_core.rotations import QuatWxyz, Vec3
+
+Status = Literal["pass", "warning", "fail", "refused"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, from_attributes=True, defer_build=True)
+
+
+class Pose(Record):
+    xyz_m: Vec3 = (0.0, 0.0, 0.0)
+    quat_wxyz: QuatWxyz = (1.0, 0.0, 0.0, 0.0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_ros(cls, value: Any) -> Any:
+        if not hasattr(value, "orientation"):
+            return value
+        p, q = value.position, value.orientation
+        return {"xyz_m": (p.x, p.y, p.z), "quat_wxyz": (q.w, q.x, q.y, q.z)}
+
+    def as_list(self) -> list[float]:
+        """`[x, y, z, qw, qx, qy, qz]`, as in Task 3 and RoboTwin."""
+        return [*self.xyz_m, *self.quat_wxyz]
+
+    def to_local(self, world_xyz_m: Sequence[float]) -> Vec3:
+        offset_m = rotations.subtract(world_xyz_m, self.xyz_m)
+        return rotations.rotate(rotations.inverse(self.quat_wxyz), offset_m)
+
+
+class Command(Record):
+    arm: str
+    name: str
+    scale: float = 1.0
+    human: bool = False
+    take_id: str = ""
+    source: str = ""
+    operator_name: str = ""
+    key_code: str = ""
+    client_time_ms: float = 0.0
+    sender: str = ""
+    sequence: int = 0
+
+
+class ArmState(Record):
+    name: str
+    tool_pose: Pose
+    joint_targets_rad: tuple[float, ...]
+    joint_positions_rad: tuple[float, ...]
+    gripper_target: float
+    gripper_opening: float
+    tool_uv_px: tuple[float, float]
+    tool_depth_m: float
+    holding: str
+
+    @property
+    def action(self) -> list[float]:
+        return [*self.joint_targets_rad, self.gripper_target]
+
+    @property
+    def measured(self) -> list[float]:
+        return [*self.joint_positions_rad, self.gripper_opening]
+
+
+class ObjectState(Record):
+    role: str
+    name: str
+    pose: Pose
+    linear_velocity_m_s: Vec3
+    angular_velocity_rad_s: Vec3
+    joint_positions: tuple[float, ...] = ()
+
+
+class CameraState(Record):
+    name: str
+    optical_pose: Pose
+
+
+class Contact(Record):
+    body: str
+    other: str
+    point_m: Vec3
+    force_n: Vec3
+    opening_force_n: float = 0.0
+    grip: bool = False
+
+
+class Telemetry(Record):
+    tick: int
+    arms: tuple[ArmState, ...]
+    objects: tuple[ObjectState, ...]
+    cameras: tuple[CameraState, ...]
+    success_known: bool
+    success: bool
+
+    def arm(self, name: str) -> ArmState:
+        return next(arm for arm in self.arms if arm.name == name)
+
+    @property
+    def action(self) -> list[float]:
+        return [value for arm in self.arms for value in arm.action]
+
+    @property
+    def outcome(self) -> bool | None:
+        return self.success if self.success_known else None
+
+
+class CommandResult(Record):
+    take_id: str
+    number: int
+    index: int
+    command: Command
+    human: bool
+    refusal: str
+    step: float
+    received_unix_s: float
+    before: Telemetry
+    after: Telemetry
+    planned_tool_pose: Pose
+    contacts: tuple[Contact, ...]
+
+
+class Verdict(Record):
+    take_id: str
+    number: int
+    status: Status
+    checks: tuple[str, ...] = ()
+    messages: tuple[str, ...] = ()

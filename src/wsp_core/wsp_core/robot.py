@@ -1,0 +1,109 @@
+"""A robot as data: joint groups by name, tool frames, limits and cameras."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wsp_core.errors import Refusal, unknown_name
+from wsp_core.records import Record
+from wsp_core.rotations import Vec3
+
+Vector = NDArray[np.float64]
+
+
+class Joint(Record):
+    name: str
+    lower_rad: float
+    upper_rad: float
+    max_speed_rad_s: float
+
+
+class Gripper(Record):
+    joint: str
+    closed_m: float
+    open_m: float
+
+    def position_m(self, opening: float) -> float:
+        return self.closed_m + opening * (self.open_m - self.closed_m)
+
+    def opening(self, position_m: float) -> float:
+        # Rounded so that five steps of 0.2 reach exactly 1.
+        return round((position_m - self.closed_m) / (self.open_m - self.closed_m), 12)
+
+
+class Arm(Record):
+    name: str
+    joints: tuple[Joint, ...]
+    gripper: Gripper
+    tool_frame: str
+
+
+class Camera(Record):
+    """An ideal pinhole camera."""
+
+    name: str
+    optical_frame: str
+    width_px: int
+    height_px: int
+    fovy_deg: float
+
+    @property
+    def focal_px(self) -> float:
+        return self.height_px / 2 / math.tan(math.radians(self.fovy_deg) / 2)
+
+    @property
+    def intrinsics(self) -> list[float]:
+        """The 3x3 matrix K, row by row."""
+        f = self.focal_px
+        return [f, 0.0, self.width_px / 2, 0.0, f, self.height_px / 2, 0.0, 0.0, 1.0]
+
+    def project(self, optical_xyz_m: Vec3) -> tuple[float, float]:
+        x, y, z = optical_xyz_m
+        per_m = self.focal_px / max(z, 1e-6)
+        return (self.width_px / 2 + x * per_m, self.height_px / 2 + y * per_m)
+
+
+class Robot(Record):
+    """A *joint vector* holds each arm's joints and then its gripper's, in radians and metres.
+
+    An *action* is the same with grippers from 0 (shut) to 1 (open), as in Task 3 and RoboTwin.
+    """
+
+    name: str
+    arms: tuple[Arm, ...]
+    cameras: tuple[Camera, ...]  # The first is the operator's view and the Task 3 video.
+
+    def arm(self, name: str) -> Arm:
+        for arm in self.arms:
+            if arm.name == name:
+                return arm
+        raise Refusal(unknown_name("arm", name, (arm.name for arm in self.arms)))
+
+    @property
+    def joint_names(self) -> list[str]:
+        return [
+            name
+            for arm in self.arms
+            for name in (*(joint.name for joint in arm.joints), arm.gripper.joint)
+        ]
+
+    def joint_slice(self, arm: Arm) -> slice:
+        """Where an arm's joints lie in a vector. Its gripper is at `stop`."""
+        start = sum(len(other.joints) + 1 for other in self.arms[: self.arms.index(arm)])
+        return slice(start, start + len(arm.joints))
+
+    def to_action(self, joints: Sequence[float] | Vector) -> list[float]:
+        action = [float(value) for value in joints]
+        for arm in self.arms:
+            at = self.joint_slice(arm).stop
+            action[at] = arm.gripper.opening(action[at])
+        return action
+
+    def to_joints(self, action: Sequence[float] | Vector) -> Vector:
+        joints = np.array(action, dtype=np.float64)
+        for arm in self.arms:
+            at = self.joint_slice(arm).stop
+            joints[at] = arm.gripper.position_m(joints[at])
+        return joints

@@ -1,0 +1,109 @@
+"""Step mode: the clock runs only while a command executes."""
+
+from typing import Protocol
+
+from wsp_core.clock import SAMPLE_TICKS
+from wsp_core.controller import Controller
+from wsp_core.errors import Refusal
+from wsp_core.records import ArmState, Command, CommandResult, Pose, Telemetry
+from wsp_core.robot import Arm, Vector
+from wsp_core.takes import TakeInfo
+from wsp_core.world import RgbImage, Sample, Survey, World
+
+
+class Sink(Protocol):
+    """Where a take's streams go."""
+
+    def sample(self, tick: int, targets: Vector, sample: Sample) -> None: ...
+
+    def telemetry(self, telemetry: Telemetry) -> None: ...
+
+    def image(self, tick: int, camera: str, rgb: RgbImage) -> None: ...
+
+
+class Stepper:
+    """Runs one take's commands in a world, one after another."""
+
+    def __init__(self, world: World, info: TakeInfo, targets: Vector, sink: Sink) -> None:
+        self.info = info
+        self.tick = 0
+        self._world = world
+        self._sink = sink
+        self._targets = targets
+        self._controller = Controller(world.robot, world.kinematics, info.settings)
+        self._received = 0
+        self._executed = 0
+        self._emit()
+
+    def execute(self, command: Command, received_unix_s: float) -> CommandResult:
+        command = command.model_copy(
+            update={"arm": command.arm.strip().lower(), "name": command.name.strip().lower()}
+        )
+        self._received += 1
+        before = self._telemetry
+        try:
+            plan = self._controller.plan(command, self._targets, before)
+        except Refusal as error:
+            plan, refusal = None, str(error)
+        else:
+            refusal = ""
+            self._executed += 1
+            self._run(plan.rows)
+        return CommandResult(
+            take_id=self.info.take_id,
+            number=self._received,
+            index=self._executed if plan else 0,
+            command=command,
+            human=command.human and command.take_id == self.info.take_id,
+            refusal=refusal,
+            step=plan.step if plan else 0.0,
+            received_unix_s=received_unix_s,
+            before=before,
+            after=self._telemetry,
+            planned_tool_pose=plan.tool_pose if plan else Pose(),
+            contacts=self._survey.contacts[command.arm] if plan else (),
+        )
+
+    def _run(self, rows: Vector) -> None:
+        force = self.info.settings.runtime_execution_mode == "force_qpos"
+        for row in rows:
+            self._world.advance(self._targets, row, force=force)
+            self._targets = row
+            self.tick += SAMPLE_TICKS
+            self._emit()
+
+    def _emit(self) -> None:
+        sample = self._world.sample()
+        self._sink.sample(self.tick, self._targets, sample)
+        if self.tick % self.info.frame_ticks:
+            return
+        survey = self._survey = self._world.survey()
+        self._telemetry = Telemetry(
+            tick=self.tick,
+            arms=tuple(self._arm_state(arm, sample, survey) for arm in self._world.robot.arms),
+            objects=sample.objects,
+            cameras=survey.cameras,
+            success_known=survey.success is not None,
+            success=bool(survey.success),
+        )
+        self._sink.telemetry(self._telemetry)
+        for camera in self._world.robot.cameras:
+            self._sink.image(self.tick, camera.name, self._world.render(camera.name))
+
+    def _arm_state(self, arm: Arm, sample: Sample, survey: Survey) -> ArmState:
+        robot = self._world.robot
+        joints = robot.joint_slice(arm)
+        measured = dict(zip(sample.joint_names, sample.positions, strict=True))
+        tool_pose = survey.tool_poses[arm.name]
+        in_view_m = survey.cameras[0].optical_pose.to_local(tool_pose.xyz_m)
+        return ArmState(
+            name=arm.name,
+            tool_pose=tool_pose,
+            joint_targets_rad=tuple(self._targets[joints].tolist()),
+            joint_positions_rad=tuple(measured[joint.name] for joint in arm.joints),
+            gripper_target=arm.gripper.opening(float(self._targets[joints.stop])),
+            gripper_opening=arm.gripper.opening(measured[arm.gripper.joint]),
+            tool_uv_px=robot.cameras[0].project(in_view_m),
+            tool_depth_m=in_view_m[2],
+            holding=survey.holding[arm.name],
+        )

@@ -1,0 +1,100 @@
+"""A take's metadata, stored in its bag as JSON."""
+
+import time
+from collections.abc import Iterable
+from typing import Literal
+
+from wsp_core.clock import TICK_NS
+from wsp_core.commands import StepSizes
+from wsp_core.episodes import Episode
+from wsp_core.records import CommandResult, Record
+from wsp_core.robot import Robot
+
+BAG_FORMAT_VERSION = 1
+
+ExecutionMode = Literal["physical_drive_target", "force_qpos"]
+SourceType = Literal["human_teleoperation", "scripted"]
+EndState = Literal["finished", "interrupted", "discarded"]
+
+
+class Settings(StepSizes):
+    runtime_execution_mode: ExecutionMode = "physical_drive_target"
+    screen_step_px: float = 24.0
+    down_sample: int = 3
+
+
+class TakeInfo(Record):
+    """Known when a take opens."""
+
+    format_version: int = BAG_FORMAT_VERSION
+    take_id: str
+    backend: str
+    episode: Episode
+    frame_id: int
+    start_row: int
+    first_row_action: tuple[float, ...]  # The episode's row 0, and the robot as measured there.
+    first_row_measured: tuple[float, ...]
+    started_unix_s: float
+    start_stamp_ns: int  # The stamp of tick 0.
+    frame_ticks: int
+    robot: Robot
+    table_height_m: float
+    renderer: str
+    settings: Settings
+    versions: dict[str, str]
+
+    def stamp_ns(self, tick: int) -> int:
+        return self.start_stamp_ns + tick * TICK_NS
+
+
+class Tally(Record):
+    """The running totals of a take's commands."""
+
+    commands: int = 0
+    refused: int = 0
+    scripted: int = 0  # Refused ones included.
+    operator_name: str = ""
+    success: bool | None = None
+
+    @classmethod
+    def of(cls, results: Iterable[CommandResult]) -> "Tally":
+        tally = cls()
+        for result in results:
+            tally = tally.plus(result)
+        return tally
+
+    def plus(self, result: CommandResult) -> "Tally":
+        return Tally(
+            commands=self.commands + (not result.refusal),
+            refused=self.refused + bool(result.refusal),
+            scripted=self.scripted + (not result.human),
+            operator_name=result.command.operator_name or self.operator_name,
+            success=result.after.outcome,
+        )
+
+    @property
+    def source_type(self) -> SourceType:
+        return "human_teleoperation" if self.commands and not self.scripted else "scripted"
+
+
+class TakeEnd(Record):
+    """Known when a take closes."""
+
+    state: EndState
+    ended_unix_s: float
+    tally: Tally
+    failed: int  # Commands whose live verdict was a failure.
+    sent: dict[str, int]  # Messages by topic. Empty if the sender never said.
+    stored: dict[str, int]
+
+    @property
+    def lost(self) -> dict[str, int]:
+        missing = {topic: sent - self.stored.get(topic, 0) for topic, sent in self.sent.items()}
+        return {topic: count for topic, count in missing.items() if count > 0}
+
+
+def new_take_id(episode_id: str, unix_ns: int) -> str:
+    """Task 3's folder name: the episode, then the local date, time and nanoseconds."""
+    seconds, nanoseconds = divmod(unix_ns, 1_000_000_000)
+    local = time.strftime("%Y%m%d_%H%M%S", time.localtime(seconds))
+    return f"{episode_id}_{local}_{nanoseconds:09d}"

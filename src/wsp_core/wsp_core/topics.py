@@ -1,0 +1,34 @@
+"""Topic and service names, relative to the graph's namespace. A bag has them under `/`."""
+
+COMMANDS = "wsp/commands"
+RESULTS = "wsp/command_results"
+VERDICTS = "wsp/verdicts"
+TAKE = "wsp/take"
+JOINT_ACTIONS = "wsp/joint_actions"
+JOINT_STATES = "joint_states"
+SCENE_STATE = "wsp/scene_state"
+TELEMETRY = "wsp/telemetry"
+ROBOT_DESCRIPTION = "robot_description"
+RECORDER_STATUS = "wsp/recorder_status"
+
+START_TAKE = "wsp/start_take"
+FINISH_TAKE = "wsp/finish_take"
+DISCARD_TAKE = "wsp/discard_take"
+GET_EPISODE = "wsp/get_episode"
+LIST_TASKS = "wsp/list_tasks"
+OPEN_BAG = "wsp/open_bag"
+CLOSE_BAG = "wsp/close_bag"
+
+WORLD_FRAME = "world"
+
+
+def tool_pose(arm: str) -> str:
+    return f"wsp/{arm}/tool_pose"
+
+
+def image(camera: str) -> str:
+    return f"{camera}/image_raw/compressed"
+
+
+def camera_info(camera: str) -> str:
+    return f"{camera}/camera_info"

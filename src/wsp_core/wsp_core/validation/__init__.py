@@ -1,0 +1,1 @@
+"""Checks that compare what each command asked for with what the robot did."""

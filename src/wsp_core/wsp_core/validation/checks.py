@@ -1,0 +1,277 @@
+"""The checks of one command. Each returns its part of a row of the Task 3 report."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from wsp_core import rotations
+from wsp_core.validation.contacts import obstacle, world_axis
+from wsp_core.validation.evidence import Change, Evidence
+from wsp_core.validation.thresholds import Thresholds
+
+Outcome = dict[str, Any]
+
+_SCREEN_AXES = {"up": (0, -1, 0), "down": (0, 1, 0), "left": (-1, 0, 0), "right": (1, 0, 0)}
+
+
+def run_checks(
+    evidence: Evidence, limits: Thresholds, locked_right: Sequence[float] | None
+) -> dict[str, Outcome | None]:
+    """Outcomes by check. A direction check of another family of commands is None."""
+    outcomes: dict[str, Outcome | None] = dict.fromkeys(
+        ("screen", "planar", "vertical", "orientation", "gripper")
+    )
+    family, pose = evidence.motion.family, evidence.tool_pose
+    if evidence.tool_uv_px is not None:
+        outcomes["screen"] = _screen(evidence, evidence.tool_uv_px, limits)
+        outcomes["planar"] = _not_applicable("not_world_table_translation")
+    elif pose is None:
+        outcomes["gripper"] = _gripper(evidence, limits)
+    elif family == "planar":
+        outcomes["screen"] = _not_applicable("world_table_translation")
+        outcomes["planar"] = _planar(evidence, pose, limits)
+    elif family == "vertical":
+        outcomes["vertical"] = _vertical(evidence, pose, limits)
+    else:
+        outcomes["orientation"] = _orientation(evidence, pose, limits)
+    outcomes["inactive_arm_lock"] = _inactive_arm_lock(evidence, limits, locked_right)
+    outcomes["action_effect"] = _action_effect(evidence, limits)
+    return outcomes
+
+
+def _not_applicable(reason: str) -> Outcome:
+    return {"applicable": False, "pass": False, "reason": reason}
+
+
+def _outcome(details: Outcome, problem: str | None, blocked_by: str | None = None) -> Outcome:
+    details["applicable"] = True
+    details["pass"] = problem is None or blocked_by is not None
+    if problem is not None and blocked_by is not None:
+        details["warning"] = f"stopped by {blocked_by}: {problem}"
+    elif problem is not None:
+        details["failure"] = problem
+    return details
+
+
+def _excuse(evidence: Evidence, progress: float, step: float, limits: Thresholds) -> str | None:
+    """Only a shortfall can be excused: not a full step astray, nor a move backwards."""
+    if -limits.max_blocked_retreat_share * step <= progress < step:
+        return obstacle(evidence, limits)
+    return None
+
+
+def _direction(
+    evidence: Evidence,
+    limits: Thresholds,
+    delta: Sequence[float],
+    axis: Sequence[float],
+    *,
+    step: float,
+    least: float,
+    max_ratio: float,
+    unit: tuple[str, float],
+) -> tuple[float, float, Outcome]:
+    """Progress along the axis, motion off it, and their judgement. `unit` is for messages."""
+    progress, off_axis = rotations.split_along(delta, axis)
+    ratio = off_axis / max(abs(progress), 1e-6)
+    name, factor = unit
+    problem = None
+    if progress < least:
+        problem = f"moved {progress * factor:.1f} {name}, and {least * factor:.1f} is the least"
+    elif ratio > max_ratio:
+        problem = (
+            f"moved {progress * factor:.1f} {name} as asked and {off_axis * factor:.1f} astray"
+        )
+    details = {
+        "command": evidence.command,
+        "direction_ok": progress > 0,
+        "off_axis_ratio": ratio,
+        "max_off_axis_ratio": max_ratio,
+    }
+    blocked_by = _excuse(evidence, progress, step, limits) if problem else None
+    return progress, off_axis, _outcome(details, problem, blocked_by)
+
+
+def _screen(evidence: Evidence, uv_px: Change, limits: Thresholds) -> Outcome:
+    delta_px = (uv_px.after[0] - uv_px.before[0], uv_px.after[1] - uv_px.before[1], 0.0)
+    least_px = limits.min_screen_primary_px * evidence.shrink
+    primary_px, off_axis_px, outcome = _direction(
+        evidence,
+        limits,
+        delta_px,
+        _SCREEN_AXES[evidence.command],
+        step=least_px / 0.6,
+        least=least_px,
+        max_ratio=limits.max_screen_off_axis_ratio,
+        unit=("px", 1.0),
+    )
+    return outcome | {
+        "primary_px": primary_px,
+        "off_axis_px": off_axis_px,
+        "magnitude_px": math.hypot(*delta_px),
+        "min_primary_px": least_px,
+        "uv_delta": list(delta_px[:2]),
+    }
+
+
+def _planar(evidence: Evidence, pose: Change, limits: Thresholds) -> Outcome:
+    delta_m = rotations.subtract(pose.after, pose.before)
+    least_m = limits.min_abs_planar_delta * evidence.shrink
+    primary_m, off_axis_m, outcome = _direction(
+        evidence,
+        limits,
+        delta_m,
+        evidence.motion.axis,
+        step=evidence.step,
+        least=least_m,
+        max_ratio=limits.max_planar_off_axis_ratio,
+        unit=("mm", 1000.0),
+    )
+    return outcome | {
+        "primary_world_delta": primary_m,
+        "off_axis_world_delta": off_axis_m,
+        "min_abs_primary_m": least_m,
+        "world_axis": list(evidence.motion.axis),
+        "world_delta": list(delta_m),
+    }
+
+
+def _vertical(evidence: Evidence, pose: Change, limits: Thresholds) -> Outcome:
+    z_delta_m = pose.after[2] - pose.before[2]
+    progress_m = z_delta_m * evidence.motion.axis[2]
+    least_m = limits.min_abs_z_delta * evidence.shrink
+    details = {
+        "command": evidence.command,
+        "z_delta": z_delta_m,
+        "sign_ok": progress_m > 0,
+        "min_abs_z_delta": least_m,
+    }
+    if progress_m >= least_m:
+        return _outcome(details, None)
+    problem = f"moved {progress_m * 1000:.1f} mm, and {least_m * 1000:.1f} is the least"
+    return _outcome(details, problem, _excuse(evidence, progress_m, evidence.step, limits))
+
+
+def _orientation(evidence: Evidence, pose: Change, limits: Thresholds) -> Outcome:
+    axis = world_axis(evidence)
+    turn_rad = rotations.turn_between(pose.before[3:], pose.after[3:])
+    least_rad = limits.min_abs_orientation_rad * evidence.shrink
+    primary_rad, off_axis_rad, outcome = _direction(
+        evidence,
+        limits,
+        turn_rad,
+        axis,
+        step=evidence.step,
+        least=least_rad,
+        max_ratio=limits.max_orientation_off_axis_ratio,
+        unit=("degrees", 180 / math.pi),
+    )
+    return outcome | {
+        "primary_rad": primary_rad,
+        "primary_deg": math.degrees(primary_rad),
+        "off_axis_rad": off_axis_rad,
+        "min_abs_primary_rad": least_rad,
+        "orientation_axis_world": list(axis),
+        "orientation_delta": list(turn_rad),
+    }
+
+
+def _finger_travel_due(evidence: Evidence, measured: Change) -> float:
+    """How far the fingers should move. On a block they may already be past the new target."""
+    target = evidence.targets
+    room = evidence.motion.axis[0] * (target.after[-1] - measured.before[-1])
+    return max(0.0, min(room, abs(target.after[-1] - target.before[-1])))
+
+
+def _gripper(evidence: Evidence, limits: Thresholds) -> Outcome:
+    sign, tolerance = evidence.motion.axis[0], limits.gripper_tolerance
+    before, after = evidence.targets.before[-1], evidence.targets.after[-1]
+    boundary = 1.0 if sign > 0 else 0.0
+    at_boundary = sign * (boundary - before) <= tolerance
+    direction_ok = sign * (after - before) > tolerance or (
+        at_boundary and abs(after - before) <= tolerance
+    )
+    in_range = -tolerance <= after <= 1 + tolerance
+    details = {
+        "command": evidence.command,
+        "arm": evidence.arm,
+        "before_gripper": before,
+        "after_gripper": after,
+        "delta": after - before,
+        "boundary": boundary,
+        "at_boundary": at_boundary,
+        "direction_ok": direction_ok,
+        "in_range": in_range,
+        "tolerance": tolerance,
+    }
+    if not (direction_ok and in_range):
+        return _outcome(details, f"the target went from {before:.3f} to {after:.3f}")
+    if evidence.measured is None:
+        return _outcome(details, None)
+
+    moved = sign * (evidence.measured.after[-1] - evidence.measured.before[-1])
+    due = _finger_travel_due(evidence, evidence.measured)
+    details["measured_delta"] = sign * moved
+    if moved >= limits.min_measured_gripper_share * due - limits.measured_gripper_tolerance:
+        return _outcome(details, None)
+    problem = f"the fingers moved {moved:.0%} of their range, where {due:.0%} was asked"
+    return _outcome(details, problem, _excuse(evidence, moved, evidence.step, limits))
+
+
+def _inactive_arm_lock(
+    evidence: Evidence, limits: Thresholds, locked_right: Sequence[float] | None
+) -> Outcome:
+    targets = evidence.idle_targets
+    error = max(targets.sizes())
+    if evidence.idle_arm == "right" and locked_right and len(locked_right) == len(targets.after):
+        error = max(error, *Change(locked_right, targets.after).sizes())
+    details = {
+        "active_arm": evidence.arm,
+        "inactive_arm": evidence.idle_arm,
+        "max_abs_error": error,
+        "tolerance": limits.lock_tolerance,
+    }
+    problem = None
+    if error > limits.lock_tolerance:
+        problem = f"a target of the idle {evidence.idle_arm} arm changed by {error:.2g}"
+    elif evidence.idle_measured is not None:
+        *joints_rad, gripper = evidence.idle_measured.sizes()
+        details["measured_max_abs_error"] = drift_rad = max(joints_rad, default=0.0)
+        if drift_rad > limits.measured_lock_tolerance_rad:
+            problem = (
+                f"the idle {evidence.idle_arm} arm moved {math.degrees(drift_rad):.1f} degrees"
+            )
+        elif gripper > limits.measured_lock_tolerance_gripper:
+            problem = f"the idle {evidence.idle_arm} gripper moved {gripper:.0%} of its range"
+    return _outcome(details, problem)
+
+
+def _action_effect(evidence: Evidence, limits: Thresholds) -> Outcome:
+    tolerance = limits.joint_change_tolerance
+    is_gripper = evidence.motion.family == "gripper"
+    opening = evidence.targets.before[-1]
+    room = 1 - opening if evidence.motion.axis[0] > 0 else opening
+    expected = not is_gripper or room > tolerance
+    change = max(evidence.targets.sizes())
+    details = {
+        "command": evidence.command,
+        "arm": evidence.arm,
+        "expected_change": expected,
+        "max_abs_delta": change,
+        "joint_tolerance": tolerance,
+    }
+    if not expected:
+        return _outcome(details, None)
+    if change <= tolerance:
+        # Pressing a blocked arm on again asks for the same target as the press before.
+        blocked_by = None if is_gripper else obstacle(evidence, limits)
+        return _outcome(details, "no target changed", blocked_by)
+    if evidence.measured is None:
+        return _outcome(details, None)
+    details["measured_max_abs_delta"] = moved = max(evidence.measured.sizes())
+    if moved > limits.measured_change_tolerance or (
+        is_gripper
+        and _finger_travel_due(evidence, evidence.measured) <= limits.measured_gripper_tolerance
+    ):
+        return _outcome(details, None)
+    return _outcome(details, "no joint moved", obstacle(evidence, limits))

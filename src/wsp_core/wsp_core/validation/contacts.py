@@ -1,0 +1,32 @@
+"""Whether a recorded contact opposes a command."""
+
+from wsp_core import rotations
+from wsp_core.validation.evidence import Evidence
+from wsp_core.validation.thresholds import Thresholds
+
+
+def world_axis(evidence: Evidence) -> rotations.Vec3:
+    """The direction that the command asks for. It never comes from the plan."""
+    if evidence.motion.family == "rotation" and evidence.tool_pose is not None:
+        orientation = rotations.normalised(evidence.tool_pose.before[3:])
+        return rotations.rotate(orientation, evidence.motion.axis)
+    return evidence.motion.axis
+
+
+def obstacle(evidence: Evidence, limits: Thresholds) -> str | None:
+    """What pushed against the motion when the command ended, if anything did."""
+    axis = world_axis(evidence)
+    for push in evidence.contacts:
+        if evidence.motion.family == "gripper":
+            opposes = push.opening_force_n * axis[0] < -limits.min_contact_force_n
+        elif push.grip or evidence.tool_pose is None:
+            opposes = False
+        elif evidence.motion.family == "rotation":
+            lever_m = rotations.subtract(push.point_m, evidence.tool_pose.after)
+            torque_nm = rotations.dot(rotations.cross(lever_m, push.force_n), axis)
+            opposes = torque_nm < -limits.min_contact_torque_nm
+        else:
+            opposes = rotations.dot(push.force_n, axis) < -limits.min_contact_force_n
+        if opposes:
+            return push.other
+    return None

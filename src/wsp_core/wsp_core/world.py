@@ -1,0 +1,80 @@
+"""All that the controller needs from a world."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wsp_core.clock import SAMPLE_TICKS, TICK_S
+from wsp_core.records import CameraState, Contact, ObjectState, Pose
+from wsp_core.robot import Arm, Robot, Vector
+
+RgbImage = NDArray[np.uint8]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Measured state that is cheap enough to read every few ticks."""
+
+    joint_names: list[str]  # Every moving joint, driven or not.
+    positions: list[float]
+    velocities: list[float]
+    objects: tuple[ObjectState, ...]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Measured state that is read once a frame. Keys are arm names."""
+
+    tool_poses: dict[str, Pose]
+    holding: dict[str, str]
+    contacts: dict[str, tuple[Contact, ...]]
+    cameras: tuple[CameraState, ...]
+    success: bool | None
+
+
+class Kinematics(Protocol):
+    def forward(self, arm: Arm, joints_rad: Vector) -> Pose:
+        """The tool's world pose."""
+
+    def inverse(self, arm: Arm, tool_pose: Pose, seed_rad: Vector) -> Vector | None:
+        """The solution nearest the seed, which may break joint limits, or None."""
+
+
+class World(Protocol):
+    @property
+    def robot(self) -> Robot: ...
+
+    @property
+    def kinematics(self) -> Kinematics: ...
+
+    @property
+    def urdf(self) -> str: ...
+
+    @property
+    def table_height_m(self) -> float: ...
+
+    def advance(self, start: Vector, end: Vector, *, force: bool = False) -> None:
+        """Run one sample period, with the targets of `tick_targets`.
+
+        With `force` the joints are placed on their targets instead of driven there.
+        """
+
+    def sample(self) -> Sample: ...
+
+    def survey(self) -> Survey: ...
+
+    def render(self, camera: str) -> RgbImage: ...
+
+
+def tick_targets(start: Vector, end: Vector) -> Iterator[tuple[Vector, Vector]]:
+    """Drive targets and velocities for the ticks between two recorded joint actions.
+
+    Bags hold only the actions, so changing this changes the meaning of every bag.
+    """
+    velocity = (end - start) / (SAMPLE_TICKS * TICK_S)
+    for tick in range(1, SAMPLE_TICKS):
+        yield start + (end - start) * (tick / SAMPLE_TICKS), velocity
+    yield end, velocity

@@ -1,0 +1,1 @@
+"""Bags, source episodes, video and Task 3 exports for wsp."""

@@ -1,0 +1,1 @@
+"""rosbag2 bags: writing, reading, and the take inside one."""

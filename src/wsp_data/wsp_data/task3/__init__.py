@@ -1,0 +1,1 @@
+"""WorldSimProbe Task 3: traces, take folders and reference rows."""

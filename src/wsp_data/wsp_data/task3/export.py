@@ -1,0 +1,84 @@
+"""From a bag to a Task 3 take folder."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+from PIL import Image
+
+from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
+from wsp_core.errors import WspError
+from wsp_core.files import locked, staged, writable_folder
+from wsp_data.bags.take import RecordedTake, load_take
+from wsp_data.json_text import to_json
+from wsp_data.task3 import trace as files
+from wsp_data.task3.entries import Json
+from wsp_data.task3.rows import dataset_row, write_references
+from wsp_data.task3.validation import read_json_object, validate_folder
+from wsp_data.video import decode_jpeg, write_video
+
+
+@dataclass(frozen=True)
+class Exported:
+    folder: Path
+    source_type: str
+    report: Json
+    existed: bool
+
+    @property
+    def valid(self) -> bool:
+        return bool(self.report["summary"]["trace_contract_pass"])
+
+
+def export_take(bag: Path, root: Path, *, allow_scripted: bool) -> Exported:
+    """A take that fails validation is exported with its report, but gets no reference row."""
+    take = load_take(bag)
+    source_type = take.tally.source_type
+    if not take.executed:
+        raise WspError(f"{bag} has no command that ran: there is nothing to export")
+    if source_type == "scripted" and not allow_scripted:
+        raise WspError(
+            f"{bag.name} is scripted, not human teleoperation: "
+            "pass --allow-scripted to export it with that label"
+        )
+    if take.bag.in_use():
+        raise WspError(f"{bag} is still being recorded: finish the take first")
+    if not re.fullmatch(r"\w[\w.-]*", take.info.take_id):
+        raise WspError(f"{bag} has a take id that cannot name a folder: restore the bag")
+
+    folder = writable_folder(root, "--out") / take.info.take_id
+    try:
+        with locked(root):
+            existed = folder.exists()
+            if existed:  # An exported take never changes.
+                trace = read_json_object(folder / files.TRACE_FILE, "an empty place for this take")
+                report = validate_folder(folder, trace)
+            else:
+                with staged(folder) as partial:
+                    report = _write_folder(take, partial)
+            write_references(root)
+    except OSError as error:
+        raise WspError(f"cannot export to {root} ({error}): free some space and retry") from error
+    return Exported(folder, source_type, report, existed)
+
+
+def _write_folder(take: RecordedTake, folder: Path) -> Json:
+    folder.mkdir()
+    trace = files.build_trace(take)
+    frames = map(decode_jpeg, take.jpegs(take.info.robot.cameras[0].name, TASK3_FRAME_TICKS))
+    first = next(frames, None)
+    if first is None:
+        raise WspError(f"{take.bag.folder} has no camera frames: there is no video to export")
+    Image.fromarray(first).save(folder / files.FIRST_FRAME_FILE)
+    write_video(folder / files.RAW_VIDEO_FILE, chain([first], frames), Fraction(TASK3_FPS))
+    shutil.copyfile(folder / files.RAW_VIDEO_FILE, folder / files.VIDEO_FILE)
+
+    report = validate_folder(folder, trace)
+    row = dataset_row(trace, valid=bool(report["summary"]["trace_contract_pass"]))
+    (folder / files.TRACE_FILE).write_text(to_json(trace), "utf-8")
+    (folder / files.REPORT_FILE).write_text(to_json(dict(sorted(report.items()))), "utf-8")
+    (folder / files.ROW_FILE).write_text(to_json(row), "utf-8")
+    return report

@@ -1,0 +1,33 @@
+"""Verdicts on commands as they happen, from the same entries that an export would hold."""
+
+from wsp_core.records import CommandResult, Verdict
+from wsp_core.validation.judge import Judge
+from wsp_core.validation.thresholds import Thresholds
+from wsp_data.task3.entries import evidence_entry
+
+
+class LiveJudge:
+    def __init__(self, limits: Thresholds) -> None:
+        self._limits = limits
+        self._take_id = ""
+        self._judge = Judge(limits, needs_measured=True)
+
+    def verdict(self, result: CommandResult) -> Verdict:
+        if result.refusal:
+            status, notes = "refused", [("refused", result.refusal)]
+        else:
+            if result.take_id != self._take_id:
+                self._take_id = result.take_id
+                self._judge = Judge(self._limits, needs_measured=True)
+            judgement = self._judge.judge(evidence_entry(result))
+            status = judgement.status
+            notes = [(f.check, f.message) for f in (*judgement.failures, *judgement.warnings)]
+        return Verdict.model_validate(
+            {
+                "take_id": result.take_id,
+                "number": result.number,
+                "status": status,
+                "checks": [check for check, _ in notes],
+                "messages": [message for _, message in notes],
+            }
+        )

@@ -1,0 +1,68 @@
+"""JPEG frames and H.264 video."""
+
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image
+
+from wsp_core.world import RgbImage
+
+_CRF = 21
+
+# The conversion from RGB is BT.601, which is also what readers that ignore tags assume.
+_COLOUR_TAGS = "colormatrix=smpte170m:colorprim=bt709:transfer=iec61966-2-1"
+
+
+@dataclass(frozen=True)
+class VideoFacts:
+    frames: int
+    fps: float
+    width: int
+    height: int
+
+
+def encode_jpeg(rgb: RgbImage, quality: int) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(rgb).save(stream, "JPEG", quality=quality)
+    return stream.getvalue()
+
+
+def decode_jpeg(data: bytes) -> RgbImage:
+    return np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))
+
+
+def write_video(
+    path: Path, frames: Iterable[RgbImage], fps: Fraction, *, keyframe_every: int = 250
+) -> int:
+    """Streams the frames into an MP4 at a constant rate, and returns their number."""
+    count = 0
+    with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
+        options = {"crf": str(_CRF), "preset": "veryfast", "x264-params": _COLOUR_TAGS}
+        stream = container.add_stream("libx264", rate=fps, options=options)
+        stream.pix_fmt = "yuv420p"
+        stream.codec_context.gop_size = keyframe_every
+        for rgb in frames:
+            if count == 0:
+                stream.height, stream.width = rgb.shape[:2]
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
+            frame.pts, frame.time_base = count, 1 / fps
+            container.mux(stream.encode(frame))
+            count += 1
+        container.mux(stream.encode())
+    return count
+
+
+def probe_video(path: Path) -> VideoFacts | None:
+    """Counts the frames that are there, not those declared. None if it is not a video."""
+    try:
+        with av.open(str(path)) as container:
+            stream = container.streams.video[0]
+            frames = sum(1 for p in container.demux(stream) if p.size and not p.is_corrupt)
+            return VideoFacts(frames, float(stream.average_rate or 0), stream.width, stream.height)
+    except (av.FFmpegError, IndexError):
+        return None

@@ -1,0 +1,1 @@
+"""SAPIEN worlds, tasks and rendering for wsp."""

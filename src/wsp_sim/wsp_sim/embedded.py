@@ -1,0 +1,141 @@
+"""The embedded world: the WidowX pair at a table, in SAPIEN."""
+
+from typing import Any
+
+import numpy as np
+import sapien
+
+from wsp_core import rotations
+from wsp_core.clock import TICK_S
+from wsp_core.records import CameraState, ObjectState
+from wsp_core.robot import Arm, Robot, Vector
+from wsp_core.world import RgbImage, Sample, Survey, tick_targets
+from wsp_sim import rendering, scenery, widowx
+from wsp_sim.contacts import ArmBodies, arm_contacts, touching_pairs
+from wsp_sim.kinematics import ArticulationKinematics, to_pose
+from wsp_sim.tasks import Box, Task
+
+START_OPENING = 0.8  # Not fully open, so that `open` has room too.
+
+_ELBOW_UP_SEED_RAD = np.array([0.0, 1.4, 1.2, -1.3, 0.0, 0.0])
+_SETTLE_SAMPLES = 10
+
+
+class EmbeddedWorld:
+    """With no `preset` there are no cameras, and no need for Vulkan."""
+
+    def __init__(
+        self, task: Task, seed: int, robot: Robot, preset: rendering.Preset | None
+    ) -> None:
+        self.robot = robot
+        self.urdf = widowx.urdf()
+        self.table_height_m = widowx.TABLE_HEIGHT_M
+        self._task = task
+        visible = preset is not None
+        sapien.physx.set_body_config(solver_position_iterations=16, solver_velocity_iterations=2)
+        systems = [sapien.physx.PhysxCpuSystem()]
+        self._scene = sapien.Scene(systems + ([sapien.render.RenderSystem()] if visible else []))
+        self._scene.set_timestep(TICK_S)
+        scenery.add_room(self._scene, visible=visible)
+        self._boxes = [
+            (box, scenery.add_task_box(self._scene, box, visible=visible))
+            for box in task.layout(seed)
+        ]
+        self._articulation = scenery.add_robot(self._scene, self.urdf, visible=visible)
+        self.kinematics = ArticulationKinematics(self._articulation)
+        self._links = {link.name: link for link in self._articulation.links}
+        self._joints = self._articulation.active_joints
+        self._joint_names = [joint.name for joint in self._joints]
+        # The column of a joint vector that drives each joint. Both fingers share one.
+        self._columns = [
+            robot.joint_names.index(name.replace("right_carriage", "left_carriage"))
+            for name in self._joint_names
+        ]
+
+        self._cameras: dict[str, rendering.MountedCamera] = {}
+        if preset is not None:
+            rendering.light(self._scene, preset)
+            for camera in robot.cameras:
+                link = self._links[camera.optical_frame]
+                self._cameras[camera.name] = rendering.MountedCamera(camera, link)
+
+        self.home = robot.to_joints([v for arm in robot.arms for v in self._home_action(arm)])
+        self._place(self.home)
+        for _ in range(_SETTLE_SAMPLES):
+            self.advance(self.home, self.home)
+
+    def _home_action(self, arm: Arm) -> list[float]:
+        pose = self._task.start_pose(arm.name)
+        joints_rad = self.kinematics.inverse(arm, pose, _ELBOW_UP_SEED_RAD)
+        if joints_rad is None:
+            raise RuntimeError(f"the {arm.name} arm cannot reach its start pose")
+        return [*joints_rad, START_OPENING]
+
+    def _place(self, joints: Vector) -> None:
+        self._articulation.set_qpos(joints[self._columns])
+        self._articulation.set_qvel(np.zeros(len(self._columns)))
+
+    def advance(self, start: Vector, end: Vector, *, force: bool = False) -> None:
+        for positions, velocities in tick_targets(start, end):
+            targets = zip(positions[self._columns], velocities[self._columns], strict=True)
+            for joint, (position, velocity) in zip(self._joints, targets, strict=True):
+                joint.set_drive_target(position)
+                joint.set_drive_velocity_target(0.0 if force else velocity)
+            if force:
+                self._place(positions)
+            self._scene.step()
+            if force:
+                self._place(positions)
+
+    def sample(self) -> Sample:
+        return Sample(
+            joint_names=self._joint_names,
+            positions=self._articulation.get_qpos().tolist(),
+            velocities=self._articulation.get_qvel().tolist(),
+            objects=self._objects(),
+        )
+
+    def _objects(self) -> tuple[ObjectState, ...]:
+        return tuple(_object_state(box, entity) for box, entity in self._boxes)
+
+    def survey(self) -> Survey:
+        pairs = touching_pairs(self._scene)
+        movable = [box.name for box, _ in self._boxes if box.mass_kg]
+        arms = self.robot.arms
+        found = {arm.name: arm_contacts(pairs, self._bodies(arm), movable) for arm in arms}
+        touched = any(pair.body in self._links and pair.other in movable for pair in pairs)
+        return Survey(
+            tool_poses={arm.name: to_pose(self._links[arm.tool_frame].pose) for arm in arms},
+            holding={name: held for name, (held, _) in found.items()},
+            contacts={name: contacts for name, (_, contacts) in found.items()},
+            cameras=tuple(
+                CameraState(name=c.name, optical_pose=to_pose(self._links[c.optical_frame].pose))
+                for c in self.robot.cameras
+            ),
+            success=self._task.succeeded(self._objects(), touched),
+        )
+
+    def _bodies(self, arm: Arm) -> ArmBodies:
+        tool_wxyz = self._links[arm.tool_frame].pose.q.tolist()
+        return ArmBodies(
+            links={name for name in self._links if name.startswith(f"{arm.name}_")},
+            finger_opening_axes={
+                f"{arm.name}_{finger}": rotations.rotate(tool_wxyz, (0, side, 0))
+                for finger, side in zip(widowx.FINGER_LINKS, (1, -1), strict=True)
+            },
+        )
+
+    def render(self, camera: str) -> RgbImage:
+        self._scene.update_render()
+        return self._cameras[camera].capture()
+
+
+def _object_state(box: Box, entity: Any) -> ObjectState:
+    body = entity.find_component_by_type(sapien.physx.PhysxRigidDynamicComponent)
+    return ObjectState(
+        role=box.role,
+        name=box.name,
+        pose=to_pose(entity.pose),
+        linear_velocity_m_s=body.linear_velocity.tolist() if body else (0, 0, 0),
+        angular_velocity_rad_s=body.angular_velocity.tolist() if body else (0, 0, 0),
+    )

@@ -1,0 +1,98 @@
+"""Builds the embedded scene: the room, the task's boxes and the robot."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree as ET
+
+import sapien
+
+from wsp_core.records import Pose
+from wsp_core.rotations import Vec3
+from wsp_sim import widowx
+from wsp_sim.kinematics import to_sapien
+from wsp_sim.tasks import Box
+
+_FRICTION = 0.5
+_FINGER_FRICTION = 1.0
+
+# Stiffness and damping. The force limits come from the URDF.
+_ARM_GAINS = (1000.0, 60.0)
+_FINGER_GAINS = (2000.0, 100.0)
+
+
+def _add_box(
+    scene: Any, name: str, size_m: Vec3, pose: Pose, rgb: Vec3 | None, mass_kg: float | None = None
+) -> Any:
+    half_m = [side / 2 for side in size_m]
+    builder = scene.create_actor_builder()
+    builder.add_box_collision(
+        half_size=half_m,
+        material=sapien.physx.PhysxMaterial(_FRICTION, _FRICTION, 0.0),
+        density=(mass_kg or 1.0) / (size_m[0] * size_m[1] * size_m[2]),
+    )
+    if rgb is not None:
+        material = sapien.render.RenderMaterial(base_color=[*rgb, 1.0], roughness=0.6)
+        builder.add_box_visual(half_size=half_m, material=material)
+    builder.set_initial_pose(to_sapien(pose))
+    return builder.build(name) if mass_kg else builder.build_static(name)
+
+
+def add_room(scene: Any, *, visible: bool) -> None:
+    top_m, riser_m = widowx.TABLE_HEIGHT_M, widowx.RISER_HEIGHT_M
+    parts: list[tuple[str, Vec3, Vec3, Vec3]] = [
+        ("table", (1.5, 1.0, 0.05), (0, -0.1, top_m - 0.025), (0.62, 0.57, 0.48)),
+        ("floor", (6.0, 6.0, 0.1), (0, 0, -0.05), (0.16, 0.17, 0.19)),
+        ("wall", (6.0, 0.1, 3.0), (0, 0.75, 1.5), (0.42, 0.47, 0.53)),
+    ]
+    parts += [
+        (f"{arm} riser", (0.09, 0.09, riser_m), (*xy_m, top_m + riser_m / 2), (0.35, 0.36, 0.38))
+        for arm, xy_m in widowx.BASE_XY_M.items()
+    ]
+    for name, size_m, xyz_m, rgb in parts:
+        _add_box(scene, name, size_m, Pose(xyz_m=xyz_m), rgb if visible else None)
+
+
+def add_task_box(scene: Any, box: Box, *, visible: bool) -> Any:
+    rgb = box.linear_rgb if visible else None
+    entity = _add_box(scene, box.name, box.size_m, box.pose, rgb, box.mass_kg)
+    if box.mass_kg:
+        # A sleeping body reports no contacts, and the validator needs them.
+        entity.find_component_by_type(sapien.physx.PhysxRigidDynamicComponent).sleep_threshold = 0
+    return entity
+
+
+def add_robot(scene: Any, urdf: str, *, visible: bool) -> Any:
+    tree = ET.fromstring(urdf.replace(widowx.MESH_URI, ""))
+    for mesh in tree.iter("mesh"):
+        mesh.set("filename", str(widowx.assets_folder() / mesh.attrib["filename"]))
+    if not visible:
+        for link in tree.iter("link"):
+            link[:] = [child for child in link if child.tag != "visual"]
+
+    loader = scene.create_urdf_loader()
+    loader.set_material(_FRICTION, _FRICTION, 0.0)
+    for arm in widowx.BASE_XY_M:
+        for finger in widowx.FINGER_LINKS:
+            loader.set_link_material(f"{arm}_{finger}", _FINGER_FRICTION, _FINGER_FRICTION, 0.0)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "robot.urdf"
+        ET.ElementTree(tree).write(path)
+        builder = loader.load_file_as_articulation_builder(str(path))
+
+    # The fingers meet when shut, and the hand's shapes overlap the wrist's.
+    for bit, arm in enumerate(widowx.BASE_XY_M):
+        hand = {f"{arm}_{name}" for name in ("link_4", "link_6", *widowx.FINGER_LINKS)}
+        for link_builder in builder.link_builders:
+            if link_builder.name in hand:
+                link_builder.collision_groups[2] |= 1 << bit
+    articulation = builder.build()
+
+    articulation.sleep_threshold = 0
+    for link in articulation.links:
+        link.disable_gravity = True  # The real controller compensates for it.
+    efforts = {j.get("name"): float(x.attrib["effort"]) for j in tree for x in j.iterfind("limit")}
+    for joint in articulation.active_joints:
+        gains = _FINGER_GAINS if joint.type == "prismatic" else _ARM_GAINS
+        joint.set_drive_properties(*gains, force_limit=efforts[joint.name])
+    return articulation

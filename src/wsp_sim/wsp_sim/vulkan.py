@@ -1,0 +1,110 @@
+"""Finds a Vulkan device that SAPIEN can draw with, and supplies a software one if none does.
+
+Call `prepare` before importing SAPIEN: the Vulkan loader reads the environment once.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from wsp_core.errors import WspError
+from wsp_core.files import cache_folder, locked, writable_folder
+
+PROBE_DEADLINE_S = 30.0
+_INSTALL_DEADLINE_S = 900.0
+_DRIVER_VARIABLES = ("VK_ICD_FILENAMES", "VK_DRIVER_FILES")
+_DRIVER_FOLDERS = ("/etc", "/usr/share", "/usr/local/share", "/usr/local/etc", "~/.local/share")
+
+
+class NoDevice(WspError):
+    pass
+
+
+def prepare(
+    say: Callable[[str], None], *, software: bool = False, deadline_s: float = PROBE_DEADLINE_S
+) -> str:
+    """Points this process at a working driver and returns the device's name."""
+    if not software and _system_has_drivers():
+        try:
+            return _probe({}, deadline_s)
+        except NoDevice as error:
+            say(f"{error}; using the software driver")
+    environment = _software_environment(say)
+    device = _probe(environment, deadline_s)
+    os.environ.update(environment)
+    return device
+
+
+def _system_has_drivers() -> bool:
+    return bool(
+        any(os.environ.get(name) for name in _DRIVER_VARIABLES)
+        or shutil.which("nvidia-smi")  # SAPIEN brings a manifest for NVIDIA's driver.
+        or any(any(Path(f).expanduser().glob("vulkan/icd.d/*.json")) for f in _DRIVER_FOLDERS)
+    )
+
+
+def _probe(environment: dict[str, str], deadline_s: float) -> str:
+    # In a child, because a bad driver crashes or hangs the process that loads it.
+    try:
+        done = _run_module("wsp_sim.vulkan_probe", [], environment, deadline_s)
+    except subprocess.TimeoutExpired:
+        raise WspError(
+            f"rendering gave no frame within {deadline_s:.0f} s: "
+            "mend the Vulkan driver, or pass --software-render"
+        ) from None
+    if done.returncode == 0:
+        return _last_line(done.stdout)
+    cause = _last_line(done.stderr) or f"the probe ended with status {done.returncode}"
+    if "libGL.so" in cause or "libglib" in cause or "libgthread" in cause:
+        raise WspError(f"SAPIEN cannot load ({cause}): install libgl1 and libglib2.0-0")
+    raise NoDevice(f"rendering does not work with this Vulkan driver ({cause})")
+
+
+def _software_environment(say: Callable[[str], None]) -> dict[str, str]:
+    root = writable_folder(cache_folder() / "vulkan", "XDG_CACHE_HOME")
+    prefix = root / "lavapipe"
+    marker = prefix / "installed"
+    with locked(root):
+        # The manifest names its library by absolute path, so a moved cache is installed again.
+        if not marker.is_file() or marker.read_text() != str(prefix):
+            say(f"fetching a software Vulkan driver (conda-forge's lavapipe, 80 MB) to {prefix}")
+            _install(prefix)
+            marker.write_text(str(prefix))
+    manifest = next(prefix.glob("share/vulkan/icd.d/*.json"))
+    return dict.fromkeys(_DRIVER_VARIABLES, str(manifest))
+
+
+def _install(prefix: Path) -> None:
+    shutil.rmtree(prefix, ignore_errors=True)
+    try:
+        done = _run_module("wsp_sim.vulkan_install", [str(prefix)], {}, _INSTALL_DEADLINE_S)
+        cause = done.returncode and (_last_line(done.stderr) or f"status {done.returncode}")
+    except subprocess.TimeoutExpired:
+        cause = "it took too long"
+    if cause:
+        raise WspError(
+            f"rendering needs a Vulkan driver, and fetching one failed ({cause}): "
+            "check the network, or install Mesa 25 or later"
+        )
+
+
+def _run_module(
+    module: str, arguments: list[str], environment: dict[str, str], deadline_s: float
+) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [sys.executable, "-m", module, *arguments],
+        env=os.environ | environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=deadline_s,
+        check=False,
+    )
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2].strip()

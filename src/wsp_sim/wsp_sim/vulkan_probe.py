@@ -1,0 +1,30 @@
+"""Run as a child of `vulkan`: draws a red box and prints the device's name."""
+
+import os
+
+from wsp_core.processes import end_with_parent
+
+
+def main() -> None:
+    end_with_parent()
+    import sapien
+
+    from wsp_sim import rendering
+
+    scene = sapien.Scene()
+    rendering.light(scene, "fast")
+    builder = scene.create_actor_builder()
+    builder.add_box_visual(sapien.Pose([2, 0, 0]), half_size=[0.5] * 3, material=[1, 0, 0])
+    builder.build_static()
+    camera = scene.add_camera("probe", 16, 16, 1.0, 0.1, 10)
+    scene.update_render()
+    camera.take_picture()
+    red, green, *_ = camera.get_picture("Color")[8, 8].tolist()
+    if red < green + 50:
+        raise SystemExit("it drew the wrong picture")
+    print(scene.render_system.device.name, flush=True)
+    os._exit(0)  # SAPIEN can crash while the interpreter shuts down.
+
+
+if __name__ == "__main__":
+    main()
