@@ -20,7 +20,7 @@
     frame_id: 0
     # auto is rosbag2_py where installed, else mcap
     bag_writer: "auto"
-    # Folder of the scripted episodes; empty is the cache
+    # Folder of scripted episodes; empty is the cache
     episode_root: ""
     # Episode rows for each start frame
     down_sample: 3

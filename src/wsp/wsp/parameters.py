@@ -75,7 +75,7 @@ _TABLE = (
     Parameter("frame_id", 0, "console", "Start frame of the first take", (0, 1_000_000)),
     Parameter("bag_writer", "auto", "recorder", "auto is rosbag2_py where installed, else mcap",
               choices=("auto", "rosbag2_py", "mcap")),
-    Parameter("episode_root", "", "simulator", "Folder of the scripted episodes; empty is the cache"),
+    Parameter("episode_root", "", "simulator", "Folder of scripted episodes; empty is the cache"),
     Parameter("down_sample", 3, "simulator", "Episode rows for each start frame", (1, 1000)),
     Parameter("planar_step", 0.06, "simulator", "Step along the table, m", (0.005, 0.2)),
     Parameter("lateral_step_mult", 1.0, "simulator", "Factor for left and right", (0.1, 4)),

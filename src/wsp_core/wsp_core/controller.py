@@ -24,7 +24,7 @@ _SHORTEST_S = 0.12
 _SETTLE_ROWS = 4
 
 # Further than this from its target, the tool is being held back by something.
-_BLOCKED_M = 0.0002
+_BLOCKED_M = 0.001
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ def gripper_ticks(change: float) -> int:
 def _goal(motion: Motion, step: float, target: Pose, measured: Pose) -> Pose:
     # Counting from the target keeps steps from drifting. A blocked tool counts from where it
     # is instead, or pressing on would wind the target ever deeper into the obstacle.
-    blocked = math.dist(target.xyz_m, measured.xyz_m) > _BLOCKED_M
+    slack_m = _BLOCKED_M if motion.family == "rotation" else min(_BLOCKED_M, step / 5)
+    blocked = math.dist(target.xyz_m, measured.xyz_m) > slack_m
     origin_m = measured.xyz_m if blocked else target.xyz_m
     change = rotations.scaled(motion.axis, step)
     if motion.family == "rotation":

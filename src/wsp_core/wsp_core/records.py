@@ -94,6 +94,7 @@ class Contact(Record):
     point_m: Vec3
     force_n: Vec3
     opening_force_n: float = 0.0
+    on_finger: bool = False
     grip: bool = False
 
 

@@ -2,13 +2,18 @@
 
 from typing import Protocol
 
-from wsp_core.clock import SAMPLE_TICKS
+import numpy as np
+
+from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS
 from wsp_core.controller import Controller
 from wsp_core.errors import Refusal
 from wsp_core.records import ArmState, Command, CommandResult, Pose, Telemetry
 from wsp_core.robot import Arm, Vector
 from wsp_core.takes import TakeInfo
 from wsp_core.world import RgbImage, Sample, Survey, World
+
+_STILL_RAD_S = 0.05
+_MOST_SETTLE_FRAMES = 5
 
 
 class Sink(Protocol):
@@ -41,14 +46,15 @@ class Stepper:
         )
         self._received += 1
         before = self._telemetry
+        plan, refusal = None, ""
         try:
             plan = self._controller.plan(command, self._targets, before)
         except Refusal as error:
-            plan, refusal = None, str(error)
+            refusal = str(error)
         else:
-            refusal = ""
             self._executed += 1
             self._run(plan.rows)
+            self._settle()
         return CommandResult(
             take_id=self.info.take_id,
             number=self._received,
@@ -64,6 +70,16 @@ class Stepper:
             contacts=self._survey.contacts[command.arm] if plan else (),
         )
 
+    def _settle(self) -> None:
+        """An arm that slipped off an obstacle is still on its way when the plan runs out."""
+        hold = np.tile(self._targets, (TASK3_FRAME_TICKS // SAMPLE_TICKS, 1))
+        driven = set(self._world.robot.joint_names)
+        for _ in range(_MOST_SETTLE_FRAMES):
+            speeds = zip(self._sample.joint_names, self._sample.velocities, strict=True)
+            if all(abs(speed) < _STILL_RAD_S for name, speed in speeds if name in driven):
+                return
+            self._run(hold)
+
     def _run(self, rows: Vector) -> None:
         force = self.info.settings.runtime_execution_mode == "force_qpos"
         for row in rows:
@@ -73,7 +89,7 @@ class Stepper:
             self._emit()
 
     def _emit(self) -> None:
-        sample = self._world.sample()
+        sample = self._sample = self._world.sample()
         self._sink.sample(self.tick, self._targets, sample)
         if self.tick % self.info.frame_ticks:
             return

@@ -30,5 +30,9 @@ def image(camera: str) -> str:
     return f"{camera}/image_raw/compressed"
 
 
+def preview(camera: str) -> str:
+    return f"{camera}/preview/compressed"
+
+
 def camera_info(camera: str) -> str:
     return f"{camera}/camera_info"

@@ -1,6 +1,6 @@
 """Reads from PhysX what each arm touches and holds."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ _LEAST_FORCE_N = 0.02
 
 @dataclass(frozen=True)
 class ArmBodies:
-    links: Collection[str]
+    links: Sequence[str]  # From the base outwards.
     finger_opening_axes: Mapping[str, rotations.Vec3]  # World frame, by link.
 
 
@@ -46,11 +46,12 @@ def arm_contacts(
     """The object that the arm holds, or "", and the contacts on the arm and on that object."""
     own = []
     for pair in pairs:
-        if pair.body in arm.links and pair.other not in arm.links:
-            axis = arm.finger_opening_axes.get(pair.body, (0.0, 0.0, 0.0))
-            own.append(
-                pair.model_copy(update={"opening_force_n": rotations.dot(pair.force_n, axis)})
-            )
+        # Where the arm touches itself, it is the outer link that is held back.
+        if pair.body in arm.links and pair.other not in arm.links[arm.links.index(pair.body) :]:
+            if axis := arm.finger_opening_axes.get(pair.body):
+                opening_n = rotations.dot(pair.force_n, axis)
+                pair = pair.model_copy(update={"opening_force_n": opening_n, "on_finger": True})
+            own.append(pair)
 
     def pinched(name: str) -> bool:
         squeezing = {c.body for c in own if c.other == name and c.opening_force_n > _LEAST_FORCE_N}

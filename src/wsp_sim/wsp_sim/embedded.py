@@ -32,6 +32,8 @@ class EmbeddedWorld:
         self.table_height_m = widowx.TABLE_HEIGHT_M
         self._task = task
         visible = preset is not None
+        # The default solver, TGS, reports 1 cm/s for a stack that stands still.
+        sapien.physx.set_scene_config(enable_tgs=False)
         sapien.physx.set_body_config(solver_position_iterations=16, solver_velocity_iterations=2)
         systems = [sapien.physx.PhysxCpuSystem()]
         self._scene = sapien.Scene(systems + ([sapien.render.RenderSystem()] if visible else []))
@@ -105,20 +107,20 @@ class EmbeddedWorld:
         found = {arm.name: arm_contacts(pairs, self._bodies(arm), movable) for arm in arms}
         touched = any(pair.body in self._links and pair.other in movable for pair in pairs)
         return Survey(
-            tool_poses={arm.name: to_pose(self._links[arm.tool_frame].pose) for arm in arms},
+            tool_poses={arm.name: to_pose(self._links[arm.tool_frame].entity_pose) for arm in arms},
             holding={name: held for name, (held, _) in found.items()},
             contacts={name: contacts for name, (_, contacts) in found.items()},
             cameras=tuple(
-                CameraState(name=c.name, optical_pose=to_pose(self._links[c.optical_frame].pose))
+                CameraState(name=c.name, optical_pose=to_pose(self._links[c.optical_frame].entity_pose))
                 for c in self.robot.cameras
             ),
             success=self._task.succeeded(self._objects(), touched),
         )
 
     def _bodies(self, arm: Arm) -> ArmBodies:
-        tool_wxyz = self._links[arm.tool_frame].pose.q.tolist()
+        tool_wxyz = self._links[arm.tool_frame].entity_pose.q.tolist()
         return ArmBodies(
-            links={name for name in self._links if name.startswith(f"{arm.name}_")},
+            links=[name for name in self._links if name.startswith(f"{arm.name}_")],
             finger_opening_axes={
                 f"{arm.name}_{finger}": rotations.rotate(tool_wxyz, (0, side, 0))
                 for finger, side in zip(widowx.FINGER_LINKS, (1, -1), strict=True)

@@ -10,7 +10,7 @@ from wsp_msgs import msg
 
 from wsp.ros import messages
 from wsp.ros.interfaces import type_name
-from wsp.ros.runtime import STREAM_QOS
+from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS
 from wsp_core import topics
 from wsp_core.records import Command, CommandResult, Telemetry
 from wsp_core.robot import Vector
@@ -26,7 +26,8 @@ class Streams:
         self._node = node
         self._jpeg_quality = jpeg_quality
         self._publishers: dict[str, Any] = {}
-        self._advertise({topics.RESULTS: msg.CommandResult})
+        self._advertise({topics.RESULTS: msg.CommandResult, topics.TELEMETRY: msg.Telemetry})
+        self._previews: dict[str, Any] = {}
         self._sent: Counter[str] = Counter()
 
     def _advertise(self, types: dict[str, Any]) -> None:
@@ -41,12 +42,16 @@ class Streams:
                 topics.JOINT_ACTIONS: JointState,
                 topics.JOINT_STATES: JointState,
                 topics.SCENE_STATE: msg.SceneState,
-                topics.TELEMETRY: msg.Telemetry,
                 **{topics.tool_pose(arm.name): PoseStamped for arm in robot.arms},
                 **{topics.image(camera.name): CompressedImage for camera in robot.cameras},
                 **{topics.camera_info(camera.name): CameraInfo for camera in robot.cameras},
             }
         )
+        for camera in robot.cameras:
+            if camera.name not in self._previews:
+                self._previews[camera.name] = self._node.create_publisher(
+                    CompressedImage, topics.preview(camera.name), LATCHED_QOS
+                )
         self._info = info
         self._joint_names = info.robot.joint_names
         self._camera_infos = {c.name: (c, messages.camera_info(c)) for c in info.robot.cameras}
@@ -108,6 +113,7 @@ class Streams:
         calibration.header = self._header(tick, model.optical_frame)
         image = CompressedImage(header=calibration.header, format="rgb8; jpeg compressed bgr8")
         image.data = array.array("B", encode_jpeg(rgb, self._jpeg_quality))
+        self._previews[camera].publish(image)
         self._publish(topics.image(camera), image)
         self._publish(topics.camera_info(camera), calibration)
 

@@ -1,5 +1,7 @@
 """Whether a recorded contact opposes a command."""
 
+import math
+
 from wsp_core import rotations
 from wsp_core.validation.evidence import Evidence
 from wsp_core.validation.thresholds import Thresholds
@@ -18,7 +20,9 @@ def obstacle(evidence: Evidence, limits: Thresholds) -> str | None:
     axis = world_axis(evidence)
     for push in evidence.contacts:
         if evidence.motion.family == "gripper":
-            opposes = push.opening_force_n * axis[0] < -limits.min_contact_force_n
+            across_n = math.sqrt(max(0.0, math.hypot(*push.force_n) ** 2 - push.opening_force_n**2))
+            drags = push.on_finger and not push.grip and across_n > limits.min_dragging_force_n
+            opposes = drags or push.opening_force_n * axis[0] < -limits.min_contact_force_n
         elif push.grip or evidence.tool_pose is None:
             opposes = False
         elif evidence.motion.family == "rotation":

@@ -42,6 +42,7 @@ class Push:
     point_m: Sequence[float]
     force_n: Sequence[float]
     opening_force_n: float
+    on_finger: bool
     grip: bool
 
 
@@ -167,6 +168,7 @@ def _contacts(items: Any) -> list[Push]:
             opening_force_n=numbers([item.get("opening_force_n", 0)], "contacts.opening_force_n")[
                 0
             ],
+            on_finger=bool(item.get("on_finger")),
             grip=bool(item.get("grip")),
         )
         for item in items

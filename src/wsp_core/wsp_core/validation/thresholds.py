@@ -28,6 +28,7 @@ class Thresholds:
 
     # What a contact must do to excuse a shortfall, and how far back the tool may then slip.
     min_contact_force_n: float = 0.5
+    min_dragging_force_n: float = 5.0  # Pressed this hard, friction can stall a finger.
     min_contact_torque_nm: float = 0.005
     max_blocked_retreat_share: float = 0.25
 

@@ -1,0 +1,308 @@
+rosbag2_bagfile_information:
+  version: 9
+  storage_identifier: mcap
+  duration:
+    nanoseconds: 7300000000
+  starting_time:
+    nanoseconds_since_epoch: 1798194761000000000
+  message_count: 1564
+  topics_with_message_count:
+  - topic_metadata:
+      name: /wsp/take
+      type: wsp_msgs/msg/Take
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_2f6411aa2350a864de4044fc2601326c56c674d31060c974484afc479ad9444e
+    message_count: 2
+  - topic_metadata:
+      name: /robot_description
+      type: std_msgs/msg/String
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_df668c740482bbd48fb39d76a70dfd4bd59db1288021743503259e948f6b1a18
+    message_count: 1
+  - topic_metadata:
+      name: /wsp/commands
+      type: wsp_msgs/msg/Command
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_859261c0de389776e81c5b8bcc932d0346ee7b69aa9218036d389c6483b31dbf
+    message_count: 31
+  - topic_metadata:
+      name: /wsp/command_results
+      type: wsp_msgs/msg/CommandResult
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_6edf9af17b3ff651f139624c875d4631589c4e7b9cb479b9a2eb771c617c329b
+    message_count: 31
+  - topic_metadata:
+      name: /wsp/telemetry
+      type: wsp_msgs/msg/Telemetry
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_c42d75aa66c09560cc2d66aa5090877aa4ef36f05d2a6a75e511a16ad55cd821
+    message_count: 74
+  - topic_metadata:
+      name: /wsp/joint_actions
+      type: sensor_msgs/msg/JointState
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_a13ee3a330e346c9d87b5aa18d24e11690752bd33a0350f11c5882bc9179260e
+    message_count: 366
+  - topic_metadata:
+      name: /joint_states
+      type: sensor_msgs/msg/JointState
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_a13ee3a330e346c9d87b5aa18d24e11690752bd33a0350f11c5882bc9179260e
+    message_count: 366
+  - topic_metadata:
+      name: /wsp/scene_state
+      type: wsp_msgs/msg/SceneState
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_4d829444bea6282861539851db2c7339a27236374c1c7b88d26675c154b99da3
+    message_count: 366
+  - topic_metadata:
+      name: /wsp/left/tool_pose
+      type: geometry_msgs/msg/PoseStamped
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_10f3786d7d40fd2b54367835614bff85d4ad3b5dab62bf8bca0cc232d73b4cd8
+    message_count: 74
+  - topic_metadata:
+      name: /wsp/right/tool_pose
+      type: geometry_msgs/msg/PoseStamped
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_10f3786d7d40fd2b54367835614bff85d4ad3b5dab62bf8bca0cc232d73b4cd8
+    message_count: 74
+  - topic_metadata:
+      name: /head_camera/image_raw/compressed
+      type: sensor_msgs/msg/CompressedImage
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_15640771531571185e2efc8a100baf923961a4d15d5569652e6cb6691e8e371a
+    message_count: 74
+  - topic_metadata:
+      name: /head_camera/camera_info
+      type: sensor_msgs/msg/CameraInfo
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_b3dfd68ff46c9d56c80fd3bd4ed22c7a4ddce8c8348f2f59c299e73118e7e275
+    message_count: 74
+  - topic_metadata:
+      name: /wsp/verdicts
+      type: wsp_msgs/msg/Verdict
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_bf6579cc364e1f558194f371783c420002f91f7dc43b5a9fda7ca7b02df2d905
+    message_count: 31
+  compression_format: ''
+  compression_mode: ''
+  relative_file_paths:
+  - stack_blocks_two__000000_20261225_103240_300373073_0.mcap
+  files:
+  - path: stack_blocks_two__000000_20261225_103240_300373073_0.mcap
+    duration:
+      nanoseconds: 7300000000
+    starting_time:
+      nanoseconds_since_epoch: 1798194761000000000
+    message_count: 1564
+  custom_data: null
+  ros_distro: jazzy

@@ -1,0 +1,61 @@
+"""Messages from the page."""
+
+import json
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from wsp_core.commands import MOTIONS
+from wsp_core.errors import WspError
+
+MAX_MESSAGE_BYTES = 16 * 1024
+
+_BY_KEY = {
+    spelling.lower(): name
+    for name, motion in MOTIONS.items()
+    for code in motion.key_codes
+    for spelling in (code, code.removeprefix("Key"))
+}
+
+
+class Request(BaseModel):
+    """One shape for every type: each reads the fields that it needs."""
+
+    model_config = ConfigDict(frozen=True, str_max_length=200, allow_inf_nan=False)
+
+    type: Literal[
+        "start_session", "reset", "command", "keydown", "finish", "discard", "export_trace"
+    ]
+    episode_id: str | None = None
+    frame_id: int | None = Field(default=None, gt=-(2**31), lt=2**31)
+    take_id: str | None = None
+    operator_name: str = ""
+    command: str = ""
+    code: str = ""
+    key: str = ""
+    arm: str | None = None
+    active_arm: str | None = None
+    scale: float = 1.0
+    source: str = "button"
+    human: bool = Field(default=False, strict=True)
+    client_time_ms: float | None = None
+
+    @property
+    def command_name(self) -> str | None:
+        """None for a key that is not bound."""
+        if self.type == "keydown":
+            return _BY_KEY.get(self.code.lower()) or _BY_KEY.get(self.key.lower())
+        return self.command
+
+
+def parse_request(text: str) -> Request:
+    try:
+        return Request.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "the message"
+        raise WspError(f"{where} is not acceptable: {first['msg']}") from error
+
+
+def key_bindings() -> str:
+    return json.dumps({code: name for name, m in MOTIONS.items() for code in m.key_codes})

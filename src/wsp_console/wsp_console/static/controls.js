@@ -1,0 +1,115 @@
+// Keys and buttons that move an arm, or choose which arm and how far.
+
+import { armColour, byId, element, sentence } from "./dom.js";
+import { getJson } from "./link.js";
+
+const QUARTER = 0.25;
+const TOGGLES = { KeyC: "cues", KeyG: "ghost" };
+
+export class Controls {
+  arm = "";
+  #arms = [];
+  #scaleName = "full";
+  #shift = false;
+  #bindings = {};
+
+  constructor({ onCommand, onChange, shortcuts = {} }) {
+    Object.assign(this, { onCommand, onChange, shortcuts });
+    getJson("api/keys").then((bindings) => (this.#bindings = bindings));
+    for (const button of document.querySelectorAll("[data-command]")) {
+      button.title = button.dataset.command;
+      button.onanimationend = () => button.classList.remove("hit");
+      button.onclick = (event) => this.#command(event, button.dataset.command, { type: "command" });
+    }
+    for (const button of byId("scales").querySelectorAll("button")) {
+      button.onclick = () => this.#chooseScale(button.dataset.scale);
+    }
+    byId("custom-scale").oninput = () => this.#chooseScale("custom");
+    addEventListener("keydown", (event) => this.#keydown(event));
+    addEventListener("keyup", (event) => this.#holdShift(event.shiftKey));
+    addEventListener("blur", () => this.#holdShift(false));
+    // Hand the keyboard back to the robot once a field is set.
+    addEventListener("change", ({ target }) => target.type === "number" || target.blur());
+    addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
+  }
+
+  get scale() {
+    if (this.#shift || this.#scaleName === "quarter") return QUARTER;
+    return this.#scaleName === "custom" ? byId("custom-scale").valueAsNumber || 0 : 1;
+  }
+
+  setArms(names) {
+    this.#arms = names;
+    byId("arms").replaceChildren(
+      ...names.map((name, index) => {
+        const key = element("kbd", {}, `${index + 1}`);
+        const button = element("button", { title: "Tab swaps arms" }, `${sentence(name)} arm`, key);
+        button.onclick = () => this.#chooseArm(index);
+        button.style.setProperty("--arm", armColour(index));
+        return button;
+      }),
+    );
+    this.#chooseArm(Math.max(0, names.indexOf(this.arm)));
+  }
+
+  #chooseArm(index) {
+    this.arm = this.#arms[index] ?? this.arm;
+    [...byId("arms").children].forEach((button, i) => (button.ariaPressed = this.#arms[i] === this.arm));
+    this.onChange();
+  }
+
+  #chooseScale(name) {
+    this.#scaleName = name;
+    const shown = this.#shift ? "quarter" : name;
+    for (const button of byId("scales").querySelectorAll("button")) {
+      button.ariaPressed = button.dataset.scale === shown;
+    }
+    this.onChange();
+  }
+
+  #holdShift(held) {
+    if (held === this.#shift) return;
+    this.#shift = held;
+    this.#chooseScale(this.#scaleName);
+  }
+
+  #keydown(event) {
+    const { code, target } = event;
+    if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (target.matches?.("input:not([type=checkbox], [type=range]), select, textarea")) {
+      if (code === "Escape" || (code === "Enter" && !target.form)) target.blur();
+      return;
+    }
+    this.#holdShift(event.shiftKey);
+    const action = this.#actionOf(event);
+    if (!action) return;
+    event.preventDefault();
+    if (!event.repeat) action();
+  }
+
+  #actionOf(event) {
+    const { code, key } = event;
+    const digit = /^(?:Digit|Numpad)([1-9])$/.exec(code);
+    if (digit) return () => this.#chooseArm(digit[1] - 1);
+    // Shift+Tab still moves the focus, for those who use no pointer.
+    if (code === "Tab" && !event.shiftKey) {
+      return () => this.#chooseArm((this.#arms.indexOf(this.arm) + 1) % this.#arms.length);
+    }
+    if (TOGGLES[code]) return () => byId(TOGGLES[code]).click();
+    const name = this.#bindings[code];
+    return name ? () => this.#command(event, name, { type: "keydown", code, key }) : this.shortcuts[code];
+  }
+
+  #command(event, command, fields) {
+    document.querySelector(`[data-command="${command}"]`).classList.add("hit");
+    this.onCommand({
+      ...fields,
+      command,
+      arm: this.arm,
+      scale: this.scale,
+      // An automated browser, or an event that a script made, is not an operator.
+      human: event.isTrusted && !navigator.webdriver,
+      client_time_ms: Date.now(),
+    });
+  }
+}

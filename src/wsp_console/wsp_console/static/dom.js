@@ -1,0 +1,35 @@
+export const byId = (id) => document.getElementById(id);
+
+/** Children that are strings become text nodes, so names and instructions are never markup. */
+export function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const armColour = (index) => ["#5aa9ff", "#ffb454"][index % 2];
+
+export function setText(node, text) {
+  node.textContent = text ?? "";
+  node.hidden = !text;
+}
+
+export function setChip(node, text, tone = "") {
+  setText(node, text);
+  node.className = `chip ${tone}`;
+}
+
+let toastTimer;
+
+export function toast(text, tone, seconds = tone === "fail" ? 15 : 6) {
+  const node = byId("toast");
+  node.textContent = sentence(text);
+  node.className = tone;
+  node.hidePopover(); // Shown afresh, to lie above an open dialog.
+  node.showPopover();
+  node.onclick = () => node.hidePopover();
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(node.onclick, seconds * 1000);
+}

@@ -1,0 +1,117 @@
+// The episode picker, and the original episode's video.
+
+import { byId, element, sentence, setText } from "./dom.js";
+import { getJson } from "./link.js";
+
+export const episodeId = ({ task, index }) => `${task}__${String(index).padStart(6, "0")}`;
+
+export class Original {
+  #episode = null;
+  #tasks = [];
+  #rowsPerFrame = 1;
+  #asked = 0;
+  #video = byId("original");
+
+  constructor({ onPicture, onStart }) {
+    const video = this.#video;
+    const start = () => onStart(this.#chosenId(), byId("frame").valueAsNumber);
+    byId("task").onchange = () => {
+      this.#listEpisodes();
+      this.#preview();
+    };
+    byId("episode").onchange = () => this.#preview();
+    byId("frame").oninput = () => this.#seek(byId("frame").valueAsNumber * this.#rowsPerFrame || 0);
+    byId("picker").onsubmit = (event) => {
+      event.preventDefault();
+      document.activeElement.blur();
+      start();
+    };
+    byId("use-frame").onclick = () => {
+      byId("frame").value = this.#frame();
+      start();
+    };
+    byId("scrub").oninput = () => this.#seek(byId("scrub").valueAsNumber);
+    byId("play").onclick = () => (video.paused ? video.play() : video.pause());
+    video.onplay = video.onpause = () => (byId("play").textContent = video.paused ? "Play" : "Pause");
+    video.onloadeddata = () => setText(byId("original-curtain"), "");
+    video.onerror = () => setText(byId("original-curtain"), "This browser cannot play the video.");
+    const onFrame = (_, { mediaTime }) => {
+      if (!video.paused && this.#episode) this.#showRow(Math.round(mediaTime * this.#episode.video_fps));
+      onPicture();
+      video.requestVideoFrameCallback(onFrame);
+    };
+    video.requestVideoFrameCallback(onFrame);
+  }
+
+  /** The video, if it shows the given episode. */
+  ghostOf(episode) {
+    const same = this.#episode && episodeId(this.#episode) === episodeId(episode);
+    return same && this.#video.readyState >= HTMLMediaElement.HAVE_CURRENT_DATA ? this.#video : null;
+  }
+
+  async follow(info) {
+    this.#rowsPerFrame = info.settings.down_sample;
+    this.#asked += 1;
+    this.#show(info.episode, info.start_row);
+    byId("frame").value = info.frame_id;
+    await this.listTasks();
+    byId("task").value = info.episode.task;
+    this.#listEpisodes();
+    byId("episode").value = info.episode.index;
+  }
+
+  async listTasks() {
+    if (this.#tasks.length) return;
+    this.#tasks = (await getJson("api/scenes")).tasks;
+    byId("task").replaceChildren(...this.#tasks.map((t) => element("option", { value: t.task }, t.label)));
+    this.#listEpisodes();
+  }
+
+  #listEpisodes() {
+    const listed = this.#tasks.find(({ task }) => task === byId("task").value)?.episodes ?? [];
+    byId("episode").replaceChildren(...listed.map(({ episode }) => element("option", {}, `${episode}`)));
+  }
+
+  #chosenId() {
+    return episodeId({ task: byId("task").value, index: byId("episode").value });
+  }
+
+  async #preview() {
+    const asked = ++this.#asked;
+    byId("frame").value = 0;
+    setText(byId("original-curtain"), "Getting the episode ready");
+    try {
+      const episode = await getJson(`api/episodes/${this.#chosenId()}`);
+      if (asked === this.#asked) this.#show(episode, 0);
+    } catch (error) {
+      if (asked === this.#asked) setText(byId("original-curtain"), sentence(error.message));
+    }
+  }
+
+  #show(episode, row) {
+    this.#episode = episode;
+    byId("original-note").textContent = episodeId(episode);
+    byId("original-scripted").hidden = !episode.scripted;
+    byId("scrub").max = episode.rows - 1;
+    byId("frame").max = Math.floor((episode.rows - 1) / this.#rowsPerFrame);
+    this.#video.src = `reference-video?task=${episode.task}&episode=${episode.index}`;
+    this.#seek(row);
+  }
+
+  #seek(row) {
+    if (!this.#episode) return;
+    this.#video.pause();
+    this.#showRow(row);
+    // The middle of the frame, so that rounding cannot pick its neighbour.
+    this.#video.currentTime = (byId("scrub").valueAsNumber + 0.5) / this.#episode.video_fps;
+  }
+
+  #showRow(row) {
+    byId("scrub").value = row;
+    byId("scrub-frame").value = `Frame ${this.#frame()} / ${byId("frame").max}`;
+  }
+
+  #frame() {
+    return Math.floor(byId("scrub").valueAsNumber / this.#rowsPerFrame);
+  }
+}

@@ -1,0 +1,73 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Before anything starts DDS. Domains up to 101 stay clear of the ephemeral ports.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 70)
+for name in ("ROBOTWIN_ROOT", "WORLDSIMPROBE_TASK3_ANNOTATION_ROOT"):
+    os.environ.pop(name, None)
+
+settings.register_profile(
+    "wsp",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("wsp")
+
+pytest.register_assert_rewrite("support")
+
+from support import product  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def episode_root(tmp_path_factory):
+    """Empty at first, so episodes are made as they would be for a newcomer."""
+    return tmp_path_factory.mktemp("episodes")
+
+
+@pytest.fixture(scope="session")
+def driven(tmp_path_factory, episode_root):
+    """All 14 commands on each arm, one refusal and one quarter step, through `wsp drive`."""
+    folder = tmp_path_factory.mktemp("driven")
+    lines = [f"{arm} {name}" for arm in ("left", "right") for name in product.ALL_COMMANDS]
+    lines += ["left lift quarter", "right up 4", "right up 4"]
+    (folder / "script.txt").write_text("\n".join(lines))
+    done = product.wsp(
+        *("drive", folder / "script.txt", "--episode-id", product.EPISODE),
+        *("--bag-root", folder / "bags", "--episode-root", episode_root, "--json"),
+        *("--operator-name", "Zoë: 007"),
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.fixture(scope="session")
+def bag(driven):
+    return product.Path(driven.json["bag"])
+
+
+@pytest.fixture(scope="session")
+def exported(bag, tmp_path_factory):
+    out = tmp_path_factory.mktemp("exported")
+    done = product.wsp("export", "task3", bag, "--out", out, "--allow-scripted", "--json")
+    assert done.returncode == 0, done.stderr
+    return product.Path(done.json["takes"][0])
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    quiet = "--disable-background-networking --disable-component-update --disable-sync"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=next(path for path in found if path),
+            args=[*quiet.split(), "--no-first-run"],
+        )

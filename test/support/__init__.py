@@ -1,0 +1,1 @@
+"""Helpers and doubles for the tests."""

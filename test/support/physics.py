@@ -1,0 +1,92 @@
+"""The real controller and real physics in this process, with no cameras and no ROS."""
+
+import numpy as np
+
+from wsp.staging import stage_take
+from wsp_core.episodes import Episode
+from wsp_core.records import Command
+from wsp_core.stepper import Stepper
+from wsp_core.takes import Settings
+from wsp_core.validation.thresholds import Thresholds
+from wsp_data.task3.live import LiveJudge
+from wsp_sim import widowx
+from wsp_sim.embedded import EmbeddedWorld
+from wsp_sim.expert import expert_rows
+from wsp_sim.tasks import TASKS
+
+ROBOT = widowx.describe(widowx.CameraChoice())
+
+
+class BlindWorld(EmbeddedWorld):
+    def __init__(self, task, seed):
+        super().__init__(TASKS[task], seed, ROBOT, None)
+
+    def render(self, camera):
+        return np.zeros((2, 2, 3), np.uint8)
+
+
+class BlindBackend:
+    name = "embedded"
+    renderer = "none"
+
+    def __init__(self, task, seed):
+        world = BlindWorld(task, seed)
+        self._actions = np.array(
+            [ROBOT.to_action(r) for r in expert_rows(world, TASKS[task], seed)]
+        )
+        self._episode = Episode(
+            task=task,
+            config="test",
+            index=seed,
+            seed=seed,
+            instruction="",
+            rows=len(self._actions),
+            video="",
+            video_fps=50 / 3,
+            scripted=True,
+        )
+
+    def episode(self, episode_id):
+        return self._episode, None
+
+    def actions(self, episode):
+        return self._actions
+
+    def build(self, episode):
+        return BlindWorld(episode.task, episode.seed)
+
+
+class Rig:
+    """A take, with everything that it emits kept in lists."""
+
+    def __init__(self, task="stack_blocks_two", seed=0, frame=0, **settings):
+        stage = stage_take(
+            BlindBackend(task, seed),
+            "",
+            frame,
+            settings=Settings(**settings),
+            frame_ticks=25,
+            after_ns=0,
+        )
+        self.world, self.info = stage.world, stage.info
+        self.samples, self.frames, self.verdicts = [], [], []
+        self._judge = LiveJudge(Thresholds())
+        self.stepper = Stepper(stage.world, stage.info, stage.targets, self)
+
+    @property
+    def now(self):
+        return self.frames[-1]
+
+    def do(self, arm, name, scale=1.0, **fields):
+        result = self.stepper.execute(Command(arm=arm, name=name, scale=scale, **fields), 0.0)
+        self.verdicts.append(self._judge.verdict(result))
+        return result
+
+    def sample(self, tick, targets, sample):
+        self.samples.append((tick, targets, sample))
+
+    def telemetry(self, telemetry):
+        self.frames.append(telemetry)
+
+    def image(self, tick, camera, rgb):
+        pass

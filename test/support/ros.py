@@ -1,0 +1,47 @@
+"""A plain rclpy node, as a user would write one."""
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+
+from support.product import wait_until
+
+
+class Peer:
+    def __enter__(self):
+        self.context = rclpy.Context()
+        rclpy.init(context=self.context, args=[])
+        self.node = rclpy.create_node("peer", context=self.context)
+        self.executor = SingleThreadedExecutor(context=self.context)
+        self.executor.add_node(self.node)
+        return self
+
+    def __exit__(self, *_):
+        self.executor.shutdown()
+        self.node.destroy_node()
+        rclpy.shutdown(context=self.context)
+
+    def until(self, condition):
+        def check():
+            for _ in range(20):
+                self.executor.spin_once(timeout_sec=0)
+            return condition()
+
+        return wait_until(check, "the graph")
+
+    def listen(self, kind, topic, qos=1000):
+        heard = []
+        subscription = self.node.create_subscription(kind, topic, heard.append, qos)
+        self.until(subscription.get_publisher_count)
+        return heard
+
+    def publisher(self, kind, topic):
+        publisher = self.node.create_publisher(kind, topic, 100)
+        self.until(publisher.get_subscription_count)
+        return publisher
+
+    def call(self, kind, service, **fields):
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
+        future = client.call_async(kind.Request(**fields))
+        self.until(future.done)
+        return future.result()

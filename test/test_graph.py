@@ -1,0 +1,167 @@
+"""The running graph: its ROS interface, its routes, and how it stops."""
+
+import os
+import signal
+import socket
+import time
+from urllib.error import HTTPError
+from urllib.request import Request
+
+import pytest
+from rcl_interfaces.srv import DescribeParameters
+from sensor_msgs.msg import JointState
+from wsp_msgs import msg, srv
+
+from support.bags import read_bag
+from support.product import (
+    EPISODE,
+    SMALL,
+    Running,
+    Teleop,
+    command_line,
+    fetch,
+    is_running,
+    wait_until,
+    wsp,
+)
+from support.ros import Peer
+from support.sockets import Client
+from wsp.graph import TELEOP_NODES
+
+
+class TestWhileRunning:
+    @pytest.fixture(scope="class")
+    def teleop(self, tmp_path_factory, episode_root):
+        with Teleop(tmp_path_factory.mktemp("graph"), episode_root, *SMALL) as running:
+            yield running
+
+    @pytest.fixture
+    def client(self, teleop):
+        with Client(teleop.url) as client:
+            client.take_id = client.start(EPISODE)["take_id"]
+            yield client
+
+    def test_any_ros_node_can_drive_a_take(self, teleop):
+        with Peer() as peer:
+            states = peer.listen(JointState, "/joint_states")
+            verdicts = peer.listen(msg.Verdict, "/wsp/verdicts")
+            started = peer.call(srv.StartTake, "/wsp/start_take", episode_id=EPISODE)
+            peer.publisher(msg.Command, "/wsp/commands").publish(
+                msg.Command(arm="right", name="open")
+            )
+            peer.until(lambda: verdicts and states)
+            assert (verdicts[0].take_id, verdicts[0].status) == (started.take_id, "pass")
+            finger = states[0].name.index("right_left_carriage_joint")
+            peer.until(lambda: states[-1].position[finger] > 0.043)
+            finished = peer.call(srv.EndTake, "/wsp/finish_take")
+            assert finished.bag == str(teleop.bag_root / started.take_id)
+            assert "no take is open" in peer.call(srv.EndTake, "/wsp/finish_take").message
+
+            for node, name in zip(
+                TELEOP_NODES, ("port", "rotate_deg", "screen_step_px", "bag_root"), strict=True
+            ):
+                reply = peer.call(DescribeParameters, f"/{node}/describe_parameters", names=[name])
+                assert reply.descriptors[0].read_only and reply.descriptors[0].description
+
+    @pytest.mark.parametrize(
+        ("fields", "words"),
+        [
+            ({"frame_id": -1}, "use 0 to 49"),
+            ({"episode_id": "stack_blocks_two__000050"}, "use 0 to 49"),
+            ({"episode_id": "stack_block_two__000000"}, "did you mean stack_blocks_two"),
+            ({"episode_id": "../../etc"}, "TASK__NUMBER"),
+            ({"frame_id": "soon"}, "frame_id"),
+        ],
+    )
+    def test_a_bad_start_leaves_the_take_open(self, client, fields, words):
+        assert words in client.ask("start_session", "error", **fields)["message"]
+        assert client.do("left", "lift")["take_id"] == client.take_id
+
+    def test_a_new_start_finishes_the_take_and_an_empty_one_leaves_no_bag(self, teleop, client):
+        client.do("left", "lift")
+        empty = client.start(EPISODE)["take_id"]
+        client.start(EPISODE)
+        assert read_bag(teleop.bag_root / client.take_id)["/wsp/take"][-1].state == "finished"
+        assert not (teleop.bag_root / empty).exists()
+
+    def test_the_button_refuses_a_scripted_take_and_keeps_its_bag(self, teleop, client):
+        client.do("left", "lift")
+        assert "--allow-scripted" in client.ask("export_trace", "error")["message"]
+        assert len(read_bag(teleop.bag_root / client.take_id)["/wsp/commands"]) == 1
+        assert not (teleop.output_root / client.take_id).exists()
+
+    @pytest.mark.parametrize(
+        ("route", "headers", "status"),
+        [
+            ("status", {"Origin": "http://elsewhere.example"}, 403),
+            ("status", {"Host": "elsewhere.example"}, 403),
+            ("artifact", {}, 400),
+            ("artifact?path=../bags", {}, 403),
+            ("artifact?path=nothing", {}, 404),
+        ],
+    )
+    def test_the_console_refuses_other_sites_and_other_files(self, teleop, route, headers, status):
+        with pytest.raises(HTTPError) as refusal:
+            fetch(Request(teleop.url + route, headers=headers))
+        assert refusal.value.code == status
+
+    def test_a_second_graph_keeps_to_itself(self, client, episode_root, tmp_path):
+        (tmp_path / "script").write_text("right lift")
+        flags = ("--episode-id", EPISODE, "--bag-root", tmp_path, "--episode-root", episode_root)
+        done = wsp("drive", tmp_path / "script", *flags, *SMALL, "--json")
+        assert (done.returncode, done.json["commands"]) == (0, 1)
+        assert "/wsp_2" in done.stderr
+        assert client.do("left", "lift")["received"] == 1
+
+    def test_idle_nodes_use_under_a_twentieth_of_a_core(self, teleop, client):
+        nodes = [teleop.node(name) for name in TELEOP_NODES]
+        before = [sum(node.cpu_times()[:2]) for node in nodes]
+        time.sleep(3)  # The span that is measured. A busy machine only lowers the figure.
+        assert max(sum(n.cpu_times()[:2]) - b for n, b in zip(nodes, before, strict=True)) < 0.15
+
+
+def test_ctrl_c_stops_every_node_and_keeps_the_take(tmp_path, episode_root):
+    with Teleop(tmp_path, episode_root, *SMALL) as teleop:
+        with Client(teleop.url) as client:
+            take_id = client.do("left", "up")["take_id"]
+        processes = teleop.descendants()
+        assert teleop.interrupt() == 0
+    assert len(processes) == 4 and not any(map(is_running, processes))
+    assert "Traceback" not in teleop.output and "killed" not in teleop.output
+    assert read_bag(teleop.bag_root / take_id)["/wsp/take"][-1].state == "interrupted"
+    assert wsp("validate", teleop.bag_root / take_id).returncode == 0
+
+
+def test_a_node_that_dies_is_named_with_the_cause(tmp_path, episode_root):
+    with Teleop(tmp_path, episode_root, *SMALL) as teleop:
+        processes = teleop.descendants()
+        teleop.node("validator").send_signal(signal.SIGSEGV)
+        assert teleop.wait() == 1
+    assert teleop.output.endswith("wsp: the validator node stopped: it was ended by SIGSEGV\n")
+    assert not any(map(is_running, processes))
+
+
+def test_no_node_outlives_a_killed_supervisor(tmp_path, episode_root):
+    with Teleop(tmp_path, episode_root, *SMALL) as teleop:
+        processes = teleop.descendants()
+        teleop.process.kill()
+        wait_until(lambda: not any(map(is_running, processes)), "the nodes to end")
+
+
+def test_a_busy_port_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = wsp("teleop", "--port", port, cwd=tmp_path)
+    assert done.returncode == 2
+    assert done.stderr.endswith(f"port {port} is busy: stop what uses it, or pass --port\n")
+
+
+def test_a_renderer_that_blocks_fails_the_start_by_name_and_leaves_no_process(tmp_path):
+    os.mkfifo(tmp_path / "icd.json")  # The Vulkan loader waits for ever to read this.
+    env = dict.fromkeys(("VK_ICD_FILENAMES", "VK_DRIVER_FILES"), str(tmp_path / "icd.json"))
+    flags = ("--port", 0, "--bag-root", tmp_path, "--render-timeout", 5)
+    with Running(command_line("teleop", *flags), env) as teleop:
+        processes = wait_until(lambda: len(p := teleop.descendants()) > 4 and p, "the probe")
+        assert teleop.wait() == 2
+    assert "the simulator node stopped: rendering gave no frame within 5 s" in teleop.output
+    assert not any(map(is_running, processes))

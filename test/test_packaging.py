@@ -1,0 +1,48 @@
+"""What the packages declare, against what they do."""
+
+import ast
+import re
+import sys
+from importlib import metadata
+from xml.etree import ElementTree as ET
+
+import pytest
+from packaging.requirements import Requirement
+
+from support.product import ROOT
+from wsp.parameters import PARAMETERS
+
+ROSDEP = {"aiohttp": "aiohttp", "av": "av", "h5py": "h5py", "numpy": "numpy", "PIL": "pil"}
+ROSDEP |= {"pydantic": "pydantic", "yaml": "yaml", "yarl": "yarl", "zstandard": "zstandard"}
+ONLY_ON_PYPI = {"mcap", "mcap_ros2", "rattler", "sapien"}
+NOT_IMPORTED = {"ros2launch", "rosbag2_storage_mcap"}
+
+
+@pytest.mark.parametrize("package", ["wsp", "wsp_console", "wsp_core", "wsp_data", "wsp_sim"])
+def test_package_xml_lists_exactly_what_the_code_imports(package):
+    imported = set()
+    for path in (ROOT / "src" / package / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module.partition(".")[0])
+    imported -= {package, *sys.stdlib_module_names, *ONLY_ON_PYPI}
+    manifest = ET.parse(ROOT / "src" / package / "package.xml")
+    declared = {element.text for element in manifest.iter("exec_depend")} - NOT_IMPORTED
+    assert declared == {f"python3-{ROSDEP[n]}" if n in ROSDEP else n for n in imported}
+
+
+def test_jazzy_users_get_every_dependency_but_the_ros_wheels():
+    lines = (ROOT / "requirements-jazzy.txt").read_text().splitlines()
+    listed = {Requirement(line) for line in lines if line and not line.startswith("#")}
+    needed = {
+        Requirement(r) for r in metadata.requires("wsp") if not re.search("^ros-|extra ==", r)
+    }
+    assert listed == needed | {Requirement("numpy<2")}
+
+
+def test_the_docs_name_every_parameter_and_interface():
+    page = (ROOT / "docs" / "ros-interface.md").read_text()
+    names = [*PARAMETERS, *(path.stem for path in [*ROOT.glob("msg/*"), *ROOT.glob("srv/*")])]
+    assert [name for name in names if f"`{name}`" not in page] == []

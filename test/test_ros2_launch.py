@@ -1,0 +1,73 @@
+"""On a ROS 2 Jazzy install, with this workspace built and sourced."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support.product import EPISODE, Running, is_running
+from support.sockets import Client
+
+pytestmark = pytest.mark.skipif(
+    shutil.which("ros2") is None, reason="the ros2 command is not installed"
+)
+
+
+def ros2(*arguments):
+    return subprocess.check_output(["ros2", *map(str, arguments)], text=True, timeout=90)
+
+
+@pytest.fixture
+def launch(tmp_path, episode_root):
+    arguments = {
+        "port": 0,
+        "bag_root": tmp_path,
+        "episode_root": episode_root,
+        "episode_id": EPISODE,
+    }
+    arguments |= {"operator_name": "no", "rotate_deg": 4}
+    line = [
+        "ros2",
+        "launch",
+        "wsp",
+        "teleop.launch.py",
+        *(f"{k}:={v}" for k, v in arguments.items()),
+    ]
+    with Running(line, {"PYTHONUNBUFFERED": "1"}) as running:
+        running.url = running.expect(r"console is at (\S+)")[1]
+        running.expect(r"console\]: ready")
+        yield running
+
+
+def test_a_take_is_recorded_through_rosbag2_and_ctrl_c_is_clean(launch, tmp_path):
+    assert "through rosbag2_py" in launch.output
+    with Client(launch.url) as client:
+        take_id = client.do("left", "roll_pos")["take_id"]
+    echoed = ros2(
+        "topic",
+        "echo",
+        "--no-daemon",
+        "--once",
+        "--full-length",
+        "/wsp/take",
+        "wsp_msgs/msg/Take",
+        "--qos-durability",
+        "transient_local",
+        "--qos-reliability",
+        "reliable",
+    )
+    assert take_id in echoed and '"rotate_deg":4.0' in echoed
+
+    processes = launch.descendants()
+    assert launch.interrupt() == 0
+    assert launch.output.count("process has finished cleanly") == 4
+    assert not any(map(is_running, processes))
+    info = ros2("bag", "info", tmp_path / take_id)
+    assert re.search(r"Topic: /wsp/commands \| Type: wsp_msgs/msg/Command \| Count: 1 ", info)
+
+
+def test_a_node_that_dies_is_named_and_ends_the_launch(launch):
+    launch.node("recorder").kill()
+    launch.wait()
+    assert "the recorder node stopped: it was killed" in launch.output

@@ -1,0 +1,92 @@
+import math
+from xml.etree import ElementTree as ET
+
+import numpy as np
+import pytest
+
+from support.physics import ROBOT, BlindWorld, Rig
+from wsp_core.episodes import play_rows
+from wsp_core.errors import WspError
+from wsp_core.records import ObjectState, Pose
+from wsp_sim import widowx
+from wsp_sim.expert import expert_rows
+from wsp_sim.tasks import TASKS, find_task
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("seed", [0, 7, 23, 49])
+def test_the_expert_solves_a_task_that_began_unsolved(task, seed):
+    world = BlindWorld(task, seed)
+    assert not world.survey().success
+    holders = set()
+    for _ in play_rows(world, expert_rows(world, TASKS[task], seed)):
+        holders.add(tuple(arm for arm, held in world.survey().holding.items() if held))
+    assert world.survey().success
+    assert (("left", "right") in holders) == (task == "handover_block")
+
+
+def test_a_seed_names_one_layout_for_good():
+    assert [box.xy_m for box in TASKS["stack_blocks_two"].layout(0)] == [
+        (-0.13002430813546895, -0.1794268912276866),
+        (-0.22788881712950249, -0.11028985490448624),
+    ]
+    assert len({TASKS["stack_blocks_three"].layout(seed)[0].xy_m for seed in range(50)}) == 50
+
+
+def block(x_m, z_m, speed_m_s=0.0):
+    return ObjectState(
+        role="",
+        name="",
+        pose=Pose(xyz_m=(x_m, 0, z_m)),
+        linear_velocity_m_s=(0, 0, speed_m_s),
+        angular_velocity_rad_s=(0, 0, 0),
+    )
+
+
+@pytest.mark.parametrize(
+    ("green", "touched", "expected"),
+    [
+        (block(0.02, 0.815), False, True),
+        (block(0.02, 0.815), True, False),
+        (block(0.03, 0.815), False, False),
+        (block(0, 0.83), False, False),
+        (block(0, 0.815, -0.2), False, False),
+        (block(0, 0.715), False, False),
+    ],
+)
+def test_a_stack_counts_when_green_rests_on_red_and_is_let_go(green, touched, expected):
+    assert TASKS["stack_blocks_two"].succeeded([block(0, 0.765), green], touched) is expected
+
+
+def test_a_later_start_frame_replays_the_episode_up_to_there():
+    start, middle, end = Rig(), Rig(frame=24), Rig(frame=49)
+    assert math.dist(start.now.objects[0].pose.xyz_m[:2], (0, -0.13)) > 0.1
+    assert math.dist(middle.now.objects[0].pose.xyz_m[:2], (0, -0.13)) < 0.003
+    assert (middle.now.success, end.now.success) == (False, True)
+    assert middle.info.start_row == 72
+
+
+@pytest.mark.parametrize(
+    ("task", "episode", "words"),
+    [("stack", 0, "stack_blocks_two"), ("handover_block", 50, "0 to 49")],
+)
+def test_an_unknown_episode_is_refused_with_the_valid_ones(task, episode, words):
+    with pytest.raises(WspError, match=words):
+        find_task(task, episode)
+
+
+def test_the_urdf_has_the_kinematics_that_mujoco_reads_from_the_original_model():
+    import mujoco
+
+    folder = widowx.assets_folder()
+    model = mujoco.MjModel.from_xml_path(str(folder / "wxai_follower.xml"))
+    data, world = mujoco.MjData(model), BlindWorld("stack_blocks_two", 0)
+    for joints_rad in np.random.default_rng(1).uniform(0, 1.5, (10, 6)):
+        data.qpos[:6] = joints_rad
+        mujoco.mj_kinematics(model, data)
+        x, y, z = data.site("ee_site").xpos
+        found = world.kinematics.forward(ROBOT.arm("right"), joints_rad).xyz_m
+        np.testing.assert_allclose(found, (0.3 - y, -0.42 + x, 0.86 + z), atol=1e-5)
+    meshes = {mesh.get("filename") for mesh in ET.fromstring(widowx.urdf()).iter("mesh")}
+    assert len(meshes) == 12
+    assert all((folder / uri.removeprefix(widowx.MESH_URI)).is_file() for uri in meshes)
