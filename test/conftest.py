@@ -36,7 +36,7 @@ def driven(tmp_path_factory, episode_root):
     """All 14 commands on each arm, one refusal and one quarter step, through `wsp drive`."""
     folder = tmp_path_factory.mktemp("driven")
     lines = [f"{arm} {name}" for arm in ("left", "right") for name in product.ALL_COMMANDS]
-    lines += ["left lift quarter", "right up 4", "right up 4"]
+    lines += ["left lift quarter", "right up 2", "right up 4"]
     (folder / "script.txt").write_text("\n".join(lines))
     done = product.wsp(
         *("drive", folder / "script.txt", "--episode-id", product.EPISODE),

@@ -33,7 +33,9 @@ def writer(request, tmp_path):
     writer.add_topic(bag_topic("wsp/verdicts", "wsp_msgs/msg/Verdict"))
     writer.write("/wsp/take", START_NS, serialize_message(msg.Take(take_id="é")))
     still = {"linear_velocity_m_s": (0, 0, 0), "angular_velocity_rad_s": (0, 0, 0)}
-    item = messages.to_message(ObjectState(role="a", name="b", pose=QUARTER_TURN, **still))
+    # With a last array that is empty, rclpy's serialize_message would add four stray bytes.
+    state = ObjectState(role="a", name="b", pose=QUARTER_TURN, joint_positions=[0.5], **still)
+    item = messages.to_message(state)
     for tick in range(0, 50, 5):
         cdr = serialize_message(msg.SceneState(tick=tick, objects=[item]))
         writer.write("/wsp/scene_state", START_NS + tick * 4_000_000, cdr)

@@ -91,9 +91,8 @@ def test_auto_repeat_and_typing_in_a_field_move_nothing(console):
 def test_a_refusal_is_shown_with_its_reason(console):
     console.page.fill("#custom-scale", "4")
     console.page.keyboard.press("Enter")
-    console.press("w")
     assert console.press("w") == ("left · up ×4", "refused")
-    expect(console.page.locator("#callout")).to_contain_text("out of the left arm's reach")
+    expect(console.page.locator("#callout")).to_contain_text("left_joint_2 would pass its limit")
 
 
 def test_the_picture_is_in_true_colours_and_cues_and_ghost_are_drawn_over_it(console):

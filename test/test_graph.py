@@ -29,12 +29,13 @@ from support.sockets import Client
 from wsp.graph import TELEOP_NODES
 
 
-class TestWhileRunning:
-    @pytest.fixture(scope="class")
-    def teleop(self, tmp_path_factory, episode_root):
-        with Teleop(tmp_path_factory.mktemp("graph"), episode_root, *SMALL) as running:
-            yield running
+@pytest.fixture(scope="class")
+def teleop(tmp_path_factory, episode_root):
+    with Teleop(tmp_path_factory.mktemp("graph"), episode_root, *SMALL) as running:
+        yield running
 
+
+class TestWhileRunning:
     @pytest.fixture
     def client(self, teleop):
         with Client(teleop.url) as client:

@@ -111,7 +111,9 @@ class EmbeddedWorld:
             holding={name: held for name, (held, _) in found.items()},
             contacts={name: contacts for name, (_, contacts) in found.items()},
             cameras=tuple(
-                CameraState(name=c.name, optical_pose=to_pose(self._links[c.optical_frame].entity_pose))
+                CameraState(
+                    name=c.name, optical_pose=to_pose(self._links[c.optical_frame].entity_pose)
+                )
                 for c in self.robot.cameras
             ),
             success=self._task.succeeded(self._objects(), touched),

@@ -34,6 +34,7 @@ export class Original {
     byId("play").onclick = () => (video.paused ? video.play() : video.pause());
     video.onplay = video.onpause = () => (byId("play").textContent = video.paused ? "Play" : "Pause");
     video.onloadeddata = () => setText(byId("original-curtain"), "");
+    video.onseeked = onPicture;
     video.onerror = () => setText(byId("original-curtain"), "This browser cannot play the video.");
     const onFrame = (_, { mediaTime }) => {
       if (!video.paused && this.#episode) this.#showRow(Math.round(mediaTime * this.#episode.video_fps));
