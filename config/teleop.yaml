@@ -18,11 +18,23 @@
     episode_id: "stack_blocks_three__000000"
     # Start frame of the first take
     frame_id: 0
+    # With RoboTwin, open that take at once and not when the first page asks
+    prewarm_default: false
     # auto is rosbag2_py where installed, else mcap
     bag_writer: "auto"
     # Folder of scripted episodes; empty is the cache
     episode_root: ""
-    # Episode rows for each start frame
+    # A RoboTwin checkout to run, in place of the built-in tasks
+    robotwin_root: ""
+    # RoboTwin's interpreter; empty is wsp's own
+    robotwin_python: ""
+    # RoboTwin's config and data folder
+    task_config: "cross_clean_50"
+    # Folder of the RoboTwin episodes' annotations
+    annotation_root: "outputs/task3_annotations"
+    # Physics steps for each episode row before the start frame
+    prefix_replay_steps_per_action: 15
+    # Episode rows in a start frame
     down_sample: 3
     # Step along the table, m
     planar_step: 0.06
@@ -34,22 +46,30 @@
     rotate_deg: 8.0
     # Share of the gripper's travel
     gripper_step: 0.2
-    # Step that the screen check expects, pixels
+    # screen makes up mean up in the camera picture
+    move_frame: "world"
+    # Step in the screen frame, pixels
     screen_step_px: 24.0
+    # fixed_delta repeats the joint changes of an earlier trace
+    control_mode: "calibrated"
+    # That trace
+    fixed_delta_source: ""
+    # Caption teleoperation.mp4 with each command; the raw video stays clean
+    show_video_overlay: false
     # force_qpos places the joints without physics, for debugging, and marks the take
     runtime_execution_mode: "physical_drive_target"
-    # Recorded frames a second of physics
-    fps: 10
+    # Frames in a second of physics
+    camera_fps: 10
     # Cameras to record; the head camera always is
     cameras: "head_camera,left_camera,right_camera"
-    # Width x height
-    head_camera_size: "640x480"
-    # Width x height
-    wrist_camera_size: "320x240"
+    # Width x height; auto is 640x480, or RoboTwin's
+    head_camera_size: "auto"
+    # Of the other cameras; auto is 320x240, or RoboTwin's
+    wrist_camera_size: "auto"
     # Of the recorded frames
     jpeg_quality: 90
-    # shadows looks better and wants a GPU
-    render_preset: "fast"
+    # auto is fast; for RoboTwin it is rt (ray tracing) on a GPU and shadows on a CPU
+    render_preset: "auto"
     # Skip the system's Vulkan drivers
     software_render: false
     # Seconds allowed for a test frame

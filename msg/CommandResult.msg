@@ -8,6 +8,7 @@ Command command
 bool human              # The provenance that the take accepted.
 string refusal          # Why nothing moved. Empty if the command ran.
 float64 step            # Requested size: metres, radians, or share of the gripper's travel.
+bool on_screen          # A move along the table that is judged in the camera picture.
 float64 received_unix_s
 Telemetry before
 Telemetry after

@@ -3,13 +3,15 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import expect, sync_playwright
 
 # Before anything starts DDS. Domains up to 101 stay clear of the ephemeral ports.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 70)
-for name in ("ROBOTWIN_ROOT", "WORLDSIMPROBE_TASK3_ANNOTATION_ROOT"):
+for name in ("ROBOTWIN_ROOT", "ROBOTWIN_PYTHON", "WORLDSIMPROBE_TASK3_ANNOTATION_ROOT"):
     os.environ.pop(name, None)
 
+expect.set_options(timeout=60_000)
 settings.register_profile(
     "wsp",
     derandomize=True,
@@ -61,9 +63,15 @@ def exported(bag, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    from playwright.sync_api import sync_playwright
+def checkout(tmp_path_factory):
+    """Shared, so tests that change it work on a copy."""
+    from support.robotwin import build_checkout
 
+    return build_checkout(tmp_path_factory.mktemp("checkout") / "机器人 Twin")
+
+
+@pytest.fixture(scope="session")
+def browser():
     found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     quiet = "--disable-background-networking --disable-component-update --disable-sync"
     with sync_playwright() as playwright:

@@ -12,8 +12,6 @@ from support.page import Console
 from support.product import Teleop, wsp
 from support.stacking import stack_green_on_red
 
-expect.set_options(timeout=60_000)
-
 
 @pytest.fixture(scope="module")
 def teleop(tmp_path_factory, episode_root):

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from wsp.backends import Source
 from wsp.staging import stage_take
 from wsp_core.episodes import Episode
 from wsp_core.records import Command
+from wsp_core.robot import CameraChoice
 from wsp_core.stepper import Stepper
 from wsp_core.takes import Settings
 from wsp_core.validation.thresholds import Thresholds
@@ -14,15 +16,12 @@ from wsp_sim.embedded import EmbeddedWorld
 from wsp_sim.expert import expert_rows
 from wsp_sim.tasks import TASKS
 
-ROBOT = widowx.describe(widowx.CameraChoice())
+ROBOT = widowx.describe(CameraChoice())
 
 
 class BlindWorld(EmbeddedWorld):
     def __init__(self, task, seed):
         super().__init__(TASKS[task], seed, ROBOT, None)
-
-    def render(self, camera):
-        return np.zeros((2, 2, 3), np.uint8)
 
 
 class BlindBackend:
@@ -46,23 +45,26 @@ class BlindBackend:
             scripted=True,
         )
 
-    def episode(self, episode_id):
-        return self._episode, None
+    def versions(self):
+        return {}
 
-    def actions(self, episode):
-        return self._actions
+    def source(self, episode_id):
+        return Source(self._episode, None, self._actions)
 
-    def build(self, episode):
+    def annotate(self, source):
+        return "", False
+
+    def build(self, episode, first_action):
         return BlindWorld(episode.task, episode.seed)
 
 
 class Rig:
     """A take, with everything that it emits kept in lists."""
 
-    def __init__(self, task="stack_blocks_two", seed=0, frame=0, **settings):
+    def __init__(self, task="stack_blocks_two", seed=0, frame=0, backend=None, **settings):
         stage = stage_take(
-            BlindBackend(task, seed),
-            "",
+            backend or BlindBackend(task, seed),
+            f"{task}__{seed:06d}",
             frame,
             settings=Settings(**settings),
             frame_ticks=25,
@@ -71,6 +73,7 @@ class Rig:
         self.world, self.info = stage.world, stage.info
         self.samples, self.frames, self.verdicts = [], [], []
         self._judge = LiveJudge(Thresholds())
+        stage.world.render = lambda camera: None
         self.stepper = Stepper(stage.world, stage.info, stage.targets, self)
 
     @property

@@ -118,13 +118,13 @@ class Running:
 
 
 class Teleop(Running):
-    def __init__(self, folder, episode_root, *flags, env=None, episode=EPISODE):
+    def __init__(self, folder, episode_root, *flags, env=None, episode=EPISODE, program=None):
         self.bag_root, self.output_root = folder / "bags", folder / "out"
-        line = command_line(
-            *("teleop", "--port", 0, "--episode-id", episode, "--episode-root", episode_root),
+        flags = (
+            *("--port", 0, "--episode-id", episode, "--episode-root", episode_root),
             *("--bag-root", self.bag_root, "--output-root", self.output_root, *flags),
         )
-        super().__init__(line, env)
+        super().__init__([*(program or command_line("teleop")), *map(str, flags)], env)
 
     def __enter__(self):
         try:

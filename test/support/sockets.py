@@ -7,8 +7,9 @@ from websockets.sync.client import connect
 
 
 class Client:
-    def __init__(self, url, **options):
-        self._connection = connect(url.replace("http", "ws", 1) + "ws", proxy=None, **options)
+    def __init__(self, url, route="ws", **options):
+        address = url.replace("http", "ws", 1) + route
+        self._connection = connect(address, proxy=None, max_size=None, **options)
         self.seen = []
 
     def __enter__(self):

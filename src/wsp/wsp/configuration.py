@@ -1,14 +1,13 @@
-"""Parameter values: defaults, then a YAML file, then flags or launch arguments."""
+"""Parameter values: defaults, then a YAML file, the environment, and flags or launch arguments."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
-
-import yaml
 
 from wsp.installation import share_file
 from wsp.parameters import PARAMETERS, Value
 from wsp_core.errors import WspError, unknown_name
-from wsp_core.text import read_text
+from wsp_core.text import read_yaml_mapping
 
 
 def shipped_config() -> Path:
@@ -21,19 +20,15 @@ def shipped_config() -> Path:
 def resolve(config: str | None, overrides: Mapping[str, object]) -> dict[str, Value]:
     values = {name: parameter.default for name, parameter in PARAMETERS.items()}
     values |= read_config(Path(config).expanduser() if config else shipped_config())
+    for parameter in PARAMETERS.values():
+        if parameter.variable and (text := os.environ.get(parameter.variable)):
+            values[parameter.name] = parameter.check(text)
     return values | {name: PARAMETERS[name].check(raw) for name, raw in overrides.items()}
 
 
 def read_config(path: Path) -> dict[str, Value]:
     """A ROS parameter file, or a plain mapping. A value applies to every node that has it."""
-    try:
-        document = yaml.safe_load(read_text(path)) or {}
-    except yaml.YAMLError as error:
-        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        raise WspError(f"{path} is not valid YAML ({cause}): mend that line") from error
-    if not isinstance(document, dict):
-        raise WspError(f"{path} is not a mapping: write lines such as 'port: 8791'")
-
+    document = read_yaml_mapping(path, "port: 8791")
     values: dict[str, Value] = {}
     for key, item in document.items():
         section = (item.get("ros__parameters") or item) if isinstance(item, dict) else {key: item}

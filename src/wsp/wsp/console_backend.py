@@ -10,8 +10,11 @@ from wsp.ros.runtime import Runtime
 from wsp_console.backend import Json
 from wsp_core.errors import WspError
 from wsp_data.bags.catalogue import ListedTake, list_takes
+from wsp_data.json_text import read_json_object
 from wsp_data.task3 import trace
 from wsp_data.task3.export import export_take
+from wsp_data.task3.live_keys import file_paths
+from wsp_data.task3.validation import validate_path
 
 
 class ConsoleBackend(GraphClient):
@@ -40,22 +43,31 @@ class ConsoleBackend(GraphClient):
             "valid": bool(end.tally.commands and not (end.failed or end.lost)) if end else None,
         }
 
-    async def export(self, take_id: str) -> Json:
-        return await asyncio.to_thread(self._export, take_id)
+    def _find(self, take_id: str) -> Path:
+        for take in list_takes(self._bag_root):
+            if take.info.take_id == take_id:
+                return take.folder
+        raise WspError(f"{take_id} is not in {self._bag_root}: it may have been discarded")
 
-    def _export(self, take_id: str) -> Json:
-        bag = next(
-            (t.folder for t in list_takes(self._bag_root) if t.info.take_id == take_id), None
-        )
-        if bag is None:
-            raise WspError(f"{take_id} is not in {self._bag_root}: it may have been discarded")
+    async def evaluate(self, take_id: str) -> Json:
+        return await asyncio.to_thread(lambda: validate_path(self._find(take_id)))
+
+    async def export(self, take_id: str, *, brief: bool) -> Json:
+        return await asyncio.to_thread(self._export, take_id, brief)
+
+    def _export(self, take_id: str, brief: bool) -> Json:
+        bag = self._find(take_id)
         exported = export_take(bag, self.output_root, allow_scripted=self._allow_scripted)
         folder = exported.folder
-        return {
+        reply = {
             "take_id": take_id,
-            "output_dir": str(folder),
-            "video": str(folder / trace.VIDEO_FILE),
+            **file_paths(folder),
+            "sample": str(folder / trace.ROW_FILE),
             "valid": exported.valid,
             "source_type": exported.source_type,
             "failures": exported.report["failures"],
         }
+        if not brief:
+            reply["manifest"] = read_json_object(folder / trace.TRACE_FILE, "an intact take")
+            reply["dataset_row"] = read_json_object(folder / trace.ROW_FILE, "an intact take")
+        return reply

@@ -33,7 +33,7 @@ async def drive(
         )
         client.subscribe(msg.Verdict, topics.VERDICTS, lambda verdict: _tell(verdict, script))
         await client.connected()
-        take_id = await client.start(episode_id, frame_id)
+        take_id = (await client.start(episode_id, frame_id)).take_id
         status = await statuses.get()
         print(f"recording {status.bag}", file=sys.stderr, flush=True)
         for number, (_, command) in enumerate(script, start=1):

@@ -12,7 +12,7 @@ DEFAULT_EPISODE_ID = "stack_blocks_three__000000"
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "off": False, "0": False}
-_SIZE = (r"[1-9]\d{0,2}[02468]x[1-9]\d{0,2}[02468]", "even numbers of pixels, such as 640x480")
+_SIZE = (r"auto|[1-9]\d{0,2}[02468]x[1-9]\d{0,2}[02468]", "auto, or even numbers such as 640x480")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Parameter:
     limits: tuple[float, float] | None = None
     choices: tuple[Value, ...] = ()
     pattern: tuple[str, str] | None = None  # A regular expression, and the same in words.
+    variable: str = ""  # In the environment.
 
     @property
     def flag(self) -> str:
@@ -73,28 +74,53 @@ _TABLE = (
     Parameter("operator_name", "", "console", "Operator's name, unless the page gives one"),
     Parameter("episode_id", DEFAULT_EPISODE_ID, "console", "Episode of the first take"),
     Parameter("frame_id", 0, "console", "Start frame of the first take", (0, 1_000_000)),
+    Parameter("prewarm_default", False, "console",
+              "With RoboTwin, open that take at once and not when the first page asks"),
     Parameter("bag_writer", "auto", "recorder", "auto is rosbag2_py where installed, else mcap",
               choices=("auto", "rosbag2_py", "mcap")),
     Parameter("episode_root", "", "simulator", "Folder of scripted episodes; empty is the cache"),
-    Parameter("down_sample", 3, "simulator", "Episode rows for each start frame", (1, 1000)),
+    Parameter("robotwin_root", "", "simulator console",
+              "A RoboTwin checkout to run, in place of the built-in tasks",
+              variable="ROBOTWIN_ROOT"),
+    Parameter("robotwin_python", "", "simulator", "RoboTwin's interpreter; empty is wsp's own",
+              variable="ROBOTWIN_PYTHON"),
+    Parameter("task_config", "cross_clean_50", "simulator", "RoboTwin's config and data folder"),
+    Parameter("annotation_root", "outputs/task3_annotations", "simulator console",
+              "Folder of the RoboTwin episodes' annotations",
+              variable="WORLDSIMPROBE_TASK3_ANNOTATION_ROOT"),
+    Parameter("prefix_replay_steps_per_action", 15, "simulator",
+              "Physics steps for each episode row before the start frame", (1, 1000)),
+    Parameter("down_sample", 3, "simulator console", "Episode rows in a start frame", (1, 1000)),
     Parameter("planar_step", 0.06, "simulator", "Step along the table, m", (0.005, 0.2)),
     Parameter("lateral_step_mult", 1.0, "simulator", "Factor for left and right", (0.1, 4)),
     Parameter("vertical_step", 0.02, "simulator", "Step of lift and delift, m", (0.006, 0.2)),
     Parameter("rotate_deg", 8.0, "simulator", "Step of a turn, degrees", (1, 40)),
     Parameter("gripper_step", 0.2, "simulator", "Share of the gripper's travel", (0.02, 1)),
+    Parameter("move_frame", "world", "simulator", "screen makes up mean up in the camera picture",
+              choices=("world", "screen")),
     Parameter("screen_step_px", 24.0, "simulator validator",
-              "Step that the screen check expects, pixels", (1, 1000)),
+              "Step in the screen frame, pixels", (1, 1000)),
+    Parameter("control_mode", "calibrated", "simulator",
+              "fixed_delta repeats the joint changes of an earlier trace",
+              choices=("calibrated", "fixed_delta")),
+    Parameter("fixed_delta_source", "", "simulator", "That trace"),
+    Parameter("show_video_overlay", False, "simulator",
+              "Caption teleoperation.mp4 with each command; the raw video stays clean"),
     Parameter("runtime_execution_mode", "physical_drive_target", "simulator",
               "force_qpos places the joints without physics, for debugging, and marks the take",
               choices=("physical_drive_target", "force_qpos")),
-    Parameter("fps", 10, "simulator", "Recorded frames a second of physics", choices=(10, 50)),
+    Parameter("camera_fps", 10, "simulator", "Frames in a second of physics", choices=(10, 50)),
     Parameter("cameras", "head_camera,left_camera,right_camera", "simulator",
               "Cameras to record; the head camera always is"),
-    Parameter("head_camera_size", "640x480", "simulator", "Width x height", pattern=_SIZE),
-    Parameter("wrist_camera_size", "320x240", "simulator", "Width x height", pattern=_SIZE),
+    Parameter("head_camera_size", "auto", "simulator",
+              "Width x height; auto is 640x480, or RoboTwin's", pattern=_SIZE),
+    Parameter("wrist_camera_size", "auto", "simulator",
+              "Of the other cameras; auto is 320x240, or RoboTwin's",
+              pattern=_SIZE),
     Parameter("jpeg_quality", 90, "simulator", "Of the recorded frames", (30, 100)),
-    Parameter("render_preset", "fast", "simulator", "shadows looks better and wants a GPU",
-              choices=("fast", "shadows")),
+    Parameter("render_preset", "auto", "simulator",
+              "auto is fast; for RoboTwin it is rt (ray tracing) on a GPU and shadows on a CPU",
+              choices=("auto", "fast", "shadows", "rt")),
     Parameter("software_render", False, "simulator", "Skip the system's Vulkan drivers"),
     Parameter("render_timeout", 30.0, "simulator", "Seconds allowed for a test frame", (1, 3600)),
 )

@@ -1,15 +1,16 @@
-"""Messages from the page."""
+"""Messages to the console."""
 
 import json
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from wsp_core.commands import MOTIONS
 from wsp_core.errors import WspError
 
 MAX_MESSAGE_BYTES = 16 * 1024
 
+_OBJECT = TypeAdapter(dict[str, object])
 _BY_KEY = {
     spelling.lower(): name
     for name, motion in MOTIONS.items()
@@ -24,9 +25,20 @@ class Request(BaseModel):
     model_config = ConfigDict(frozen=True, str_max_length=200, allow_inf_nan=False)
 
     type: Literal[
-        "start_session", "reset", "command", "keydown", "finish", "discard", "export_trace"
+        "start_session",
+        "reset",
+        "command",
+        "keydown",
+        "finish",
+        "discard",
+        "export_trace",
+        "evaluate_trace",
     ]
     episode_id: str | None = None
+    task: str | None = None
+    episode: int | None = Field(default=None, ge=0, lt=10**9)
+    client_session_id: str | int | None = None
+    brief: bool = False
     frame_id: int | None = Field(default=None, gt=-(2**31), lt=2**31)
     take_id: str | None = None
     operator_name: str = ""
@@ -45,12 +57,15 @@ class Request(BaseModel):
         """None for a key that is not bound."""
         if self.type == "keydown":
             return _BY_KEY.get(self.code.lower()) or _BY_KEY.get(self.key.lower())
-        return self.command
+        return self.command.strip().lower()
 
 
-def parse_request(text: str) -> Request:
+def parse_request(text: str | bytes, kind: str | None = None) -> Request:
+    """`kind` is the type of a request whose route says it, and whose body may be empty."""
     try:
-        return Request.model_validate_json(text)
+        if kind is None:
+            return Request.model_validate_json(text)
+        return Request.model_validate(_OBJECT.validate_json(text or "{}") | {"type": kind})
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "the message"

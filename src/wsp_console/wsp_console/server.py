@@ -10,8 +10,8 @@ from aiohttp.typedefs import Handler
 from wsp_console import protocol
 from wsp_console.access import check_access
 from wsp_console.desk import Desk
+from wsp_console.scenes import scene_list
 from wsp_console.viewer import Viewer
-from wsp_core.episodes import episode_id, parse_episode_id
 from wsp_core.errors import WspError
 
 _STATIC = Path(__file__).parent / "static"
@@ -59,13 +59,15 @@ class Server:
                 web.get("/api/scenes", self._scenes),
                 web.get("/api/episodes/{episode_id}", self._episode),
                 web.get("/api/takes", self._takes),
+                web.post("/api/export-trace", self._export),
+                web.post("/api/evaluate-trace", self._evaluate),
                 web.get("/reference-video", self._reference_video),
                 web.get("/artifact", self._artifact),
             ]
         )
 
     async def _close_viewers(self, _app: web.Application) -> None:
-        await asyncio.gather(*(viewer.close() for viewer in self._desk.board.viewers))
+        await asyncio.gather(*(viewer.close() for viewer in self._desk.board.audience.viewers))
 
     async def _page(self, _request: web.Request) -> web.StreamResponse:
         return web.FileResponse(_STATIC / "index.html")
@@ -76,20 +78,21 @@ class Server:
     async def _keys(self, _request: web.Request) -> web.Response:
         return web.json_response(text=protocol.key_bindings())
 
-    async def _scenes(self, _request: web.Request) -> web.Response:
-        task, index = parse_episode_id(self._desk.default_episode_id)
-        tasks = [
-            {
-                "task": listing.task,
-                "label": listing.label,
-                "episodes": [
-                    {"episode": n, "episode_id": episode_id(listing.task, n)}
-                    for n in listing.episodes
-                ],
-            }
-            for listing in await self._desk.backend.tasks()
-        ]
-        return web.json_response({"tasks": tasks, "default_task": task, "default_episode": index})
+    async def _scenes(self, request: web.Request) -> web.Response:
+        desk, brief = self._desk, "brief" in request.query
+        await desk.opened.wait()
+        listings = await desk.backend.tasks(details=not brief)
+        return web.json_response(
+            scene_list(listings, desk.options, desk.default_episode_id, brief=brief)
+        )
+
+    async def _export(self, request: web.Request) -> web.Response:
+        asked = protocol.parse_request(await request.read(), "export_trace")
+        return web.json_response(await self._desk.export(asked))
+
+    async def _evaluate(self, request: web.Request) -> web.Response:
+        asked = protocol.parse_request(await request.read(), "evaluate_trace")
+        return web.json_response(await self._desk.evaluate(asked))
 
     async def _episode(self, request: web.Request) -> web.Response:
         episode, _ = await self._desk.backend.episode(request.match_info["episode_id"])
@@ -99,8 +102,24 @@ class Server:
         return web.json_response({"takes": await self._desk.backend.takes()})
 
     async def _reference_video(self, request: web.Request) -> web.StreamResponse:
-        name = f"{request.query.get('task')}__{request.query.get('episode')}"
-        return web.FileResponse((await self._desk.backend.episode(name))[1])
+        backend, task = self._desk.backend, request.query.get("task")
+        index = request.query.get("episode", "0")
+        await self._desk.opened.wait()
+        try:
+            video = (await backend.episode(f"{task}__{index}"))[1]
+        except WspError as error:  # The video can do without a seed, say.
+            listed = (
+                Path(episode.video_path)
+                for listing in await backend.tasks()
+                for episode in listing.episodes
+                if (listing.task, str(episode.index)) == (task, index)
+            )
+            if (found := next(listed, None)) is None:
+                raise web.HTTPForbidden(text=str(error)) from error
+            video = found
+        if not video.is_file():
+            raise web.HTTPNotFound(text="This episode has no video.")
+        return web.FileResponse(video)
 
     async def _artifact(self, request: web.Request) -> web.StreamResponse:
         asked = request.query.get("path", "")
@@ -119,7 +138,8 @@ class Server:
             max_msg_size=protocol.MAX_MESSAGE_BYTES, compress=False, heartbeat=30, timeout=1
         )
         await socket.prepare(request)
-        viewer, board = Viewer(socket, request.match_info.get("camera")), self._desk.board
+        viewer = Viewer(socket, request.match_info.get("camera"), "detail" in request.query)
+        board = self._desk.board
         pump = asyncio.create_task(viewer.pump())
         board.join(viewer)
         try:
@@ -129,7 +149,7 @@ class Server:
                     self._requests.add(task)  # It goes on if the page closes.
                     task.add_done_callback(self._requests.discard)
         finally:
-            board.viewers.discard(viewer)
+            board.audience.viewers.discard(viewer)
             pump.cancel()
         return socket
 

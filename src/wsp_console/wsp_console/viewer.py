@@ -5,13 +5,14 @@ from collections import deque
 
 from aiohttp import WSCloseCode, web
 
-_MOST_FRAMES = 8
+_MOST_FRAMES = 16
 _MOST_MESSAGES = 1000
 
 
 class Viewer:
-    def __init__(self, socket: web.WebSocketResponse, camera: str | None) -> None:
+    def __init__(self, socket: web.WebSocketResponse, camera: str | None, detailed: bool) -> None:
         self.camera = camera  # None for the main socket: text, and the first camera's frames.
+        self.detailed = detailed and camera is None
         self._socket = socket
         self._queue: deque[str | bytes] = deque()
         self._frames = 0

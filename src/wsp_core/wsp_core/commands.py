@@ -38,6 +38,9 @@ MOTIONS: dict[str, Motion] = {
     "open": Motion("gripper", (1, 0, 0), ("KeyX",)),
 }
 
+# The planar commands in a camera picture, whose u runs rightwards and v downwards.
+SCREEN_AXES = {"up": (0, -1, 0), "down": (0, 1, 0), "left": (-1, 0, 0), "right": (1, 0, 0)}
+
 
 class StepSizes(Record):
     """Full-scale steps. The defaults are Task 3's."""

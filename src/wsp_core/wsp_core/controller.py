@@ -7,10 +7,13 @@ import numpy as np
 
 from wsp_core import rotations
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS, TICK_S
-from wsp_core.commands import Motion, StepSizes, check_scale, find_motion
-from wsp_core.paths import ease, straight_path
+from wsp_core.commands import SCREEN_AXES, Motion, check_scale, find_motion
+from wsp_core.errors import Refusal
+from wsp_core.paths import ease, joint_path, straight_path
 from wsp_core.records import Command, Pose, Telemetry
-from wsp_core.robot import Robot, Vector
+from wsp_core.robot import Arm, Robot, Vector
+from wsp_core.rotations import Vec3
+from wsp_core.takes import Settings
 from wsp_core.world import Kinematics
 
 _ROW_S = SAMPLE_TICKS * TICK_S
@@ -25,6 +28,7 @@ _SETTLE_ROWS = 4
 
 # Further than this from its target, the tool is being held back by something.
 _BLOCKED_M = 0.001
+_LONGEST_SCREEN_STEP_M = 0.4
 
 
 @dataclass(frozen=True)
@@ -32,41 +36,69 @@ class Plan:
     rows: Vector  # Joint vectors, one each sample period, for a whole number of frames.
     step: float
     tool_pose: Pose
+    on_screen: bool
 
 
 @dataclass(frozen=True)
 class Controller:
     robot: Robot
     kinematics: Kinematics
-    steps: StepSizes
+    settings: Settings
 
     def plan(self, command: Command, targets: Vector, now: Telemetry) -> Plan:
         """Raises `Refusal` if the command is unknown or the arm cannot do all of it."""
-        arm = self.robot.arm(command.arm)
+        settings, arm = self.settings, self.robot.arm(command.arm)
         motion = find_motion(command.name)
-        step = self.steps.of(motion) * check_scale(command.scale)
-        joints = self.robot.joint_slice(arm)
-        goal = self.kinematics.forward(arm, targets[joints])
+        step = settings.of(motion) * check_scale(command.scale)
+        columns = self.robot.joint_slice(arm)
+        start_rad = targets[columns]
+        goal = self.kinematics.forward(arm, start_rad)
+        fixed = settings.control_mode == "fixed_delta" and motion.family in ("planar", "vertical")
+        on_screen = motion.family == "planar" and (fixed or settings.move_frame == "screen")
 
         if motion.family == "gripper":
-            columns = slice(joints.stop, joints.stop + 1)
-            before = arm.gripper.opening(targets[joints.stop])
-            after = min(1.0, max(0.0, before + motion.axis[0] * step))
-            rows = gripper_ticks(abs(after - before)) // SAMPLE_TICKS
-            start_m, end_m = targets[joints.stop], arm.gripper.position_m(after)
-            path = (end_m - (end_m - start_m) * (1 - ease(rows)))[:, None]
+            columns = slice(columns.stop, columns.stop + 1)
+            path = _gripper_path(arm, targets[columns.start], motion.axis[0] * step)
+        elif fixed:
+            end_rad = start_rad + self._fixed_delta(command, arm)
+            path = joint_path(arm, start_rad, end_rad, _duration_s(motion, step), _ROW_S)
+            goal = self.kinematics.forward(arm, end_rad)
         else:
-            columns = joints
-            goal = _goal(motion, step, goal, now.arm(arm.name).tool_pose)
-            speed = _TOOL_RAD_S if motion.family == "rotation" else _TOOL_M_S
-            duration_s = max(_SHORTEST_S, step / speed)
-            path = straight_path(self.kinematics, arm, targets[joints], goal, duration_s, _ROW_S)
+            change = rotations.scaled(motion.axis, step)
+            if on_screen:
+                change = self._screen_shift_m(command, now)
+                step = math.hypot(*change)
+            goal = _goal(motion, change, goal, now.arm(arm.name).tool_pose)
+            duration_s = _duration_s(motion, step)
+            path = straight_path(self.kinematics, arm, start_rad, goal, duration_s, _ROW_S)
 
         total_rows = math.ceil((len(path) + _SETTLE_ROWS) / _FRAME_ROWS) * _FRAME_ROWS
         all_rows = np.tile(targets, (total_rows, 1))
         all_rows[:, columns] = path[-1]
         all_rows[: len(path), columns] = path
-        return Plan(all_rows, step, goal)
+        return Plan(all_rows, step, goal, on_screen)
+
+    def _fixed_delta(self, command: Command, arm: Arm) -> Vector:
+        delta_rad = self.settings.fixed_deltas_rad.get(command.name, ())
+        if len(delta_rad) != len(arm.joints):
+            raise Refusal(
+                f"the fixed-delta source has no {command.name} for an arm of {len(arm.joints)} "
+                "joints: give a trace that has all six translations"
+            )
+        return np.array([value * command.scale for value in delta_rad])
+
+    def _screen_shift_m(self, command: Command, now: Telemetry) -> Vec3:
+        """The level move that takes the tool along a row or column of the picture."""
+        arm, eye = now.arm(command.arm), now.cameras[0].optical_pose
+        step_px = self.settings.screen_step_px * command.scale
+        uv_px = np.add(arm.tool_uv_px, np.multiply(SCREEN_AXES[command.name][:2], step_px))
+        ray = rotations.rotate(eye.quat_wxyz, self.robot.cameras[0].ray(uv_px.tolist()))
+        from_eye_m = rotations.subtract(arm.tool_pose.xyz_m, eye.xyz_m)
+        if arm.tool_depth_m > 0 and from_eye_m[2] * ray[2] > 0:
+            shift_m = rotations.subtract(rotations.scaled(ray, from_eye_m[2] / ray[2]), from_eye_m)
+            if math.hypot(*shift_m) <= _LONGEST_SCREEN_STEP_M:
+                return shift_m
+        raise Refusal("the tool is too nearly level with the camera to move on screen: lower it")
 
 
 def gripper_ticks(change: float) -> int:
@@ -74,14 +106,26 @@ def gripper_ticks(change: float) -> int:
     return round(max(_SHORTEST_S, change / _GRIPPER_PER_S) / _ROW_S) * SAMPLE_TICKS
 
 
-def _goal(motion: Motion, step: float, target: Pose, measured: Pose) -> Pose:
+def _gripper_path(arm: Arm, start_m: float, change: float) -> Vector:
+    before = arm.gripper.opening(start_m)
+    after = min(1.0, max(0.0, before + change))
+    rows = gripper_ticks(abs(after - before)) // SAMPLE_TICKS
+    end_m = arm.gripper.position_m(after)
+    return (end_m - (end_m - start_m) * (1 - ease(rows)))[:, None]
+
+
+def _duration_s(motion: Motion, step: float) -> float:
+    return max(_SHORTEST_S, step / (_TOOL_RAD_S if motion.family == "rotation" else _TOOL_M_S))
+
+
+def _goal(motion: Motion, change: Vec3, target: Pose, measured: Pose) -> Pose:
     # Counting from the target keeps steps from drifting. A blocked tool counts from where it
     # is instead, or pressing on would wind the target ever deeper into the obstacle.
-    slack_m = _BLOCKED_M if motion.family == "rotation" else min(_BLOCKED_M, step / 5)
+    turns = motion.family == "rotation"
+    slack_m = _BLOCKED_M if turns else min(_BLOCKED_M, math.hypot(*change) / 5)
     blocked = math.dist(target.xyz_m, measured.xyz_m) > slack_m
     origin_m = measured.xyz_m if blocked else target.xyz_m
-    change = rotations.scaled(motion.axis, step)
-    if motion.family == "rotation":
+    if turns:
         turned = rotations.multiply(target.quat_wxyz, rotations.from_rotation_vector(change))
         return Pose(xyz_m=origin_m, quat_wxyz=turned)
     return Pose(xyz_m=rotations.add(origin_m, change), quat_wxyz=target.quat_wxyz)

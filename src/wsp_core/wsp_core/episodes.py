@@ -1,10 +1,12 @@
 """Original episodes: their names, and playing their rows in a world."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from wsp_core.clock import EPISODE_ROW_TICKS, SAMPLE_TICKS
+import numpy as np
+
+from wsp_core.clock import EPISODE_ROW_TICKS
 from wsp_core.errors import WspError
 from wsp_core.records import Record
 from wsp_core.robot import Vector
@@ -21,12 +23,13 @@ class Episode(Record):
     instruction: str
     rows: int
     video: str  # Relative to the root of the episodes. It has one frame for each row.
-    video_fps: float
+    video_fps: float  # As the file declares it. RoboTwin's say 30, though a row takes 0.06 s.
     scripted: bool
+    alias: str = ""  # The id that was asked for, if its annotation names another episode.
 
     @property
     def episode_id(self) -> str:
-        return episode_id(self.task, self.index)
+        return self.alias or episode_id(self.task, self.index)
 
     def start_row(self, frame_id: int, rows_per_frame: int) -> int:
         last = (self.rows - 1) // rows_per_frame
@@ -35,10 +38,17 @@ class Episode(Record):
         return frame_id * rows_per_frame
 
 
+class ListedEpisode(Record):
+    index: int
+    video_path: str
+    annotated: bool = False
+    details: Episode | None = None  # Only for a task's first few, as it takes reading files.
+
+
 class TaskListing(Record):
     task: str
     label: str
-    episodes: tuple[int, ...]
+    episodes: tuple[ListedEpisode, ...]
 
 
 def episode_id(task: str, index: int) -> str:
@@ -55,20 +65,17 @@ def parse_episode_id(text: str) -> tuple[str, int]:
     return match[1], int(match[2])
 
 
-def play_rows(world: World, rows: Vector) -> Iterator[Vector]:
+def play_rows(world: World, rows: Vector, row_ticks: int = EPISODE_ROW_TICKS) -> Iterator[Vector]:
     """Drive a world that stands at the first joint vector through the rest, yielding at each."""
-    parts = EPISODE_ROW_TICKS // SAMPLE_TICKS
     yield rows[0]
     for start, end in pairwise(rows):
-        waypoints = [start + (end - start) * (part / parts) for part in range(parts)]
-        for a, b in pairwise([*waypoints, end]):
-            world.advance(a, b)
+        world.advance(start, end, ticks=row_ticks)
         yield end
 
 
-def replay_prefix(world: World, rows: Vector) -> None:
-    """Play up to the last row and come to rest there, so that a take starts still."""
-    for _ in play_rows(world, rows):
-        pass
-    for _ in range(SETTLE_TICKS // SAMPLE_TICKS):
-        world.advance(rows[-1], rows[-1])
+def replay_prefix(world: World, actions: Sequence[Sequence[float]], row_ticks: int) -> Vector:
+    """Play up to the last action and come to rest there. Returns the targets then in force."""
+    rows = np.array([world.robot.to_joints(action) for action in actions])
+    *_, last = play_rows(world, rows, row_ticks)
+    world.advance(last, last, ticks=SETTLE_TICKS)
+    return last

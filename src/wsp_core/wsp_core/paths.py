@@ -1,4 +1,4 @@
-"""Straight tool paths, turned into joint positions within the arm's limits."""
+"""Straight paths, as joint positions within the arm's limits."""
 
 import math
 
@@ -13,6 +13,7 @@ from wsp_core.world import Kinematics
 # Stretching a move mends a fast joint, but not a jump between two solutions.
 _STRETCH_TRIES = 3
 _MAX_STRETCH = 6.0
+_PEAK_OVER_MEAN_SPEED = 1.875
 
 
 def ease(rows: int) -> Vector:
@@ -53,12 +54,28 @@ def _solve(kinematics: Kinematics, arm: Arm, start_rad: Vector, goal: Pose, rows
         solution = kinematics.inverse(arm, pose, path[-1])
         if solution is None:
             raise Refusal(f"that is out of the {arm.name} arm's reach: try a smaller step")
-        for joint, angle_rad in zip(arm.joints, solution, strict=True):
-            if not joint.lower_rad <= angle_rad <= joint.upper_rad:
-                limit_rad = joint.lower_rad if angle_rad < joint.lower_rad else joint.upper_rad
-                raise Refusal(
-                    f"{joint.name} would pass its limit of {math.degrees(limit_rad):.0f} degrees: "
-                    "try a smaller step or another direction"
-                )
+        _check_limits(arm, path[-1], solution)
         path.append(solution)
     return np.array(path[1:])
+
+
+def joint_path(
+    arm: Arm, start_rad: Vector, end_rad: Vector, duration_s: float, row_s: float
+) -> Vector:
+    """A straight line in joint space, one row each `row_s`, within the speed limits."""
+    _check_limits(arm, start_rad, end_rad)
+    speeds_rad_s = np.array([joint.max_speed_rad_s for joint in arm.joints])
+    quickest_s = _PEAK_OVER_MEAN_SPEED * float((np.abs(end_rad - start_rad) / speeds_rad_s).max())
+    rows = math.ceil(max(duration_s, quickest_s) / row_s - 1e-9)
+    return end_rad - np.outer(1 - ease(rows), end_rad - start_rad)
+
+
+def _check_limits(arm: Arm, before_rad: Vector, after_rad: Vector) -> None:
+    """An episode may leave a joint past its limit. It may stay there, or come back."""
+    for joint, before, after in zip(arm.joints, before_rad, after_rad, strict=True):
+        if not min(joint.lower_rad, before) <= after <= max(joint.upper_rad, before):
+            limit_rad = joint.lower_rad if after < joint.lower_rad else joint.upper_rad
+            raise Refusal(
+                f"{joint.name} would pass its limit of {math.degrees(limit_rad):.0f} degrees: "
+                "try a smaller step or another direction"
+            )

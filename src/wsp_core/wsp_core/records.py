@@ -61,6 +61,7 @@ class ArmState(Record):
     joint_positions_rad: tuple[float, ...]
     gripper_target: float
     gripper_opening: float
+    gripper_stops: tuple[float, float]
     tool_uv_px: tuple[float, float]
     tool_depth_m: float
     holding: str
@@ -126,6 +127,7 @@ class CommandResult(Record):
     human: bool
     refusal: str
     step: float
+    on_screen: bool
     received_unix_s: float
     before: Telemetry
     after: Telemetry

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,7 @@ class Gripper(Record):
     joint: str
     closed_m: float
     open_m: float
+    stops: tuple[float, float] = (0.0, 1.0)  # RoboTwin's targets go past where the fingers can.
 
     def position_m(self, opening: float) -> float:
         return self.closed_m + opening * (self.open_m - self.closed_m)
@@ -63,6 +65,19 @@ class Camera(Record):
         x, y, z = optical_xyz_m
         per_m = self.focal_px / max(z, 1e-6)
         return (self.width_px / 2 + x * per_m, self.height_px / 2 + y * per_m)
+
+    def ray(self, uv_px: Sequence[float]) -> Vec3:
+        """The direction of a pixel, in the optical frame."""
+        return (uv_px[0] - self.width_px / 2, uv_px[1] - self.height_px / 2, self.focal_px)
+
+
+@dataclass(frozen=True)
+class CameraChoice:
+    """Which cameras a world should have. With no size, a camera has its usual one."""
+
+    names: Sequence[str] = ("head_camera", "left_camera", "right_camera")
+    head_size_px: tuple[int, int] | None = None
+    wrist_size_px: tuple[int, int] | None = None
 
 
 class Robot(Record):

@@ -12,7 +12,9 @@ from wsp_core.robot import Arm, Vector
 from wsp_core.takes import TakeInfo
 from wsp_core.world import RgbImage, Sample, Survey, World
 
+_ARRIVED_RAD = 0.002
 _STILL_RAD_S = 0.05
+_STALLED_RAD_S = 0.008
 _MOST_SETTLE_FRAMES = 5
 
 
@@ -32,7 +34,7 @@ class Stepper:
     def __init__(self, world: World, info: TakeInfo, targets: Vector, sink: Sink) -> None:
         self.info = info
         self.tick = 0
-        self._world = world
+        self.world = world
         self._sink = sink
         self._targets = targets
         self._controller = Controller(world.robot, world.kinematics, info.settings)
@@ -63,6 +65,7 @@ class Stepper:
             human=command.human and command.take_id == self.info.take_id,
             refusal=refusal,
             step=plan.step if plan else 0.0,
+            on_screen=plan.on_screen if plan else False,
             received_unix_s=received_unix_s,
             before=before,
             after=self._telemetry,
@@ -71,43 +74,50 @@ class Stepper:
         )
 
     def _settle(self) -> None:
-        """An arm that slipped off an obstacle is still on its way when the plan runs out."""
+        """A heavy arm, or one that slipped off an obstacle, is still on its way at a plan's end."""
         hold = np.tile(self._targets, (TASK3_FRAME_TICKS // SAMPLE_TICKS, 1))
-        driven = set(self._world.robot.joint_names)
         for _ in range(_MOST_SETTLE_FRAMES):
-            speeds = zip(self._sample.joint_names, self._sample.velocities, strict=True)
-            if all(abs(speed) < _STILL_RAD_S for name, speed in speeds if name in driven):
+            if self._is_still():
                 return
             self._run(hold)
+
+    def _is_still(self) -> bool:
+        sample = self._sample
+        for name, target in zip(self.world.robot.joint_names, self._targets, strict=True):
+            at = sample.joint_names.index(name)
+            arrived = abs(sample.positions[at] - target) < _ARRIVED_RAD
+            if abs(sample.velocities[at]) >= (_STILL_RAD_S if arrived else _STALLED_RAD_S):
+                return False
+        return True
 
     def _run(self, rows: Vector) -> None:
         force = self.info.settings.runtime_execution_mode == "force_qpos"
         for row in rows:
-            self._world.advance(self._targets, row, force=force)
+            self.world.advance(self._targets, row, force=force)
             self._targets = row
             self.tick += SAMPLE_TICKS
             self._emit()
 
     def _emit(self) -> None:
-        sample = self._sample = self._world.sample()
+        sample = self._sample = self.world.sample()
         self._sink.sample(self.tick, self._targets, sample)
         if self.tick % self.info.frame_ticks:
             return
-        survey = self._survey = self._world.survey()
+        survey = self._survey = self.world.survey()
         self._telemetry = Telemetry(
             tick=self.tick,
-            arms=tuple(self._arm_state(arm, sample, survey) for arm in self._world.robot.arms),
+            arms=tuple(self._arm_state(arm, sample, survey) for arm in self.world.robot.arms),
             objects=sample.objects,
             cameras=survey.cameras,
             success_known=survey.success is not None,
             success=bool(survey.success),
         )
         self._sink.telemetry(self._telemetry)
-        for camera in self._world.robot.cameras:
-            self._sink.image(self.tick, camera.name, self._world.render(camera.name))
+        for camera in self.world.robot.cameras:
+            self._sink.image(self.tick, camera.name, self.world.render(camera.name))
 
     def _arm_state(self, arm: Arm, sample: Sample, survey: Survey) -> ArmState:
-        robot = self._world.robot
+        robot = self.world.robot
         joints = robot.joint_slice(arm)
         measured = dict(zip(sample.joint_names, sample.positions, strict=True))
         tool_pose = survey.tool_poses[arm.name]
@@ -119,6 +129,7 @@ class Stepper:
             joint_positions_rad=tuple(measured[joint.name] for joint in arm.joints),
             gripper_target=arm.gripper.opening(float(self._targets[joints.stop])),
             gripper_opening=arm.gripper.opening(measured[arm.gripper.joint]),
+            gripper_stops=arm.gripper.stops,
             tool_uv_px=robot.cameras[0].project(in_view_m),
             tool_depth_m=in_view_m[2],
             holding=survey.holding[arm.name],

@@ -4,7 +4,9 @@ import time
 from collections.abc import Iterable
 from typing import Literal
 
-from wsp_core.clock import TICK_NS
+from pydantic import Field
+
+from wsp_core.clock import EPISODE_ROW_TICKS, TICK_NS
 from wsp_core.commands import StepSizes
 from wsp_core.episodes import Episode
 from wsp_core.records import CommandResult, Record
@@ -21,6 +23,12 @@ class Settings(StepSizes):
     runtime_execution_mode: ExecutionMode = "physical_drive_target"
     screen_step_px: float = 24.0
     down_sample: int = 3
+    prefix_replay_steps_per_action: int = EPISODE_ROW_TICKS
+    move_frame: Literal["world", "screen"] = "world"
+    control_mode: Literal["calibrated", "fixed_delta"] = "calibrated"
+    fixed_delta_source: str = ""
+    fixed_deltas_rad: dict[str, tuple[float, ...]] = Field(default_factory=dict)  # By command.
+    show_video_overlay: bool = False
 
 
 class TakeInfo(Record):
@@ -32,7 +40,7 @@ class TakeInfo(Record):
     episode: Episode
     frame_id: int
     start_row: int
-    first_row_action: tuple[float, ...]  # The episode's row 0, and the robot as measured there.
+    prefix_actions: tuple[tuple[float, ...], ...]  # The episode's rows up to the start row.
     first_row_measured: tuple[float, ...]
     started_unix_s: float
     start_stamp_ns: int  # The stamp of tick 0.
@@ -45,6 +53,14 @@ class TakeInfo(Record):
 
     def stamp_ns(self, tick: int) -> int:
         return self.start_stamp_ns + tick * TICK_NS
+
+
+class Started(Record):
+    """The answer to a request for a take."""
+
+    take_id: str
+    annotation: str = ""
+    annotation_created: bool = False
 
 
 class Tally(Record):

@@ -56,8 +56,10 @@ class World(Protocol):
     @property
     def table_height_m(self) -> float: ...
 
-    def advance(self, start: Vector, end: Vector, *, force: bool = False) -> None:
-        """Run one sample period, with the targets of `tick_targets`.
+    def advance(
+        self, start: Vector, end: Vector, *, ticks: int = SAMPLE_TICKS, force: bool = False
+    ) -> None:
+        """Run physics with the targets of `tick_targets`.
 
         With `force` the joints are placed on their targets instead of driven there.
         """
@@ -68,13 +70,21 @@ class World(Protocol):
 
     def render(self, camera: str) -> RgbImage: ...
 
+    def layers(self, camera: str) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
+        """Which pixels are the robot, and each pixel's depth in millimetres (0 for none)."""
 
-def tick_targets(start: Vector, end: Vector) -> Iterator[tuple[Vector, Vector]]:
+    def arrange(self, sample: Sample) -> None:
+        """Put everything where a sample has it, to be looked at. Physics cannot go on from it."""
+
+    def close(self) -> None: ...
+
+
+def tick_targets(start: Vector, end: Vector, ticks: int) -> Iterator[tuple[Vector, Vector]]:
     """Drive targets and velocities for the ticks between two recorded joint actions.
 
     Bags hold only the actions, so changing this changes the meaning of every bag.
     """
-    velocity = (end - start) / (SAMPLE_TICKS * TICK_S)
-    for tick in range(1, SAMPLE_TICKS):
-        yield start + (end - start) * (tick / SAMPLE_TICKS), velocity
+    velocity = (end - start) / (ticks * TICK_S)
+    for tick in range(1, ticks):
+        yield start + (end - start) * (tick / ticks), velocity
     yield end, velocity

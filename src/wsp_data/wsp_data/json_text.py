@@ -1,12 +1,31 @@
-"""JSON that any parser reads, laid out for people without being slow to write."""
+"""Reading JSON as people save it, and writing JSON that any parser reads."""
 
 import json
 import math
+from pathlib import Path
 from typing import Any
+
+from wsp_core.errors import WspError
+from wsp_core.text import read_text
+
+# A 10,000-command trace is about 80 MB. Parsed, JSON takes several times its size in memory.
+MOST_JSON_BYTES = 512 << 20
+
+
+def read_json_object(path: Path, what: str) -> dict[str, Any]:
+    try:
+        value = json.loads(read_text(path, MOST_JSON_BYTES))
+    except RecursionError as error:
+        raise WspError(f"{path} is nested too deeply: give {what}") from error
+    except ValueError as error:
+        raise WspError(f"{path} is not valid JSON ({error}): give {what}") from error
+    if not isinstance(value, dict):
+        raise WspError(f"{path} is not a JSON object: give {what}")
+    return value
 
 
 def to_json(document: dict[str, Any]) -> str:
-    """One line for each key, and for each object in a list."""
+    """One line for each key, and for each object in a list: readable, yet quick to write."""
     lines = []
     for key, value in document.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):

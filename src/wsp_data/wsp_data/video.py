@@ -66,3 +66,12 @@ def probe_video(path: Path) -> VideoFacts | None:
             return VideoFacts(frames, float(stream.average_rate or 0), stream.width, stream.height)
     except (av.FFmpegError, IndexError):
         return None
+
+
+def declared_fps(path: Path) -> float | None:
+    """From the header alone. None if there is no video that a browser could play."""
+    try:
+        with av.open(str(path)) as container:
+            return float(container.streams.video[0].average_rate or 0) or None
+    except (av.FFmpegError, IndexError):
+        return None

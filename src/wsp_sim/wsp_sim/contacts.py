@@ -1,16 +1,11 @@
-"""Reads from PhysX what each arm touches and holds."""
+"""Works out what each arm touches and holds."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from wsp_core import rotations
-from wsp_core.clock import TICK_S
 from wsp_core.records import Contact
-
-_LEAST_FORCE_N = 0.02
+from wsp_sim.pushes import LEAST_FORCE_N, Push
 
 
 @dataclass(frozen=True)
@@ -19,25 +14,13 @@ class ArmBodies:
     finger_opening_axes: Mapping[str, rotations.Vec3]  # World frame, by link.
 
 
-def touching_pairs(scene: Any) -> list[Contact]:
-    """One contact for each pair of shapes that press on each other, seen from both sides."""
-    pairs = []
-    for contact in scene.get_contacts():
-        points = contact.points
-        if not points:
-            continue
-        forces_n = np.array([point.impulse for point in points], dtype=np.float64) / TICK_S
-        weights = np.linalg.norm(forces_n, axis=1)
-        if weights.sum() < _LEAST_FORCE_N:
-            continue
-        point_m = np.average([point.position for point in points], axis=0, weights=weights)
-        first, second = (body.entity.name for body in contact.bodies)
-        for body, other, sign in ((first, second, 1), (second, first, -1)):
-            force_n = sign * forces_n.sum(axis=0)
-            pairs.append(
-                Contact(body=body, other=other, point_m=point_m.tolist(), force_n=force_n.tolist())
-            )
-    return pairs
+def touching_pairs(pushes: Iterable[Push]) -> list[Contact]:
+    """Each push, seen from both sides."""
+    return [
+        Contact(body=body, other=other, point_m=point_m, force_n=rotations.scaled(force_n, sign))
+        for first, second, point_m, force_n in pushes
+        for body, other, sign in ((first, second, 1), (second, first, -1))
+    ]
 
 
 def arm_contacts(
@@ -54,7 +37,7 @@ def arm_contacts(
             own.append(pair)
 
     def pinched(name: str) -> bool:
-        squeezing = {c.body for c in own if c.other == name and c.opening_force_n > _LEAST_FORCE_N}
+        squeezing = {c.body for c in own if c.other == name and c.opening_force_n > LEAST_FORCE_N}
         return len(squeezing) >= 2
 
     held = next((name for name in movable if pinched(name)), "")

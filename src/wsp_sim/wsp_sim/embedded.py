@@ -4,21 +4,23 @@ from typing import Any
 
 import numpy as np
 import sapien
+from numpy.typing import NDArray
 
 from wsp_core import rotations
-from wsp_core.clock import TICK_S
+from wsp_core.clock import SAMPLE_TICKS, TICK_S
 from wsp_core.records import CameraState, ObjectState
 from wsp_core.robot import Arm, Robot, Vector
 from wsp_core.world import RgbImage, Sample, Survey, tick_targets
 from wsp_sim import rendering, scenery, widowx
 from wsp_sim.contacts import ArmBodies, arm_contacts, touching_pairs
-from wsp_sim.kinematics import ArticulationKinematics, to_pose
+from wsp_sim.kinematics import UrdfKinematics, to_pose, to_sapien
+from wsp_sim.pushes import read_pushes
 from wsp_sim.tasks import Box, Task
 
 START_OPENING = 0.8  # Not fully open, so that `open` has room too.
 
 _ELBOW_UP_SEED_RAD = np.array([0.0, 1.4, 1.2, -1.3, 0.0, 0.0])
-_SETTLE_SAMPLES = 10
+_SETTLE_TICKS = 50
 
 
 class EmbeddedWorld:
@@ -44,7 +46,7 @@ class EmbeddedWorld:
             for box in task.layout(seed)
         ]
         self._articulation = scenery.add_robot(self._scene, self.urdf, visible=visible)
-        self.kinematics = ArticulationKinematics(self._articulation)
+        self.kinematics = UrdfKinematics(self.urdf, robot)
         self._links = {link.name: link for link in self._articulation.links}
         self._joints = self._articulation.active_joints
         self._joint_names = [joint.name for joint in self._joints]
@@ -54,17 +56,18 @@ class EmbeddedWorld:
             for name in self._joint_names
         ]
 
-        self._cameras: dict[str, rendering.MountedCamera] = {}
+        self._cameras: dict[str, rendering.SceneCamera] = {}
         if preset is not None:
-            rendering.light(self._scene, preset)
-            for camera in robot.cameras:
-                link = self._links[camera.optical_frame]
-                self._cameras[camera.name] = rendering.MountedCamera(camera, link)
+            shader = scenery.light(self._scene, preset)
+            for c in robot.cameras:
+                size_px = (c.width_px, c.height_px)
+                self._cameras[c.name] = rendering.SceneCamera(
+                    self._scene, shader, size_px, c.fovy_deg
+                )
 
         self.home = robot.to_joints([v for arm in robot.arms for v in self._home_action(arm)])
         self._place(self.home)
-        for _ in range(_SETTLE_SAMPLES):
-            self.advance(self.home, self.home)
+        self.advance(self.home, self.home, ticks=_SETTLE_TICKS)
 
     def _home_action(self, arm: Arm) -> list[float]:
         pose = self._task.start_pose(arm.name)
@@ -77,8 +80,10 @@ class EmbeddedWorld:
         self._articulation.set_qpos(joints[self._columns])
         self._articulation.set_qvel(np.zeros(len(self._columns)))
 
-    def advance(self, start: Vector, end: Vector, *, force: bool = False) -> None:
-        for positions, velocities in tick_targets(start, end):
+    def advance(
+        self, start: Vector, end: Vector, *, ticks: int = SAMPLE_TICKS, force: bool = False
+    ) -> None:
+        for positions, velocities in tick_targets(start, end, ticks):
             targets = zip(positions[self._columns], velocities[self._columns], strict=True)
             for joint, (position, velocity) in zip(self._joints, targets, strict=True):
                 joint.set_drive_target(position)
@@ -101,7 +106,7 @@ class EmbeddedWorld:
         return tuple(_object_state(box, entity) for box, entity in self._boxes)
 
     def survey(self) -> Survey:
-        pairs = touching_pairs(self._scene)
+        pairs = touching_pairs(read_pushes(self._scene, lambda entity: entity.name))
         movable = [box.name for box, _ in self._boxes if box.mass_kg]
         arms = self.robot.arms
         found = {arm.name: arm_contacts(pairs, self._bodies(arm), movable) for arm in arms}
@@ -111,9 +116,7 @@ class EmbeddedWorld:
             holding={name: held for name, (held, _) in found.items()},
             contacts={name: contacts for name, (_, contacts) in found.items()},
             cameras=tuple(
-                CameraState(
-                    name=c.name, optical_pose=to_pose(self._links[c.optical_frame].entity_pose)
-                )
+                CameraState(name=c.name, optical_pose=to_pose(self._optical_pose(c.name)))
                 for c in self.robot.cameras
             ),
             success=self._task.succeeded(self._objects(), touched),
@@ -130,8 +133,21 @@ class EmbeddedWorld:
         )
 
     def render(self, camera: str) -> RgbImage:
-        self._scene.update_render()
-        return self._cameras[camera].capture()
+        return self._cameras[camera].capture(self._optical_pose(camera))
+
+    def layers(self, camera: str) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
+        return self._cameras[camera].layers(self._optical_pose(camera), self._links.values())
+
+    def _optical_pose(self, camera: str) -> Any:
+        return self._links[f"{camera}_optical_frame"].entity_pose
+
+    def arrange(self, sample: Sample) -> None:
+        self._articulation.set_qpos(sample.positions)
+        for (_, entity), state in zip(self._boxes, sample.objects, strict=True):
+            entity.set_pose(to_sapien(state.pose))
+
+    def close(self) -> None:
+        self._cameras.clear()
 
 
 def _object_state(box: Box, entity: Any) -> ObjectState:

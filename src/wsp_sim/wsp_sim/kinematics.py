@@ -1,13 +1,15 @@
 """Forward and inverse kinematics through SAPIEN's Pinocchio."""
 
 from typing import Any
+from xml.etree import ElementTree as ET
 
 import numpy as np
 import sapien
+from sapien.wrapper.pinocchio_model import PinocchioModel
 
 from wsp_core import rotations
 from wsp_core.records import Pose
-from wsp_core.robot import Arm, Vector
+from wsp_core.robot import Arm, Robot, Vector
 
 
 def to_pose(pose: Any) -> Pose:
@@ -18,37 +20,50 @@ def to_sapien(pose: Pose) -> Any:
     return sapien.Pose(pose.xyz_m, pose.quat_wxyz)
 
 
-class ArticulationKinematics:
-    """For the arms of one articulation whose root does not move."""
+class UrdfKinematics:
+    """For a URDF whose root is the world. Joints between the root and an arm stand at zero."""
 
-    def __init__(self, articulation: Any) -> None:
-        self._model = articulation.create_pinocchio_model()
-        self._root = articulation.root_pose
-        self._links = {link.name: index for index, link in enumerate(articulation.links)}
-        self._joints = {joint.name: i for i, joint in enumerate(articulation.active_joints)}
-
-    def _spread(self, arm: Arm, joints_rad: Vector) -> tuple[Vector, list[int]]:
-        indices = [self._joints[joint.name] for joint in arm.joints]
-        positions = np.zeros(len(self._joints))
-        positions[indices] = joints_rad
-        return positions, indices
+    def __init__(self, urdf: str, robot: Robot) -> None:
+        self._chains = {arm.name: _chain_model(urdf, arm) for arm in robot.arms}
 
     def forward(self, arm: Arm, joints_rad: Vector) -> Pose:
-        self._model.compute_forward_kinematics(self._spread(arm, joints_rad)[0])
-        return to_pose(self._root * self._model.get_link_pose(self._links[arm.tool_frame]))
+        model = self._chains[arm.name]
+        model.compute_forward_kinematics(joints_rad)
+        return to_pose(model.get_link_pose(0))
 
     def inverse(self, arm: Arm, tool_pose: Pose, seed_rad: Vector) -> Vector | None:
-        seed, indices = self._spread(arm, seed_rad)
-        free = np.zeros(len(seed), dtype=np.int32)
-        free[indices] = 1
-        solution, converged, _ = self._model.compute_inverse_kinematics(
-            self._links[arm.tool_frame],
-            self._root.inv() * to_sapien(tool_pose),
-            initial_qpos=seed,
-            active_qmask=free,
+        solution, converged, _ = self._chains[arm.name].compute_inverse_kinematics(
+            0,
+            to_sapien(tool_pose),
+            initial_qpos=seed_rad,
             eps=1e-6,
             max_iterations=100,
             dt=0.7,
             damp=1e-6,
         )
-        return np.array(solution[indices], dtype=np.float64) if converged else None
+        return np.array(solution, dtype=np.float64) if converged else None
+
+
+def _chain_model(urdf: str, arm: Arm) -> Any:
+    """Only the joints from the root to the tool."""
+    by_child = {
+        child.attrib["link"]: joint
+        for joint in ET.fromstring(urdf).iterfind("joint")
+        for child in joint.iterfind("child")
+    }
+    names = [joint.name for joint in arm.joints]
+    chain, link = ET.Element("robot", name=arm.name), arm.tool_frame
+    while True:
+        ET.SubElement(chain, "link", name=link)
+        if (source := by_child.get(link)) is None:
+            break
+        name = source.attrib["name"]
+        kind = source.attrib["type"].replace("continuous", "revolute") if name in names else "fixed"
+        joint = ET.SubElement(chain, "joint", name=name, type=kind)
+        joint.extend(part for part in source if part.tag in ("parent", "child", "origin", "axis"))
+        ET.SubElement(joint, "limit", effort="1", velocity="1")  # The parser insists on one.
+        link = next(source.iterfind("parent")).attrib["link"]
+    model = PinocchioModel(ET.tostring(chain, encoding="unicode"), [0, 0, -9.81])
+    model.set_joint_order(names)
+    model.set_link_order([arm.tool_frame])
+    return model

@@ -39,7 +39,7 @@ def _add_origin(parent: ET.Element, pose: Pose) -> None:
     ET.SubElement(parent, "origin", xyz=_words(pose.xyz_m), rpy=_words(rpy_rad))
 
 
-def _add_joint(
+def add_joint(
     robot: ET.Element, name: str, kind: str, parent: str, child: str, pose: Pose
 ) -> ET.Element:
     joint = ET.SubElement(robot, "joint", name=name, type=kind)
@@ -51,7 +51,7 @@ def _add_joint(
 
 def add_frame(robot: ET.Element, name: str, parent: str, pose: Pose) -> None:
     ET.SubElement(robot, "link", name=name)
-    _add_joint(robot, f"{name}_mount", "fixed", parent, name, pose)
+    add_joint(robot, f"{name}_mount", "fixed", parent, name, pose)
 
 
 def site_pose(model: ET.Element, name: str) -> Pose:
@@ -73,7 +73,7 @@ class ArmConverter:
     def add(self, base: Pose) -> None:
         (body,) = self.model.findall("worldbody/body")
         name = self._add_link(body)
-        _add_joint(self.robot, f"{name}_mount", "fixed", WORLD_FRAME, name, base)
+        add_joint(self.robot, f"{name}_mount", "fixed", WORLD_FRAME, name, base)
 
     def _add_link(self, body: ET.Element) -> str:
         name = self.prefix + body.attrib["name"]
@@ -113,7 +113,7 @@ class ArmConverter:
         (source,) = body.findall("joint")
         name, slides = source.attrib["name"], source.get("type") == "slide"
         kind = "prismatic" if slides else "revolute"
-        joint = _add_joint(self.robot, self.prefix + name, kind, parent, child, _pose(body))
+        joint = add_joint(self.robot, self.prefix + name, kind, parent, child, _pose(body))
         ET.SubElement(joint, "axis", xyz=source.attrib["axis"])
         lower, upper = source.attrib["range"].split()
         effort = _FINGER_EFFORT_N if slides else _ARM_EFFORT_NM

@@ -1,25 +1,24 @@
-"""Cameras in a SAPIEN scene."""
+"""Cameras in a SAPIEN scene. The RoboTwin worker uses this too, so it needs only SAPIEN."""
 
+import math
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import sapien
+from numpy.typing import NDArray
 
-from wsp_core.robot import Camera
-from wsp_core.world import RgbImage
+Preset = Literal["fast", "shadows", "rt"]
 
-Preset = Literal["fast", "shadows"]
-
-_FAST_SHADER = Path(__file__).parent / "shaders" / "fast"
-_FRAME_DEADLINE_S = 120
+FAST_SHADER = str(Path(__file__).parent / "shaders" / "fast")
+_FRAME_DEADLINE_S = 300
 
 # From an optical frame to SAPIEN's camera frame, which looks along x with z up.
-_BODY_IN_OPTICAL = sapien.Pose(q=[0.5, 0.5, -0.5, 0.5])
+BODY_IN_OPTICAL = sapien.Pose(q=[0.5, 0.5, -0.5, 0.5])
 
 
 @contextmanager
@@ -37,34 +36,45 @@ def _deadline() -> Iterator[None]:
         signal.alarm(0)
 
 
-def light(scene: Any, preset: Preset) -> None:
-    """Chooses the shader for cameras made from now on. The fast one has its lights built in."""
-    sapien.render.set_picture_format("Color", "r8g8b8a8unorm")
-    sapien.render.set_camera_shader_dir(str(_FAST_SHADER) if preset == "fast" else "default")
-    if preset == "shadows":
-        scene.set_ambient_light([0.4, 0.4, 0.4])
-        scene.add_directional_light(
-            [0.25, 0.3, -1], [1.8, 1.8, 1.8], shadow=True, shadow_scale=1.2, shadow_map_size=2048
-        )
+class SceneCamera:
+    """A pinhole camera that is given the pose of its optical frame with each picture."""
 
+    def __init__(
+        self,
+        scene: Any,
+        shader: str,
+        size_px: tuple[int, int],
+        fovy_deg: float,
+        near_m: float = 0.01,
+    ) -> None:
+        self._scene = scene
+        self._lens = (*size_px, math.radians(fovy_deg), near_m, 30.0)
+        self._shader = shader
+        self._cameras: dict[str, Any] = {}
 
-class MountedCamera:
-    def __init__(self, camera: Camera, optical_link: Any) -> None:
-        self._component = sapien.render.RenderCameraComponent(camera.width_px, camera.height_px)
-        self._component.set_perspective_parameters(
-            0.01,
-            10.0,
-            camera.focal_px,
-            camera.focal_px,
-            camera.width_px / 2,
-            camera.height_px / 2,
-            0,
-        )
-        self._component.local_pose = _BODY_IN_OPTICAL
-        optical_link.entity.add_component(self._component)
-
-    def capture(self) -> RgbImage:
+    def _shoot(self, shader: str, picture: str, optical_pose: Any) -> Any:
+        if shader not in self._cameras:
+            sapien.render.set_camera_shader_dir(shader)
+            if shader == FAST_SHADER:
+                sapien.render.set_picture_format("Color", "r8g8b8a8unorm")
+            self._cameras[shader] = self._scene.add_camera("wsp", *self._lens)
+        camera = self._cameras[shader]
+        camera.entity.set_pose(optical_pose * BODY_IN_OPTICAL)
+        self._scene.update_render()
         with _deadline():
-            self._component.take_picture()
-            rgba = self._component.get_picture("Color")
-        return np.asarray(rgba, dtype=np.uint8)[..., :3]
+            camera.take_picture()
+            return camera.get_picture(picture)
+
+    def capture(self, optical_pose: Any) -> NDArray[np.uint8]:
+        rgb = self._shoot(self._shader, "Color", optical_pose)[..., :3]
+        if rgb.dtype != np.uint8:
+            rgb = (rgb * 255).clip(0, 255)
+        return np.asarray(rgb, dtype=np.uint8)
+
+    def layers(
+        self, optical_pose: Any, robot_links: Collection[Any]
+    ) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
+        """Which pixels are the robot, and depth along the optical axis in millimetres."""
+        picture = self._shoot("minimal", "PositionSegmentation", optical_pose)
+        mask = np.isin(picture[..., 3], [link.entity.per_scene_id for link in robot_links])
+        return mask, (-picture[..., 2]).clip(0).astype(np.uint16)

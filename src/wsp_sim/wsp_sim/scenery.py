@@ -11,6 +11,7 @@ from wsp_core.records import Pose
 from wsp_core.rotations import Vec3
 from wsp_sim import widowx
 from wsp_sim.kinematics import to_sapien
+from wsp_sim.rendering import FAST_SHADER, Preset
 from wsp_sim.tasks import Box
 
 _FRICTION = 0.5
@@ -51,6 +52,17 @@ def add_room(scene: Any, *, visible: bool) -> None:
     ]
     for name, size_m, xyz_m, rgb in parts:
         _add_box(scene, name, size_m, Pose(xyz_m=xyz_m), rgb if visible else None)
+
+
+def light(scene: Any, preset: Preset) -> str:
+    """Returns the preset's shader. The fast one has its lights built in."""
+    if preset == "fast":
+        return FAST_SHADER
+    scene.set_ambient_light([0.4, 0.4, 0.4])
+    scene.add_directional_light(
+        [0.25, 0.3, -1], [1.8, 1.8, 1.8], shadow=True, shadow_scale=1.2, shadow_map_size=2048
+    )
+    return "rt" if preset == "rt" else "default"
 
 
 def add_task_box(scene: Any, box: Box, *, visible: bool) -> Any:

@@ -148,6 +148,7 @@ TASKS = {
 
 
 def find_task(name: str, episode: int) -> Task:
+    name = name.lower()
     if name not in TASKS:
         raise WspError(unknown_name("task", name, TASKS))
     if not 0 <= episode < EPISODES_PER_TASK:

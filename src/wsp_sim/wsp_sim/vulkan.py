@@ -38,6 +38,10 @@ def prepare(
     return device
 
 
+def is_software(device: str) -> bool:
+    return any(name in device.lower() for name in ("llvmpipe", "lavapipe", "swiftshader"))
+
+
 def _system_has_drivers() -> bool:
     return bool(
         any(os.environ.get(name) for name in _DRIVER_VARIABLES)

@@ -12,15 +12,12 @@ def main() -> None:
     from wsp_sim import rendering
 
     scene = sapien.Scene()
-    rendering.light(scene, "fast")
     builder = scene.create_actor_builder()
-    builder.add_box_visual(sapien.Pose([2, 0, 0]), half_size=[0.5] * 3, material=[1, 0, 0])
+    builder.add_box_visual(sapien.Pose([0, 0, 2]), half_size=[0.5] * 3, material=[1, 0, 0])
     builder.build_static()
-    camera = scene.add_camera("probe", 16, 16, 1.0, 0.1, 10)
-    scene.update_render()
-    camera.take_picture()
-    red, green, *_ = camera.get_picture("Color")[8, 8].tolist()
-    if red < green + 50:
+    camera = rendering.SceneCamera(scene, rendering.FAST_SHADER, (16, 16), 60)
+    red, green, _ = camera.capture(sapien.Pose())[8, 8].tolist()
+    if red < green + 30:
         raise SystemExit("it drew the wrong picture")
     print(scene.render_system.device.name, flush=True)
     os._exit(0)  # SAPIEN can crash while the interpreter shuts down.

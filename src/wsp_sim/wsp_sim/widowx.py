@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree as ET
@@ -10,7 +9,7 @@ from xml.etree import ElementTree as ET
 from wsp_core import rotations
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.records import Pose
-from wsp_core.robot import Arm, Camera, Gripper, Joint, Robot
+from wsp_core.robot import Arm, Camera, CameraChoice, Gripper, Joint, Robot
 from wsp_core.topics import WORLD_FRAME
 from wsp_sim import mjcf
 
@@ -34,13 +33,6 @@ _WRIST_FOVY_DEG = 70.0
 _OPTICAL_IN_BODY_WXYZ = (0.5, -0.5, 0.5, -0.5)
 
 CAMERA_NAMES = ("head_camera", *(f"{arm}_camera" for arm in BASE_XY_M))
-
-
-@dataclass(frozen=True)
-class CameraChoice:
-    names: Sequence[str] = CAMERA_NAMES
-    head_size_px: tuple[int, int] = (640, 480)
-    wrist_size_px: tuple[int, int] = (320, 240)
 
 
 def assets_folder() -> Path:
@@ -80,9 +72,9 @@ def describe(cameras: CameraChoice) -> Robot:
         for arm in BASE_XY_M
     ]
     head, *wrists = CAMERA_NAMES
-    chosen = [_camera(head, cameras.head_size_px, _HEAD_FOVY_DEG)]
+    chosen = [_camera(head, cameras.head_size_px or (640, 480), _HEAD_FOVY_DEG)]
     chosen += [
-        _camera(name, cameras.wrist_size_px, _WRIST_FOVY_DEG)
+        _camera(name, cameras.wrist_size_px or (320, 240), _WRIST_FOVY_DEG)
         for name in wrists
         if name in cameras.names
     ]

@@ -1,24 +1,69 @@
 """Where the simulator gets its worlds and their original episodes."""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from wsp_core.episodes import Episode, TaskListing
-from wsp_core.robot import Vector
+from wsp_core.robot import CameraChoice, Vector
 from wsp_core.world import World
+from wsp_sim import vulkan
+
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Source:
+    episode: Episode
+    video: Path
+    actions: Vector  # One for each of the episode's rows.
 
 
 class Backend(Protocol):
     name: str
     renderer: str
 
-    def tasks(self) -> list[TaskListing]: ...
+    def versions(self) -> dict[str, str]:
+        """Of what runs the world, where that is not wsp's own environment."""
 
-    def episode(self, episode_id: str) -> tuple[Episode, Path]:
-        """An episode and its video."""
+    def tasks(self, *, details: bool) -> list[TaskListing]: ...
 
-    def actions(self, episode: Episode) -> Vector:
-        """One action for each of the episode's rows."""
+    def source(self, episode_id: str) -> Source: ...
 
-    def build(self, episode: Episode) -> World:
+    def annotate(self, source: Source) -> tuple[str, bool]:
+        """The episode's annotation file, or "", and whether this call made it."""
+
+    def build(self, episode: Episode, first_action: Sequence[float]) -> World:
         """A fresh world, at rest at the episode's first row."""
+
+
+def camera_choice(values: Values) -> CameraChoice:
+    def size_px(text: str) -> tuple[int, int] | None:
+        width, _, height = text.partition("x")
+        return (int(width), int(height)) if height else None
+
+    return CameraChoice(
+        values["cameras"].replace(",", " ").split(),
+        size_px(values["head_camera_size"]),
+        size_px(values["wrist_camera_size"]),
+    )
+
+
+def open_backend(values: Values, say: Callable[[str], None]) -> Backend:
+    """RoboTwin if there is a root. SAPIEN is loaded only once there is a Vulkan driver."""
+    checkout = None
+    if values["robotwin_root"]:
+        from wsp_data.episodes.checkout import Checkout
+
+        checkout = Checkout(Path(values["robotwin_root"]), values["task_config"])
+    device = vulkan.prepare(
+        say, software=values["software_render"], deadline_s=values["render_timeout"]
+    )
+    if checkout:
+        from wsp.backends.robotwin import RoboTwinBackend
+
+        return RoboTwinBackend(checkout, values, device, say)
+    from wsp.backends.embedded import EmbeddedBackend
+
+    return EmbeddedBackend(values, device, say)

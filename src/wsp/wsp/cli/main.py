@@ -2,11 +2,12 @@
 
 import argparse
 import json
+import os
 import sys
 from typing import NoReturn
 
 from wsp import __version__
-from wsp.cli import doctor, drive, export, teleop, validate
+from wsp.cli import doctor, drive, export, inspect, teleop, validate
 from wsp.cli.common import Outcome
 from wsp_core.errors import NodeDied, WspError
 
@@ -24,7 +25,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"wsp {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (teleop, drive, validate, export, doctor):
+    for module in (teleop, drive, validate, export, inspect, doctor):
         module.register(commands)
     return parser
 
@@ -52,3 +53,18 @@ def run(argv: list[str]) -> int:
 
 def main() -> NoReturn:
     sys.exit(run(sys.argv[1:]))
+
+
+def task3_operator() -> NoReturn:
+    """WorldSimProbe's name for `wsp teleop`. As there, it is for RoboTwin alone."""
+    flags = sys.argv[1:]
+    if not os.environ.get("ROBOTWIN_ROOT") and not any(
+        flag.startswith(("--robotwin-r", "--config", "-h", "--help")) for flag in flags
+    ):
+        print(
+            "wsp: no RoboTwin checkout is named: pass --robotwin-root or set ROBOTWIN_ROOT "
+            "(`wsp teleop` has built-in tasks)",
+            file=sys.stderr,
+        )
+        sys.exit(2)
+    sys.exit(run(["teleop", *flags]))

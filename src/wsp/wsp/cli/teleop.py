@@ -1,15 +1,42 @@
 """`wsp teleop`"""
 
 import argparse
+import sys
 from typing import Any
 
 from wsp import graph, parameters
 from wsp.cli.common import Outcome, add_command, add_parameter_flags, parameter_values
 
+_EXACT = "steps are solved exactly, within the joints' own limits"
+_CLOCK = "video is always 10 frames a second of physics"
+_MODELS = "wsp runs no world-model workers"
+_TASK1 = "wsp has no Task 1 demonstration"
+
+# WorldSimProbe's flags that mean nothing here, and why.
+_IGNORED = {
+    "--max-joint-delta": _EXACT,
+    "--fd-joint-eps": _EXACT,
+    "--gripper-interpolation-steps": "the gripper moves at a fixed speed",
+    "--fps": _CLOCK,
+    "--record-every-path-step": _CLOCK,
+    "--hold-frames": _CLOCK,
+    "--public-demo": "takes are recorded and shown as usual",
+    "--task3-lingbot-endpoint": _MODELS,
+    "--task3-ctrlworld-endpoint": _MODELS,
+    "--task3-model-timeout": _MODELS,
+    "--task1-generator-script": _TASK1,
+    "--task1-timeout": _TASK1,
+}
+
 
 def register(commands: Any) -> None:
     parser = add_command(commands, "teleop", "Start the graph and serve the console", run)
     add_parameter_flags(parser, parameters.of_nodes(*graph.TELEOP_NODES))
+    for flag in _IGNORED:
+        action = "store_true" if flag == "--public-demo" else "store"
+        parser.add_argument(
+            flag, dest=flag, action=action, default=argparse.SUPPRESS, help=argparse.SUPPRESS
+        )
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
@@ -17,6 +44,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
     from wsp.supervisor import supervise
 
+    for flag, value in vars(arguments).items():
+        if flag in _IGNORED and not (flag == "--fps" and value in ("10", "10.0")):
+            print(f"wsp: {flag} is ignored: {_IGNORED[flag]}", file=sys.stderr)
     specs = graph.describe(graph.TELEOP_NODES, parameter_values(arguments))
     asyncio.run(supervise(specs, lambda _: asyncio.Event().wait()))
     return Outcome({"stopped": True}, "")

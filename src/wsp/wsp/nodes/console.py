@@ -11,21 +11,27 @@ from sensor_msgs.msg import CompressedImage
 from wsp_msgs import msg
 
 from wsp.console_backend import ConsoleBackend
-from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
+from wsp.parameters import DEFAULT_EPISODE_ID
+from wsp.ros import messages
+from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime, run_node
 from wsp_console.board import Board
 from wsp_console.desk import Desk
 from wsp_console.listening import address_of, listen
+from wsp_console.options import Options
+from wsp_console.protocol import Request
 from wsp_console.server import Server
 from wsp_core import topics
+from wsp_core.episodes import episode_id
 from wsp_core.records import CommandResult, Telemetry, Verdict
 from wsp_core.takes import TakeEnd, TakeInfo
+from wsp_data.task3.live_keys import LiveKeys
 
 
 def _follow_graph(backend: ConsoleBackend, board: Board) -> None:
     cameras: set[str] = set()
 
     def on_image(camera: str, message: Any) -> None:
-        board.on_image(camera, bytes(message.data))
+        board.on_image(camera, messages.stamp_ns(message), bytes(message.data))
 
     def on_take(message: Any) -> None:
         info = TakeInfo.model_validate_json(message.info_json)
@@ -33,9 +39,8 @@ def _follow_graph(backend: ConsoleBackend, board: Board) -> None:
         board.on_take(info, end)
         for name in {camera.name for camera in info.robot.cameras} - cameras:
             cameras.add(name)
-            # Latched: the clock stands still between commands, so no other frame is coming.
             backend.subscribe(
-                CompressedImage, topics.preview(name), partial(on_image, name), LATCHED_QOS
+                CompressedImage, topics.preview(name), partial(on_image, name), PREVIEW_QOS
             )
 
     def on_result(message: Any) -> None:
@@ -58,11 +63,24 @@ def _follow_graph(backend: ConsoleBackend, board: Board) -> None:
     )
 
 
+async def _settle_default_episode(desk: Desk, runtime: Runtime) -> None:
+    """One that the user named must be there. A checkout may well lack the usual one."""
+    if desk.default_episode_id != DEFAULT_EPISODE_ID:
+        await desk.backend.episode(desk.default_episode_id)
+        return
+    found = [episode_id(t.task, e.index) for t in await desk.backend.tasks() for e in t.episodes]
+    if not found:
+        runtime.warn("no task has episodes: collect some, or pass the --task-config that has them")
+    elif DEFAULT_EPISODE_ID not in found:
+        desk.default_episode_id = found[0]
+
+
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
-    values, board = runtime.values, Board()
-    backend = ConsoleBackend(runtime)
-    desk = Desk(backend, board, episode_id=values["episode_id"], frame_id=values["frame_id"])
-    desk.operator_name = values["operator_name"]
+    values, backend = runtime.values, ConsoleBackend(runtime)
+    options = Options.model_validate(values)
+    idle = {"episode_id": options.episode_id, "frame_id": options.frame_id, "output_dir": None}
+    board = Board(LiveKeys(backend.output_root), idle)
+    desk = Desk(backend, board, options)
     runner = web.AppRunner(Server(desk).app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
@@ -70,7 +88,12 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
         runtime.say(f"the console is at {address_of(listener)}")
         _follow_graph(backend, board)
         await backend.connected()
-        await desk.start(desk.default_episode_id, desk.default_frame_id)
+        await _settle_default_episode(desk, runtime)
+        if values["prewarm_default"] or not options.robotwin_root:
+            await desk.start(Request(type="start_session"))
+        board.activity = None
+        board.announce()
+        desk.opened.set()
         runtime.say("ready")
         await asyncio.Event().wait()
     finally:

@@ -1,24 +1,22 @@
 """The simulator: runs commands in a world, and owns the take."""
 
-import json
 import time
 from typing import Any
 
 from std_msgs.msg import String
 from wsp_msgs import msg, srv
 
-from wsp.backends import Backend
+from wsp.backends import Backend, open_backend
 from wsp.ros import messages
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
 from wsp.ros.streams import Streams
-from wsp.staging import stage_take
+from wsp.staging import Stage, read_settings, stage_take
 from wsp_core import topics
 from wsp_core.clock import TICK_HZ
 from wsp_core.errors import WspError
 from wsp_core.records import Command
 from wsp_core.stepper import Stepper
 from wsp_core.takes import Settings
-from wsp_sim import vulkan
 
 _RECORDER_DEADLINE_S = 60.0
 _MATCH_DEADLINE_S = 5.0
@@ -27,10 +25,10 @@ _MATCH_DEADLINE_S = 5.0
 class Simulator:
     """Its callbacks share one group, so a command or a change of take finishes before the next."""
 
-    def __init__(self, runtime: Runtime, backend: Backend) -> None:
+    def __init__(self, runtime: Runtime, backend: Backend, settings: Settings) -> None:
         self._runtime = runtime
         self._backend = backend
-        self._settings = Settings.model_validate(runtime.values)
+        self._settings = settings
         self._stepper: Stepper | None = None
         self._last_stamp_ns = 0
         node = runtime.node
@@ -57,12 +55,14 @@ class Simulator:
         self._last_stamp_ns = self._stepper.info.stamp_ns(self._stepper.tick)
         self._streams.result(result)
 
-    async def _list_tasks(self, _request: Any, response: Any) -> None:
-        response.tasks_json = json.dumps([task.model_dump() for task in self._backend.tasks()])
+    async def _list_tasks(self, request: Any, response: Any) -> None:
+        listings = self._backend.tasks(details=request.details)
+        response.tasks_json = f"[{','.join(task.model_dump_json() for task in listings)}]"
 
     async def _get_episode(self, request: Any, response: Any) -> None:
-        episode, video = self._backend.episode(request.episode_id)
-        response.episode_json, response.video_path = episode.model_dump_json(), str(video)
+        source = self._backend.source(request.episode_id)
+        response.episode_json = source.episode.model_dump_json()
+        response.video_path = str(source.video)
 
     async def _start(self, request: Any, response: Any) -> None:
         # The new world comes first: if the request is bad, the open take goes on.
@@ -71,12 +71,21 @@ class Simulator:
             request.episode_id,
             request.frame_id,
             settings=self._settings,
-            frame_ticks=TICK_HZ // self._runtime.values["fps"],
+            frame_ticks=TICK_HZ // self._runtime.values["camera_fps"],
             after_ns=self._last_stamp_ns,
         )
-        if self._stepper is not None:
-            await self._close("", discard=False)
+        try:
+            if self._stepper is not None:
+                await self._close("", discard=False)
+            await self._open(stage)
+        except WspError:
+            stage.world.close()
+            raise
+        response.take_id = stage.info.take_id
+        response.annotation = stage.annotation
+        response.annotation_created = stage.annotation_created
 
+    async def _open(self, stage: Stage) -> None:
         info, streams = stage.info, self._streams
         streams.begin(info)
         self._last_stamp_ns = info.start_stamp_ns
@@ -95,7 +104,6 @@ class Simulator:
         self._description.publish(String(data=stage.world.urdf))
         self._take.publish(take)
         self._stepper = Stepper(stage.world, info, stage.targets, streams)
-        response.take_id = info.take_id
 
     async def _finish(self, request: Any, response: Any) -> None:
         closed = await self._close(request.operator_name, discard=False)
@@ -108,6 +116,7 @@ class Simulator:
     async def _close(self, operator_name: str, *, discard: bool) -> Any:
         if self._stepper is None:
             raise WspError("no take is open: start one first")
+        self._stepper.world.close()
         self._stepper = None
         closed = await self._ask_recorder(
             self._close_bag,
@@ -129,15 +138,10 @@ class Simulator:
 
 
 def _run(runtime: Runtime) -> None:
-    values = runtime.values
-    device = vulkan.prepare(
-        runtime.say, software=values["software_render"], deadline_s=values["render_timeout"]
-    )
-    from wsp.backends.embedded import EmbeddedBackend  # Loads SAPIEN, so after the driver.
-
-    backend = EmbeddedBackend(values, device, runtime.say)
+    settings = read_settings(runtime.values)
+    backend = open_backend(runtime.values, runtime.say)
     runtime.say(f"rendering {backend.renderer}")
-    Simulator(runtime, backend)
+    Simulator(runtime, backend, settings)
     runtime.spin()
 
 

@@ -17,6 +17,7 @@ from wsp_core import topics
 from wsp_core.episodes import Episode, TaskListing
 from wsp_core.errors import WspError
 from wsp_core.records import Command
+from wsp_core.takes import Started
 
 _POLL_S = 0.02
 _GONE_AFTER_S = 10.0
@@ -96,17 +97,17 @@ class GraphClient:
             raise WspError(response.message)
         return response
 
-    async def tasks(self) -> list[TaskListing]:
-        response = await self._call(topics.LIST_TASKS)
+    async def tasks(self, *, details: bool = False) -> list[TaskListing]:
+        response = await self._call(topics.LIST_TASKS, details=details)
         return [TaskListing.model_validate(item) for item in json.loads(response.tasks_json)]
 
     async def episode(self, episode_id: str) -> tuple[Episode, Path]:
         response = await self._call(topics.GET_EPISODE, episode_id=episode_id)
         return Episode.model_validate_json(response.episode_json), Path(response.video_path)
 
-    async def start(self, episode_id: str, frame_id: int) -> str:
+    async def start(self, episode_id: str, frame_id: int) -> Started:
         response = await self._call(topics.START_TAKE, episode_id=episode_id, frame_id=frame_id)
-        return str(response.take_id)
+        return Started.model_validate(response)
 
     async def end(self, operator_name: str, *, discard: bool = False) -> Path | None:
         """Returns the bag, or None if the take was empty."""

@@ -24,6 +24,8 @@ from wsp_core.processes import end_with_parent
 # Reliable, with room for a reader that falls several commands behind.
 STREAM_QOS = QoSProfile(depth=1000)
 LATCHED_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# Latched, as the clock stands still between commands. Deep enough for one command's frames.
+PREVIEW_QOS = QoSProfile(depth=16, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 # Python runs signal handlers only between waits, so this is how soon a node sees Ctrl-C.
 _WAIT_S = 0.2

@@ -10,7 +10,7 @@ from wsp_msgs import msg
 
 from wsp.ros import messages
 from wsp.ros.interfaces import type_name
-from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS
+from wsp.ros.runtime import PREVIEW_QOS, STREAM_QOS
 from wsp_core import topics
 from wsp_core.records import Command, CommandResult, Telemetry
 from wsp_core.robot import Vector
@@ -50,7 +50,7 @@ class Streams:
         for camera in robot.cameras:
             if camera.name not in self._previews:
                 self._previews[camera.name] = self._node.create_publisher(
-                    CompressedImage, topics.preview(camera.name), LATCHED_QOS
+                    CompressedImage, topics.preview(camera.name), PREVIEW_QOS
                 )
         self._info = info
         self._joint_names = info.robot.joint_names

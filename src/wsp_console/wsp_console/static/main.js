@@ -10,6 +10,7 @@ import { isRecording, showStatus, showSuccess, showTake } from "./status.js";
 import { showTakes } from "./takes.js";
 
 const state = { status: null, info: null, telemetry: null };
+let askedForFirstTake = false;
 const complain = (error) => toast(error.message, "fail");
 
 const operator = byId("operator");
@@ -34,7 +35,7 @@ function redraw() {
 
 function exportTake(takeId) {
   toast("Exporting…", "recording", 600);
-  request({ type: "export_trace", take_id: takeId });
+  request({ type: "export_trace", take_id: takeId, brief: true });
 }
 
 function listTakes() {
@@ -45,7 +46,10 @@ const handlers = {
   status(status) {
     state.status = status;
     showStatus(status);
-    if (status.state === "idle") original.listTasks().catch(complain);
+    if (status.state !== "idle") return;
+    original.listTasks().catch(complain);
+    if (!askedForFirstTake) request({ type: "start_session" });
+    askedForFirstTake = true;
   },
   take({ info, log }) {
     state.info = info;
@@ -69,10 +73,10 @@ const handlers = {
     else toast(`The take is not valid (${failures[0].message}). Its report is in ${folder}`, "fail");
     if (byId("takes").open) listTakes();
   },
-  error: complain,
+  error: (error) => error.refused || complain(error), // A refusal is shown in the log.
 };
 
-const send = connect("ws", {
+const send = connect("ws?detail", {
   onMessage: (message) => handlers[message.type]?.(message),
   onFrame: painter(byId("picture")),
   onClose: () => showStatus((state.status = null)),

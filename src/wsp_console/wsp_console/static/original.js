@@ -3,6 +3,8 @@
 import { byId, element, sentence, setText } from "./dom.js";
 import { getJson } from "./link.js";
 
+const ROWS_PER_S = 50 / 3;
+
 export const episodeId = ({ task, index }) => `${task}__${String(index).padStart(6, "0")}`;
 
 export class Original {
@@ -35,7 +37,7 @@ export class Original {
     video.onplay = video.onpause = () => (byId("play").textContent = video.paused ? "Play" : "Pause");
     video.onloadeddata = () => setText(byId("original-curtain"), "");
     video.onseeked = onPicture;
-    video.onerror = () => setText(byId("original-curtain"), "This browser cannot play the video.");
+    video.onerror = () => setText(byId("original-curtain"), "The episode has no video that plays here.");
     const onFrame = (_, { mediaTime }) => {
       if (!video.paused && this.#episode) this.#showRow(Math.round(mediaTime * this.#episode.video_fps));
       onPicture();
@@ -63,7 +65,7 @@ export class Original {
 
   async listTasks() {
     if (this.#tasks.length) return;
-    this.#tasks = (await getJson("api/scenes")).tasks;
+    this.#tasks = (await getJson("api/scenes?brief")).tasks;
     byId("task").replaceChildren(...this.#tasks.map((t) => element("option", { value: t.task }, t.label)));
     this.#listEpisodes();
   }
@@ -96,6 +98,8 @@ export class Original {
     byId("scrub").max = episode.rows - 1;
     byId("frame").max = Math.floor((episode.rows - 1) / this.#rowsPerFrame);
     this.#video.src = `reference-video?task=${episode.task}&episode=${episode.index}`;
+    // RoboTwin's files claim 30 fps, which would run nearly twice as fast as the robot did.
+    this.#video.defaultPlaybackRate = this.#video.playbackRate = ROWS_PER_S / episode.video_fps;
     this.#seek(row);
   }
 

@@ -39,14 +39,16 @@ export function drawOverlay({ info, telemetry, arm: activeArm, scale }, ghost) {
     pen.ring(foot, RING_M, colour, 3);
     if (!active) return;
     drawFingers(pen, arm, info.robot.arms[index].gripper, onTable, colour);
-    drawSteps(pen, foot, info.settings, scale, colour);
+    // In the other modes a step's length on the table is not known beforehand.
+    const { move_frame: frame, control_mode: mode } = info.settings;
+    if (frame === "world" && mode === "calibrated") drawSteps(pen, foot, info.settings, scale, colour);
     pen.label(foot, `${Math.round((tool[2] - foot[2]) * 1000)} mm`, colour);
   });
 }
 
 /** Where the fingers would come down. */
 function drawFingers(pen, arm, gripper, onTable, colour) {
-  const halfM = arm.gripper_opening * (gripper.open_m - gripper.closed_m);
+  const halfM = gripper.closed_m + arm.gripper_opening * (gripper.open_m - gripper.closed_m);
   const { xyz_m: tool, quat_wxyz: turn } = arm.tool_pose;
   for (const side of [-1, 1]) {
     const ends = [-0.012, 0.012].map((z) => onTable(add(tool, rotate(turn, [0, side * halfM, z]))));

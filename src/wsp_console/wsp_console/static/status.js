@@ -34,6 +34,7 @@ export function showStatus(status) {
 export function showTake(info) {
   byId("instruction").textContent = info.episode.instruction;
   byId("live-note").textContent = info.take_id;
+  byId("chip-raster").hidden = !info.renderer.startsWith("raster");
   byId("chip-forced").hidden = info.settings.runtime_execution_mode !== "force_qpos";
 }
 

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from wsp_core import rotations
+from wsp_core.commands import SCREEN_AXES
 from wsp_core.validation.contacts import obstacle, world_axis
 from wsp_core.validation.evidence import Change, Evidence
 from wsp_core.validation.thresholds import Thresholds
 
 Outcome = dict[str, Any]
-
-_SCREEN_AXES = {"up": (0, -1, 0), "down": (0, 1, 0), "left": (-1, 0, 0), "right": (1, 0, 0)}
 
 
 def run_checks(
@@ -99,7 +98,7 @@ def _screen(evidence: Evidence, uv_px: Change, limits: Thresholds) -> Outcome:
         evidence,
         limits,
         delta_px,
-        _SCREEN_AXES[evidence.command],
+        SCREEN_AXES[evidence.command],
         step=least_px / 0.6,
         least=least_px,
         max_ratio=limits.max_screen_off_axis_ratio,
@@ -178,9 +177,13 @@ def _orientation(evidence: Evidence, pose: Change, limits: Thresholds) -> Outcom
 
 def _finger_travel_due(evidence: Evidence, measured: Change) -> float:
     """How far the fingers should move. On a block they may already be past the new target."""
-    target = evidence.targets
-    room = evidence.motion.axis[0] * (target.after[-1] - measured.before[-1])
-    return max(0.0, min(room, abs(target.after[-1] - target.before[-1])))
+    least, most = evidence.gripper_stops
+    before, after = (
+        min(most, max(least, targets[-1]))
+        for targets in (evidence.targets.before, evidence.targets.after)
+    )
+    room = evidence.motion.axis[0] * (after - measured.before[-1])
+    return max(0.0, min(room, abs(after - before)))
 
 
 def _gripper(evidence: Evidence, limits: Thresholds) -> Outcome:
@@ -212,9 +215,12 @@ def _gripper(evidence: Evidence, limits: Thresholds) -> Outcome:
     moved = sign * (evidence.measured.after[-1] - evidence.measured.before[-1])
     due = _finger_travel_due(evidence, evidence.measured)
     details["measured_delta"] = sign * moved
-    if moved >= limits.min_measured_gripper_share * due - limits.measured_gripper_tolerance:
+    least = limits.min_measured_gripper_share * due - limits.measured_gripper_tolerance
+    if due <= limits.measured_gripper_tolerance:  # A grip that eases lets the fingers shift.
+        least = -limits.measured_lock_tolerance_gripper
+    if moved >= least:
         return _outcome(details, None)
-    problem = f"the fingers moved {moved:.0%} of their range, where {due:.0%} was asked"
+    problem = f"the fingers moved {round(moved * 100)}% of their range, where {due:.0%} was asked"
     return _outcome(details, problem, _excuse(evidence, moved, evidence.step, limits))
 
 

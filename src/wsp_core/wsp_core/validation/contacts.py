@@ -1,18 +1,19 @@
 """Whether a recorded contact opposes a command."""
 
 import math
+from collections.abc import Sequence
 
 from wsp_core import rotations
 from wsp_core.validation.evidence import Evidence
 from wsp_core.validation.thresholds import Thresholds
 
 
-def world_axis(evidence: Evidence) -> rotations.Vec3:
-    """The direction that the command asks for. It never comes from the plan."""
+def world_axis(evidence: Evidence) -> Sequence[float]:
+    """The direction that the command asks for."""
     if evidence.motion.family == "rotation" and evidence.tool_pose is not None:
         orientation = rotations.normalised(evidence.tool_pose.before[3:])
         return rotations.rotate(orientation, evidence.motion.axis)
-    return evidence.motion.axis
+    return evidence.screen_world_axis or evidence.motion.axis
 
 
 def obstacle(evidence: Evidence, limits: Thresholds) -> str | None:

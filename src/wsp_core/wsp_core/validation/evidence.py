@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from wsp_core.commands import MOTIONS, Motion, StepSizes
+from wsp_core.commands import MIN_SCALE, MOTIONS, Motion, StepSizes
 from wsp_core.errors import unknown_name
 
 Entry = Mapping[str, Any]
@@ -62,6 +62,8 @@ class Evidence:
     idle_measured: Change | None
     tool_pose: Change | None
     tool_uv_px: Change | None  # Only for a move that is judged on the screen.
+    screen_world_axis: Sequence[float] | None  # Which way such a move was sent, if recorded.
+    gripper_stops: Sequence[float]
     contacts: list[Push]
 
 
@@ -80,7 +82,8 @@ def read_evidence(entry: Entry, *, needs_measured: bool) -> Evidence:
         if step <= 0:
             raise BadEvidence("missing_measurement", "requested_step is not above zero")
 
-    tool_pose = tool_uv_px = None
+    shrink = step / nominal
+    tool_pose = tool_uv_px = screen_world_axis = None
     if motion.family != "gripper":
         evaluation = section(entry, "controller_eval")
         frame = section(evaluation, "selected").get("translation_frame")
@@ -89,6 +92,10 @@ def read_evidence(entry: Entry, *, needs_measured: bool) -> Evidence:
             entry.get("translation_frame"),
         ):
             tool_uv_px = _projected(evaluation, "uv", 2)
+            (shrink,) = numbers([entry.get("scale", 1)], "scale")
+            shrink = max(shrink, MIN_SCALE)
+            if "screen_world_axis" in entry:
+                screen_world_axis = numbers(entry["screen_world_axis"], "screen_world_axis", 3)
         if tool_uv_px is None or "tcp_pose" in section(evaluation, "before_projection"):
             tool_pose = _tool_pose(evaluation)
 
@@ -100,13 +107,15 @@ def read_evidence(entry: Entry, *, needs_measured: bool) -> Evidence:
         arm=arm,
         idle_arm=idle_arm,
         step=step,
-        shrink=min(1.0, step / nominal),
+        shrink=min(1.0, shrink),
         targets=_joints(entry, arm, ""),
         idle_targets=_joints(entry, idle_arm, ""),
         measured=_joints(measured, arm, "measured.") if has_measured else None,
         idle_measured=_joints(measured, idle_arm, "measured.") if has_measured else None,
         tool_pose=tool_pose,
         tool_uv_px=tool_uv_px,
+        screen_world_axis=screen_world_axis,
+        gripper_stops=numbers(entry.get("gripper_stops", (0, 1)), "gripper_stops", 2),
         contacts=_contacts(entry.get("contacts")),
     )
 

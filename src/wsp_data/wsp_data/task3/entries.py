@@ -5,7 +5,7 @@ from typing import Any
 
 from wsp_core import rotations
 from wsp_core.clock import TASK3_FRAME_TICKS
-from wsp_core.commands import MOTIONS
+from wsp_core.commands import MOTIONS, SCREEN_AXES
 from wsp_core.records import ArmState, Command, CommandResult, Telemetry
 from wsp_core.takes import TakeInfo
 
@@ -43,19 +43,25 @@ def evidence_entry(result: CommandResult) -> Json:
         "before_projection": _projection(result.before.arm(command.arm)),
         "after_projection": _projection(result.after.arm(command.arm)),
     }
-    return {
+    entry = {
         "index": result.index,
         "command": command.name,
         "arm": command.arm,
         "scale": command.scale,
         "requested_step": result.step,
-        "translation_frame": "world_table" if family == "planar" else None,
+        "translation_frame": "world_table" if family == "planar" and not result.on_screen else None,
         "input_event": input_event(command, result),
         **{key: arm.action for key, arm in states.items()},
         "measured": {key: arm.measured for key, arm in states.items()},
         "controller_eval": None if family == "gripper" else projections,
+        "gripper_stops": list(result.before.arm(command.arm).gripper_stops),
         "contacts": [contact.model_dump() for contact in result.contacts],
     }
+    if result.on_screen:
+        start = result.before.arm(command.arm).tool_pose
+        shift_m = rotations.subtract(result.planned_tool_pose.xyz_m, start.xyz_m)
+        entry["screen_world_axis"] = [value / (math.hypot(*shift_m) or 1) for value in shift_m]
+    return entry
 
 
 def log_entry(result: CommandResult, info: TakeInfo) -> Json:
@@ -78,7 +84,7 @@ def log_entry(result: CommandResult, info: TakeInfo) -> Json:
         "active_arm": name,
         "inactive_arm": idle,
         "control_mode": "eef_6d",
-        "eef_delta_type": _DELTA_TYPES[family],
+        "eef_delta_type": _delta_type(result),
         "before_action": before.action,
         "after_action": after.action,
         "action_14d": after.action,
@@ -87,7 +93,7 @@ def log_entry(result: CommandResult, info: TakeInfo) -> Json:
         **{f"{arm}_changed": any(change) for arm, change in changes.items()},
         "active_changed": any(changes[name]),
         "inactive_max_abs_error": max(map(abs, changes[idle])),
-        "planner": "gripper_ramp" if family == "gripper" else "straight_line_ik",
+        "planner": _planner(family, info),
         "execution_mode": info.settings.runtime_execution_mode,
         "path_steps": ticks,
         "plan_scale": None,
@@ -100,6 +106,17 @@ def log_entry(result: CommandResult, info: TakeInfo) -> Json:
         "gripper_per_step": changes[name][-1] / ticks if family == "gripper" else None,
         "telemetry_after": snapshot(after, info, result.command),
     }
+
+
+def _delta_type(result: CommandResult) -> str:
+    return "translation" if result.on_screen else _DELTA_TYPES[MOTIONS[result.command.name].family]
+
+
+def _planner(family: str, info: TakeInfo) -> str:
+    if family == "gripper":
+        return "gripper_ramp"
+    fixed = info.settings.control_mode == "fixed_delta" and family != "rotation"
+    return "fixed_delta_joint_servo" if fixed else "straight_line_ik"
 
 
 def input_event(command: Command, result: CommandResult) -> Json:
@@ -148,7 +165,7 @@ def _plan(result: CommandResult, info: TakeInfo) -> Json:
         "target_qpos": list(after.joint_targets_rad),
         "q_delta_norm": math.hypot(*q_delta),
         "projection": {"uv": list(uv_px), "depth": in_view_m[2], "tcp_pose": goal.as_list()},
-        "eef_delta_type": _DELTA_TYPES[motion.family],
+        "eef_delta_type": _delta_type(result),
     }
     if motion.family == "rotation":
         axis = rotations.rotate(start.quat_wxyz, motion.axis)
@@ -172,7 +189,16 @@ def _plan(result: CommandResult, info: TakeInfo) -> Json:
             "xy_delta": math.hypot(*shift_m[:2]),
             "uv_delta": [b - a for a, b in zip(before.tool_uv_px, uv_px, strict=True)],
         }
-    if motion.family == "planar":
+    if result.on_screen:
+        delta_px = (*plan["uv_delta"], 0.0)
+        primary, off_axis = rotations.split_along(delta_px, SCREEN_AXES[result.command.name])
+        plan |= {
+            "primary_px": primary,
+            "off_axis_px": off_axis,
+            "magnitude_px": math.hypot(*delta_px),
+            "z_drift": abs(shift_m[2]),
+        }
+    elif motion.family == "planar":
         plan |= {
             "translation_frame": "world_table",
             "world_axis": [float(value) for value in motion.axis],

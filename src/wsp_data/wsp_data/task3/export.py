@@ -13,11 +13,12 @@ from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_core.files import locked, staged, writable_folder
 from wsp_data.bags.take import RecordedTake, load_take
-from wsp_data.json_text import to_json
+from wsp_data.json_text import read_json_object, to_json
 from wsp_data.task3 import trace as files
 from wsp_data.task3.entries import Json
+from wsp_data.task3.overlay import captioned
 from wsp_data.task3.rows import dataset_row, write_references
-from wsp_data.task3.validation import read_json_object, validate_folder
+from wsp_data.task3.validation import validate_folder
 from wsp_data.video import decode_jpeg, write_video
 
 
@@ -68,13 +69,18 @@ def export_take(bag: Path, root: Path, *, allow_scripted: bool) -> Exported:
 def _write_folder(take: RecordedTake, folder: Path) -> Json:
     folder.mkdir()
     trace = files.build_trace(take)
-    frames = map(decode_jpeg, take.jpegs(take.info.robot.cameras[0].name, TASK3_FRAME_TICKS))
+    camera, rate = take.info.robot.cameras[0].name, Fraction(TASK3_FPS)
+    frames = map(decode_jpeg, take.jpegs(camera, TASK3_FRAME_TICKS))
     first = next(frames, None)
     if first is None:
         raise WspError(f"{take.bag.folder} has no camera frames: there is no video to export")
     Image.fromarray(first).save(folder / files.FIRST_FRAME_FILE)
-    write_video(folder / files.RAW_VIDEO_FILE, chain([first], frames), Fraction(TASK3_FPS))
-    shutil.copyfile(folder / files.RAW_VIDEO_FILE, folder / files.VIDEO_FILE)
+    write_video(folder / files.RAW_VIDEO_FILE, chain([first], frames), rate)
+    if take.info.settings.show_video_overlay:
+        frames = map(decode_jpeg, take.jpegs(camera, TASK3_FRAME_TICKS))
+        write_video(folder / files.VIDEO_FILE, captioned(frames, take.executed), rate)
+    else:
+        shutil.copyfile(folder / files.RAW_VIDEO_FILE, folder / files.VIDEO_FILE)
 
     report = validate_folder(folder, trace)
     row = dataset_row(trace, valid=bool(report["summary"]["trace_contract_pass"]))

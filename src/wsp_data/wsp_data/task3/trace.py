@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wsp_core.clock import EPISODE_ROW_TICKS, TASK3_FPS, TASK3_FRAME_TICKS, TICK_S
+from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS, TICK_S
 from wsp_core.controller import gripper_ticks
 from wsp_core.episodes import SETTLE_TICKS
 from wsp_core.records import Telemetry
@@ -55,11 +55,7 @@ def build_trace(take: RecordedTake) -> Json:
         "seed": episode.seed,
         "frame_id": info.frame_id,
         "raw_action_index": info.start_row,
-        "reference_video": episode.video,
-        "reference_scripted": episode.scripted,
-        "reference_fps": episode.video_fps,
-        "reference_start_frame": info.start_row,
-        "reference_start_time_sec": round(info.start_row / episode.video_fps, 4),
+        **reference_keys(info),
         "commands": [
             command.name
             for number, command in enumerate(take.commands, start=1)
@@ -69,22 +65,12 @@ def build_trace(take: RecordedTake) -> Json:
         "action_names": info.robot.joint_names,
         "action_14d": [result.after.action for result in executed],
         "arms_used": sorted(set(arms)),
-        "operator_control_mode": "eef_6d",
-        "control_mode": "calibrated",
-        "fixed_delta_source": None,
-        "fixed_delta_commands": [],
-        **info.settings.model_dump(),
-        "physics_step_sec": TICK_S,
-        "prefix_replay_steps_per_action": EPISODE_ROW_TICKS,
-        "gripper_interpolation_steps": gripper_ticks(info.settings.gripper_step),
-        "hold_frames": 0,
-        "record_every_path_step": TASK3_FRAME_TICKS,
+        **settings_keys(info),
         **{f"initial_{arm}_action": action for arm, action in initial.items()},
         "right_locked_action": None if "right" in arms else initial.get("right"),
         "video": VIDEO_FILE,
         "raw_video": RAW_VIDEO_FILE,
         "first_frame": FIRST_FRAME_FILE,
-        "fps": float(TASK3_FPS),
         "frames": len(frame_ticks),
         "raw_frames": len(frame_ticks),
         "size": size,
@@ -101,6 +87,32 @@ def build_trace(take: RecordedTake) -> Json:
         "recording_state": take.end.state if take.end else "unclosed",
         "recording_problems": take.problems(),
         "elapsed_sec": _ended_unix_s(take) - info.started_unix_s,
+    }
+
+
+def reference_keys(info: TakeInfo) -> Json:
+    episode = info.episode
+    return {
+        "reference_video": episode.video,
+        "reference_scripted": episode.scripted,
+        "reference_fps": episode.video_fps,
+        "reference_start_frame": info.start_row,
+        "reference_start_time_sec": round(info.start_row / episode.video_fps, 4),
+    }
+
+
+def settings_keys(info: TakeInfo) -> Json:
+    settings = info.settings
+    return {
+        "operator_control_mode": "eef_6d",
+        **settings.model_dump(),
+        "fixed_delta_source": settings.fixed_delta_source or None,
+        "fixed_delta_commands": sorted(settings.fixed_deltas_rad),
+        "physics_step_sec": TICK_S,
+        "gripper_interpolation_steps": gripper_ticks(settings.gripper_step),
+        "hold_frames": 0,
+        "record_every_path_step": TASK3_FRAME_TICKS,
+        "fps": float(TASK3_FPS),
     }
 
 
@@ -123,17 +135,17 @@ def _reset_state(info: TakeInfo, start: Telemetry) -> Json:
         "seed": info.episode.seed,
         "action": start.action,
         **{f"{arm.name}_tcp_pose": arm.tool_pose.as_list() for arm in start.arms},
-        "prefix_start_action": list(info.first_row_action),
+        "prefix_start_action": list(info.prefix_actions[0]),
         "prefix_replay": {
             "enabled": info.start_row > 0,
             "raw_action_index": info.start_row,
             "replayed_actions": info.start_row,
-            "steps_per_action": EPISODE_ROW_TICKS,
+            "steps_per_action": info.settings.prefix_replay_steps_per_action,
         },
         "initial_alignment": _alignment(info.robot, start.action, measured),
     }
     if info.start_row > 0:
-        first = (info.first_row_action, info.first_row_measured)
+        first = (info.prefix_actions[0], info.first_row_measured)
         state["pre_prefix_alignment"] = _alignment(info.robot, *first)
     return state
 

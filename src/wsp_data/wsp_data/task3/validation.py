@@ -1,16 +1,15 @@
 """Validates a bag, a take folder or a trace file."""
 
-import json
 import math
 from dataclasses import asdict
 from pathlib import Path, PureWindowsPath
 
 from wsp_core.errors import WspError
-from wsp_core.text import read_text
 from wsp_core.validation.judge import Finding
 from wsp_core.validation.report import validate_trace
 from wsp_data.bags.reader import is_bag
 from wsp_data.bags.take import load_take
+from wsp_data.json_text import read_json_object
 from wsp_data.task3.entries import Json
 from wsp_data.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, VIDEO_FILE, build_trace
 from wsp_data.video import probe_video
@@ -54,13 +53,3 @@ def _check_video(folder: Path, trace: Json, key: str, usual: str) -> tuple[Json,
     else:
         return summary, []
     return summary, [Finding("video", None, problem)]
-
-
-def read_json_object(path: Path, what: str) -> Json:
-    try:
-        value = json.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise WspError(f"{path} is not valid JSON ({error}): give {what}") from error
-    if not isinstance(value, dict):
-        raise WspError(f"{path} is not a JSON object: give {what}")
-    return value

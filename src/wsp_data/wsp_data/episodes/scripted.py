@@ -1,55 +1,18 @@
-"""Original episodes on disk, in RoboTwin's layout."""
+"""Writes a scripted expert's episode."""
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from fractions import Fraction
-from pathlib import Path
 
 import h5py
 import numpy as np
 
-from wsp_core.clock import EPISODE_ROW_TICKS, TICK_HZ
-from wsp_core.errors import WspError
 from wsp_core.files import staged, write_whole
 from wsp_core.robot import Robot, Vector
 from wsp_core.world import RgbImage
-from wsp_data.video import encode_jpeg, write_video
+from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, write_episode_video
+from wsp_data.video import encode_jpeg
 
-ROW_FPS = Fraction(TICK_HZ, EPISODE_ROW_TICKS)
 EPISODE_FORMAT_VERSION = 1
-
-_SCRUB_KEYFRAME_EVERY = 8
-
-
-@dataclass(frozen=True)
-class EpisodeFiles:
-    folder: Path  # <root>/data/<task>/<config>
-    index: int
-
-    @property
-    def hdf5(self) -> Path:
-        return self.folder / "data" / f"episode{self.index}.hdf5"
-
-    @property
-    def video(self) -> Path:
-        return self.folder / "video" / f"episode{self.index}.mp4"
-
-    @property
-    def instructions(self) -> Path:
-        return self.folder / "instructions" / f"episode{self.index}.json"
-
-    def exist(self) -> bool:
-        return all(path.is_file() for path in (self.hdf5, self.video, self.instructions))
-
-    def read_actions(self) -> Vector:
-        try:
-            with h5py.File(self.hdf5, "r") as file:
-                return np.asarray(file["joint_action/vector"], dtype=np.float64)
-        except (OSError, KeyError) as error:
-            raise WspError(
-                f"cannot read {self.hdf5} ({error}): delete it to make it anew"
-            ) from error
 
 
 def write_scripted_episode(
@@ -66,8 +29,7 @@ def write_scripted_episode(
             jpegs.append(encode_jpeg(rgb[..., ::-1], 85))
             yield rgb
 
-    with staged(files.video) as partial:
-        write_video(partial, kept(), ROW_FPS, keyframe_every=_SCRUB_KEYFRAME_EVERY)
+    write_episode_video(files.video, kept())
     write_whole(files.instructions, json.dumps({"seen": [instruction], "unseen": []}))
     with staged(files.hdf5) as partial, h5py.File(partial, "w") as file:
         file.attrs.update(

@@ -1,31 +1,24 @@
-"""The checks behind `wsp doctor`. Each returns what it found, or raises with the fix."""
+"""Checks of ROS, rendering, the disk and the port."""
 
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+from wsp.backends import Values
 from wsp.installation import check_ros, versions
+from wsp.parameters import PARAMETERS
 from wsp.ros.bag_writers import choose_writer
 from wsp_console.listening import listen
 from wsp_core.errors import WspError
+from wsp_core.robot import CameraChoice
 from wsp_sim import vulkan, widowx
 
 _LEAST_FREE_BYTES = 1 << 30
 _DDS_DEADLINE_S = 30
-
-Values = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    ok: bool
-    detail: str
 
 
 def _ros(values: Values) -> str:
@@ -57,17 +50,26 @@ def _vulkan(values: Values) -> str:
 
 
 def _robot(_values: Values) -> str:
-    return widowx.describe(widowx.CameraChoice()).name
+    return widowx.describe(CameraChoice()).name
+
+
+def nearest_writable(values: Values, name: str) -> Path:
+    """The folder that a parameter names, or the one that it would be made in. Makes nothing."""
+    folder = Path(values[name]).expanduser().absolute()
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        flag = PARAMETERS[name].flag
+        raise WspError(f"cannot write in {nearest}: choose another folder with {flag}") from error
+    return nearest
 
 
 def _disk(values: Values) -> str:
     found = []
     for name in ("bag_root", "output_root"):
-        folder, flag = Path(values[name]).expanduser().absolute(), "--" + name.replace("_", "-")
-        nearest = next(path for path in (folder, *folder.parents) if path.exists())
-        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise WspError(f"cannot write in {nearest}: choose another folder with {flag}")
-        free_bytes = shutil.disk_usage(nearest).free
+        folder, flag = nearest_writable(values, name), PARAMETERS[name].flag
+        free_bytes = shutil.disk_usage(folder).free
         if free_bytes < _LEAST_FREE_BYTES:
             raise WspError(f"{folder} has {free_bytes >> 20} MB free: make room, or use {flag}")
         found.append(f"{free_bytes >> 30} GB free for {values[name]}")
@@ -79,20 +81,10 @@ def _port(values: Values) -> str:
     return f"{values['host']}:{values['port']} is free"
 
 
-_CHECKS: dict[str, Callable[[Values], str]] = {
+CHECKS: dict[str, Callable[[Values], str]] = {
     "ros": _ros,
     "vulkan": _vulkan,
     "robot": _robot,
     "disk": _disk,
     "port": _port,
 }
-
-
-def check_all(values: Values) -> list[Check]:
-    checks = []
-    for name, check in _CHECKS.items():
-        try:
-            checks.append(Check(name, True, check(values)))
-        except WspError as error:
-            checks.append(Check(name, False, str(error)))
-    return checks

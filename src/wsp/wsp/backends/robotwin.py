@@ -1,0 +1,147 @@
+"""A RoboTwin checkout's own tasks and episodes."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from wsp.backends import Source, Values, camera_choice
+from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
+from wsp_core.episodes import episode_id as id_of
+from wsp_core.errors import WspError
+from wsp_core.files import cache_folder, locked, writable_folder
+from wsp_core.world import World
+from wsp_data.episodes.annotations import Annotation, read_annotation, write_annotation
+from wsp_data.episodes.checkout import Checkout
+from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, first_instruction, write_episode_video
+from wsp_data.episodes.hdf5 import open_episode
+from wsp_data.video import declared_fps
+from wsp_sim.robotwin.process import Worker, find_python
+from wsp_sim.robotwin.world import RoboTwinWorld
+from wsp_sim.vulkan import is_software
+
+_DETAILED_EPISODES = 5  # For each task, as many as WorldSimProbe's console lists.
+_SCENES_PER_WORKER = 25  # RoboTwin keeps some memory from every scene.
+
+
+class RoboTwinBackend:
+    name = "robotwin"
+
+    def __init__(
+        self, checkout: Checkout, values: Values, device: str, say: Callable[[str], None]
+    ) -> None:
+        self.checkout = checkout
+        self.annotation_root = Path(values["annotation_root"]).expanduser().absolute()
+        self._cameras = camera_choice(values)
+        self._preset: str = values["render_preset"]
+        if self._preset == "auto":
+            self._preset = "shadows" if is_software(device) else "rt"
+            if is_software(device):
+                say("there is no GPU, so frames are rasterised and will not look like RoboTwin's")
+        kind = "ray tracing" if self._preset == "rt" else "raster"
+        self.renderer = f"{kind} ({self._preset}) on {device}"
+        self._python = find_python(values["robotwin_python"])
+        self._worker = Worker(checkout.root, self._python)
+
+    def versions(self) -> dict[str, str]:
+        return dict(self._worker.call(0, "versions"))
+
+    def tasks(self, *, details: bool) -> list[TaskListing]:
+        annotated = {path.stem for path in self.annotation_root.glob("*.json")}
+        listings, detailed = [], _DETAILED_EPISODES if details else 0
+        for task in self.checkout.tasks:
+            episodes = self.checkout.episodes(task)
+            videos = str(episodes[0].video.parent) if episodes else ""
+            listed = tuple(
+                ListedEpisode(
+                    index=files.index,
+                    video_path=f"{videos}/{files.stem}.mp4",
+                    annotated=id_of(task, files.index) in annotated,
+                    details=self._details(task, files) if position < detailed else None,
+                )
+                for position, files in enumerate(episodes)
+            )
+            if listed:
+                label = task.replace("_", " ").capitalize()
+                listings.append(TaskListing(task=task, label=label, episodes=listed))
+        return listings
+
+    def _details(self, task: str, files: EpisodeFiles) -> Episode | None:
+        with contextlib.suppress(WspError):  # It is told to whoever picks this episode.
+            annotation, scripted = self._read(task, files)
+            return self._describe(annotation, files, files.video, scripted)
+        return None
+
+    def _read(self, task: str, files: EpisodeFiles) -> tuple[Annotation, bool]:
+        with open_episode(files.hdf5) as file:
+            actions = file.actions(self.checkout.action_columns)
+        instruction = first_instruction(files.read_instructions())
+        return Annotation.of_episode(task, files.index, instruction, actions), file.scripted
+
+    def _annotation_file(self, name: str) -> Path:
+        return self.annotation_root / f"{name}.json"
+
+    def source(self, episode_id: str) -> Source:
+        name, index = parse_episode_id(episode_id)
+        asked = id_of(name, index)
+        if not self._annotation_file(asked).exists():
+            asked = id_of(name := self.checkout.find_task(name), index)
+
+        files, scripted = None, False
+        if (path := self._annotation_file(asked)).exists():
+            found = read_annotation(path, self.checkout.action_columns)
+            task = self.checkout.find_task(found.task)
+            annotation = Annotation(task, found.index, found.instruction, found.actions)
+            with contextlib.suppress(WspError):  # An annotation can do without its episode.
+                files = self.checkout.episode(task, found.index)
+                scripted = self._read(task, files)[1]
+        else:
+            files = self.checkout.episode(name, index)
+            annotation, scripted = self._read(name, files)
+
+        video = self._playable_video(files) if files else Path()
+        episode = self._describe(annotation, files, video, scripted)
+        if episode.episode_id != asked:
+            episode = episode.model_copy(update={"alias": asked})
+        return Source(episode, video, annotation.actions)
+
+    def _describe(
+        self, annotation: Annotation, files: EpisodeFiles | None, video: Path, scripted: bool
+    ) -> Episode:
+        return Episode(
+            task=annotation.task,
+            config=self.checkout.config,
+            index=annotation.index,
+            seed=self.checkout.seed(annotation.task, annotation.index, files),
+            instruction=annotation.instruction,
+            rows=len(annotation.actions),
+            video=os.path.relpath(files.video, self.checkout.root) if files else "",
+            video_fps=(video.is_file() and declared_fps(video)) or float(ROW_FPS),
+            scripted=scripted,
+        )
+
+    def _playable_video(self, files: EpisodeFiles) -> Path:
+        """The original, or where that is lacking, one made from the episode's own pictures."""
+        if files.video.is_file() and declared_fps(files.video):
+            return files.video
+        identity = f"{files.hdf5}:{files.hdf5.stat().st_mtime_ns}".encode()
+        folder = writable_folder(cache_folder() / "videos", "XDG_CACHE_HOME")
+        made = folder / f"{hashlib.sha256(identity).hexdigest()[:24]}.mp4"
+        with locked(folder), contextlib.suppress(WspError), open_episode(files.hdf5) as file:
+            if not made.exists() and "head_camera" in file.cameras():
+                write_episode_video(made, file.frames("head_camera"))
+        return made
+
+    def annotate(self, source: Source) -> tuple[str, bool]:
+        episode = source.episode
+        path = self._annotation_file(episode.episode_id)
+        annotation = Annotation(episode.task, episode.index, episode.instruction, source.actions)
+        return str(path), not path.exists() and write_annotation(path, annotation, source.video)
+
+    def build(self, episode: Episode, first_action: Sequence[float]) -> World:
+        if not self._worker.alive or self._worker.opened >= _SCENES_PER_WORKER:
+            self._worker = Worker(self.checkout.root, self._python)  # The old ends with its world.
+        task = self.checkout.find_task(episode.task)
+        arguments = self.checkout.setup_arguments(task, episode.index, episode.seed)
+        return RoboTwinWorld(self._worker, arguments, first_action, self._cameras, self._preset)

@@ -1,0 +1,1 @@
+"""Original episodes on disk, in RoboTwin's layouts."""

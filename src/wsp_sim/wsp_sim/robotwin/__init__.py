@@ -1,0 +1,1 @@
+"""RoboTwin's own task code as a world. It runs in a process of its own."""

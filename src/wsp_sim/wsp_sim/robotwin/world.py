@@ -1,0 +1,122 @@
+"""A scene in the RoboTwin worker, as a `World`."""
+
+import contextlib
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wsp_core.clock import SAMPLE_TICKS
+from wsp_core.errors import WspError
+from wsp_core.records import CameraState, ObjectState
+from wsp_core.robot import CameraChoice, Vector
+from wsp_core.world import RgbImage, Sample, Survey, tick_targets
+from wsp_sim.contacts import ArmBodies, arm_contacts, touching_pairs
+from wsp_sim.kinematics import UrdfKinematics
+from wsp_sim.robotwin.embodiment import describe_robot, merged_urdf, pose_of
+from wsp_sim.robotwin.process import Worker
+
+_SAME_PLACE_M = 0.002
+
+
+class RoboTwinWorld:
+    def __init__(
+        self,
+        worker: Worker,
+        arguments: dict[str, Any],
+        first_action: Sequence[float],
+        cameras: CameraChoice,
+        preset: str,
+    ) -> None:
+        self._worker = worker
+        self._scene, found = worker.open_scene(arguments, preset)
+        try:
+            self.robot = describe_robot(arguments["embodiment_name"], found, cameras)
+            self.urdf = merged_urdf(self.robot, found)
+            self.kinematics = UrdfKinematics(self.urdf, self.robot)
+            self.table_height_m: float = found["table_height_m"]
+            self._joint_names: list[str] = found["joint_names"]
+            self._links = [arm["links"] for arm in found["arms"]]
+            self._sizes_px = {c.name: (c.width_px, c.height_px) for c in self.robot.cameras}
+            self._stand_at(first_action)
+        except WspError:
+            self.close()
+            raise
+
+    def _stand_at(self, action: Sequence[float]) -> None:
+        robot = self.robot
+        if len(action) != len(robot.joint_names):
+            raise WspError(
+                f"the episode has {len(action)} action columns, but {robot.name} has "
+                f"{len(robot.joint_names)}: use the task config that it was collected with"
+            )
+        joints = robot.to_joints(action)
+        self.advance(joints, joints, ticks=1, force=True)
+        tool_poses = self.survey().tool_poses
+        for arm in robot.arms:
+            predicted = self.kinematics.forward(arm, joints[robot.joint_slice(arm)])
+            if (gap_m := math.dist(predicted.xyz_m, tool_poses[arm.name].xyz_m)) > _SAME_PLACE_M:
+                raise WspError(
+                    f"at the episode's first row the {arm.name} tool is {gap_m * 1000:.0f} mm from "
+                    f"where the URDF puts it: check that the episode is one of {robot.name}"
+                )
+
+    def _call(self, method: str, **arguments: object) -> Any:
+        return self._worker.call(self._scene, method, **arguments)
+
+    def advance(
+        self, start: Vector, end: Vector, *, ticks: int = SAMPLE_TICKS, force: bool = False
+    ) -> None:
+        positions, velocities = zip(*tick_targets(start, end, ticks), strict=True)
+        rows = [row.tolist() for row in positions]
+        self._call("advance", positions=rows, velocities=velocities[0].tolist(), force=force)
+
+    def sample(self) -> Sample:
+        found = self._call("sample")
+        objects = (
+            ObjectState(**item | {"pose": pose_of(item["pose"])}) for item in found["objects"]
+        )
+        return Sample(self._joint_names, found["positions"], found["velocities"], tuple(objects))
+
+    def survey(self) -> Survey:
+        found = self._call("survey", cameras=list(self._sizes_px))
+        arms, pairs = [arm.name for arm in self.robot.arms], touching_pairs(found["pushes"])
+        touches = {
+            arm: arm_contacts(pairs, ArmBodies(links, axes), found["objects"])
+            for arm, links, axes in zip(
+                arms, self._links, found["finger_opening_axes"], strict=True
+            )
+        }
+        return Survey(
+            tool_poses=dict(zip(arms, map(pose_of, found["tool_poses"]), strict=True)),
+            holding={arm: held for arm, (held, _) in touches.items()},
+            contacts={arm: contacts for arm, (_, contacts) in touches.items()},
+            cameras=tuple(
+                CameraState(name=name, optical_pose=pose_of(pose))
+                for name, pose in zip(self._sizes_px, found["cameras"], strict=True)
+            ),
+            success=found["success"],
+        )
+
+    def render(self, camera: str) -> RgbImage:
+        width, height = size_px = self._sizes_px[camera]
+        data = self._call("render", camera=camera, size_px=size_px)
+        return np.frombuffer(data, np.uint8).reshape(height, width, 3)
+
+    def layers(self, camera: str) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
+        width, height = size_px = self._sizes_px[camera]
+        mask, depth = self._call("layers", camera=camera, size_px=size_px)
+        return (
+            np.frombuffer(mask, np.bool_).reshape(height, width),
+            np.frombuffer(depth, np.uint16).reshape(height, width),
+        )
+
+    def arrange(self, sample: Sample) -> None:
+        objects = [(item.pose.as_list(), list(item.joint_positions)) for item in sample.objects]
+        self._call("arrange", positions=list(sample.positions), objects=objects)
+
+    def close(self) -> None:
+        with contextlib.suppress(WspError):  # A worker that has died holds nothing.
+            self._call("close")
