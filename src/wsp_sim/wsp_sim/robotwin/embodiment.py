@@ -66,13 +66,17 @@ def _cameras(found: dict[str, Description], choice: CameraChoice) -> list[Camera
         cameras.append(
             Camera(
                 name=name,
-                optical_frame=f"{name}_optical_frame",
+                optical_frame=_optical_frame(name),
                 width_px=width_px,
                 height_px=height_px,
                 fovy_deg=found[name]["fovy_deg"],
             )
         )
     return cameras
+
+
+def _optical_frame(camera: str) -> str:
+    return f"wsp_{camera}_optical_frame"  # The model may have a frame of the plain name.
 
 
 def merged_urdf(robot: Robot, description: Description) -> str:
@@ -85,7 +89,7 @@ def merged_urdf(robot: Robot, description: Description) -> str:
         mjcf.add_frame(merged, arm.tool_frame, source["flange"], pose_of(source["tool_in_flange"]))
     for name, camera in description["cameras"].items():
         parent = camera["link"] or WORLD_FRAME
-        mjcf.add_frame(merged, f"{name}_optical_frame", parent, pose_of(camera["optical_pose"]))
+        mjcf.add_frame(merged, _optical_frame(name), parent, pose_of(camera["optical_pose"]))
     return ET.tostring(merged, encoding="unicode")
 
 
