@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ Preset = Literal["fast", "shadows", "rt"]
 
 FAST_SHADER = str(Path(__file__).parent / "shaders" / "fast")
 _FRAME_DEADLINE_S = 300
+_KEEPER_SIZE_PX = (3, 3)
 
 # From an optical frame to SAPIEN's camera frame, which looks along x with z up.
 BODY_IN_OPTICAL = sapien.Pose(q=[0.5, 0.5, -0.5, 0.5])
@@ -58,6 +60,8 @@ class SceneCamera:
             if shader == FAST_SHADER:
                 sapien.render.set_picture_format("Color", "r8g8b8a8unorm")
             self._cameras[shader] = self._scene.add_camera("wsp", *self._lens)
+            if shader == "default" and self._lens[:2] != _KEEPER_SIZE_PX:
+                _keep_default_shader_warm()
         camera = self._cameras[shader]
         camera.entity.set_pose(optical_pose * BODY_IN_OPTICAL)
         self._scene.update_render()
@@ -78,3 +82,11 @@ class SceneCamera:
         picture = self._shoot("minimal", "PositionSegmentation", optical_pose)
         mask = np.isin(picture[..., 3], [link.entity.per_scene_id for link in robot_links])
         return mask, (-picture[..., 2]).clip(0).astype(np.uint16)
+
+
+@cache
+def _keep_default_shader_warm() -> SceneCamera:
+    """Its BRDF table takes 10 s on a CPU, and is dropped with the last scene that used it."""
+    keeper = SceneCamera(sapien.Scene(), "default", _KEEPER_SIZE_PX, 60)
+    keeper.capture(sapien.Pose())
+    return keeper
