@@ -2,7 +2,7 @@
 # with `--config FILE` or `config:=FILE`. Flags and launch arguments override it.
 /**:
   ros__parameters:
-    # Address that the console listens on
+    # Address that the console listens on; off loopback it needs a token
     host: "127.0.0.1"
     # Its port; 0 picks a free one
     port: 8791
@@ -18,10 +18,22 @@
     episode_id: "stack_blocks_three__000000"
     # Start frame of the first take
     frame_id: 0
+    # File of the episodes to collect; empty is the task's own
+    queue: ""
     # With RoboTwin, open that take at once and not when the first page asks
     prewarm_default: false
     # auto is rosbag2_py where installed, else mcap
     bag_writer: "auto"
+    # Warn below this much free disk space
+    low_space_mb: 1024
+    # Stop the take below this much
+    least_space_mb: 32
+    # The bag to play
+    bag: ""
+    # Speed of playing
+    rate: 1.0
+    # Wait at the start
+    paused: false
     # Folder of scripted episodes; empty is the cache
     episode_root: ""
     # A RoboTwin checkout to run, in place of the built-in tasks

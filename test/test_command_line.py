@@ -30,7 +30,7 @@ def test_help_loads_nothing_heavy():
         (["validate", "none.json"], "cannot read none.json"),
         (["validate", ROOT / "LICENSE"], "not valid JSON"),
         (["validate", ROOT / "docs"], "no bag"),
-        (["export", "task3", ROOT / "docs", "--out", "out"], "not an MCAP bag"),
+        (["export", "task3", ROOT / "docs", "--out", "out"], "not a bag"),
     ],
 )
 def test_wrong_usage_is_one_line_and_exit_2(arguments, words, tmp_path):

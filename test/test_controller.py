@@ -110,7 +110,7 @@ def test_an_arm_stays_within_its_limits_and_then_refuses_without_moving(name, sc
 def test_a_bad_command_is_refused_with_the_valid_values(arm, name, scale, words):
     rig = Rig()
     assert words in rig.do(arm, name, scale).refusal
-    assert rig.stepper.tick == 0
+    assert rig.now.tick == 0
     assert rig.verdicts[0].status == "refused"
 
 
@@ -173,8 +173,8 @@ def test_samples_and_frames_lie_on_their_grids_and_repeat_exactly():
     for rig in (first, second):
         for name in ("up", "close", "yaw_pos"):
             assert rig.do("left", name).after.tick % 25 == 0
-    assert [tick for tick, *_ in first.samples] == list(range(0, first.stepper.tick + 1, 5))
-    assert [frame.tick for frame in first.frames] == list(range(0, first.stepper.tick + 1, 25))
+    assert [tick for tick, *_ in first.samples] == list(range(0, first.now.tick + 1, 5))
+    assert [frame.tick for frame in first.frames] == list(range(0, first.now.tick + 1, 25))
     assert first.frames == second.frames
 
 

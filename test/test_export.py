@@ -1,4 +1,3 @@
-import hashlib
 import json
 import shutil
 
@@ -11,7 +10,7 @@ from PIL import Image
 
 from support.bags import read_bag, rewrite_bag
 from support.physics import Rig
-from support.product import ROOT, Running, command_line, shared, wait_until, wsp
+from support.product import ROOT, Running, command_line, digest, shared, wait_until, wsp
 
 FILES = [
     "dataset_row.json",
@@ -29,10 +28,6 @@ def load(folder, name="teleoperation_trace.json"):
 
 def references(root):
     return [json.loads(line) for line in (root / "references.jsonl").read_text().splitlines()]
-
-
-def digest(folder):
-    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.iterdir()}
 
 
 def red_pixels(rgb):

@@ -4,8 +4,8 @@ rosbag2_bagfile_information:
   duration:
     nanoseconds: 7300000000
   starting_time:
-    nanoseconds_since_epoch: 1798194761000000000
-  message_count: 1564
+    nanoseconds_since_epoch: 1798199825000000000
+  message_count: 1639
   topics_with_message_count:
   - topic_metadata:
       name: /wsp/take
@@ -74,6 +74,72 @@ rosbag2_bagfile_information:
       type_description_hash: RIHS01_859261c0de389776e81c5b8bcc932d0346ee7b69aa9218036d389c6483b31dbf
     message_count: 31
   - topic_metadata:
+      name: /wsp/undos
+      type: wsp_msgs/msg/Undo
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_e2f788f0431655268f0de65fd7a0b9824320088fb39015c903a242978373992c
+    message_count: 0
+  - topic_metadata:
+      name: /tf_static
+      type: tf2_msgs/msg/TFMessage
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1
+        reliability: reliable
+        durability: transient_local
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_e369d0f05a23ae52508854b66f6aa0437f3449d652e8cbf22d5abe85d020f087
+    message_count: 1
+  - topic_metadata:
+      name: /tf
+      type: tf2_msgs/msg/TFMessage
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_e369d0f05a23ae52508854b66f6aa0437f3449d652e8cbf22d5abe85d020f087
+    message_count: 74
+  - topic_metadata:
       name: /wsp/command_results
       type: wsp_msgs/msg/CommandResult
       serialization_format: cdr
@@ -93,7 +159,7 @@ rosbag2_bagfile_information:
           sec: 9223372036
           nsec: 854775807
         avoid_ros_namespace_conventions: false
-      type_description_hash: RIHS01_6edf9af17b3ff651f139624c875d4631589c4e7b9cb479b9a2eb771c617c329b
+      type_description_hash: RIHS01_32e219b3ff4893d867f7f3ccb8216a3821ffc949fd3152ece7c5e2b59a55469d
     message_count: 31
   - topic_metadata:
       name: /wsp/telemetry
@@ -115,7 +181,7 @@ rosbag2_bagfile_information:
           sec: 9223372036
           nsec: 854775807
         avoid_ros_namespace_conventions: false
-      type_description_hash: RIHS01_c42d75aa66c09560cc2d66aa5090877aa4ef36f05d2a6a75e511a16ad55cd821
+      type_description_hash: RIHS01_4f9e480f6d8d1664dee75495f3a83343b3b12a795ba2d26020b394db1b16ffd3
     message_count: 74
   - topic_metadata:
       name: /wsp/joint_actions
@@ -296,13 +362,13 @@ rosbag2_bagfile_information:
   compression_format: ''
   compression_mode: ''
   relative_file_paths:
-  - stack_blocks_two__000000_20261225_103240_300373073_0.mcap
+  - stack_blocks_two__000000_20261225_115704_967021656_0.mcap
   files:
-  - path: stack_blocks_two__000000_20261225_103240_300373073_0.mcap
+  - path: stack_blocks_two__000000_20261225_115704_967021656_0.mcap
     duration:
       nanoseconds: 7300000000
     starting_time:
-      nanoseconds_since_epoch: 1798194761000000000
-    message_count: 1564
+      nanoseconds_since_epoch: 1798199825000000000
+    message_count: 1639
   custom_data: null
   ros_distro: jazzy

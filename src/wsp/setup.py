@@ -19,6 +19,8 @@ setup(
         "console_scripts": [
             "wsp = wsp.cli.main:main",
             "console = wsp.nodes.console:main",
+            "monitor = wsp.nodes.monitor:main",
+            "player = wsp.nodes.player:main",
             "recorder = wsp.nodes.recorder:main",
             "simulator = wsp.nodes.simulator:main",
             "validator = wsp.nodes.validator:main",

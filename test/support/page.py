@@ -35,6 +35,13 @@ class Console:
             message = json.loads(data)
             self.latest[message["type"]] = message
 
+    def wait_for(self, kind, condition):
+        def check():
+            self.page.evaluate("0")  # Playwright hears the socket only during a call.
+            return kind in self.latest and condition(self.latest[kind])
+
+        wait_until(check, kind)
+
     def wait_until_live(self):
         expect(self.page.locator("#curtain")).to_be_hidden()
 
@@ -48,7 +55,7 @@ class Console:
 
     def next_row(self):
         self.sent += 1
-        expect(self.page.locator("#saved")).to_have_text(f"{self.sent} of {self.sent} saved")
+        expect(self.page.locator("#saved")).to_have_text(f"{self.sent} saved")
         cells = self.page.locator(f"#command-{self.sent} span")
         expect(cells.nth(2)).not_to_have_text("…")
         return cells.nth(1).inner_text(), cells.nth(2).inner_text()

@@ -3,11 +3,11 @@
 import numpy as np
 
 from wsp.backends import Source
+from wsp.open_take import OpenTake
 from wsp.staging import stage_take
 from wsp_core.episodes import Episode
 from wsp_core.records import Command
 from wsp_core.robot import CameraChoice
-from wsp_core.stepper import Stepper
 from wsp_core.takes import Settings
 from wsp_core.validation.thresholds import Thresholds
 from wsp_data.task3.live import LiveJudge
@@ -22,6 +22,9 @@ ROBOT = widowx.describe(CameraChoice())
 class BlindWorld(EmbeddedWorld):
     def __init__(self, task, seed):
         super().__init__(TASKS[task], seed, ROBOT, None)
+
+    def render(self, camera):
+        return None
 
 
 class BlindBackend:
@@ -54,7 +57,7 @@ class BlindBackend:
     def annotate(self, source):
         return "", False
 
-    def build(self, episode, first_action):
+    def build(self, episode, first_action, cameras=None):
         return BlindWorld(episode.task, episode.seed)
 
 
@@ -62,8 +65,9 @@ class Rig:
     """A take, with everything that it emits kept in lists."""
 
     def __init__(self, task="stack_blocks_two", seed=0, frame=0, backend=None, **settings):
+        backend = backend or BlindBackend(task, seed)
         stage = stage_take(
-            backend or BlindBackend(task, seed),
+            backend,
             f"{task}__{seed:06d}",
             frame,
             settings=Settings(**settings),
@@ -74,14 +78,15 @@ class Rig:
         self.samples, self.frames, self.verdicts = [], [], []
         self._judge = LiveJudge(Thresholds())
         stage.world.render = lambda camera: None
-        self.stepper = Stepper(stage.world, stage.info, stage.targets, self)
+        self.shown = []
+        self.take = OpenTake.begin(backend, stage, self)
 
     @property
     def now(self):
         return self.frames[-1]
 
     def do(self, arm, name, scale=1.0, **fields):
-        result = self.stepper.execute(Command(arm=arm, name=name, scale=scale, **fields), 0.0)
+        result = self.take.execute(Command(arm=arm, name=name, scale=scale, **fields), 0.0)
         self.verdicts.append(self._judge.verdict(result))
         return result
 
@@ -93,3 +98,6 @@ class Rig:
 
     def image(self, tick, camera, rgb):
         pass
+
+    def preview(self, telemetry, images):
+        self.shown.append(telemetry)

@@ -1,5 +1,6 @@
 """Runs wsp as its users do."""
 
+import hashlib
 import json
 import os
 import re
@@ -138,3 +139,7 @@ class Teleop(Running):
     def get(self, route):
         with fetch(self.url + route) as response:
             return json.load(response)
+
+
+def digest(folder):
+    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.iterdir()}

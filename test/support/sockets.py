@@ -1,6 +1,7 @@
 """A client of the console's WebSocket that is not the page."""
 
 import json
+import re
 import time
 
 from websockets.sync.client import connect
@@ -18,6 +19,10 @@ class Client:
         return self
 
     def __exit__(self, *details):
+        if details[0] is None:  # The server may hear of the next client before this one's end.
+            self.send("release_control")
+            while not re.match('{"type": "(control|error)', str(self.socket.recv(timeout=90))):
+                pass
         self._connection.__exit__(*details)
 
     def send(self, kind, **fields):
@@ -49,3 +54,10 @@ class Client:
         self.send("command", arm=arm, command=command, **fields)
         number = self.until("status", lambda status: status["state"] == "running")["received"] + 1
         return self.until("status", lambda s: s["state"] == "ready" and s["saved"] >= number)
+
+    def undo(self):
+        return self.ask("undo", "undone")
+
+    @property
+    def picture(self):
+        return next(m["jpeg"] for m in reversed(self.seen) if m["type"] == "image")

@@ -13,6 +13,7 @@ from wsp.parameters import Value
 # In the order in which they stop, so that the recorder hears everything.
 TELEOP_NODES = ("console", "simulator", "validator", "recorder")
 HEADLESS_NODES = TELEOP_NODES[1:]
+REPLAY_NODES = ("monitor", "player")
 
 _claims: list[socket.socket] = []
 

@@ -9,7 +9,7 @@ from wsp.backends import Backend, Values
 from wsp.installation import versions
 from wsp_core.episodes import replay_prefix
 from wsp_core.errors import WspError
-from wsp_core.robot import Vector
+from wsp_core.robot import CameraChoice, Vector
 from wsp_core.takes import Settings, TakeInfo, new_take_id
 from wsp_core.world import World
 from wsp_data.task3.fixed_deltas import read_fixed_deltas
@@ -83,9 +83,9 @@ def stage_take(
     return Stage(world, info, targets, *annotation)
 
 
-def restage(backend: Backend, info: TakeInfo) -> Stage:
+def restage(backend: Backend, info: TakeInfo, cameras: CameraChoice | None = None) -> Stage:
     """A recorded take's start, from its metadata alone."""
-    world = backend.build(info.episode, info.prefix_actions[0])
+    world = backend.build(info.episode, info.prefix_actions[0], cameras or info.robot.camera_choice)
     row_ticks = info.settings.prefix_replay_steps_per_action
     return Stage(world, info, replay_prefix(world, info.prefix_actions, row_ticks))
 

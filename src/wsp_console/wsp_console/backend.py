@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from wsp_core.episodes import Episode, TaskListing
 from wsp_core.records import Command, CommandResult, Telemetry
-from wsp_core.takes import Started, TakeInfo
+from wsp_core.takes import Review, Started, TakeInfo
 
 Json = dict[str, Any]
 
@@ -23,10 +23,7 @@ class Task3Keys(Protocol):
 
 
 class Backend(Protocol):
-    """Each method raises `WspError` with a message for the operator."""
-
-    sender: str
-    output_root: Path
+    """The graph. Each method raises `WspError` with a message for the operator."""
 
     async def tasks(self, *, details: bool = False) -> list[TaskListing]: ...
 
@@ -35,16 +32,35 @@ class Backend(Protocol):
 
     async def start(self, episode_id: str, frame_id: int) -> Started: ...
 
+    async def resume(self, bag: Path) -> Started: ...
+
+    async def undo(self) -> int:
+        """Returns how many there have been in the take."""
+
     async def end(self, operator_name: str, *, discard: bool = False) -> Path | None:
         """Returns the bag, or None if the take was empty."""
 
-    def send(self, command: Command) -> int:
-        """Returns the command's place in this sender's sequence."""
+    def send(self, command: Command) -> Command:
+        """Returns it as it was sent, with its sender and number."""
 
-    async def takes(self) -> list[Json]: ...
+
+class Shelf(Protocol):
+    """The takes on disk, by their ids."""
+
+    output_root: Path
+
+    async def takes(self, *, binned: bool = False) -> list[Json]: ...
 
     async def export(self, take_id: str, *, brief: bool) -> Json:
         """`brief` leaves the trace and the dataset row out."""
 
     async def evaluate(self, take_id: str) -> Json:
         """The validation report. The take may be open."""
+
+    async def video(self, take_id: str) -> Path: ...
+
+    async def review(self, take_id: str, review: Review) -> None: ...
+
+    async def move(self, take_id: str, *, to_bin: bool) -> Path: ...
+
+    async def resumable_bag(self, take_id: str) -> Path: ...

@@ -7,12 +7,11 @@ from collections.abc import Callable
 
 from wsp_console.audience import Audience
 from wsp_console.backend import Json, Task3Keys
+from wsp_console.log import Log
 from wsp_console.viewer import Viewer
 from wsp_core.commands import MOTIONS
-from wsp_core.records import Command, CommandResult, Telemetry, Verdict
-from wsp_core.takes import TakeEnd, TakeInfo, Tally
-
-_LOG_ROWS = 200
+from wsp_core.records import Command, CommandResult, RecorderStatus, Telemetry, Verdict
+from wsp_core.takes import TakeEnd, TakeInfo
 
 
 class Board:
@@ -24,12 +23,12 @@ class Board:
         self.activity: str | None = "Starting the simulator"
         self.pending: deque[Command] = deque()  # Sent by this console, and not yet shown as done.
         self.extras: Json = {}  # For the status, from the request that started the take.
-        self.tally = Tally()
+        self.notes: Json = {}  # For the status, from the desk.
+        self.log = Log()
+        self.undos = 0
         self._keys = keys
         self._take_keys = idle
-        self._saved: tuple[str, int] = ("", 0)
-        self._failed = 0
-        self._log: dict[tuple[str, int], Json] = {}
+        self._recorder = RecorderStatus()
         self._telemetry: Telemetry | None = None
         self._last: CommandResult | None = None
         self._unshown: deque[tuple[CommandResult, bool]] = deque()
@@ -47,7 +46,7 @@ class Board:
         return bool(info and telemetry and self._frame_stamp_ns >= info.start_stamp_ns)
 
     def status(self) -> Json:
-        info = self.info
+        info, recorder = self.info, self.recorder
         state = "idle" if info is None else "closed" if self.end else "ready"
         if self.activity:
             state = "initializing"
@@ -57,6 +56,7 @@ class Board:
         status = {
             **self._take_keys,
             **self.extras,
+            **self.notes,
             "type": "status",
             "server": "task3_operator",
             "supported_commands": list(MOTIONS),
@@ -67,11 +67,14 @@ class Board:
             "active_arm": command.arm if command else "left",
             "active_command": f"{command.arm} {command.name}" if command else None,
             "active_mode": "action" if self.pending else "hold",
-            "command_count": self.tally.commands,
-            "received": self.tally.commands + self.tally.refused,
-            "saved": self._saved_number,
-            "failed": self._failed,
-            "scripted": bool(self.tally.scripted),
+            "command_count": self.log.commands,
+            "received": self.log.received,
+            "saved": recorder.saved,
+            "failed": self.log.failed,
+            "scripted": bool(self.log.scripted),
+            "undos": self.undos,
+            "warning": recorder.warning,
+            "error": recorder.error,
         }
         if info and (telemetry := self._last.after if self._last else self._telemetry):
             status["frames"] = telemetry.tick // info.frame_ticks + 1
@@ -79,8 +82,9 @@ class Board:
         return status
 
     @property
-    def _saved_number(self) -> int:
-        return self._saved[1] if self.info and self._saved[0] == self.info.take_id else 0
+    def recorder(self) -> RecorderStatus:
+        is_current = self.info and self._recorder.take_id == self.info.take_id
+        return self._recorder if is_current else RecorderStatus()
 
     def join(self, viewer: Viewer) -> None:
         if viewer.camera is None:
@@ -103,21 +107,25 @@ class Board:
 
     def _take_message(self) -> str:
         assert self.info is not None
-        log = [row for row in self._log.values() if row["take_id"] == self.info.take_id]
         info = self.info.model_dump(exclude={"prefix_actions"})
-        return json.dumps({"type": "take", "info": info, "log": log})
+        return json.dumps({"type": "take", "info": info, "log": self.log.last_rows()})
 
     def on_take(self, info: TakeInfo, end: TakeEnd | None) -> None:
         if self.info is None or info.take_id != self.info.take_id:
-            self.info, self.end = info, end
-            self.tally, self._failed, self._last = Tally(), 0, None
+            self.info, self.log, self.undos, self._last = info, Log(), 0, None
             self._take_keys = self._keys.of_take(info)
             self.audience.main_camera = info.robot.cameras[0].name
             self.audience.tell_detail(self._take_message())
+            for result, _ in self._unshown:  # A quick sender's may come before the take does.
+                self._log_result(result)
         self.end = end
         self._show_finished()
-        if end is not None:
-            self.tally, self._failed = end.tally, end.failed
+        self.announce()
+
+    def show_log(self, log: Log, undos: int) -> None:
+        """After an undo, a seek, or going on with an earlier take."""
+        self.log, self.undos, self._last = log, undos, None
+        self.audience.tell_detail(json.dumps({"type": "log_reset", "rows": log.last_rows()}))
         self.announce()
 
     def on_telemetry(self, telemetry: Telemetry) -> None:
@@ -132,55 +140,62 @@ class Board:
             self._changed.set()
             self._show_finished()
 
-    def on_result(self, result: CommandResult, *, ours: bool) -> None:
+    def on_result(self, result: CommandResult) -> None:
+        ours = any(_identity(sent) == _identity(result.command) for sent in self.pending)
         self._unshown.append((result, ours))
-        if result.take_id:
-            command = result.command
-            fields = {"arm": command.arm, "command": command.name, "scale": command.scale}
-            self._update_row(result.take_id, result.number, fields)
+        self._log_result(result)
         self._show_finished()
+
+    def _log_result(self, result: CommandResult) -> None:
+        if self.info and result.take_id == self.info.take_id:
+            self.audience.tell_detail(
+                json.dumps({"type": "log", "row": self.log.add_result(result)})
+            )
 
     def on_verdict(self, verdict: Verdict) -> None:
-        if verdict.take_id:
-            self._update_row(verdict.take_id, verdict.number, verdict.model_dump())
-        if verdict.status == "fail" and self.end is None:
-            self._failed += 1
-            self.announce()
+        if self.info and verdict.take_id == self.info.take_id:
+            self.audience.tell_detail(
+                json.dumps({"type": "log", "row": self.log.add_verdict(verdict)})
+            )
+            if verdict.status == "fail":
+                self.announce()
 
-    def on_saved(self, take_id: str, number: int) -> None:
-        self._saved = (take_id, number)
+    def on_recorder(self, status: RecorderStatus) -> None:
+        before, self._recorder = self._recorder, status
+        if status.error and status != before:
+            self.audience.tell_all(json.dumps({"type": "error", "message": status.error}))
         self._show_finished()
+        if (status.warning, status.error) != (before.warning, before.error) or not self.pending:
+            self.announce()
 
     def _show_finished(self) -> None:
         """A command is done once its last frame has been shown and it is safe on disk."""
         while self._unshown:
             (result, ours), info = self._unshown[0], self.info
-            current = info is not None and result.take_id == info.take_id and self.end is None
-            if info and current:
-                if self._frame_stamp_ns < info.stamp_ns(result.after.tick):
+            current = info is not None and result.take_id == info.take_id
+            if done := current and self.recorder.saved >= result.number:
+                assert info is not None
+                if self.end is None and self._frame_stamp_ns < info.stamp_ns(result.after.tick):
                     return
-                if self._saved_number < result.number:
-                    return
-                self.tally, self._last = self.tally.plus(result), result
+                self.log.count(result.number)
+                self._last = result
+            elif current and self.end is None:
+                return
             self._unshown.popleft()
             if ours:
                 self.pending.popleft()
             if result.refusal:
                 refusal = {"type": "error", "message": result.refusal, "refused": result.number}
                 self.audience.tell_all(json.dumps(refusal))
-            elif info and current:
+            elif info and done:
                 update = {"type": "trace_update", **self._keys.of_result(result, info)}
                 self.audience.tell_all(json.dumps(update))
             self.announce()
 
-    def _update_row(self, take_id: str, number: int, fields: Json) -> None:
-        # A result and its verdict come on different topics, in either order.
-        row = self._log.setdefault((take_id, number), {"take_id": take_id, "number": number})
-        row |= fields
-        if len(self._log) > _LOG_ROWS:
-            del self._log[next(iter(self._log))]
-        self.audience.tell_detail(json.dumps({"type": "log", "row": row}))
-
 
 def _telemetry_message(telemetry: Telemetry) -> str:
     return f'{{"type":"telemetry",{telemetry.model_dump_json()[1:]}'
+
+
+def _identity(command: Command) -> tuple[str, int]:
+    return command.sender, command.sequence

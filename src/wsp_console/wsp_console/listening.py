@@ -3,6 +3,8 @@
 import errno
 import socket
 
+from yarl import URL
+
 from wsp_core.errors import WspError
 
 
@@ -16,6 +18,9 @@ def listen(host: str, port: int) -> socket.socket:
         raise WspError(f"cannot listen on {host}:{port} ({error}): check --host") from error
 
 
-def address_of(listener: socket.socket) -> str:
+def address_of(listener: socket.socket, token: str) -> str:
     host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname()
+    query = {"token": token} if token else {}
+    return str(URL.build(scheme="http", host=host, port=port, path="/", query=query))

@@ -25,15 +25,11 @@ class Request(BaseModel):
     model_config = ConfigDict(frozen=True, str_max_length=200, allow_inf_nan=False)
 
     type: Literal[
-        "start_session",
-        "reset",
-        "command",
-        "keydown",
-        "finish",
-        "discard",
-        "export_trace",
-        "evaluate_trace",
-    ]
+        "command", "keydown", "undo",
+        "start_session", "reset", "next", "continue", "finish", "discard",
+        "export_trace", "evaluate_trace", "label", "restore",
+        "take_control", "release_control", "playback",
+    ]  # fmt: skip
     episode_id: str | None = None
     task: str | None = None
     episode: int | None = Field(default=None, ge=0, lt=10**9)
@@ -51,6 +47,11 @@ class Request(BaseModel):
     source: str = "button"
     human: bool = Field(default=False, strict=True)
     client_time_ms: float | None = None
+    label: Literal["", "good", "unsure", "bad"] = ""
+    note: str = Field(default="", max_length=2000)
+    paused: bool = False
+    rate: float = 1.0
+    seek_s: float | None = Field(default=None, ge=0)
 
     @property
     def command_name(self) -> str | None:
@@ -62,6 +63,8 @@ class Request(BaseModel):
 
 def parse_request(text: str | bytes, kind: str | None = None) -> Request:
     """`kind` is the type of a request whose route says it, and whose body may be empty."""
+    if len(text.encode(errors="replace") if isinstance(text, str) else text) > MAX_MESSAGE_BYTES:
+        raise WspError(f"the message is over the limit of {MAX_MESSAGE_BYTES} bytes")
     try:
         if kind is None:
             return Request.model_validate_json(text)

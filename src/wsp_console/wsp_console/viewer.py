@@ -1,7 +1,9 @@
 """One open page. What it is too slow for is dropped here, so it slows nobody else."""
 
 import asyncio
+import json
 from collections import deque
+from collections.abc import Mapping
 
 from aiohttp import WSCloseCode, web
 
@@ -10,9 +12,12 @@ _MOST_MESSAGES = 1000
 
 
 class Viewer:
-    def __init__(self, socket: web.WebSocketResponse, camera: str | None, detailed: bool) -> None:
+    def __init__(
+        self, socket: web.WebSocketResponse, camera: str | None, query: Mapping[str, str]
+    ) -> None:
         self.camera = camera  # None for the main socket: text, and the first camera's frames.
-        self.detailed = detailed and camera is None
+        self.detailed = "detail" in query and camera is None
+        self.tab = query.get("tab", "")
         self._socket = socket
         self._queue: deque[str | bytes] = deque()
         self._frames = 0
@@ -27,6 +32,9 @@ class Viewer:
         if len(self._queue) <= _MOST_MESSAGES:
             self._queue.append(item)
         self._waiting.set()
+
+    def put_error(self, message: str) -> None:
+        self.put(json.dumps({"type": "error", "message": message}))
 
     async def pump(self) -> None:
         try:

@@ -141,3 +141,20 @@ class Verdict(Record):
     status: Status
     checks: tuple[str, ...] = ()
     messages: tuple[str, ...] = ()
+
+
+class RecorderStatus(Record):
+    take_id: str = ""
+    bag: str = ""
+    saved: int = 0
+    undos: int = 0
+    warning: str = ""
+    error: str = ""
+
+
+class Playback(Record):
+    position_s: float = 0.0
+    duration_s: float = 0.0
+    rate: float = 1.0
+    paused: bool = False
+    number: int = 0

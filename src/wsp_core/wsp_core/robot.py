@@ -97,6 +97,11 @@ class Robot(Record):
         raise Refusal(unknown_name("arm", name, (arm.name for arm in self.arms)))
 
     @property
+    def camera_choice(self) -> CameraChoice:
+        sizes_px = [(camera.width_px, camera.height_px) for camera in self.cameras]
+        return CameraChoice([camera.name for camera in self.cameras], sizes_px[0], sizes_px[-1])
+
+    @property
     def joint_names(self) -> list[str]:
         return [
             name

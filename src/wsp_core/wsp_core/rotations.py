@@ -78,6 +78,12 @@ def turn_between(before: Sequence[float], after: Sequence[float]) -> Vec3:
     return scaled(axis, math.copysign(2 * math.atan2(sine, abs(w)) / sine, w))
 
 
+def from_roll_pitch_yaw(rpy_rad: Sequence[float]) -> QuatWxyz:
+    roll, pitch, yaw = rpy_rad
+    tilt = multiply(from_rotation_vector((0, pitch, 0)), from_rotation_vector((roll, 0, 0)))
+    return multiply(from_rotation_vector((0, 0, yaw)), tilt)
+
+
 def to_roll_pitch_yaw(q: Sequence[float]) -> Vec3:
     """Angles about the fixed x, y and z axes, as URDF wants them."""
     x_axis, y_axis = rotate(q, (1, 0, 0)), rotate(q, (0, 1, 0))

@@ -7,6 +7,7 @@ import numpy as np
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS
 from wsp_core.controller import Controller
 from wsp_core.errors import Refusal
+from wsp_core.history import History, Mark
 from wsp_core.records import ArmState, Command, CommandResult, Pose, Telemetry
 from wsp_core.robot import Arm, Vector
 from wsp_core.takes import TakeInfo
@@ -27,20 +28,30 @@ class Sink(Protocol):
 
     def image(self, tick: int, camera: str, rgb: RgbImage) -> None: ...
 
+    def preview(self, telemetry: Telemetry, images: dict[str, RgbImage]) -> None:
+        """A state to be shown again, and not recorded."""
+
 
 class Stepper:
     """Runs one take's commands in a world, one after another."""
 
-    def __init__(self, world: World, info: TakeInfo, targets: Vector, sink: Sink) -> None:
+    def __init__(
+        self, world: World, info: TakeInfo, history: History, sink: Sink, at: Mark | None = None
+    ) -> None:
+        """`at` is where the world stands in a take that has begun. The sink has had that state."""
         self.info = info
-        self.tick = 0
         self.world = world
+        self.tick, self._received, self._executed = (
+            (at.tick, at.number, at.index) if at else (0, 0, 0)
+        )
         self._sink = sink
-        self._targets = targets
+        self._history = history
+        self._targets = history.targets_at(self.tick)
         self._controller = Controller(world.robot, world.kinematics, info.settings)
-        self._received = 0
-        self._executed = 0
-        self._emit()
+        if at is None:
+            self._emit()
+        else:
+            self._sample, self._telemetry = world.sample(), at.telemetry
 
     def execute(self, command: Command, received_unix_s: float) -> CommandResult:
         command = command.model_copy(
@@ -54,6 +65,8 @@ class Stepper:
         except Refusal as error:
             refusal = str(error)
         else:
+            mark = Mark.of(self._received - 1, self._executed, self._sample, before)
+            self._history.marks.append(mark)
             self._executed += 1
             self._run(plan.rows)
             self._settle()
@@ -95,6 +108,7 @@ class Stepper:
         for row in rows:
             self.world.advance(self._targets, row, force=force)
             self._targets = row
+            self._history.add(row)
             self.tick += SAMPLE_TICKS
             self._emit()
 

@@ -51,6 +51,9 @@ class TakeInfo(Record):
     settings: Settings
     versions: dict[str, str]
 
+    def tick_at(self, stamp_ns: int) -> int:
+        return (stamp_ns - self.start_stamp_ns) // TICK_NS
+
     def stamp_ns(self, tick: int) -> int:
         return self.start_stamp_ns + tick * TICK_NS
 
@@ -102,11 +105,22 @@ class TakeEnd(Record):
     failed: int  # Commands whose live verdict was a failure.
     sent: dict[str, int]  # Messages by topic. Empty if the sender never said.
     stored: dict[str, int]
+    undos: int = 0
+    cause: str = ""  # Why an interrupted take stopped, where that is known.
 
     @property
     def lost(self) -> dict[str, int]:
         missing = {topic: sent - self.stored.get(topic, 0) for topic, sent in self.sent.items()}
         return {topic: count for topic, count in missing.items() if count > 0}
+
+
+class Review(Record):
+    """What someone made of a take. It lies beside the bag's files, as those never change."""
+
+    format_version: int = 1
+    label: Literal["", "good", "unsure", "bad"] = ""
+    note: str = ""
+    reviewer: str = ""
 
 
 def new_take_id(episode_id: str, unix_ns: int) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +26,20 @@ def read_json_object(path: Path, what: str) -> dict[str, Any]:
 
 
 def to_json(document: dict[str, Any]) -> str:
+    return "".join(json_pieces(document))
+
+
+def json_pieces(document: dict[str, Any]) -> Iterator[str]:
     """One line for each key, and for each object in a list: readable, yet quick to write."""
-    lines = []
-    for key, value in document.items():
+    yield "{"
+    for position, (key, value) in enumerate(document.items()):
+        yield f"{',' * bool(position)}\n {json.dumps(key)}: "
         if isinstance(value, list) and value and isinstance(value[0], dict):
-            text = "[\n  " + ",\n  ".join(map(one_line, value)) + "\n ]"
+            yield from (f"{',' if n else '['}\n  {one_line(item)}" for n, item in enumerate(value))
+            yield "\n ]"
         else:
-            text = one_line(value)
-        lines.append(f" {json.dumps(key)}: {text}")
-    return "{\n" + ",\n".join(lines) + "\n}\n"
+            yield one_line(value)
+    yield "\n}\n"
 
 
 def one_line(value: Any) -> str:

@@ -37,12 +37,17 @@ def decode_jpeg(data: bytes) -> RgbImage:
 
 
 def write_video(
-    path: Path, frames: Iterable[RgbImage], fps: Fraction, *, keyframe_every: int = 250
+    path: Path,
+    frames: Iterable[RgbImage],
+    fps: Fraction,
+    *,
+    keyframe_every: int = 250,
+    crf: int = _CRF,
 ) -> int:
     """Streams the frames into an MP4 at a constant rate, and returns their number."""
     count = 0
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
-        options = {"crf": str(_CRF), "preset": "veryfast", "x264-params": _COLOUR_TAGS}
+        options = {"crf": str(crf), "preset": "veryfast", "x264-params": _COLOUR_TAGS}
         stream = container.add_stream("libx264", rate=fps, options=options)
         stream.pix_fmt = "yuv420p"
         stream.codec_context.gop_size = keyframe_every

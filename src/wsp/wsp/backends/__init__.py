@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from wsp_core.episodes import Episode, TaskListing
+from wsp_core.errors import WspError
 from wsp_core.robot import CameraChoice, Vector
+from wsp_core.takes import TakeInfo
 from wsp_core.world import World
 from wsp_sim import vulkan
 
@@ -34,7 +36,9 @@ class Backend(Protocol):
     def annotate(self, source: Source) -> tuple[str, bool]:
         """The episode's annotation file, or "", and whether this call made it."""
 
-    def build(self, episode: Episode, first_action: Sequence[float]) -> World:
+    def build(
+        self, episode: Episode, first_action: Sequence[float], cameras: CameraChoice | None = None
+    ) -> World:
         """A fresh world, at rest at the episode's first row."""
 
 
@@ -67,3 +71,20 @@ def open_backend(values: Values, say: Callable[[str], None]) -> Backend:
     from wsp.backends.embedded import EmbeddedBackend
 
     return EmbeddedBackend(values, device, say)
+
+
+def backend_of_take(
+    info: TakeInfo, values: Values, say: Callable[[str], None], *, pictures: bool
+) -> Backend:
+    """The kind that recorded a take. Which code to run is for the user to say, not the bag."""
+    if info.backend == "robotwin":
+        if not values["robotwin_root"]:
+            raise WspError("this take was made in RoboTwin: name the checkout with --robotwin-root")
+        return open_backend({**values, "task_config": info.episode.config}, say)
+    if info.backend != "embedded":
+        raise WspError(f"this take was not simulated ({info.backend}): use wsp play to see it")
+    if pictures:
+        return open_backend({**values, "robotwin_root": ""}, say)
+    from wsp.backends.embedded import EmbeddedBackend
+
+    return EmbeddedBackend(values, None, say)

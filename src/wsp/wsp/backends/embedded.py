@@ -96,6 +96,9 @@ class EmbeddedBackend:
             files.hdf5.unlink()
             raise WspError(f"the expert failed {task.name} {files.index}: choose another episode")
 
-    def build(self, episode: Episode, first_action: Sequence[float]) -> World:
+    def build(
+        self, episode: Episode, first_action: Sequence[float], cameras: CameraChoice | None = None
+    ) -> World:
         task = find_task(episode.task, episode.index)
-        return EmbeddedWorld(task, episode.seed, self._robot, self._preset)
+        robot = widowx.describe(cameras) if cameras else self._robot
+        return EmbeddedWorld(task, episode.seed, robot, self._preset)

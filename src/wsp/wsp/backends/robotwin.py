@@ -11,6 +11,7 @@ from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode
 from wsp_core.episodes import episode_id as id_of
 from wsp_core.errors import WspError
 from wsp_core.files import cache_folder, locked, writable_folder
+from wsp_core.robot import CameraChoice
 from wsp_core.world import World
 from wsp_data.episodes.annotations import Annotation, read_annotation, write_annotation
 from wsp_data.episodes.checkout import Checkout
@@ -139,9 +140,15 @@ class RoboTwinBackend:
         annotation = Annotation(episode.task, episode.index, episode.instruction, source.actions)
         return str(path), not path.exists() and write_annotation(path, annotation, source.video)
 
-    def build(self, episode: Episode, first_action: Sequence[float]) -> World:
+    def build(
+        self, episode: Episode, first_action: Sequence[float], cameras: CameraChoice | None = None
+    ) -> World:
         if not self._worker.alive or self._worker.opened >= _SCENES_PER_WORKER:
             self._worker = Worker(self.checkout.root, self._python)  # The old ends with its world.
+        if episode.config != self.checkout.config:
+            raise WspError(f"that take has another config: pass --task-config {episode.config}")
         task = self.checkout.find_task(episode.task)
         arguments = self.checkout.setup_arguments(task, episode.index, episode.seed)
-        return RoboTwinWorld(self._worker, arguments, first_action, self._cameras, self._preset)
+        return RoboTwinWorld(
+            self._worker, arguments, first_action, cameras or self._cameras, self._preset
+        )

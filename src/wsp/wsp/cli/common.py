@@ -1,6 +1,7 @@
 """What the subcommands share."""
 
 import argparse
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -35,6 +36,16 @@ def add_parameter_flags(parser: argparse.ArgumentParser, parameters: Iterable[Pa
             options["metavar"] = "|".join(map(str, p.choices)) or kind
             options["help"] += f" (default: {p.default})" if p.default != "" else ""
         parser.add_argument(p.flag, **options)
+
+
+def add_world_flags(parser: argparse.ArgumentParser, *more: str) -> None:
+    """For a command that builds a recorded take's scene again."""
+    names = ("robotwin_root", "robotwin_python", "software_render", *more)
+    add_parameter_flags(parser, (PARAMETERS[name] for name in names))
+
+
+def say(text: str) -> None:
+    print(f"wsp: {text}", file=sys.stderr, flush=True)
 
 
 def parameter_values(arguments: argparse.Namespace) -> dict[str, Value]:

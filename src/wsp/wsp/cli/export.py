@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp.cli.common import Outcome, add_command, describe_report
+from wsp.cli.render import add_studio_flags, open_studio
 from wsp_core.errors import WspError
 
 
@@ -18,19 +19,26 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--allow-scripted", action="store_true", help="Export scripted takes, labelled so"
     )
+    add_studio_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    from wsp_data.task3.export import export_take
+    from wsp_data.task3.export import Exported, export_take
 
-    takes, errors, lines = [], [], []
+    options: dict[str, Any] = {"allow_scripted": arguments.allow_scripted}
+    if arguments.size or "render_preset" in arguments:
+        options["film"] = lambda take: open_studio(take, arguments, []).footage()
+    takes: list[Exported] = []
+    errors, lines = [], []
     for bag in arguments.bags:
         try:  # One bad bag does not hold up the rest.
-            exported = export_take(bag, arguments.out, allow_scripted=arguments.allow_scripted)
+            exported = export_take(bag, arguments.out, **options)
         except WspError as error:
             print(f"wsp: {error}", file=sys.stderr)
             errors.append({"bag": str(bag), "message": str(error)})
             continue
+        if any(take.folder == exported.folder for take in takes):
+            continue  # A crashed bag and its recovered copy are one take.
         takes.append(exported)
         note = " (already exported, left as it is)" if exported.existed else ""
         lines.append(f"{exported.folder}{note}\n{describe_report(exported.report)}")

@@ -10,8 +10,12 @@ from wsp_core.errors import WspError
 
 
 def register(commands: Any) -> None:
-    parser = add_command(commands, "inspect", "Summarise a file, and list its problems", run)
-    parser.add_argument("path", type=Path, help="A RoboTwin episode's HDF5 file")
+    parser = add_command(
+        commands, "inspect", "Summarise a bag or episode, and list its problems", run
+    )
+    parser.add_argument(
+        "path", type=Path, help="Any rosbag2 bag, or a RoboTwin episode's HDF5 file"
+    )
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
@@ -26,7 +30,12 @@ def _summarise(path: Path) -> dict[str, Any]:
         from wsp_data.episodes.summary import summarise_episode
 
         return summarise_episode(path)
-    raise WspError(f"{path} is not an episode: give a RoboTwin HDF5 file")
+    from wsp_data.bags.reader import is_bag
+    from wsp_data.bags.summary import summarise_bag
+
+    if is_bag(path):
+        return summarise_bag(path)
+    raise WspError(f"{path} is neither a bag nor an episode: give a bag's folder or an HDF5 file")
 
 
 def _lines(summary: Mapping[str, Any]) -> Iterator[str]:

@@ -7,7 +7,7 @@ import sys
 from typing import NoReturn
 
 from wsp import __version__
-from wsp.cli import doctor, drive, export, inspect, teleop, validate
+from wsp.cli import bench, doctor, drive, export, inspect, recover, render, replay, teleop, validate
 from wsp.cli.common import Outcome
 from wsp_core.errors import NodeDied, WspError
 
@@ -25,7 +25,18 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"wsp {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (teleop, drive, validate, export, inspect, doctor):
+    for module in (
+        teleop,
+        drive,
+        validate,
+        export,
+        inspect,
+        recover,
+        replay,
+        render,
+        doctor,
+        bench,
+    ):
         module.register(commands)
     return parser
 

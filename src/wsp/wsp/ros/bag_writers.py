@@ -1,11 +1,13 @@
 """Chooses the bag writer: rosbag2's own where it is installed."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 from wsp_core.errors import WspError
 from wsp_core.files import sync
+from wsp_data.bags.reader import Bag
 from wsp_data.bags.writer import JOURNAL_FILE, BagWriter, McapBagWriter, McapFile, Topic
 
 
@@ -27,15 +29,13 @@ class Rosbag2Writer:
         self._rosbag2 = rosbag2_py
         self._folder = folder
         self._writer = rosbag2_py.SequentialWriter()
-        try:
+        with _as_os_error():
             self._writer.open(
                 rosbag2_py.StorageOptions(
                     uri=str(folder), storage_id="mcap", storage_preset_profile="zstd_fast"
                 ),
                 rosbag2_py.ConverterOptions("cdr", "cdr"),
             )
-        except RuntimeError as error:
-            raise OSError(str(error)) from error
         sync(folder.parent)
         self._journal = McapFile(folder / JOURNAL_FILE)
 
@@ -57,16 +57,37 @@ class Rosbag2Writer:
 
     def write(self, topic: str, stamp_ns: int, cdr: bytes) -> None:
         self._journal.write(topic, stamp_ns, cdr)
-        self._writer.write(topic, cdr, stamp_ns)
+        with _as_os_error():
+            self._writer.write(topic, cdr, stamp_ns)
 
     def flush(self) -> None:
         self._journal.flush()
 
     def close(self) -> None:
         self._journal.flush()
-        self._writer.close()
+        with _as_os_error():
+            self._writer.close()
         for path in self._folder.iterdir():
             sync(path)
-        self._journal.close()
+        # rosbag2 does not always say when the disk was full.
+        if (
+            Bag(self._folder / f"{self._folder.name}_0.mcap").count()
+            != self._journal.counts.total()
+        ):
+            raise OSError("rosbag2 did not store every message")
         (self._folder / JOURNAL_FILE).unlink()
+        self._journal.abandon()
         sync(self._folder)
+
+    def abandon(self) -> None:
+        with contextlib.suppress(RuntimeError):
+            self._writer.close()
+        self._journal.abandon()
+
+
+@contextlib.contextmanager
+def _as_os_error() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise OSError(str(error)) from error

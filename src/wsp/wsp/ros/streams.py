@@ -5,12 +5,13 @@ from collections import Counter
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, JointState
 from wsp_msgs import msg
 
 from wsp.ros import messages
 from wsp.ros.interfaces import type_name
-from wsp.ros.runtime import PREVIEW_QOS, STREAM_QOS
+from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, STREAM_QOS
 from wsp_core import topics
 from wsp_core.records import Command, CommandResult, Telemetry
 from wsp_core.robot import Vector
@@ -28,6 +29,10 @@ class Streams:
         self._publishers: dict[str, Any] = {}
         self._advertise({topics.RESULTS: msg.CommandResult, topics.TELEMETRY: msg.Telemetry})
         self._previews: dict[str, Any] = {}
+        self._telemetry_preview = node.create_publisher(
+            msg.Telemetry, topics.TELEMETRY_PREVIEW, LATCHED_QOS
+        )
+        self._clock = node.create_publisher(Clock, topics.CLOCK, 1)
         self._sent: Counter[str] = Counter()
 
     def _advertise(self, types: dict[str, Any]) -> None:
@@ -89,6 +94,7 @@ class Streams:
 
     def sample(self, tick: int, targets: Vector, sample: Sample) -> None:
         stamp = self._header(tick)
+        self._clock.publish(Clock(clock=stamp.stamp))
         actions = JointState(header=stamp, name=self._joint_names, position=targets.tolist())
         self._publish(topics.JOINT_ACTIONS, actions)
         states = JointState(
@@ -104,18 +110,30 @@ class Streams:
     def telemetry(self, telemetry: Telemetry) -> None:
         stamp = self._header(telemetry.tick)
         message = messages.to_message(telemetry, stamp)
+        self._telemetry_preview.publish(message)
         self._publish(topics.TELEMETRY, message)
         for arm in message.arms:
             self._publish(topics.tool_pose(arm.name), PoseStamped(header=stamp, pose=arm.tool_pose))
 
-    def image(self, tick: int, camera: str, rgb: RgbImage) -> None:
-        model, calibration = self._camera_infos[camera]
-        calibration.header = self._header(tick, model.optical_frame)
-        image = CompressedImage(header=calibration.header, format="rgb8; jpeg compressed bgr8")
+    def _jpeg(self, tick: int, camera: str, rgb: RgbImage) -> Any:
+        stamp = self._header(tick, self._camera_infos[camera][0].optical_frame)
+        image = CompressedImage(header=stamp, format="rgb8; jpeg compressed bgr8")
         image.data = array.array("B", encode_jpeg(rgb, self._jpeg_quality))
+        return image
+
+    def image(self, tick: int, camera: str, rgb: RgbImage) -> None:
+        image, calibration = self._jpeg(tick, camera, rgb), self._camera_infos[camera][1]
+        calibration.header = image.header
         self._previews[camera].publish(image)
         self._publish(topics.image(camera), image)
         self._publish(topics.camera_info(camera), calibration)
+
+    def preview(self, telemetry: Telemetry, images: dict[str, RgbImage]) -> None:
+        self._telemetry_preview.publish(
+            messages.to_message(telemetry, self._header(telemetry.tick))
+        )
+        for camera, rgb in images.items():
+            self._previews[camera].publish(self._jpeg(telemetry.tick, camera, rgb))
 
     def result(self, result: CommandResult) -> None:
         message = messages.to_message(result, self._header(result.after.tick))

@@ -28,3 +28,11 @@ export async function getJson(path) {
   if (!response.ok) throw new Error(body.message);
   return body;
 }
+
+/** The same after a reload, so that control stays, but new in a duplicated tab. */
+export function tabName() {
+  const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  const name = (reloaded && sessionStorage.getItem("tab")) || crypto.getRandomValues(new Uint32Array(2)).join("-");
+  sessionStorage.setItem("tab", name);
+  return name;
+}

@@ -2,14 +2,15 @@ import { painter, showOtherCameras } from "./cameras.js";
 import { Controls } from "./controls.js";
 import { byId, toast } from "./dom.js";
 import { showFigures } from "./figures.js";
-import { connect } from "./link.js";
+import { connect, tabName } from "./link.js";
 import { resetLog, showLogRow } from "./log.js";
 import { Original } from "./original.js";
 import { drawOverlay } from "./overlay.js";
 import { isRecording, showStatus, showSuccess, showTake } from "./status.js";
-import { showTakes } from "./takes.js";
+import { Takes } from "./takes.js";
+import { Transport } from "./transport.js";
 
-const state = { status: null, info: null, telemetry: null };
+const state = { status: null, info: null, telemetry: null, control: { holder: "nobody", asker: "nobody" } };
 let askedForFirstTake = false;
 const complain = (error) => toast(error.message, "fail");
 
@@ -19,7 +20,21 @@ operator.oninput = () => localStorage.setItem("operator", operator.value);
 
 const request = (message) => send({ ...message, operator_name: operator.value.trim() });
 
-const controls = new Controls({ onCommand: request, onChange: redraw });
+const click = (id) => () => byId(id).click();
+const undo = () => request({ type: "undo" });
+
+const controls = new Controls({
+  onCommand: request,
+  onChange: redraw,
+  shortcuts: { Backspace: undo, KeyN: click("next"), Space: () => state.status?.playback && byId("pause").click() },
+});
+const transport = new Transport(request);
+const takes = new Takes({
+  request,
+  openTakeId: () => (isRecording(state.status) ? state.status.take_id : null),
+  onExport: exportTake,
+  onError: complain,
+});
 const original = new Original({
   onPicture: redraw,
   onStart: (id, frame) => request({ type: "start_session", episode_id: id, frame_id: frame }),
@@ -38,56 +53,69 @@ function exportTake(takeId) {
   request({ type: "export_trace", take_id: takeId, brief: true });
 }
 
-function listTakes() {
-  showTakes(isRecording(state.status) ? state.status.take_id : null, exportTake).catch(complain);
+function startFirstTake() {
+  if (state.status?.state !== "idle" || state.status.playback) return;
+  original.listTasks().catch(complain);
+  if (askedForFirstTake || state.control.holder !== "you") return;
+  askedForFirstTake = true;
+  request({ type: "start_session" });
 }
 
 const handlers = {
   status(status) {
     state.status = status;
-    showStatus(status);
-    if (status.state !== "idle") return;
-    original.listTasks().catch(complain);
-    if (!askedForFirstTake) request({ type: "start_session" });
-    askedForFirstTake = true;
+    showStatus(state);
+    if (status.playback) transport.show(status.playback);
+    startFirstTake();
+  },
+  control(control) {
+    state.control = control;
+    showStatus(state);
+    startFirstTake();
   },
   take({ info, log }) {
     state.info = info;
     showTake(info);
     resetLog(log);
     controls.setArms(info.robot.arms.map((arm) => arm.name));
-    original.follow(info).catch(complain);
+    if (!state.status.playback) original.follow(info).catch(complain);
   },
   telemetry(telemetry) {
     state.telemetry = telemetry;
     showSuccess(telemetry);
     redraw();
   },
-  log: ({ row }) => row.take_id === state.info?.take_id && showLogRow(row),
+  log: ({ row }) => showLogRow(row),
+  log_reset: ({ rows }) => resetLog(rows),
+  shelved: () => takes.refresh(),
   ended({ bag, discarded }) {
     if (!bag) toast("The take had no commands, so nothing was kept.", "warning");
-    else toast(`${discarded ? "Discarded. It can be taken back from" : "Saved in"} ${bag}`, "pass");
+    else toast(discarded ? "Discarded. Takes can restore it from the bin." : `Saved in ${bag}`, "pass");
   },
   artifact({ output_dir: folder, valid, failures }) {
     if (valid) toast(`Exported and valid: ${folder}`, "pass", 10);
     else toast(`The take is not valid (${failures[0].message}). Its report is in ${folder}`, "fail");
-    if (byId("takes").open) listTakes();
+    takes.refresh();
   },
   error: (error) => error.refused || complain(error), // A refusal is shown in the log.
 };
 
-const send = connect("ws?detail", {
+const send = connect(`ws?detail&tab=${tabName()}`, {
   onMessage: (message) => handlers[message.type]?.(message),
   onFrame: painter(byId("picture")),
-  onClose: () => showStatus((state.status = null)),
+  onClose() {
+    state.status = null;
+    showStatus(state);
+  },
 });
 
 byId("cues").onchange = byId("ghost").onchange = redraw;
 byId("finish").onclick = () => request({ type: "finish" });
 byId("discard").onclick = () => request({ type: "discard" });
 byId("export").onclick = () => exportTake(state.status.take_id);
-byId("show-takes").onclick = () => {
-  byId("takes").showModal();
-  listTakes();
-};
-showStatus(null);
+byId("undo").onclick = undo;
+byId("next").onclick = () => request({ type: "next" });
+byId("continue").onclick = () => request({ type: "continue", take_id: state.status.resumable.take_id });
+byId("control").onclick = () => request({ type: state.control.holder === "you" ? "release_control" : "take_control" });
+history.replaceState(null, "", location.pathname); // A token is in a cookie by now, so keep it off the screen.
+showStatus(state);

@@ -7,28 +7,58 @@ export const isRecording = (status) => status?.take_state === "recording";
 function curtainText(status) {
   if (!status) return "No connection to wsp. Trying again…";
   if (status.activity) return `${status.activity}…`;
-  if (isRecording(status)) return "";
+  if (isRecording(status) || status.playback) return "";
   return `${status.take_state ? `Take ${status.take_state}. ` : ""}Press Start take to record.`;
 }
 
+function showState(status, live) {
+  const chip = byId("chip-state");
+  if (!status) setChip(chip, "Disconnected", "fail");
+  else if (status.playback) setChip(chip, "Replay", "recording");
+  else if (live) setChip(chip, "● Recording", "recording");
+  else setChip(chip, status.activity ? "Please wait" : sentence(status.take_state ?? "idle"));
+}
+
+function showControl({ holder, asker }) {
+  const watching = holder === "other";
+  const asked = holder === "you" && asker === "other";
+  const waiting = asker === "you" ? "Watching. You have asked for control" : "Watching";
+  setChip(byId("chip-control"), watching ? waiting : asked ? "Someone asks for control" : "", "warning");
+  setText(byId("control"), watching ? "Take control" : asked ? "Hand over" : "");
+}
+
+/** What the recorder says, or the offer to go on with an interrupted take. */
+function showNotice({ error, warning, resumable, received, take_state: takeState, activity }) {
+  const offer = resumable && !activity && (takeState !== "recording" || !received);
+  const commands = resumable?.commands ? ` after ${resumable.commands} commands` : "";
+  const text = error || warning || (offer ? `A take of ${resumable.episode_id} was interrupted${commands}.` : "");
+  byId("notice-text").textContent = sentence(text);
+  byId("notice").className = `notice ${error ? "fail" : "warning"}`;
+  byId("notice").hidden = !text;
+  byId("continue").hidden = !offer;
+}
+
 /** `status` is null while there is no connection. */
-export function showStatus(status) {
-  const free = Boolean(status) && !status.activity;
+export function showStatus({ status, control }) {
+  const settled = Boolean(status) && !status.activity;
+  const free = settled && control.holder !== "other";
   const live = free && isRecording(status);
   setText(byId("curtain"), curtainText(status));
-  if (!status) setChip(byId("chip-state"), "Disconnected", "fail");
-  else if (live) setChip(byId("chip-state"), "● Recording", "recording");
-  else setChip(byId("chip-state"), status.activity ? "Please wait" : sentence(status.take_state ?? "idle"));
+  showState(status, settled && isRecording(status));
+  showControl(control);
 
-  byId("start").disabled = byId("use-frame").disabled = !free;
+  for (const id of ["start", "use-frame", "next", "continue"]) byId(id).disabled = !free;
   byId("finish").disabled = byId("discard").disabled = !live;
+  byId("undo").disabled = !live || !(status.command_count || status.state === "running");
   byId("export").disabled = !free || !status.command_count || status.take_state === "discarded";
   for (const button of document.querySelectorAll("[data-command]")) button.disabled = !live;
   if (!status) return;
 
+  showNotice(status);
+  byId("queue").textContent = status.queue ? `${status.queue.done}/${status.queue.total}` : "";
   byId("chip-scripted").hidden = !status.scripted;
   setText(byId("chip-failed"), status.failed ? `${status.failed} failed` : "");
-  byId("saved").textContent = status.received ? `${status.saved} of ${status.received} saved` : "";
+  byId("saved").textContent = status.received ? `${status.received} saved` : "";
 }
 
 export function showTake(info) {

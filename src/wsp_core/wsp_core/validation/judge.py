@@ -35,12 +35,12 @@ class Judge:
         *,
         needs_measured: bool,
         locked_right: Sequence[float] | None = None,
+        after_index: int = 0,
     ) -> None:
         self._limits = limits
         self._needs_measured = needs_measured
         self._locked_right = locked_right
-        self._position = 0
-        self._last_index = 0
+        self._position = self._last_index = after_index
         self._last_sequence: dict[str, int] = {}
 
     def judge(self, entry: Entry) -> Judgement:

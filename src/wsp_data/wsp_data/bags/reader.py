@@ -1,24 +1,19 @@
-"""Reads an MCAP bag with the message definitions inside it, so it needs no ROS."""
+"""Reads a rosbag2 bag with the message definitions inside it, so it needs no ROS."""
 
-import fcntl
-import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import zstandard
-from mcap.exceptions import McapError
 from mcap.reader import SeekingReader
-from mcap.records import Channel, Message, Schema
-from mcap.stream_reader import StreamReader
+from mcap.records import Schema
 from mcap_ros2.decoder import DecoderFactory
 
 from wsp_core.errors import WspError
-from wsp_data.bags.writer import JOURNAL_FILE, METADATA_FILE
-
-# What the MCAP library raises on a file that is cut short or has changed.
-_DAMAGE = (McapError, ValueError, KeyError, OverflowError, struct.error, zstandard.ZstdError)
+from wsp_core.files import is_locked
+from wsp_data.bags.storage import DAMAGE, SUFFIXES, read_file
+from wsp_data.bags.writer import JOURNAL_FILE, METADATA_FILE, Topic
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,16 +21,32 @@ class BagMessage:
     topic: str  # Without the leading slash.
     stamp_ns: int
     cdr: bytes
-    _decoder: Callable[[bytes], Any]
+    described: Topic
 
     def decode(self) -> Any:
-        return self._decoder(self.cdr)
+        return _decoder(self.described.type, self.described.definition)(self.cdr)
+
+
+@lru_cache(maxsize=256)
+def _decoder(name: str, definition: str) -> Callable[[bytes], Any]:
+    schema = Schema(id=1, name=name, encoding="ros2msg", data=definition.encode())
+    if not definition or (decoder := DecoderFactory().decoder_for("cdr", schema)) is None:
+        raise WspError(f"the bag has no definition of {name}: convert it to MCAP with ros2 bag")
+    return decoder
+
+
+def _storage_files(folder: Path) -> list[Path]:
+    found = {path for path in folder.iterdir() if path.name.endswith(SUFFIXES)}
+    # rosbag2 leaves an unpacked copy beside a compressed file that it has played.
+    found -= {path.with_suffix("") for path in found if path.suffix == ".zstd"}
+    return sorted(found, key=lambda path: (len(path.name), path.name))
 
 
 def is_bag(path: Path) -> bool:
     if path.is_dir():
-        return (path / METADATA_FILE).is_file() or any(path.glob("*.mcap"))
-    return path.suffix == ".mcap" or path.name == METADATA_FILE
+        marked = any((path / name).is_file() for name in (METADATA_FILE, JOURNAL_FILE))
+        return marked or bool(_storage_files(path))
+    return path.name.endswith(SUFFIXES) or path.name == METADATA_FILE
 
 
 class Bag:
@@ -44,63 +55,55 @@ class Bag:
             raise WspError(f"{path} does not exist: give the folder of a bag")
         self.folder = path if path.is_dir() else path.parent
         journal = self.folder / JOURNAL_FILE
-        if path.suffix == ".mcap" and path.is_file():
+        if path.name.endswith(SUFFIXES) and path.is_file():
             self.files = [path]
-        elif journal.is_file():
-            self.files = [journal]
         else:
-            self.files = sorted(self.folder.glob("*.mcap"), key=lambda p: (len(p.name), p.name))
+            self.files = [journal] if journal.is_file() else _storage_files(self.folder)
         if not is_bag(path) or not self.files:
-            raise WspError(
-                f"{path} is not an MCAP bag: give the folder of a take that wsp recorded"
-            )
-        self.damage: str | None = None  # Why the last pass ended early.
+            raise WspError(f"{path} is not a bag: give a folder with MCAP or SQLite files")
+        self.topics: dict[str, Topic] = {}  # Those met so far, by their full names.
+        self.damage: str | None = None  # What the last pass could not read.
 
     @property
     def was_closed(self) -> bool:
-        return (self.folder / METADATA_FILE).is_file()
+        return (self.folder / METADATA_FILE).is_file() and self.files[0].name != JOURNAL_FILE
 
     def in_use(self) -> bool:
         """Whether a recorder has the bag open."""
-        with self.files[-1].open("rb") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
-        return False
+        return is_locked(self.files[-1])
 
     def messages(self) -> Iterator[BagMessage]:
-        """Every message in the order written, up to any damage."""
+        """Every message in the order written, and of a damaged file those before the damage."""
         self.damage = None
         for path in self.files:
             try:
-                yield from _read_through(path)
-            except _DAMAGE as error:
+                for topic, stamp_ns, cdr in read_file(path, self.topics):
+                    yield BagMessage(topic.name.lstrip("/"), stamp_ns, cdr, topic)
+            except DAMAGE as error:
                 self.damage = f"{path.name} is cut short or damaged ({type(error).__name__})"
-                return
 
     def last(self, topic: str) -> Any | None:
-        """A topic's last message, through the index. None if the bag was never closed."""
+        """A topic's last message, through the MCAP index. None if there is no index."""
         try:
             with self.files[-1].open("rb") as file:
                 reader = SeekingReader(file, decoder_factories=[DecoderFactory()])
                 found = reader.iter_decoded_messages(topics=[f"/{topic}"], reverse=True)
                 return next((item.decoded_message for item in found), None)
-        except (*_DAMAGE, OSError):
+        except (*DAMAGE, OSError):
             return None
 
+    def count(self) -> int | None:
+        """The messages in the last file, as its MCAP index has them."""
+        try:
+            with self.files[-1].open("rb") as file:
+                summary = SeekingReader(file).get_summary()
+        except (*DAMAGE, OSError):
+            return None
+        return summary.statistics.message_count if summary and summary.statistics else None
 
-def _read_through(path: Path) -> Iterator[BagMessage]:
-    factory = DecoderFactory()
-    schemas: dict[int, Schema] = {}
-    channels: dict[int, tuple[str, Callable[[bytes], Any]]] = {}
-    with path.open("rb") as file:
-        for record in StreamReader(file, validate_crcs=True).records:
-            if isinstance(record, Message):
-                topic, decoder = channels[record.channel_id]
-                yield BagMessage(topic, record.log_time, record.data, decoder)
-            elif isinstance(record, Schema):
-                schemas[record.id] = record
-            elif isinstance(record, Channel) and record.id not in channels:
-                decode = factory.decoder_for(record.message_encoding, schemas.get(record.schema_id))
-                channels[record.id] = (record.topic.lstrip("/"), decode or bytes)
+    def from_time(self, start_ns: int) -> Iterator[tuple[str, int, bytes]]:
+        """Topic, log time and CDR in order of time, through the index of closed MCAP files."""
+        for path in self.files:
+            with path.open("rb") as file:
+                for _, channel, message in SeekingReader(file).iter_messages(start_time=start_ns):
+                    yield channel.topic.lstrip("/"), message.log_time, message.data

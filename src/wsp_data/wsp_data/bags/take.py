@@ -1,32 +1,55 @@
 """The take in a bag, and what is missing from it."""
 
 import json
-from collections import defaultdict
+from array import array
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from wsp_core import topics
-from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS, TICK_NS
+from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
-from wsp_core.records import Command, CommandResult, Telemetry
+from wsp_core.records import Command, CommandResult, ObjectState, Telemetry, Verdict
+from wsp_core.robot import Vector
 from wsp_core.takes import BAG_FORMAT_VERSION, TakeEnd, TakeInfo, Tally
+from wsp_core.world import Sample
 from wsp_data.bags.reader import Bag, BagMessage
+from wsp_data.bags.storage import DAMAGE
+
+_PER_COMMAND = (topics.COMMANDS, topics.RESULTS, topics.VERDICTS)
+_SAMPLED = (topics.JOINT_ACTIONS, topics.JOINT_STATES, topics.SCENE_STATE)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Of the messages before this position in the bag, the later ones are void."""
+
+    position: int
+    tick: int
+    number: int
 
 
 @dataclass
 class RecordedTake:
+    """One clean timeline, whatever was undone or left half-written."""
+
     bag: Bag
     info: TakeInfo
+    info_json: str
     end: TakeEnd | None = None  # None if the recorder never closed the bag.
+    undos: int = 0
     commands: list[Command] = field(default_factory=list)
     results: list[CommandResult] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
     first_telemetry: Telemetry | None = None
     frame_actions: dict[int, list[float]] = field(default_factory=dict)  # By tick.
-    ticks: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # By topic.
+    ticks: dict[str, "array[int]"] = field(default_factory=lambda: defaultdict(lambda: array("q")))
+    cuts: list[Cut] = field(default_factory=list)
 
     @property
     def executed(self) -> list[CommandResult]:
@@ -42,15 +65,54 @@ class RecordedTake:
         name = self.end.tally.operator_name if self.end else ""
         return tally.model_copy(update={"operator_name": name or tally.operator_name})
 
-    def tick_of(self, message: BagMessage) -> int:
-        return (message.stamp_ns - self.info.start_stamp_ns) // TICK_NS
+    def cut(self, cut: Cut) -> None:
+        self.cuts.append(cut)
+        del self.commands[cut.number :], self.results[cut.number :], self.verdicts[cut.number :]
+        for ticks in self.ticks.values():
+            while ticks and ticks[-1] > cut.tick:
+                ticks.pop()
+
+    def messages(self) -> Iterator[BagMessage]:
+        """Those that stand, in the order written."""
+        limits: list[Cut] = []  # The strictest of each cut and all later ones, last first.
+        for cut in reversed(self.cuts):
+            later = limits[-1] if limits else cut
+            limits.append(
+                Cut(cut.position, min(cut.tick, later.tick), min(cut.number, later.number))
+            )
+        kept: Counter[str] = Counter()
+        for position, message in enumerate(self.bag.messages()):
+            while limits and limits[-1].position < position:
+                limits.pop()
+            topic = message.topic
+            if topic == topics.UNDOS:
+                continue
+            if limits and topic in _PER_COMMAND and kept[topic] >= limits[-1].number:
+                continue
+            if limits and self.info.tick_at(message.stamp_ns) > limits[-1].tick:
+                continue
+            kept[topic] += 1
+            yield message
 
     def jpegs(self, camera: str, every_ticks: int) -> Iterator[bytes]:
         topic = topics.image(camera)
-        for message in self.bag.messages():
-            tick = self.tick_of(message)
-            if message.topic == topic and tick % every_ticks == 0 and tick <= self.last_tick:
+        for message in self.messages():
+            if message.topic == topic and self.info.tick_at(message.stamp_ns) % every_ticks == 0:
                 yield bytes(message.decode().data)
+
+    def samples(self, every_ticks: int = SAMPLE_TICKS) -> Iterator[tuple[int, Vector, Sample]]:
+        """Each tick with its targets and its measured state."""
+        if gaps := [problem for problem in self._gaps() if any(t in problem for t in _SAMPLED)]:
+            raise WspError(f"{self.bag.folder} has gaps ({gaps[0]}): record the take again")
+        waiting: dict[str, deque[Any]] = {topic: deque() for topic in _SAMPLED}
+        for message in self.messages():
+            if message.topic in waiting and self.info.tick_at(message.stamp_ns) % every_ticks == 0:
+                waiting[message.topic].append(message.decode())
+                if all(waiting.values()):
+                    action, state, scene = (queue.popleft() for queue in waiting.values())
+                    objects = tuple(map(ObjectState.model_validate, scene.objects))
+                    sample = Sample(state.name, list(state.position), list(state.velocity), objects)
+                    yield scene.tick, np.array(action.position), sample
 
     def problems(self) -> list[str]:
         """Evidence that is missing. Any of it fails the take."""
@@ -65,19 +127,19 @@ class RecordedTake:
             expected = self.end.tally.commands + self.end.tally.refused
             if len(self.results) != expected:
                 found.append(f"the bag has {len(self.results)} of {expected} command results")
+        return [*found, *self._gaps()]
+
+    def _gaps(self) -> Iterator[str]:
         for topic, period in stream_periods(self.info).items():
-            stored = [tick for tick in self.ticks[topic] if tick <= self.last_tick]
-            grid = list(range(0, self.last_tick + 1, period))
+            stored, grid = self.ticks[topic], array("q", range(0, self.last_tick + 1, period))
             if stored != grid:
-                found.append(f"/{topic} is off its grid: {len(stored)} messages for {len(grid)}")
-        return found
+                yield f"/{topic} is off its grid: {len(stored)} messages for {len(grid)}"
 
 
 def stream_periods(info: TakeInfo) -> dict[str, int]:
     """Ticks between messages, for each topic that lies on a grid."""
-    sampled = (topics.JOINT_ACTIONS, topics.JOINT_STATES, topics.SCENE_STATE)
     framed = [topics.TELEMETRY, *(topics.image(camera.name) for camera in info.robot.cameras)]
-    return dict.fromkeys(sampled, SAMPLE_TICKS) | dict.fromkeys(framed, info.frame_ticks)
+    return dict.fromkeys(_SAMPLED, SAMPLE_TICKS) | dict.fromkeys(framed, info.frame_ticks)
 
 
 def parse_take_message(message: Any, path: Path) -> tuple[TakeInfo, TakeEnd | None]:
@@ -98,31 +160,46 @@ def load_take(path: Path) -> RecordedTake:
     if first is None:
         cause = bag.damage or f"it has no /{topics.TAKE}"
         raise WspError(f"{path} holds no take ({cause}): give a bag that wsp recorded")
-    take = RecordedTake(bag, parse_take_message(first.decode(), path)[0])
+    opening = first.decode()
+    take = RecordedTake(bag, parse_take_message(opening, path)[0], opening.info_json)
+    position = 0
     try:
-        for message in bag.messages():
-            _absorb(take, message)
-    except ValidationError as error:
+        for position, message in enumerate(bag.messages()):
+            _absorb(take, position, message)
+    except (ValidationError, *DAMAGE) as error:
         raise WspError(f"{path} has a malformed message: restore the bag") from error
 
     if take.end is None or take.end.state == "interrupted":
-        # Stopped from outside: a last command whose frames never arrived is not in the take.
-        stored_to = min(max(take.ticks[t], default=-1) for t in stream_periods(take.info))
-        if take.last_tick > stored_to:
-            del take.commands[len(take.results) - 1 :]
-            del take.results[-1:]
+        _drop_unsaved(take, position)
     return take
 
 
-def _absorb(take: RecordedTake, message: BagMessage) -> None:
-    topic, tick = message.topic, take.tick_of(message)
+def _drop_unsaved(take: RecordedTake, last_position: int) -> None:
+    """A command whose frames or verdict never arrived was not shown as saved."""
+    stored_to = min(max(take.ticks[t], default=-1) for t in stream_periods(take.info))
+    whole = [r for r in take.results[: len(take.verdicts)] if r.after.tick <= stored_to]
+    tick = whole[-1].after.tick if whole else 0
+    surplus = max(len(take.commands), len(take.results), len(take.verdicts)) > len(whole)
+    if surplus or any(ticks and ticks[-1] > tick for ticks in take.ticks.values()):
+        take.cut(Cut(last_position, tick, len(whole)))
+
+
+def _absorb(take: RecordedTake, position: int, message: BagMessage) -> None:
+    topic, tick = message.topic, take.info.tick_at(message.stamp_ns)
     take.ticks[topic].append(tick)
     if topic == topics.TAKE:
         take.end = parse_take_message(message.decode(), take.bag.folder)[1]
+        take.undos = take.end.undos if take.end else 0
+    elif topic == topics.UNDOS:
+        undo = message.decode()
+        take.undos = undo.undos
+        take.cut(Cut(position, tick, undo.number))
     elif topic == topics.COMMANDS:
         take.commands.append(Command.model_validate(message.decode()))
     elif topic == topics.RESULTS:
         take.results.append(CommandResult.model_validate(message.decode()))
+    elif topic == topics.VERDICTS:
+        take.verdicts.append(Verdict.model_validate(message.decode()))
     elif topic == topics.TELEMETRY and tick == 0:
         take.first_telemetry = Telemetry.model_validate(message.decode())
     elif topic == topics.JOINT_ACTIONS and tick % TASK3_FRAME_TICKS == 0:

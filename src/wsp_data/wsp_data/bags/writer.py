@@ -1,5 +1,6 @@
 """Writes rosbag2's MCAP format with no ROS installed."""
 
+import contextlib
 import fcntl
 import os
 from collections import Counter
@@ -42,6 +43,9 @@ class BagWriter(Protocol):
         """Returns once all that was written would survive a crash."""
 
     def close(self) -> None: ...
+
+    def abandon(self) -> None:
+        """Lets go of the files after a failure, and leaves them as a crash would."""
 
 
 class McapFile:
@@ -88,6 +92,14 @@ class McapFile:
             self.writer.finish()  # type: ignore[no-untyped-call]
             self._file.flush()
             os.fsync(self._file.fileno())
+            self._before_unlocking()
+
+    def _before_unlocking(self) -> None:
+        pass
+
+    def abandon(self) -> None:
+        with contextlib.suppress(OSError):
+            self._file.close()
 
 
 class McapBagWriter(McapFile):
@@ -100,11 +112,12 @@ class McapBagWriter(McapFile):
         super().__init__(self._path)
 
     def close(self) -> None:
-        metadata = self._metadata()
-        serialized = yaml.safe_dump(metadata, sort_keys=False)
+        serialized = yaml.safe_dump(self._metadata(), sort_keys=False)
         self.writer.add_metadata("rosbag2", {"serialized_metadata": serialized})
         super().close()
-        text = yaml.safe_dump({"rosbag2_bagfile_information": metadata}, sort_keys=False)
+
+    def _before_unlocking(self) -> None:
+        text = yaml.safe_dump({"rosbag2_bagfile_information": self._metadata()}, sort_keys=False)
         write_whole(self._path.with_name(METADATA_FILE), text)
 
     def _metadata(self) -> dict[str, Any]:

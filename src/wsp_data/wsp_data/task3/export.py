@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
@@ -12,8 +13,10 @@ from PIL import Image
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_core.files import locked, staged, writable_folder
+from wsp_core.world import RgbImage
+from wsp_data.bags.folders import latest
 from wsp_data.bags.take import RecordedTake, load_take
-from wsp_data.json_text import read_json_object, to_json
+from wsp_data.json_text import json_pieces, read_json_object, to_json
 from wsp_data.task3 import trace as files
 from wsp_data.task3.entries import Json
 from wsp_data.task3.overlay import captioned
@@ -34,9 +37,28 @@ class Exported:
         return bool(self.report["summary"]["trace_contract_pass"])
 
 
-def export_take(bag: Path, root: Path, *, allow_scripted: bool) -> Exported:
+@dataclass(frozen=True)
+class Footage:
+    """The head camera at Task 3's rate."""
+
+    frames: Callable[[], Iterator[RgbImage]]
+    trace_keys: Json
+
+
+def _recorded_footage(take: RecordedTake) -> Footage:
+    camera = take.info.robot.cameras[0].name
+    return Footage(lambda: map(decode_jpeg, take.jpegs(camera, TASK3_FRAME_TICKS)), {})
+
+
+def export_take(
+    bag: Path,
+    root: Path,
+    *,
+    allow_scripted: bool,
+    film: Callable[[RecordedTake], Footage] = _recorded_footage,
+) -> Exported:
     """A take that fails validation is exported with its report, but gets no reference row."""
-    take = load_take(bag)
+    take = load_take(latest(bag))
     source_type = take.tally.source_type
     if not take.executed:
         raise WspError(f"{bag} has no command that ran: there is nothing to export")
@@ -56,35 +78,39 @@ def export_take(bag: Path, root: Path, *, allow_scripted: bool) -> Exported:
             existed = folder.exists()
             if existed:  # An exported take never changes.
                 trace = read_json_object(folder / files.TRACE_FILE, "an empty place for this take")
+                if trace.get("action_14d") != [result.after.action for result in take.executed]:
+                    raise WspError(
+                        f"{folder} was exported before the take went on, and never changes: "
+                        "choose another --out"
+                    )
                 report = validate_folder(folder, trace)
             else:
                 with staged(folder) as partial:
-                    report = _write_folder(take, partial)
+                    report = _write_folder(take, film(take), partial)
             write_references(root)
     except OSError as error:
         raise WspError(f"cannot export to {root} ({error}): free some space and retry") from error
     return Exported(folder, source_type, report, existed)
 
 
-def _write_folder(take: RecordedTake, folder: Path) -> Json:
+def _write_folder(take: RecordedTake, footage: Footage, folder: Path) -> Json:
     folder.mkdir()
-    trace = files.build_trace(take)
-    camera, rate = take.info.robot.cameras[0].name, Fraction(TASK3_FPS)
-    frames = map(decode_jpeg, take.jpegs(camera, TASK3_FRAME_TICKS))
+    trace = files.build_trace(take) | footage.trace_keys
+    frames, rate = footage.frames(), Fraction(TASK3_FPS)
     first = next(frames, None)
     if first is None:
         raise WspError(f"{take.bag.folder} has no camera frames: there is no video to export")
     Image.fromarray(first).save(folder / files.FIRST_FRAME_FILE)
     write_video(folder / files.RAW_VIDEO_FILE, chain([first], frames), rate)
     if take.info.settings.show_video_overlay:
-        frames = map(decode_jpeg, take.jpegs(camera, TASK3_FRAME_TICKS))
-        write_video(folder / files.VIDEO_FILE, captioned(frames, take.executed), rate)
+        write_video(folder / files.VIDEO_FILE, captioned(footage.frames(), take.executed), rate)
     else:
         shutil.copyfile(folder / files.RAW_VIDEO_FILE, folder / files.VIDEO_FILE)
 
     report = validate_folder(folder, trace)
     row = dataset_row(trace, valid=bool(report["summary"]["trace_contract_pass"]))
-    (folder / files.TRACE_FILE).write_text(to_json(trace), "utf-8")
+    with (folder / files.TRACE_FILE).open("w", encoding="utf-8") as file:
+        file.writelines(json_pieces(trace))
     (folder / files.REPORT_FILE).write_text(to_json(dict(sorted(report.items()))), "utf-8")
     (folder / files.ROW_FILE).write_text(to_json(row), "utf-8")
     return report

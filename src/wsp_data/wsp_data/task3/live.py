@@ -9,16 +9,18 @@ from wsp_data.task3.entries import evidence_entry
 class LiveJudge:
     def __init__(self, limits: Thresholds) -> None:
         self._limits = limits
-        self._take_id = ""
-        self._judge = Judge(limits, needs_measured=True)
+        self._last = ("", 0)
+        self._judge: Judge | None = None
 
     def verdict(self, result: CommandResult) -> Verdict:
+        if result.take_id != self._last[0] or result.number <= self._last[1]:
+            self._judge = None  # A new take, a continued one, or an undo.
+        self._last = (result.take_id, result.number)
         if result.refusal:
             status, notes = "refused", [("refused", result.refusal)]
         else:
-            if result.take_id != self._take_id:
-                self._take_id = result.take_id
-                self._judge = Judge(self._limits, needs_measured=True)
+            if self._judge is None:
+                self._judge = Judge(self._limits, needs_measured=True, after_index=result.index - 1)
             judgement = self._judge.judge(evidence_entry(result))
             status = judgement.status
             notes = [(f.check, f.message) for f in (*judgement.failures, *judgement.warnings)]

@@ -19,7 +19,7 @@ _METADATA_KEYS = (
     "reference_start_time_sec control_mode screen_step_px prefix_replay_steps_per_action "
     "gripper_step gripper_interpolation_steps runtime_execution_mode commands command_arms "
     "arms_used operator_control_mode frames raw_frames "
-    "fps take_id backend seed operator_name task_success"
+    "fps take_id backend seed operator_name task_success undos"
 )
 _REFERENCE_METADATA_KEYS = "backend seed frame_id operator_name task_success runtime_execution_mode"
 

@@ -84,6 +84,7 @@ def build_trace(take: RecordedTake) -> Json:
             {"number": r.number, "reason": r.refusal, "input_event": input_event(r.command, r)}
             for r in refused
         ],
+        "undos": take.undos,
         "recording_state": take.end.state if take.end else "unclosed",
         "recording_problems": take.problems(),
         "elapsed_sec": _ended_unix_s(take) - info.started_unix_s,

@@ -1,0 +1,22 @@
+"""`wsp recover`"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from wsp.cli.common import Outcome, add_command
+
+
+def register(commands: Any) -> None:
+    parser = add_command(commands, "recover", "Make an interrupted bag whole, as a copy", run)
+    parser.add_argument("path", type=Path, metavar="BAG")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="(default: BAG_recovered)")
+
+
+def run(arguments: argparse.Namespace) -> Outcome:
+    from wsp_data.bags.recovery import recover
+
+    done = recover(arguments.path, arguments.out and arguments.out.absolute())
+    data = {"bag": str(done.folder), "commands": done.commands, "was_whole": done.was_whole}
+    what = "already whole" if done.was_whole else "recovered"
+    return Outcome(data, f"{what}, with {done.commands} commands: {done.folder}")

@@ -1,0 +1,49 @@
+"""`wsp replay` and `wsp play`"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from wsp import graph, parameters
+from wsp.cli import common
+
+
+def register(commands: Any) -> None:
+    summary = "Run a take's actions in a fresh scene, and compare"
+    parser = common.add_command(commands, "replay", summary, run)
+    parser.add_argument("path", type=Path, metavar="BAG")
+    common.add_world_flags(parser)
+
+    summary = "Publish a take on the graph, with pause, rate and seek in the console"
+    parser = common.add_command(commands, "play", summary, play)
+    parser.add_argument("bag", metavar="BAG")
+    flags = [p for p in parameters.of_nodes(*graph.REPLAY_NODES) if p.name != "bag"]
+    common.add_parameter_flags(parser, flags)
+
+
+def run(arguments: argparse.Namespace) -> common.Outcome:
+    from wsp.backends import backend_of_take
+    from wsp.replaying import replay
+    from wsp_data.bags.take import load_take
+
+    take, values = load_take(arguments.path), common.parameter_values(arguments)
+    found = replay(take, backend_of_take(take.info, values, common.say, pictures=False))
+    lines = [f"IDENTICAL over {found['ticks']} ticks"]
+    if not found["identical"]:
+        lines = [
+            f"DIVERGES at tick {found['first_divergent_tick']} of {found['ticks']}: "
+            f"{found['first_divergent']} is {found['first_error']:.3g} out, "
+            f"and the largest error is {found['max_error']:.3g}"
+        ]
+    lines += [f"  {difference}" for difference in found["version_differences"]]
+    return common.Outcome(found, "\n".join(lines), 0 if found["identical"] else 1)
+
+
+def play(arguments: argparse.Namespace) -> common.Outcome:
+    import asyncio
+
+    from wsp.supervisor import supervise
+
+    specs = graph.describe(graph.REPLAY_NODES, common.parameter_values(arguments))
+    asyncio.run(supervise(specs, lambda _: asyncio.Event().wait()))
+    return common.Outcome({"stopped": True}, "")

@@ -1,0 +1,58 @@
+"""The monitor: the console's page for a bag that is being played."""
+
+import asyncio
+import socket
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from wsp_msgs import msg, srv
+
+from wsp.playing import playable_take
+from wsp.ros.bridge import Bridge
+from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
+from wsp.serving import follow_pictures, page_served, serve_until_stopped
+from wsp_console.board import Board
+from wsp_console.log import Log
+from wsp_console.playback_desk import PlaybackDesk
+from wsp_console.protocol import Request
+from wsp_core import topics
+from wsp_core.records import Playback
+from wsp_data.task3.live_keys import LiveKeys
+
+
+async def _serve(runtime: Runtime, listener: socket.socket) -> None:
+    take = playable_take(runtime.values["bag"])
+    with closing(Bridge(runtime, "player", {topics.SET_PLAYBACK: srv.SetPlayback})) as bridge:
+
+        async def steer(asked: Request) -> None:
+            seek_s = -1.0 if asked.seek_s is None else asked.seek_s
+            await bridge.call(
+                topics.SET_PLAYBACK, paused=asked.paused, rate=asked.rate, seek_s=seek_s
+            )
+
+        board = Board(LiveKeys(Path()), {})
+        board.activity = "Opening the bag"
+        desk = PlaybackDesk(board, Log(take.results, take.verdicts), steer)
+        async with page_served(runtime, listener, desk):
+            follow_pictures(bridge, board)
+            bridge.subscribe(
+                msg.Playback,
+                topics.PLAYBACK,
+                lambda message: desk.on_playback(Playback.model_validate(message)),
+                LATCHED_QOS,
+            )
+            await bridge.connected()
+            await board.until(lambda: board.has_picture)
+            board.activity = None
+            board.announce()
+            runtime.say("ready")
+            await asyncio.Event().wait()
+
+
+def main() -> None:
+    run_node("monitor", partial(serve_until_stopped, _serve))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,14 @@
+"""A progress bar on standard error."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+
+def progress(items: Iterable[T], total: int, unit: str = "sample") -> Iterator[T]:
+    interval_s = 0.1 if sys.stderr.isatty() else 10  # A log needs fewer lines.
+    yield from tqdm(items, total=total, unit=unit, mininterval=interval_s, file=sys.stderr)

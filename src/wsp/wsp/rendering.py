@@ -1,0 +1,121 @@
+"""Draws a take again from its recorded state, with no physics."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wsp.backends import Backend
+from wsp.progress import progress
+from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ, TICK_S
+from wsp_core.errors import WspError
+from wsp_core.files import locked, staged, writable_folder
+from wsp_core.robot import Camera, CameraChoice
+from wsp_core.world import RgbImage
+from wsp_data.arrays import npz_stream
+from wsp_data.bags.take import RecordedTake
+from wsp_data.json_text import to_json
+from wsp_data.task3.export import Footage
+from wsp_data.video import write_video
+
+RENDER_FORMAT_VERSION = 1
+
+
+class Studio:
+    """A take's scene, with the cameras that were asked for."""
+
+    def __init__(self, take: RecordedTake, backend: Backend, cameras: CameraChoice) -> None:
+        self.take, self.renderer = take, backend.renderer
+        self.world = backend.build(take.info.episode, take.info.prefix_actions[0], cameras)
+
+    def frame_count(self, every_ticks: int) -> int:
+        return self.take.last_tick // every_ticks + 1
+
+    def frames(self, camera: str, every_ticks: int) -> Iterator[RgbImage]:
+        """The world stays arranged for each frame until the next is asked for."""
+        samples = self.take.samples(every_ticks)
+        for _, _, sample in progress(samples, self.frame_count(every_ticks), "frame"):
+            self.world.arrange(sample)
+            yield self.world.render(camera)
+
+    def footage(self) -> Footage:
+        """For a Task 3 export. The trace's pixel positions stay those of the recorded size."""
+        new, old = self.world.robot.cameras[0], self.take.info.robot.cameras[0]
+        size = f"{new.width_px}x{new.height_px}"
+        keys = {"size": size, "raw_size": size, "renderer": self.renderer}
+        keys["projection_size"] = f"{old.width_px}x{old.height_px}"
+        return Footage(lambda: self.frames(new.name, TASK3_FRAME_TICKS), keys)
+
+
+def render_take(
+    studio: Studio,
+    names: list[str],
+    out: Path,
+    *,
+    every_ticks: int,
+    crf: int,
+    masks: bool,
+    depth: bool,
+) -> dict[str, Any]:
+    count, cameras = (
+        studio.frame_count(every_ticks),
+        {c.name: c for c in studio.world.robot.cameras},
+    )
+    if absent := [name for name in names if name not in cameras]:
+        raise WspError(f"this scene has no {absent[0]}: use one of {', '.join(cameras)}")
+    with locked(writable_folder(out.parent, "--out")), staged(out) as partial:
+        if out.exists() and any(out.iterdir()):
+            raise WspError(f"{out} is not empty: choose another --out")
+        partial.mkdir()
+        described = {
+            "format_version": RENDER_FORMAT_VERSION,
+            "take_id": studio.take.info.take_id,
+            "renderer": studio.renderer,
+            "frames": count,
+            "fps": TICK_HZ / every_ticks,
+            "timestamps_sec": [round(n * every_ticks * TICK_S, 3) for n in range(count)],
+            "cameras": [
+                _render_camera(studio, cameras[name], partial, every_ticks, crf, masks, depth)
+                for name in names
+            ],
+        }
+        (partial / "render.json").write_text(to_json(described), "utf-8")
+    return {"folder": str(out), "frames": count, "files": sorted(p.name for p in out.iterdir())}
+
+
+def _render_camera(
+    studio: Studio,
+    camera: Camera,
+    folder: Path,
+    every_ticks: int,
+    crf: int,
+    masks: bool,
+    depth: bool,
+) -> dict[str, Any]:
+    name, world = camera.name, studio.world
+    poses: list[list[float]] = []
+    shape = (studio.frame_count(every_ticks), camera.height_px, camera.width_px)
+    with ExitStack() as stack:
+        wanted = [(masks, "masks", "masks", np.bool_), (depth, "depth", "depth_mm", np.uint16)]
+        writers = [
+            on and stack.enter_context(npz_stream(folder / f"{name}_{kind}.npz", key, shape, dtype))
+            for on, kind, key, dtype in wanted
+        ]
+
+        def frames() -> Iterator[RgbImage]:
+            for rgb in studio.frames(name, every_ticks):
+                for write, layer in zip(
+                    writers, world.layers(name) if masks or depth else (), strict=False
+                ):
+                    if write:
+                        write(layer)
+                poses.extend(
+                    c.optical_pose.as_list() for c in world.survey().cameras if c.name == name
+                )
+                yield rgb
+
+        write_video(folder / f"{name}.mp4", frames(), Fraction(TICK_HZ, every_ticks), crf=crf)
+    return {**camera.model_dump(), "intrinsics": camera.intrinsics, "optical_poses": poses}

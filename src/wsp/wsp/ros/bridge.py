@@ -1,0 +1,72 @@
+"""A node for asyncio programs."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from wsp.ros.runtime import STREAM_QOS, Runtime
+from wsp_core.errors import WspError
+
+_POLL_S = 0.02
+_GONE_AFTER_S = 10.0
+
+
+class Bridge:
+    """Spins the node in a thread, and calls subscribers back on the event loop."""
+
+    def __init__(self, runtime: Runtime, peer: str, services: Mapping[str, Any]) -> None:
+        """`peer` is the node that has the services."""
+        self._runtime = runtime
+        self._peer = peer
+        self._loop = asyncio.get_running_loop()
+        self._subscriptions: list[Any] = []
+        self._clients = {
+            name: runtime.node.create_client(kind, name) for name, kind in services.items()
+        }
+        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._thread.start()
+
+    def _spin(self) -> None:
+        while not self._runtime.stopping:
+            self._runtime.executor.spin_once(timeout_sec=1.0)
+
+    def close(self) -> None:
+        self._runtime.stopping = True
+        self._runtime.executor.wake()
+        self._thread.join()
+
+    def subscribe(
+        self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any = STREAM_QOS
+    ) -> None:
+        def relay(message: Any) -> None:
+            self._loop.call_soon_threadsafe(callback, message)
+
+        self._subscriptions.append(self._runtime.node.create_subscription(kind, topic, relay, qos))
+
+    def _is_connected(self) -> bool:
+        return all(client.service_is_ready() for client in self._clients.values()) and all(
+            subscription.get_publisher_count() for subscription in self._subscriptions
+        )
+
+    async def connected(self) -> None:
+        """Waits as long as it takes: a first start may be fetching a Vulkan driver."""
+        while not self._is_connected():
+            await asyncio.sleep(_POLL_S)
+
+    async def call(self, service: str, **fields: object) -> Any:
+        client, answered = self._clients[service], asyncio.Event()
+        if not client.service_is_ready():
+            raise WspError(f"the {self._peer} is not ready: wait a moment, or look at its terminal")
+        future = client.call_async(client.srv_type.Request(**fields))
+        future.add_done_callback(lambda _: self._loop.call_soon_threadsafe(answered.set))
+        while not answered.is_set():
+            try:
+                await asyncio.wait_for(answered.wait(), _GONE_AFTER_S)
+            except asyncio.TimeoutError:
+                if not client.service_is_ready():
+                    raise WspError(f"the {self._peer} has gone: look at its terminal") from None
+        response = future.result()
+        if not response.success:
+            raise WspError(response.message)
+        return response

@@ -1,0 +1,67 @@
+"""Who may give commands. Everyone else watches."""
+
+import json
+import time
+from collections.abc import Iterable
+
+from wsp_console.viewer import Viewer
+from wsp_core.errors import WspError
+
+# Someone who has done nothing for this long has walked away, and cannot be asked.
+IDLE_S = 30.0
+
+
+class Control:
+    def __init__(self, viewers: Iterable[Viewer]) -> None:
+        self._viewers = viewers
+        self._holder: Viewer | None = None
+        self._asker: Viewer | None = None
+        self._used_s = 0.0
+
+    def arrive(self, viewer: Viewer) -> None:
+        """A page gets control if it is free, or if it had it before a reload or a lost link."""
+        holder = self._holder
+        if viewer.detailed and (holder is None or (viewer.tab and viewer.tab == holder.tab)):
+            self._give(viewer)
+        else:
+            self._tell()
+
+    def leave(self, viewer: Viewer) -> None:
+        if viewer is self._holder:
+            self._give(self._asker)
+        elif viewer is self._asker:
+            self._asker = None
+            self._tell()
+
+    def require(self, viewer: Viewer) -> None:
+        if self._holder is None:
+            self._give(viewer)
+        if viewer is not self._holder:
+            raise WspError("someone else has control: ask for it, or close their page")
+        self._used_s = time.monotonic()
+
+    def ask(self, viewer: Viewer) -> None:
+        if self._holder in (None, viewer) or time.monotonic() > self._used_s + IDLE_S:
+            self._give(viewer)
+        else:
+            self._asker = viewer
+            self._tell()
+
+    def release(self, viewer: Viewer) -> None:
+        """To whoever asked, if anyone did."""
+        self.require(viewer)
+        self._give(self._asker)
+
+    def _give(self, viewer: Viewer | None) -> None:
+        self._holder, self._asker, self._used_s = viewer, None, time.monotonic()
+        self._tell()
+
+    def message(self, viewer: Viewer) -> str:
+        holder = "nobody" if self._holder is None else "you" if viewer is self._holder else "other"
+        asker = "nobody" if self._asker is None else "you" if viewer is self._asker else "other"
+        return json.dumps({"type": "control", "holder": holder, "asker": asker})
+
+    def _tell(self) -> None:
+        for viewer in self._viewers:
+            if viewer.detailed:
+                viewer.put(self.message(viewer))

@@ -1,0 +1,64 @@
+"""The open take's commands and their verdicts."""
+
+from collections.abc import Iterable
+
+from wsp_console.backend import Json
+from wsp_core.records import CommandResult, Verdict
+
+_SHOWN_ROWS = 200
+
+
+class Log:
+    """Rows by number. A result and its verdict come on different topics, in either order."""
+
+    def __init__(
+        self, results: Iterable[CommandResult] = (), verdicts: Iterable[Verdict] = ()
+    ) -> None:
+        self._rows: dict[int, Json] = {}
+        self._failed: set[int] = set()
+        self.received = self.commands = self.scripted = 0  # Of the rows that are counted.
+        for result in results:
+            self.add_result(result)
+            self.count(result.number)
+        for verdict in verdicts:
+            self.add_verdict(verdict)
+
+    def _update(self, number: int, fields: Json) -> Json:
+        row = self._rows.setdefault(number, {"number": number})
+        row |= fields
+        return row
+
+    def add_result(self, result: CommandResult) -> Json:
+        command = result.command
+        fields = {"arm": command.arm, "command": command.name, "scale": command.scale}
+        return self._update(
+            result.number, fields | {"ran": not result.refusal, "human": result.human}
+        )
+
+    def add_verdict(self, verdict: Verdict) -> Json:
+        if verdict.status == "fail":
+            self._failed.add(verdict.number)
+        return self._update(
+            verdict.number, {"status": verdict.status, "messages": verdict.messages}
+        )
+
+    def count(self, number: int) -> None:
+        row = self._rows.get(number, {})
+        self.received = number
+        self.commands += row.get("ran", False)
+        self.scripted += not row.get("human", True)
+
+    def up_to(self, number: int) -> "Log":
+        log = Log()
+        log._rows = {n: row for n, row in self._rows.items() if n <= number}
+        log._failed = {n for n in self._failed if n <= number}
+        for n in sorted(log._rows):
+            log.count(n)
+        return log
+
+    @property
+    def failed(self) -> int:
+        return len(self._failed)
+
+    def last_rows(self) -> list[Json]:
+        return [self._rows[number] for number in sorted(self._rows)[-_SHOWN_ROWS:]]

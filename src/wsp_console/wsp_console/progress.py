@@ -1,0 +1,28 @@
+"""How far a queue of episodes has got. It is worked out from the takes, so it needs no saving."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from wsp_console.backend import Json
+from wsp_core.queues import Entry
+
+
+def outstanding(queue: Sequence[Entry], takes: Sequence[Json]) -> list[int]:
+    """The places in the queue that have no finished, valid take. One labelled bad is none."""
+    spare = Counter(
+        (take["episode_id"].lower(), take["frame_id"])
+        for take in takes
+        if take["valid"] and take["state"] != "interrupted" and take["label"] != "bad"
+    )
+    places = []
+    for place, (name, frame) in enumerate(queue):
+        spare[name.lower(), frame] -= 1
+        if spare[name.lower(), frame] < 0:
+            places.append(place)
+    return places
+
+
+def next_place(queue: Sequence[Entry], takes: Sequence[Json], after: int) -> int | None:
+    """It goes round, so what was skipped comes again at the end."""
+    places = outstanding(queue, takes)
+    return next((place for place in places if place > after), places[0] if places else None)

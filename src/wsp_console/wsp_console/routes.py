@@ -1,0 +1,86 @@
+"""The HTTP routes for episodes, takes and exported files."""
+
+from pathlib import Path
+
+from aiohttp import web
+
+from wsp_console.desk import Desk
+from wsp_console.protocol import parse_request
+from wsp_console.scenes import scene_list
+from wsp_core.errors import WspError
+
+
+class Routes:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    def table(self) -> list[web.RouteDef]:
+        return [
+            web.get("/api/scenes", self._scenes),
+            web.get("/api/episodes/{episode_id}", self._episode),
+            web.get("/api/takes", self._takes),
+            web.get("/api/takes/{take_id}/video", self._take_video),
+            web.post("/api/export-trace", self._export),
+            web.post("/api/evaluate-trace", self._evaluate),
+            web.get("/reference-video", self._reference_video),
+            web.get("/artifact", self._artifact),
+        ]
+
+    async def _scenes(self, request: web.Request) -> web.Response:
+        desk, brief = self._desk, "brief" in request.query
+        await desk.opened.wait()
+        listings = await desk.backend.tasks(details=not brief)
+        return web.json_response(
+            scene_list(listings, desk.options, desk.default_episode_id, brief=brief)
+        )
+
+    async def _episode(self, request: web.Request) -> web.Response:
+        episode, _ = await self._desk.backend.episode(request.match_info["episode_id"])
+        return web.json_response(episode.model_dump())
+
+    async def _takes(self, request: web.Request) -> web.Response:
+        takes = await self._desk.shelf.takes(binned="bin" in request.query)
+        return web.json_response({"takes": takes})
+
+    async def _take_video(self, request: web.Request) -> web.StreamResponse:
+        return web.FileResponse(await self._desk.shelf.video(request.match_info["take_id"]))
+
+    async def _export(self, request: web.Request) -> web.Response:
+        asked = parse_request(await request.read(), "export_trace")
+        return web.json_response(await self._desk.export(asked))
+
+    async def _evaluate(self, request: web.Request) -> web.Response:
+        asked = parse_request(await request.read(), "evaluate_trace")
+        return web.json_response(await self._desk.evaluate(asked))
+
+    async def _reference_video(self, request: web.Request) -> web.StreamResponse:
+        backend, task = self._desk.backend, request.query.get("task")
+        index = request.query.get("episode", "0")
+        await self._desk.opened.wait()
+        try:
+            video = (await backend.episode(f"{task}__{index}"))[1]
+        except WspError as error:  # The video can do without a seed, say.
+            listed = (
+                Path(episode.video_path)
+                for listing in await backend.tasks()
+                for episode in listing.episodes
+                if (listing.task, str(episode.index)) == (task, index)
+            )
+            if (found := next(listed, None)) is None:
+                raise web.HTTPForbidden(text=str(error)) from error
+            video = found
+        if not video.is_file():
+            raise web.HTTPNotFound(text="This episode has no video.")
+        return web.FileResponse(video)
+
+    async def _artifact(self, request: web.Request) -> web.StreamResponse:
+        asked = request.query.get("path", "")
+        if not asked or "\0" in asked or max(map(len, asked.encode().split(b"/"))) > 255:
+            raise WspError("name a file with ?path=")
+        root = self._desk.shelf.output_root.resolve()
+        path = (root / asked).resolve()
+        if not path.is_relative_to(root):
+            raise web.HTTPForbidden(text="Only files under the output root are served.")
+        if not path.is_file():
+            raise web.HTTPNotFound(text="There is no such file.")
+        return web.FileResponse(path)

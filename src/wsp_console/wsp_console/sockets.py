@@ -1,0 +1,105 @@
+"""The WebSockets: who may connect, how fast they may send, and who is obeyed."""
+
+import asyncio
+import json
+import time
+from typing import Protocol
+
+from aiohttp import WSMsgType, web
+
+from wsp_console import protocol
+from wsp_console.backend import Json
+from wsp_console.board import Board
+from wsp_console.control import Control
+from wsp_console.viewer import Viewer
+from wsp_core.errors import WspError
+
+MOST_SOCKETS = 64  # A page uses one for each camera.
+MOST_MESSAGES_PER_S = 200
+MOST_UNANSWERED = 8
+
+_READ_ONLY = ("evaluate_trace",)
+
+
+class Clerk(Protocol):
+    board: Board
+
+    def command(self, request: protocol.Request) -> None: ...
+
+    async def carry_out(self, request: protocol.Request) -> Json | None:
+        """Anything but a command. Returns the reply, if there is one besides the status."""
+
+
+class Sockets:
+    def __init__(self, clerk: Clerk) -> None:
+        self._clerk = clerk
+        self._viewers = clerk.board.audience.viewers
+        self._control = Control(self._viewers)
+        self._requests: set[asyncio.Task[None]] = set()  # They go on if the page closes.
+
+    async def close_all(self, _app: web.Application) -> None:
+        await asyncio.gather(*(viewer.close() for viewer in self._viewers))
+
+    async def serve(self, request: web.Request) -> web.StreamResponse:
+        if len(self._viewers) >= MOST_SOCKETS:
+            raise web.HTTPServiceUnavailable(text=f"{MOST_SOCKETS} sockets are open: close a page.")
+        # Well over the protocol's limit, so that a message a little too long gets words.
+        socket = web.WebSocketResponse(
+            max_msg_size=64 * protocol.MAX_MESSAGE_BYTES, compress=False, heartbeat=30, timeout=1
+        )
+        await socket.prepare(request)
+        viewer = Viewer(socket, request.match_info.get("camera"), request.query)
+        pump = asyncio.create_task(viewer.pump())
+        self._clerk.board.join(viewer)
+        self._control.arrive(viewer)
+        second, count = 0, 0
+        try:
+            async for message in socket:
+                now = int(time.monotonic())
+                second, count = now, count + 1 if now == second else 1
+                if count > MOST_MESSAGES_PER_S:
+                    if count == MOST_MESSAGES_PER_S + 1:
+                        viewer.put_error(f"over {MOST_MESSAGES_PER_S} messages a second: slow down")
+                    await asyncio.sleep(0)  # A flood must not keep the others waiting.
+                elif message.type == WSMsgType.BINARY:
+                    viewer.put_error("a message must be JSON text, not binary")
+                elif message.type == WSMsgType.TEXT and viewer.camera is None:
+                    self._hear(viewer, message.data)
+                    await asyncio.sleep(0)  # Lets that request begin before the next is read.
+        finally:
+            self._viewers.discard(viewer)
+            self._control.leave(viewer)
+            pump.cancel()
+        return socket
+
+    def _hear(self, viewer: Viewer, text: str) -> None:
+        try:
+            request = protocol.parse_request(text)
+            if request.type in ("take_control", "release_control"):
+                (self._control.ask if request.type == "take_control" else self._control.release)(
+                    viewer
+                )
+                viewer.put(self._control.message(viewer))
+                return
+            if request.type not in _READ_ONLY:
+                self._control.require(viewer)
+            if len(self._requests) >= MOST_UNANSWERED:
+                raise WspError(f"{MOST_UNANSWERED} requests are waiting: that one was ignored")
+        except WspError as error:
+            viewer.put_error(str(error))
+            return
+        task = asyncio.create_task(self._answer(viewer, request))
+        self._requests.add(task)
+        task.add_done_callback(self._requests.discard)
+
+    async def _answer(self, viewer: Viewer, request: protocol.Request) -> None:
+        try:
+            if request.type in ("command", "keydown"):
+                self._clerk.command(request)
+            elif reply := await self._clerk.carry_out(request):
+                viewer.put(json.dumps(reply))
+        except WspError as error:
+            viewer.put_error(str(error))
+        except Exception as error:
+            viewer.put_error(f"that failed unexpectedly ({error!r}): see the terminal")
+            raise

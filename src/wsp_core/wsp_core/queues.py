@@ -1,0 +1,36 @@
+"""A queue of episodes to collect: one `EPISODE_ID [FRAME]` or `TASK FIRST-LAST [FRAME]` a line."""
+
+import re
+
+from wsp_core.episodes import episode_id, parse_episode_id
+from wsp_core.errors import WspError
+
+Entry = tuple[str, int]  # An episode's id and a start frame.
+
+MOST_ENTRIES = 100_000
+_RANGE = re.compile(r"(\w+) ([0-9]{1,9})(?: ?- ?([0-9]{1,9}))?(?: ([0-9]{1,7}))?", re.ASCII)
+_SINGLE = re.compile(r"(\w+__[0-9]{1,9})(?: ([0-9]{1,7}))?", re.ASCII)
+
+
+def parse_queue(text: str, origin: str) -> list[Entry]:
+    """A line that is repeated asks for that many takes."""
+    entries: list[Entry] = []
+    for number, line in enumerate(text.split("\n"), start=1):
+        words = " ".join(line.partition("#")[0].replace(",", " ").split())
+        if single := _SINGLE.fullmatch(words):
+            task, first = parse_episode_id(single[1])
+            last, frame = first, single[2]
+        elif span := _RANGE.fullmatch(words):
+            task, first, last, frame = span[1], int(span[2]), int(span[3] or span[2]), span[4]
+        elif not words:
+            continue
+        else:
+            raise WspError(
+                f"{origin}, line {number}: write EPISODE_ID [FRAME] or TASK FIRST-LAST [FRAME]"
+            )
+        if not 0 <= last - first < MOST_ENTRIES - len(entries):
+            raise WspError(f"{origin}, line {number}: count upwards, to {MOST_ENTRIES} in all")
+        entries += [(episode_id(task, index), int(frame or 0)) for index in range(first, last + 1)]
+    if not entries:
+        raise WspError(f"{origin} has no episodes: write one a line, such as stack_blocks_two 0-9")
+    return entries

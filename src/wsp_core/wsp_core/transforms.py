@@ -1,0 +1,73 @@
+"""Each link's pose in its parent's frame, from a URDF and joint positions: what `/tf` carries."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from xml.etree import ElementTree as ET
+
+from wsp_core import rotations
+from wsp_core.rotations import QuatWxyz, Vec3
+
+Transform = tuple[str, str, Vec3, QuatWxyz]  # Parent, child, metres, rotation.
+
+
+@dataclass(frozen=True)
+class UrdfJoint:
+    name: str
+    kind: str
+    origin: Transform
+    axis: Vec3
+    mimic: tuple[str, float, float] | None  # The joint that it follows, a factor and an offset.
+
+    def at(self, position: float) -> Transform:
+        parent, child, xyz_m, turn = self.origin
+        motion = rotations.scaled(self.axis, position)
+        if self.kind == "prismatic":
+            return parent, child, rotations.add(xyz_m, rotations.rotate(turn, motion)), turn
+        turned = rotations.multiply(turn, rotations.from_rotation_vector(motion))
+        return parent, child, xyz_m, turned
+
+
+class TransformTree:
+    def __init__(self, urdf: str) -> None:
+        self.joints = [_read_joint(element) for element in ET.fromstring(urdf).iterfind("joint")]
+
+    def fixed(self) -> list[Transform]:
+        return [joint.origin for joint in self.joints if joint.kind == "fixed"]
+
+    def moving(self, positions: Mapping[str, float]) -> list[Transform]:
+        """Of the joints that are given, and of those that mimic one."""
+        found = []
+        for joint in self.joints:
+            if joint.kind != "fixed" and joint.name in positions:
+                found.append(joint.at(positions[joint.name]))
+            elif joint.mimic and joint.mimic[0] in positions:
+                leader, factor, offset = joint.mimic
+                found.append(joint.at(positions[leader] * factor + offset))
+        return found
+
+
+def _read_joint(joint: ET.Element) -> UrdfJoint:
+    def text(tag: str, key: str, default: str = "") -> str:
+        element = joint.find(tag)
+        return default if element is None else element.get(key, default)
+
+    def vector(tag: str, key: str, default: str = "0 0 0") -> Vec3:
+        x, y, z = map(float, text(tag, key, default).split())
+        return (x, y, z)
+
+    turn = rotations.from_roll_pitch_yaw(vector("origin", "rpy"))
+    axis, mimic = vector("axis", "xyz", "1 0 0"), None
+    if leader := text("mimic", "joint"):
+        mimic = (
+            leader,
+            float(text("mimic", "multiplier", "1")),
+            float(text("mimic", "offset", "0")),
+        )
+    return UrdfJoint(
+        name=joint.attrib["name"],
+        kind=joint.attrib["type"],
+        origin=(text("parent", "link"), text("child", "link"), vector("origin", "xyz"), turn),
+        axis=rotations.scaled(axis, 1 / (math.hypot(*axis) or 1)),
+        mimic=mimic,
+    )

@@ -1,0 +1,69 @@
+"""The two messages that wsp must write where their ROS packages may be absent."""
+
+import struct
+from collections.abc import Sequence
+
+from wsp_core.takes import TakeEnd
+from wsp_core.transforms import Transform
+from wsp_data.bags.writer import Topic
+
+TF_TYPE = "tf2_msgs/msg/TFMessage"
+
+_TF_HASH = "RIHS01_e369d0f05a23ae52508854b66f6aa0437f3449d652e8cbf22d5abe85d020f087"
+_TF_DEFINITION = f"\n{'=' * 80}\nMSG: ".join(
+    (
+        "geometry_msgs/TransformStamped[] transforms",
+        "geometry_msgs/TransformStamped\nstd_msgs/Header header\nstring child_frame_id\n"
+        "geometry_msgs/Transform transform",
+        "std_msgs/Header\nbuiltin_interfaces/Time stamp\nstring frame_id",
+        "builtin_interfaces/Time\nint32 sec\nuint32 nanosec",
+        "geometry_msgs/Transform\ngeometry_msgs/Vector3 translation\n"
+        "geometry_msgs/Quaternion rotation",
+        "geometry_msgs/Vector3\nfloat64 x\nfloat64 y\nfloat64 z",
+        "geometry_msgs/Quaternion\nfloat64 x 0\nfloat64 y 0\nfloat64 z 0\nfloat64 w 1",
+    )
+)
+_LITTLE_ENDIAN = b"\0\1\0\0"
+
+
+class _Packer:
+    def __init__(self) -> None:
+        self._body = bytearray()
+
+    def numbers(self, code: str, *values: float) -> None:
+        self._body += bytes(-len(self._body) % struct.calcsize(code))
+        self._body += struct.pack(f"<{len(values)}{code}", *values)
+
+    def string(self, text: str) -> None:
+        data = text.encode() + b"\0"
+        self.numbers("I", len(data))
+        self._body += data
+
+    def header(self, stamp_ns: int, frame_id: str) -> None:
+        self.numbers("I", *divmod(stamp_ns, 1_000_000_000))
+        self.string(frame_id)
+
+    def cdr(self) -> bytes:
+        return _LITTLE_ENDIAN + self._body
+
+
+def tf_topic(name: str, *, latched: bool = False) -> Topic:
+    return Topic(f"/{name}", TF_TYPE, _TF_DEFINITION + "\n", _TF_HASH, latched)
+
+
+def tf_cdr(stamp_ns: int, transforms: Sequence[Transform]) -> bytes:
+    packer = _Packer()
+    packer.numbers("I", len(transforms))
+    for parent, child, xyz_m, (w, x, y, z) in transforms:
+        packer.header(stamp_ns, parent)
+        packer.string(child)
+        packer.numbers("d", *xyz_m, x, y, z, w)
+    return packer.cdr()
+
+
+def take_end_cdr(stamp_ns: int, take_id: str, info_json: str, end: TakeEnd) -> bytes:
+    packer = _Packer()
+    packer.header(stamp_ns, "")
+    for text in (take_id, end.state, info_json, end.model_dump_json()):
+        packer.string(text)
+    return packer.cdr()

@@ -1,0 +1,79 @@
+"""Where a take's bag lies: its recovered copy, the bin, and replacing it safely."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wsp_core.errors import WspError
+from wsp_core.files import is_locked, locked, sync
+
+BIN_FOLDER = ".discarded"
+REVIEW_FILE = "review.json"
+
+_RECOVERED = "_recovered"
+_PREVIOUS = ".previous-"
+
+
+def recovered_name(folder: Path) -> Path:
+    return folder.with_name(folder.name + _RECOVERED)
+
+
+def latest(folder: Path) -> Path:
+    """The bag itself, or the copy that was recovered from it."""
+    while folder.name and recovered_name(folder).is_dir():
+        folder = recovered_name(folder)
+    return folder
+
+
+def move_take(folder: Path, parent: Path) -> Path:
+    """With the originals that it was recovered from, or they would be recovered again."""
+    family = [folder]
+    while (name := family[0].name).endswith(_RECOVERED):
+        family.insert(0, folder.with_name(name.removesuffix(_RECOVERED)))
+    present = [member for member in family if member.is_dir()]
+    if clash := next((parent / m.name for m in present if (parent / m.name).exists()), None):
+        raise WspError(f"{clash} already exists: move it away first")
+    parent.mkdir(exist_ok=True)
+    for member in present:
+        member.rename(parent / member.name)
+    return parent / folder.name
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Moves a bag aside while a new one is written in its place, and yields where it went.
+
+    After an error it is put back, and after a crash `roll_back` does that.
+    """
+    previous = folder.with_name(_PREVIOUS + folder.name)
+    with locked(folder):
+        folder.rename(previous)
+        try:
+            yield previous
+            if (previous / REVIEW_FILE).is_file():
+                shutil.copy(previous / REVIEW_FILE, folder)
+        except BaseException:
+            _put_back(previous, folder)
+            raise
+        spent = folder.with_name(f".spent-{folder.name}")
+        shutil.rmtree(spent, ignore_errors=True)
+        previous.rename(spent)
+        sync(folder.parent)
+        shutil.rmtree(spent)
+
+
+def roll_back(folder: Path) -> None:
+    previous = folder.with_name(_PREVIOUS + folder.name)
+    if previous.is_dir() and not is_locked(previous):
+        _put_back(previous, folder)
+
+
+def roll_back_all(bag_root: Path) -> None:
+    for previous in bag_root.glob(f"{_PREVIOUS}*"):
+        roll_back(bag_root / previous.name.removeprefix(_PREVIOUS))
+
+
+def _put_back(previous: Path, folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    previous.rename(folder)

@@ -1,0 +1,93 @@
+"""The messages in one of a bag's files: MCAP or SQLite, compressed or not."""
+
+import re
+import sqlite3
+import struct
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import zstandard
+from mcap.exceptions import McapError
+from mcap.records import Channel, Message, Schema
+from mcap.stream_reader import StreamReader
+
+from wsp_data.bags.writer import Topic
+
+SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
+
+# What the libraries raise on a file that is cut short or has changed.
+DAMAGE = (
+    *(McapError, sqlite3.DatabaseError, zstandard.ZstdError, struct.error),
+    *(ValueError, KeyError, OverflowError, MemoryError, EOFError),
+)
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # No CDR message begins so.
+
+Stored = tuple[Topic, int, bytes]  # With its log time in nanoseconds.
+
+
+def read_file(path: Path, topics: dict[str, Topic]) -> Iterator[Stored]:
+    """In the order written. Each topic that is met goes into `topics`, with or without messages."""
+    if path.suffix == ".zstd":
+        with tempfile.TemporaryDirectory() as folder:
+            plain = Path(folder) / path.stem
+            with path.open("rb") as source, plain.open("wb") as target:
+                zstandard.ZstdDecompressor().copy_stream(source, target)
+            yield from read_file(plain, topics)
+        return
+    for topic, stamp_ns, data in (_sqlite if path.suffix == ".db3" else _mcap)(path, topics):
+        if data[:4] == _ZSTD_MAGIC:
+            data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
+        yield topic, stamp_ns, data
+
+
+def _is_latched(qos_profiles: str) -> bool:
+    return bool(re.search(r"durability: (1|transient_local)\b", qos_profiles))
+
+
+def _mcap(path: Path, topics: dict[str, Topic]) -> Iterator[Stored]:
+    schemas: dict[int, Schema] = {}
+    channels: dict[int, Topic] = {}
+    with path.open("rb") as file:
+        for record in StreamReader(file, validate_crcs=True).records:
+            if isinstance(record, Message):
+                yield channels[record.channel_id], record.log_time, record.data
+            elif isinstance(record, Schema):
+                schemas[record.id] = record
+            elif isinstance(record, Channel) and record.id not in channels:
+                schema = schemas.get(record.schema_id)
+                channels[record.id] = topics[record.topic] = Topic(
+                    record.topic,
+                    schema.name if schema else "",
+                    schema.data.decode() if schema and schema.encoding == "ros2msg" else "",
+                    record.metadata.get("topic_type_hash", ""),
+                    _is_latched(record.metadata.get("offered_qos_profiles", "")),
+                )
+
+
+def _sqlite(path: Path, topics: dict[str, Topic]) -> Iterator[Stored]:
+    # A crashed recorder's last messages are in its log. Without one, no file need be made.
+    has_log = path.with_name(f"{path.name}-wal").exists()
+    address = f"{path.absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
+    with closing(sqlite3.connect(address, uri=True)) as database:
+        definitions = {}
+        if database.execute(
+            "SELECT 1 FROM sqlite_master WHERE name='message_definitions'"
+        ).fetchone():
+            query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
+            definitions = dict(database.execute(f"{query} WHERE encoding='ros2msg'"))
+        rows, by_id = database.execute("SELECT * FROM topics"), {}
+        for values in rows:
+            row = dict(zip((column[0] for column in rows.description), values, strict=True))
+            by_id[row["id"]] = topics[row["name"]] = Topic(
+                row["name"],
+                row["type"],
+                definitions.get(row["type"], ""),
+                row.get("type_description_hash", ""),
+                _is_latched(row.get("offered_qos_profiles", "")),
+            )
+        query = "SELECT topic_id, timestamp, data FROM messages ORDER BY id"
+        for topic_id, stamp_ns, data in database.execute(query):
+            yield by_id[topic_id], stamp_ns, data

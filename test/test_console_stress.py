@@ -1,0 +1,151 @@
+"""Several viewers, floods, limits and the token."""
+
+import contextlib
+import json
+import os
+import socket
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import Request
+
+import pytest
+from playwright.sync_api import expect
+from websockets.exceptions import InvalidStatus
+
+from support.page import Console
+from support.product import EPISODE, SMALL, Teleop, fetch, wait_until, wsp
+from support.sockets import Client
+from wsp_console.access import token_for
+
+
+@pytest.fixture(scope="module")
+def teleop(tmp_path_factory, episode_root):
+    with Teleop(tmp_path_factory.mktemp("stress"), episode_root, *SMALL) as running:
+        yield running
+
+
+@pytest.fixture
+def client(teleop):
+    with Client(teleop.url) as client:
+        client.start(EPISODE)
+        yield client
+
+
+def test_a_second_tab_watches_until_control_is_handed_over(teleop, browser):
+    with Console(browser, teleop.url) as first:
+        first.start_take()
+        with Console(browser, teleop.url) as second:
+            expect(second.page.locator("#chip-control")).to_have_text("Watching")
+            second.page.keyboard.press("w")
+            expect(second.page.locator("#toast")).to_contain_text("Someone else has control")
+            first.page.reload()
+            first.wait_until_live()
+            assert first.press("q") == ("left · lift", "pass")
+            expect(second.page.locator("#command-1")).to_contain_text("left · lift")
+
+            second.page.click("#control")
+            expect(first.page.locator("#control")).to_have_text("Hand over")
+            first.page.click("#control")
+            expect(first.page.locator("#chip-control")).to_have_text("Watching")
+            expect(first.page.locator("#finish")).to_be_disabled()
+            second.sent = 1
+            assert second.press("e") == ("left · delift", "pass")
+
+
+def test_key_mashing_builds_no_backlog(teleop, client):
+    simulator = teleop.node("simulator")
+    simulator.suspend()
+    for _ in range(100):
+        client.send("keydown", code="KeyQ", scale=0.1)
+    for _ in range(96):
+        assert "4 commands behind" in client.until("error")["message"]
+    simulator.resume()
+    assert client.until("status", lambda status: status["state"] == "ready")["received"] == 4
+
+
+def test_a_viewer_that_never_reads_slows_nobody(teleop, client):
+    address = urlsplit(teleop.url)
+    with socket.socket() as stuck:
+        stuck.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        stuck.connect((address.hostname, address.port))
+        headers = f"Host: {address.netloc}\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+        headers += f"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {'A' * 22}==\r\n"
+        stuck.sendall(f"GET /ws?detail HTTP/1.1\r\n{headers}\r\n".encode())
+        assert stuck.recv(12) == b"HTTP/1.1 101"
+        for number in range(1, 61):
+            assert client.do("left", ("open", "close")[number % 2], scale=4)["saved"] == number
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"type": "command", "pad": "' + "x" * 20_000 + '"}', "over the limit of 16384 bytes"),
+        ('{"type": "command", "pad": ' + "[" * 5000 + "]" * 5000 + "}", "recursion limit"),
+        ('{"type": "command", "command": "up", "scale": NaN}', "finite"),
+        ("[]", "object"),
+        (b"\0", "not binary"),
+    ],
+    ids=["size", "nesting", "nan", "list", "binary"],
+)
+def test_a_bad_message_is_refused_in_words_and_the_take_goes_on(client, text, words):
+    client.socket.send(text)
+    assert words in client.until("error")["message"]
+    assert client.do("left", "lift")["received"] == 1
+
+
+def test_a_flood_is_told_to_slow_down(teleop):
+    with contextlib.closing(Client(teleop.url).__enter__().socket) as flood:
+        for _ in range(3000):
+            flood.send('{"type": "keydown", "code": "F1"}')
+        assert "200 messages a second" in flood.recv(timeout=60)
+
+
+def test_a_trace_over_the_limit_is_refused_unread(tmp_path):
+    (tmp_path / "trace.json").touch()
+    os.truncate(tmp_path / "trace.json", 600 << 20)
+    done = wsp("validate", tmp_path / "trace.json")
+    assert done.returncode == 2 and "512 MB" in done.stderr
+
+
+def test_a_link_out_of_the_output_root_is_not_served(teleop):
+    teleop.output_root.mkdir(exist_ok=True)
+    (teleop.output_root / "link").symlink_to(__file__)
+    with pytest.raises(HTTPError, match="403"):
+        fetch(teleop.url + "artifact?path=link")
+
+
+def test_memory_threads_and_files_are_flat_over_100_takes(teleop, client):
+    def usage():
+        nodes = [teleop.node(name) for name in ("simulator", "recorder", "validator", "console")]
+        return [(n.memory_info().rss, n.num_threads(), n.num_fds()) for n in nodes]
+
+    for number in range(1, 101):
+        client.start(EPISODE)
+        if number == 10:
+            early = usage()
+    for before, after in zip(early, usage(), strict=True):
+        # The console's pool of threads, and its sockets, come and go by ones.
+        assert (
+            after[0] < before[0] * 1.05 and after[1] <= before[1] + 4 and after[2] <= before[2] + 2
+        )
+
+
+def test_off_loopback_there_is_always_a_token():
+    assert token_for("127.0.0.1") == token_for("::1") == ""
+    assert len({token_for("0.0.0.0"), token_for("192.0.2.1"), ""}) == 3
+
+
+def test_with_a_token_nothing_is_served_without_it(tmp_path, episode_root, browser):
+    with Teleop(tmp_path, episode_root, *SMALL, env={"WSP_TOKEN": "a secret"}) as teleop:
+        bare = teleop.url.partition("?")[0]
+        for route in ("", "status", "static/main.js", "status?token=wrong"):
+            with pytest.raises(HTTPError, match="401"):
+                fetch(bare + route)
+        with pytest.raises(InvalidStatus, match="401"), Client(bare):
+            pass
+        asked = Request(bare + "status", headers={"Authorization": "Bearer a secret"})
+        assert json.load(fetch(asked))["state"] == "ready"
+        with Console(browser, teleop.url) as console:
+            console.wait_until_live()
+            assert console.press("q") == ("left · lift", "pass")
+            wait_until(lambda: console.page.url == bare, "the token to leave the address bar")

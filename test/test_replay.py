@@ -1,0 +1,164 @@
+"""`wsp replay`, `wsp render`, `wsp play`, and the frames in a bag."""
+
+import io
+import json
+
+import av
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
+from scipy.spatial.transform import RigidTransform, Rotation
+from sensor_msgs.msg import JointState
+from wsp_msgs import msg, srv
+
+from support.bags import read_bag, rewrite_bag, stamp_ns
+from support.page import Console
+from support.product import EPISODE, ROOT, SMALL, Running, Teleop, command_line, wsp
+from support.ros import Peer
+
+SAMPLE = ROOT / "bags" / "sample"
+
+
+def frames(path):
+    with av.open(str(path)) as video:
+        return [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
+
+
+def test_a_take_replays_bit_for_bit(bag):
+    done = wsp("replay", bag, "--json")
+    assert done.returncode == 0
+    assert (done.json["max_error"], done.json["first_divergent_tick"]) == (0, None)
+    assert done.json["version_differences"] == []
+
+
+def test_a_divergence_is_named_with_its_tick_size_and_versions(bag, tmp_path):
+    def edit(topic, position, message):
+        if (topic, position) == ("/wsp/scene_state", 40):
+            message.objects[1].pose.position.x += 0.003
+        if topic == "/wsp/take":
+            message.info_json = message.info_json.replace('"sapien":"3.0.3"', '"sapien":"2.2"')
+        return message
+
+    done = wsp("replay", rewrite_bag(bag, tmp_path / "bag", edit), "--json")
+    assert (done.returncode, done.json["identical"]) == (1, False)
+    assert (done.json["first_divergent_tick"], done.json["first_divergent"]) == (200, "green block")
+    assert done.json["max_error"] == pytest.approx(0.003)
+    assert done.json["version_differences"] == ["sapien was 2.2 and is 3.0.3"]
+
+
+def test_tf_leads_from_the_world_to_the_measured_tool_and_camera(bag):
+    topics = read_bag(bag)
+    assert len(topics["/tf"]) == len(topics["/wsp/telemetry"])
+    at = 100
+    links = {
+        t.child_frame_id: t
+        for m in (topics["/tf_static"][0], topics["/tf"][at])
+        for t in m.transforms
+    }
+
+    def matrix(xyz, q):
+        turn = Rotation.from_quat([q.x, q.y, q.z, q.w])
+        return RigidTransform.from_components([xyz.x, xyz.y, xyz.z], turn).as_matrix()
+
+    def in_world(frame):
+        if frame == "world":
+            return np.eye(4)
+        link = links[frame]
+        return in_world(link.header.frame_id) @ matrix(
+            link.transform.translation, link.transform.rotation
+        )
+
+    telemetry = topics["/wsp/telemetry"][at]
+    assert stamp_ns(topics["/tf"][at].transforms[0]) == stamp_ns(telemetry)
+    measured = {"right_tool": telemetry.arms[1].tool_pose}
+    measured["left_camera_optical_frame"] = telemetry.cameras[1].optical_pose
+    for frame, pose in measured.items():
+        np.testing.assert_allclose(
+            in_world(frame), matrix(pose.position, pose.orientation), atol=1e-5
+        )
+    with AnyReader([bag]) as reader:
+        (tf,) = (c for c in reader.connections if c.topic == "/tf")
+        assert tf.digest == get_typestore(Stores.ROS2_JAZZY).hash_rihs01(tf.msgtype)
+
+
+def test_render_draws_cameras_that_were_not_recorded_with_masks_and_depth(tmp_path):
+    flags = ("--camera", "head_camera", "--camera", "left_camera", "--masks", "--depth")
+    done = wsp("render", SAMPLE, "--out", tmp_path / "r", "--size", "160x120", *flags, "--json")
+    assert done.returncode == 0 and "100%" in done.stderr
+    topics = read_bag(SAMPLE)
+    recorded, drawn = (
+        topics["/head_camera/image_raw/compressed"],
+        frames(tmp_path / "r/head_camera.mp4"),
+    )
+    assert len(drawn) == len(recorded) == done.json["frames"]
+    assert not topics["/left_camera/image_raw/compressed"]
+    assert len(frames(tmp_path / "r/left_camera.mp4")) == len(drawn)
+    for at in (3, 60, -1):
+        jpeg = np.asarray(Image.open(io.BytesIO(recorded[at].data.tobytes())).resize((160, 120)))
+        assert cv2.PSNR(drawn[at], jpeg) > 28 > cv2.PSNR(drawn[at - 20], jpeg)
+
+    masks = np.load(tmp_path / "r/head_camera_masks.npz")["masks"]
+    depth_mm = np.load(tmp_path / "r/head_camera_depth.npz")["depth_mm"]
+    assert masks.dtype == bool and masks.shape == depth_mm.shape == (len(drawn), 120, 160)
+    assert (
+        drawn[60][masks[60]].mean() < 90 < 120 < drawn[60][~masks[60]].mean()
+    )  # The arms are dark.
+    # The optical axis falls 37 degrees from 0.5 m above the table.
+    assert depth_mm[0, 60, 80] == pytest.approx(500 / np.sin(np.radians(37)), abs=6)
+    assert "not empty" in wsp("render", SAMPLE, "--out", tmp_path / "r").stderr
+
+
+def test_a_cheap_take_exports_at_another_size(tmp_path):
+    flags = ("--out", tmp_path, "--allow-scripted", "--size", "200x150", "--json")
+    done = wsp("export", "task3", SAMPLE, *flags)
+    assert done.returncode == 0
+    folder = tmp_path / done.json["takes"][0]
+    assert frames(folder / "teleoperation_raw.mp4")[0].shape == (150, 200, 3)
+    assert json.loads((folder / "teleoperation_trace.json").read_text())["size"] == "200x150"
+
+
+def test_play_publishes_the_bag_with_pause_rate_and_seek(browser):
+    topics = read_bag(SAMPLE)
+    recorded = [stamp_ns(message) for message in topics["/joint_states"]]
+    with Running(command_line("play", SAMPLE, "--port", 0, "--paused")) as play, Peer() as peer:
+        url = play.expect(r"console is at (\S+)")[1]
+        play.expect(r"monitor\] ready")
+        states = peer.listen(JointState, "/joint_states", 5000)
+        with Console(browser, url) as console:
+            page = console.page
+            expect(page.locator("#chip-state")).to_have_text("Replay")
+            page.fill("#seek", page.get_attribute("#seek", "max"))
+            expect(page.locator("#chip-success")).to_have_text("✓ Task succeeded")
+            expect(page.locator("#log li")).to_have_count(len(topics["/wsp/commands"]))
+            page.fill("#seek", "1")
+            expect(page.locator("#chip-success")).to_have_text("Task not done yet")
+            peer.until(lambda: states and stamp_ns(states[-1]) == recorded[50])
+
+            states.clear()
+            page.select_option("#rate", "8")
+            console.wait_for("status", lambda status: status["playback"]["rate"] == 8)
+            page.click("#pause")
+            peer.until(lambda: states and stamp_ns(states[-1]) == recorded[-1])
+            assert [stamp_ns(message) for message in states] == recorded[51:]
+            expect(page.locator("#pause")).to_have_text("Play")
+        assert "use 0.05 to 16" in peer.call(srv.SetPlayback, "/wsp/set_playback", rate=0.0).message
+
+
+def test_played_commands_drive_the_simulator_again_and_are_not_human(tmp_path, episode_root):
+    played = read_bag(SAMPLE)["/wsp/commands"][:5]
+    with Teleop(tmp_path, episode_root, *SMALL, episode=EPISODE) as teleop, Peer() as peer:
+        verdicts = peer.listen(msg.Verdict, "/wsp/verdicts")
+        publisher = peer.publisher(msg.Command, "/wsp/commands")
+        for command in played:
+            fields = {k: getattr(command, k) for k in ("arm", "name", "scale", "take_id", "sender")}
+            publisher.publish(msg.Command(**fields, sequence=command.sequence, human=True))
+        peer.until(lambda: len(verdicts) == 5)
+        bag = peer.call(srv.EndTake, "/wsp/finish_take").bag
+        assert teleop.get("api/takes")["takes"][0]["source_type"] == "scripted"
+    report = wsp("validate", bag, "--json").json
+    assert report["order"]["observed_commands"] == [command.name for command in played]
+    assert report["failures"] == []
