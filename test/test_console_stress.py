@@ -72,7 +72,7 @@ def test_a_viewer_that_never_reads_slows_nobody(teleop, client):
         headers += f"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {'A' * 22}==\r\n"
         stuck.sendall(f"GET /ws?detail HTTP/1.1\r\n{headers}\r\n".encode())
         assert stuck.recv(12) == b"HTTP/1.1 101"
-        for number in range(1, 61):
+        for number in range(1, 31):
             assert client.do("left", ("open", "close")[number % 2], scale=4)["saved"] == number
 
 

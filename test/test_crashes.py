@@ -212,7 +212,4 @@ def test_with_a_stalled_recorder_stored_plus_lost_is_sent(tmp_path, episode_root
     lost = sent - len(topics["/wsp/scene_state"])
     assert end["sent"]["wsp/scene_state"] == sent > 1000
     messages = [failure["message"] for failure in validate_path(bag)["failures"]]
-    if lost:  # DDS may have had room for it all.
-        assert f"{lost} messages of /wsp/scene_state were lost" in messages
-    else:
-        assert messages == []
+    assert f"{lost} messages of /wsp/scene_state were lost" in messages

@@ -53,7 +53,7 @@ def test_a_divergence_is_named_with_its_tick_size_and_versions(bag, tmp_path):
 def test_tf_leads_from_the_world_to_the_measured_tool_and_camera(bag):
     topics = read_bag(bag)
     assert len(topics["/tf"]) == len(topics["/wsp/telemetry"])
-    at = 100
+    at = 70
     links = {
         t.child_frame_id: t
         for m in (topics["/tf_static"][0], topics["/tf"][at])

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from support.product import EPISODE, Running, is_running
+from support.bags import read_bag
+from support.product import EPISODE, ROOT, Running, is_running
 from support.sockets import Client
 
 pytestmark = pytest.mark.skipif(
@@ -71,3 +72,23 @@ def test_a_node_that_dies_is_named_and_ends_the_launch(launch):
     launch.node("recorder").kill()
     launch.wait()
     assert "the recorder node stopped: it was killed" in launch.output
+
+
+def test_ros2_bag_play_drives_the_simulator_again(launch):
+    sample = ROOT / "bags" / "sample"
+    played = len(read_bag(sample)["/wsp/commands"])
+    with Client(launch.url) as client:
+        flags = ("--topics", "/wsp/commands", "--delay", 3, "--disable-keyboard-controls")
+        ros2("bag", "play", sample, *flags)
+        status = client.until("status", lambda status: status["received"] == played)
+    assert status["scripted"] and status["telemetry"]["success"]
+
+
+def test_the_replay_launch_file_publishes_a_bag_with_its_frames_and_clock():
+    line = ["ros2", "launch", "wsp", "replay.launch.py", f"bag:={ROOT}/bags/sample", "port:=0"]
+    with Running([*line, "rate:=0.2"], {"PYTHONUNBUFFERED": "1"}) as replay:
+        replay.expect(r"monitor\]: ready")
+        echo = ("topic", "echo", "--no-daemon", "--once")
+        assert "child_frame_id: left_link_1" in ros2(*echo, "/tf", "tf2_msgs/msg/TFMessage")
+        assert "sec:" in ros2(*echo, "/clock", "rosgraph_msgs/msg/Clock")
+        assert replay.interrupt() == 0
