@@ -44,8 +44,12 @@ class Sockets:
         if len(self._viewers) >= MOST_SOCKETS:
             raise web.HTTPServiceUnavailable(text=f"{MOST_SOCKETS} sockets are open: close a page.")
         # Well over the protocol's limit, so that a message a little too long gets words.
+        # Only a page is pinged: a program that is not reading could not answer.
         socket = web.WebSocketResponse(
-            max_msg_size=64 * protocol.MAX_MESSAGE_BYTES, compress=False, heartbeat=30, timeout=1
+            max_msg_size=64 * protocol.MAX_MESSAGE_BYTES,
+            compress=False,
+            heartbeat=30 if "detail" in request.query else None,
+            timeout=1,
         )
         await socket.prepare(request)
         viewer = Viewer(socket, request.match_info.get("camera"), request.query)

@@ -10,6 +10,9 @@ from wsp_core.files import sync
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.writer import JOURNAL_FILE, BagWriter, McapBagWriter, McapFile, Topic
 
+# Closing would write, and rosbag2 can abort the process when a write fails.
+_never_closed: list[object] = []
+
 
 def choose_writer(name: str) -> tuple[str, Callable[[Path], BagWriter]]:
     installed = find_spec("rosbag2_py") is not None
@@ -80,8 +83,7 @@ class Rosbag2Writer:
         sync(self._folder)
 
     def abandon(self) -> None:
-        with contextlib.suppress(RuntimeError):
-            self._writer.close()
+        _never_closed.append(self._writer)
         self._journal.abandon()
 
 

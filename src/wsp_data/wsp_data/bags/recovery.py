@@ -1,6 +1,7 @@
 """Makes an interrupted bag whole, as a copy beside it."""
 
 import shutil
+import time
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from wsp_data.bags.cdr import take_end_cdr
 from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.bags.take import RecordedTake, load_take
 from wsp_data.bags.writer import BagWriter, McapBagWriter
+
+_DYING_S = 3.0  # A recorder that was just killed keeps its lock for a moment.
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,9 @@ def recover(path: Path, out: Path | None = None) -> Recovered:
     folder = (path.parent if path.is_file() else path).resolve()
     folders.roll_back(folder)
     bag = Bag(folder if out else folders.latest(folder))
+    patience_s = time.monotonic() + _DYING_S
+    while bag.in_use() and time.monotonic() < patience_s:
+        time.sleep(0.02)
     if bag.in_use():
         raise WspError(f"{bag.folder} is still being recorded: finish the take first")
     first = next(bag.messages(), None)
