@@ -48,6 +48,24 @@
     prefix_replay_steps_per_action: 15
     # Episode rows in a start frame
     down_sample: 3
+    # A robot's config, by name or path, in place of the simulator; mock or mock:CONFIG
+    robot: ""
+    # Seconds to wait for the robot's topics
+    discovery_timeout: 15.0
+    # Discrete steps, or motion in real time
+    mode: "step"
+    # Of a held key or a full stick, m/s
+    linear_speed: 0.15
+    # The same for turns, rad/s
+    angular_speed: 0.8
+    # Mapping of the joy topic: gamepad, spacemouse or a file
+    joy_config: "gamepad"
+    # The ROS inputs that a person works, of joy, twist, pose, gripper and joints
+    human_inputs: ""
+    # File of limits for the guards
+    guard_config: ""
+    # Guard discrete steps too, as on a real robot
+    guard_steps: false
     # Step along the table, m
     planar_step: 0.06
     # Factor for left and right
@@ -74,7 +92,7 @@
     camera_fps: 10
     # Cameras to record; the head camera always is
     cameras: "head_camera,left_camera,right_camera"
-    # Width x height; auto is 640x480, or RoboTwin's
+    # Width x height; auto is 640x480 (320x240 in continuous mode), or RoboTwin's
     head_camera_size: "auto"
     # Of the other cameras; auto is 320x240, or RoboTwin's
     wrist_camera_size: "auto"

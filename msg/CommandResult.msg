@@ -1,4 +1,5 @@
-# What became of one command, refused or not. Stamped when it ended.
+# What became of one command, refused or not, or of one window of continuous motion, whose
+# command is named "continuous". Stamped when it ended.
 
 std_msgs/Header header
 string take_id
@@ -14,3 +15,7 @@ Telemetry before
 Telemetry after
 geometry_msgs/Pose planned_tool_pose  # World frame.
 Contact[] contacts      # On the commanded arm when the command ended.
+bool contacts_known     # False on hardware, which reports none.
+float64 wall_s          # How long a window really took.
+float64 lag_s           # How far behind its targets the robot may be.
+Travel[] travels        # Of a window.

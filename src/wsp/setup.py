@@ -13,12 +13,17 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/wsp"]),
         ("share/wsp", ["package.xml"]),
         ("share/wsp/launch", [str(p) for p in Path("../../launch").glob("*.launch.py")]),
-        ("share/wsp/config", [str(p) for p in Path("../../config").glob("*.yaml")]),
+        *(
+            (f"share/wsp/{folder}", [str(p) for p in Path("../..", folder).glob("*.*")])
+            for folder in ("config", "config/joy", "config/robots")
+        ),
     ],
     entry_points={
         "console_scripts": [
             "wsp = wsp.cli.main:main",
             "console = wsp.nodes.console:main",
+            "mock_robot = wsp.nodes.mock_robot:main",
+            "robot_bridge = wsp.nodes.robot_bridge:main",
             "monitor = wsp.nodes.monitor:main",
             "player = wsp.nodes.player:main",
             "recorder = wsp.nodes.recorder:main",

@@ -6,6 +6,7 @@ from wsp.backends import Source
 from wsp.open_take import OpenTake
 from wsp.staging import stage_take
 from wsp_core.episodes import Episode
+from wsp_core.interlock import Interlock
 from wsp_core.records import Command
 from wsp_core.robot import CameraChoice
 from wsp_core.takes import Settings
@@ -78,8 +79,10 @@ class Rig:
         self.samples, self.frames, self.verdicts = [], [], []
         self._judge = LiveJudge(Thresholds())
         stage.world.render = lambda camera: None
-        self.shown = []
-        self.take = OpenTake.begin(backend, stage, self)
+        self.shown, self.requested, self.results = [], [], []
+        self.interlock = Interlock()
+        self.clock_s = 0.0
+        self.take = OpenTake.begin(backend, stage, self, self.interlock)
 
     @property
     def now(self):
@@ -101,3 +104,23 @@ class Rig:
 
     def preview(self, telemetry, images):
         self.shown.append(telemetry)
+
+    def requests(self, tick, requests):
+        self.requested.append(requests)
+
+    def stream(self, seconds, *intents):
+        """Each intent, or function from time to intent, is heard at every sample."""
+        streamer, start_s = self.take.streamer, self.clock_s
+        for _ in range(round(seconds * 50)):
+            for intent in intents:
+                streamer.hear(
+                    intent(self.clock_s - start_s) if callable(intent) else intent, self.clock_s
+                )
+            self.clock_s += 0.02
+            if streamer.running and (result := streamer.step(self.clock_s, 0.0)):
+                self.results.append(result)
+                self.verdicts.append(self._judge.verdict(result))
+
+    @property
+    def guards(self):
+        return {name for requests in self.requested for arm in requests for name in arm.guards}

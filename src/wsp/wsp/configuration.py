@@ -7,7 +7,9 @@ from pathlib import Path
 from wsp.installation import share_file
 from wsp.parameters import PARAMETERS, Value
 from wsp_core.errors import WspError, unknown_name
-from wsp_core.text import read_yaml_mapping
+from wsp_core.text import lower_keys, read_yaml_mapping
+
+MOCK = "mock"
 
 
 def shipped_config() -> Path:
@@ -17,7 +19,34 @@ def shipped_config() -> Path:
     return share_file("wsp", "config/teleop.yaml")
 
 
+def find_config(kind: str, name: str) -> Path:
+    """A file, or one of those in `config/<kind>/`."""
+    shipped = {path.stem: path for path in sorted((shipped_config().parent / kind).glob("*.yaml"))}
+    if (path := Path(name).expanduser()).is_file():
+        return path.absolute()
+    if (stem := name.lower().removesuffix(".yaml")) in shipped:
+        return shipped[stem]
+    raise WspError(f"there is no file {name}: give a path, or one of {', '.join(shipped)}")
+
+
+def robot_choice(text: str) -> tuple[Path, bool]:
+    """The `robot` parameter as a config file, and whether the mock stands in for the robot."""
+    parts = [part for part in text.split(":") if part]
+    names = [part for part in parts if part.lower() != MOCK]
+    return find_config("robots", ":".join(names) or "widowx_ai_pair"), len(names) < len(parts)
+
+
+def _describes_a_robot(config: str) -> bool:
+    if (path := Path(config).expanduser()).is_file():
+        return "arms" in lower_keys(read_yaml_mapping(path, "port: 8791"))
+    return config == MOCK or (shipped_config().parent / "robots" / f"{path.stem}.yaml").is_file()
+
+
 def resolve(config: str | None, overrides: Mapping[str, object]) -> dict[str, Value]:
+    """`config` is a file of parameters, or a robot's."""
+    if config and _describes_a_robot(config):
+        robot = ":".join(filter(None, (str(overrides.get("robot", "")), config)))
+        config, overrides = None, {**overrides, "robot": robot}
     values = {name: parameter.default for name, parameter in PARAMETERS.items()}
     values |= read_config(Path(config).expanduser() if config else shipped_config())
     for parameter in PARAMETERS.values():

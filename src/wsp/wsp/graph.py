@@ -13,6 +13,7 @@ from wsp.parameters import Value
 # In the order in which they stop, so that the recorder hears everything.
 TELEOP_NODES = ("console", "simulator", "validator", "recorder")
 HEADLESS_NODES = TELEOP_NODES[1:]
+ROBOT_NODES = ("robot_bridge", "mock_robot")
 REPLAY_NODES = ("monitor", "player")
 
 _claims: list[socket.socket] = []
@@ -25,10 +26,21 @@ class NodeSpec:
 
 
 def describe(nodes: Sequence[str], values: Mapping[str, Value]) -> list[NodeSpec]:
+    """With a `robot`, its bridge takes the simulator's place."""
+    if values["robot"] and "simulator" in nodes:
+        from wsp.configuration import robot_choice
+
+        is_mock = robot_choice(str(values["robot"]))[1]
+        at = nodes.index("simulator")
+        nodes = [*nodes[:at], *ROBOT_NODES[: 1 + is_mock], *nodes[at + 1 :]]
     return [
         NodeSpec(node, {p.name: values[p.name] for p in parameters.of_nodes(node)})
         for node in nodes
     ]
+
+
+def parameters_of(nodes: Sequence[str]) -> list[parameters.Parameter]:
+    return parameters.of_nodes(*nodes, *(ROBOT_NODES if "simulator" in nodes else ()))
 
 
 def claim_namespace() -> str:

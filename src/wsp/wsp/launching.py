@@ -8,20 +8,25 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from wsp import configuration, graph, parameters
+from wsp import configuration, graph
 from wsp.installation import check_ros
+from wsp_core.errors import WspError
 
 
-def launch_description(nodes: Sequence[str]) -> Any:
+def launch_description(nodes: Sequence[str], *, needs_robot: bool = False) -> Any:
     arguments = [
         DeclareLaunchArgument(
             p.name, default_value="", description=f"{p.description} (as shipped: {p.default!r})"
         )
-        for p in parameters.of_nodes(*nodes)
+        for p in graph.parameters_of(nodes)
     ]
+    if needs_robot:
+        mock = {"choices": ["true", "false"], "description": "Run the mock in the robot's place"}
+        arguments.insert(0, DeclareLaunchArgument("mock", default_value="false", **mock))
+    config = "A robot's config" if needs_robot else "Parameter file"
     return LaunchDescription(
         [
-            DeclareLaunchArgument("config", default_value="", description="Parameter file"),
+            DeclareLaunchArgument("config", default_value="", description=config),
             DeclareLaunchArgument(
                 "discovery_range",
                 default_value="LOCALHOST",
@@ -29,16 +34,20 @@ def launch_description(nodes: Sequence[str]) -> Any:
                 description="How far the nodes are visible",
             ),
             *arguments,
-            OpaqueFunction(function=_start, args=[nodes]),
+            OpaqueFunction(function=_start, args=[nodes, needs_robot]),
         ]
     )
 
 
-def _start(context: Any, nodes: Sequence[str]) -> list[Any]:
+def _start(context: Any, nodes: Sequence[str], needs_robot: bool) -> list[Any]:
     check_ros()
     given = context.launch_configurations
-    overrides = {p.name: given[p.name] for p in parameters.of_nodes(*nodes) if given[p.name]}
+    overrides = {p.name: given[p.name] for p in graph.parameters_of(nodes) if given[p.name]}
+    if needs_robot and given["mock"] == "true":
+        overrides["robot"] = f"{configuration.MOCK}:{overrides.get('robot', '')}".rstrip(":")
     values = configuration.resolve(given["config"], overrides)
+    if needs_robot and not values["robot"]:
+        raise WspError("no robot is named: pass config:=FILE, or mock:=true")
     namespace = graph.claim_namespace()
     actions = [
         Node(

@@ -13,52 +13,77 @@ from wsp.staging import Stage, restage
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.errors import WspError
 from wsp_core.history import History, Mark, advance_as_recorded
+from wsp_core.interlock import Interlock
 from wsp_core.records import Command, CommandResult
-from wsp_core.stepper import Sink, Stepper
+from wsp_core.stepper import Stepper
+from wsp_core.streamer import Streamer
 from wsp_core.takes import BAG_FORMAT_VERSION, TakeInfo
+from wsp_core.timeline import Hardware, Sink, Timeline
 from wsp_core.world import World
 from wsp_data.bags.recovery import recover
 from wsp_data.bags.take import RecordedTake, load_take
 
 
 class OpenTake:
-    def __init__(self, backend: Backend, info: TakeInfo, history: History, sink: Sink) -> None:
+    def __init__(
+        self, backend: Backend, info: TakeInfo, history: History, sink: Sink, interlock: Interlock
+    ) -> None:
         self.info = info
         self.undos = 0
         self.goal: Mark | None = None  # Where the take stands, while physics is not there yet.
         self.world: World | None = None
+        self.streamer: Streamer | None = None  # In continuous mode.
         self._backend = backend
         self._history = history
         self._sink = sink
-        self._stepper: Stepper | None = None
+        self._interlock = interlock
         self._fresh: World | None = None
         self._fresh_tick = 0
 
     @classmethod
-    def begin(cls, backend: Backend, stage: Stage, sink: Sink) -> "OpenTake":
-        take = cls(backend, stage.info, History(stage.targets), sink)
-        take.world = stage.world
-        take._stepper = Stepper(stage.world, stage.info, take._history, sink)
+    def begin(
+        cls,
+        backend: Backend,
+        stage: Stage,
+        sink: Sink,
+        interlock: Interlock,
+        hardware: Hardware | None = None,
+    ) -> "OpenTake":
+        """On hardware, tick 0 waits for the first input, as the robot may move until then."""
+        take = cls(backend, stage.info, History(stage.targets), sink, interlock)
+        take._run_in(stage.world, None, hardware)
+        if hardware is None:
+            take.timeline.begin()
         return take
 
+    def _run_in(self, world: World, at: Mark | None, hardware: Hardware | None = None) -> None:
+        self.world = world
+        self.timeline = Timeline(world, self.info, self._history, self._sink, at, hardware)
+        self._stepper = Stepper(self.timeline, self._interlock)
+        if self.info.settings.mode == "continuous":
+            self.streamer = Streamer(self.timeline, self._interlock)
+
     @classmethod
-    def resume(cls, backend: Backend, path: Path, sink: Sink) -> tuple["OpenTake", Path, Mark]:
+    def resume(
+        cls, backend: Backend, path: Path, sink: Sink, interlock: Interlock
+    ) -> tuple["OpenTake", Path, Mark]:
         """An interrupted take, replayed to its end. Returns its whole bag, and that end."""
         recorded = load_take(recover(path).folder)
         _check_resumable(recorded, backend)
         history, end = _read_history(recorded)
-        take = cls(backend, recorded.info, history, sink)
+        take = cls(backend, recorded.info, history, sink, interlock)
         take.undos, take.goal = recorded.undos, end
         take.catch_up()
         return take, recorded.bag.folder, end
 
     def execute(self, command: Command, received_unix_s: float) -> CommandResult:
         self.catch_up()
-        assert self._stepper is not None
         return self._stepper.execute(command, received_unix_s)
 
     def last_mark(self) -> Mark:
         """Where `undo` would go."""
+        if self.info.on_hardware or self.streamer:
+            raise WspError("only simulated steps can be undone: discard the take instead")
         if not self._history.marks:
             raise WspError("there is nothing to undo")
         return self._history.marks[-1]
@@ -66,7 +91,7 @@ class OpenTake:
     def undo(self) -> None:
         assert self.world is not None
         self.undos += 1
-        self.goal, self._stepper = self._history.take_back(), None
+        self.goal = self._history.take_back()
         self.world.arrange(self.goal.sample)
         self.show(self.goal)
 
@@ -99,8 +124,8 @@ class OpenTake:
             )
         if self.world is not None:
             self.world.close()
-        self.world, self._fresh, self.goal = self._fresh, None, None
-        self._stepper = Stepper(self.world, self.info, history, self._sink, goal)
+        self._run_in(self._fresh, goal)
+        self._fresh = self.goal = None
 
     def _drop_fresh(self) -> None:
         if self._fresh is not None:
@@ -117,6 +142,8 @@ def _check_resumable(take: RecordedTake, backend: Backend) -> None:
     info, name = take.info, take.bag.folder.name
     if take.end is None or take.end.state != "interrupted" or not take.results:
         raise WspError(f"{name} is not an interrupted take with commands: start a new one")
+    if info.on_hardware:
+        raise WspError(f"{name} is of a real robot, which cannot be put back: start a new take")
     if info.format_version != BAG_FORMAT_VERSION:
         raise WspError(f"{name} has an earlier bag format: export it as it is")
     if problems := take.problems():

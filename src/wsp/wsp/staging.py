@@ -7,8 +7,10 @@ from pathlib import Path
 
 from wsp.backends import Backend, Values
 from wsp.installation import versions
+from wsp_core.documents import read_document
 from wsp_core.episodes import replay_prefix
 from wsp_core.errors import WspError
+from wsp_core.limits import Limits
 from wsp_core.robot import CameraChoice, Vector
 from wsp_core.takes import Settings, TakeInfo, new_take_id
 from wsp_core.world import World
@@ -31,11 +33,14 @@ class Stage:
 
 def read_settings(values: Values) -> Settings:
     deltas_rad = {}
-    if values["control_mode"] == "fixed_delta":
+    if values.get("control_mode") == "fixed_delta":
         if not values["fixed_delta_source"]:
             raise WspError("fixed_delta needs an earlier trace: name it with --fixed-delta-source")
         deltas_rad = read_fixed_deltas(Path(values["fixed_delta_source"]).expanduser())
-    return Settings.model_validate({**values, "fixed_deltas_rad": deltas_rad})
+    limits = Limits()
+    if path := values.get("guard_config"):
+        limits = read_document(Path(path).expanduser(), Limits, "table_clearance_m: 0.01")
+    return Settings.model_validate({**values, "fixed_deltas_rad": deltas_rad, "limits": limits})
 
 
 def stage_take(
@@ -47,17 +52,19 @@ def stage_take(
     frame_ticks: int,
     after_ns: int,
     annotate: bool = True,
+    cameras: CameraChoice | None = None,
 ) -> Stage:
     """Stamps begin past `after_ns`, so the clock never goes back though physics may outrun it."""
     source = backend.source(episode_id)
     start_row = source.episode.start_row(frame_id, settings.down_sample)
     annotation = backend.annotate(source) if annotate else ("", False)
     actions = source.actions[: start_row + 1].tolist()
-    world = backend.build(source.episode, actions[0])
+    world = backend.build(source.episode, actions[0], cameras)
     try:
         first_row_measured = _measured_action(world)
         targets = replay_prefix(world, actions, settings.prefix_replay_steps_per_action)
-        _check_start_pose(world, actions[-1], frame_id)
+        if backend.name != "robot":  # That starts wherever it is.
+            _check_start_pose(world, actions[-1], frame_id)
     except WspError:
         world.close()
         raise

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from wsp_core.episodes import Episode, TaskListing
-from wsp_core.records import Command, CommandResult, Telemetry
+from wsp_core.records import Command, CommandResult, Drive, Telemetry
 from wsp_core.takes import Review, Started, TakeInfo
 
 Json = dict[str, Any]
@@ -30,7 +30,14 @@ class Backend(Protocol):
     async def episode(self, episode_id: str) -> tuple[Episode, Path]:
         """An episode and its video."""
 
-    async def start(self, episode_id: str, frame_id: int) -> Started: ...
+    async def start(self, episode_id: str, frame_id: int, mode: str = "") -> Started: ...
+
+    def drive(self, drive: Drive) -> None: ...
+
+    def stop(self) -> None:
+        """The emergency stop."""
+
+    async def set_safety(self, action: str) -> None: ...
 
     async def resume(self, bag: Path) -> Started: ...
 

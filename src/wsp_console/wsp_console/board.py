@@ -9,8 +9,9 @@ from wsp_console.audience import Audience
 from wsp_console.backend import Json, Task3Keys
 from wsp_console.log import Log
 from wsp_console.viewer import Viewer
+from wsp_core.clock import TASK3_FRAME_TICKS
 from wsp_core.commands import MOTIONS
-from wsp_core.records import Command, CommandResult, RecorderStatus, Telemetry, Verdict
+from wsp_core.records import Command, CommandResult, RecorderStatus, Safety, Telemetry, Verdict
 from wsp_core.takes import TakeEnd, TakeInfo
 
 
@@ -26,6 +27,7 @@ class Board:
         self.notes: Json = {}  # For the status, from the desk.
         self.log = Log()
         self.undos = 0
+        self.safety = Safety()
         self._keys = keys
         self._take_keys = idle
         self._recorder = RecorderStatus()
@@ -45,6 +47,11 @@ class Board:
         info, telemetry = self.info, self._telemetry
         return bool(info and telemetry and self._frame_stamp_ns >= info.start_stamp_ns)
 
+    @property
+    def has_moved(self) -> bool:
+        """True before the first window of continuous motion has closed, too."""
+        return bool(self._telemetry and self._telemetry.tick)
+
     def status(self) -> Json:
         info, recorder = self.info, self.recorder
         state = "idle" if info is None else "closed" if self.end else "ready"
@@ -52,7 +59,8 @@ class Board:
             state = "initializing"
         elif self.pending:
             state = "running"
-        command = self.pending[0] if self.pending else self._last.command if self._last else None
+        last = self._last.command if self._last and not self._last.travels else None
+        command = self.pending[0] if self.pending else last
         status = {
             **self._take_keys,
             **self.extras,
@@ -73,11 +81,12 @@ class Board:
             "failed": self.log.failed,
             "scripted": bool(self.log.scripted),
             "undos": self.undos,
+            "safety": self.safety.model_dump(),
             "warning": recorder.warning,
             "error": recorder.error,
         }
         if info and (telemetry := self._last.after if self._last else self._telemetry):
-            status["frames"] = telemetry.tick // info.frame_ticks + 1
+            status["frames"] = telemetry.tick // TASK3_FRAME_TICKS + 1
             status["telemetry"] = self._keys.of_telemetry(telemetry, info, command)
         return status
 
@@ -160,6 +169,10 @@ class Board:
             if verdict.status == "fail":
                 self.announce()
 
+    def on_safety(self, safety: Safety) -> None:
+        self.safety = safety
+        self.announce()
+
     def on_recorder(self, status: RecorderStatus) -> None:
         before, self._recorder = self._recorder, status
         if status.error and status != before:
@@ -175,7 +188,11 @@ class Board:
             current = info is not None and result.take_id == info.take_id
             if done := current and self.recorder.saved >= result.number:
                 assert info is not None
-                if self.end is None and self._frame_stamp_ns < info.stamp_ns(result.after.tick):
+                if (
+                    self.end is None
+                    and not info.on_hardware
+                    and self._frame_stamp_ns < info.stamp_ns(result.after.tick)
+                ):
                     return
                 self.log.count(result.number)
                 self._last = result

@@ -1,6 +1,7 @@
 """Carries out the operator's requests."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -12,7 +13,7 @@ from wsp_console.protocol import Request
 from wsp_core.episodes import episode_id, parse_episode_id
 from wsp_core.errors import WspError
 from wsp_core.queues import Entry
-from wsp_core.records import Command
+from wsp_core.records import Command, Drive
 from wsp_core.takes import Review
 
 # Enough to type ahead, and too few for the arm to run on long after the keys stop.
@@ -38,6 +39,32 @@ class Desk:
         self._held: list[Request] = []  # Commands typed straight after an undo.
 
     def command(self, request: Request) -> None:
+        if request.type == "stop":
+            self.backend.stop()
+        elif request.type == "drive":
+            self._drive(request)
+        else:
+            self._step(request)
+
+    def _drive(self, request: Request) -> None:
+        info = self.board.info
+        if info is None or not self.board.is_open or self.board.activity:
+            return  # It streams, so some always arrive as a take ends.
+        if info.settings.mode != "continuous":
+            raise WspError("this take is in step mode: start a continuous one")
+        self.backend.drive(
+            Drive(
+                frame=request.frame,
+                arms=request.arms,
+                hold=request.hold,
+                human=request.human,
+                take_id=info.take_id,
+                operator_name=request.operator_name or self.options.operator_name,
+                raw_json=json.dumps(request.raw),
+            )
+        )
+
+    def _step(self, request: Request) -> None:
         name, board = request.command_name, self.board
         if name is None:
             return
@@ -67,6 +94,9 @@ class Desk:
 
     async def carry_out(self, request: Request) -> Json | None:
         await self.opened.wait()
+        if request.type in ("reset_stop", "arm", "disarm"):
+            await self.backend.set_safety(request.type.removesuffix("_stop"))
+            return None
         if request.type == "undo":
             return await self._undo()
         if request.type == "evaluate_trace":
@@ -149,7 +179,7 @@ class Desk:
 
     async def start_next(self, request: Request) -> None:
         queue, info = await self._queue(), self.board.info
-        if self.board.is_open and (self.board.log.received or self.board.pending):
+        if self.board.is_open and (self.board.has_moved or self.board.pending):
             async with self._busy("Saving the take"):
                 await self._end(request, discard=False)
         names = [name for name, _ in queue]
@@ -188,7 +218,7 @@ class Desk:
         before, board.extras = board.extras, asked | {"episode_id": name, "frame_id": frame_id}
         async with self._busy("Setting the scene up"):
             try:
-                started = await self.backend.start(name, frame_id)
+                started = await self.backend.start(name, frame_id, request.mode)
             finally:
                 board.extras = before
             board.extras = asked | started.model_dump(exclude={"take_id"})
@@ -208,7 +238,7 @@ class Desk:
         if request.take_id and request.take_id != current:
             return request.take_id
         await board.until(lambda: not board.pending)
-        if current is None or not board.log.commands:
+        if current is None or not (board.log.commands or board.has_moved):
             raise WspError("the take has no commands: start one, and move an arm first")
         return current
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from wsp_console.backend import Json
+from wsp_core.clock import TICK_S
 from wsp_core.records import CommandResult, Verdict
 
 _SHOWN_ROWS = 200
@@ -30,7 +31,8 @@ class Log:
 
     def add_result(self, result: CommandResult) -> Json:
         command = result.command
-        fields = {"arm": command.arm, "command": command.name, "scale": command.scale}
+        fields: Json = {"arm": command.arm, "command": command.name, "scale": command.scale}
+        fields["seconds"] = result.after.tick * TICK_S
         return self._update(
             result.number, fields | {"ran": not result.refusal, "human": result.human}
         )

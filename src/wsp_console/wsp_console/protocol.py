@@ -3,10 +3,11 @@
 import json
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
 
 from wsp_core.commands import MOTIONS
 from wsp_core.errors import WspError
+from wsp_core.records import ArmDrive
 
 MAX_MESSAGE_BYTES = 16 * 1024
 
@@ -25,7 +26,7 @@ class Request(BaseModel):
     model_config = ConfigDict(frozen=True, str_max_length=200, allow_inf_nan=False)
 
     type: Literal[
-        "command", "keydown", "undo",
+        "command", "keydown", "drive", "undo", "stop", "reset_stop", "arm", "disarm",
         "start_session", "reset", "next", "continue", "finish", "discard",
         "export_trace", "evaluate_trace", "label", "restore",
         "take_control", "release_control", "playback",
@@ -47,6 +48,11 @@ class Request(BaseModel):
     source: str = "button"
     human: bool = Field(default=False, strict=True)
     client_time_ms: float | None = None
+    mode: Literal["", "step", "continuous"] = ""
+    frame: Literal["world", "camera", "tool"] = "world"
+    arms: tuple[ArmDrive, ...] = Field(default=(), max_length=8)
+    hold: str = ""
+    raw: JsonValue = None
     label: Literal["", "good", "unsure", "bad"] = ""
     note: str = Field(default="", max_length=2000)
     paused: bool = False

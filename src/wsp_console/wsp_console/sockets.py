@@ -18,7 +18,8 @@ MOST_SOCKETS = 64  # A page uses one for each camera.
 MOST_MESSAGES_PER_S = 200
 MOST_UNANSWERED = 8
 
-_READ_ONLY = ("evaluate_trace",)
+_FOR_ANYONE = ("evaluate_trace", "stop")
+_IMMEDIATE = ("drive", "stop")
 
 
 class Clerk(Protocol):
@@ -85,8 +86,11 @@ class Sockets:
                 )
                 viewer.put(self._control.message(viewer))
                 return
-            if request.type not in _READ_ONLY:
+            if request.type not in _FOR_ANYONE:
                 self._control.require(viewer)
+            if request.type in _IMMEDIATE:
+                self._clerk.command(request)
+                return
             if len(self._requests) >= MOST_UNANSWERED:
                 raise WspError(f"{MOST_UNANSWERED} requests are waiting: that one was ignored")
         except WspError as error:

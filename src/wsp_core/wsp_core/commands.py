@@ -10,6 +10,8 @@ from wsp_core.rotations import Vec3
 
 Family = Literal["planar", "vertical", "rotation", "gripper"]
 
+CONTINUOUS = "continuous"  # In place of a command's name, for a window of such motion.
+
 MIN_SCALE = 0.05
 MAX_SCALE = 4.0
 

@@ -9,7 +9,8 @@ from wsp_core import rotations
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS, TICK_S
 from wsp_core.commands import SCREEN_AXES, Motion, check_scale, find_motion
 from wsp_core.errors import Refusal
-from wsp_core.paths import ease, joint_path, straight_path
+from wsp_core.guards import SINGULARITY, Guards, breaches
+from wsp_core.paths import ease, joint_path, slowed, straight_path
 from wsp_core.records import Command, Pose, Telemetry
 from wsp_core.robot import Arm, Robot, Vector
 from wsp_core.rotations import Vec3
@@ -44,6 +45,7 @@ class Controller:
     robot: Robot
     kinematics: Kinematics
     settings: Settings
+    guards: Guards | None = None
 
     def plan(self, command: Command, targets: Vector, now: Telemetry) -> Plan:
         """Raises `Refusal` if the command is unknown or the arm cannot do all of it."""
@@ -57,6 +59,8 @@ class Controller:
         on_screen = motion.family == "planar" and (fixed or settings.move_frame == "screen")
 
         if motion.family == "gripper":
+            if not arm.gripper.present:
+                raise Refusal(f"the {arm.name} arm has no gripper: add one to the robot's config")
             columns = slice(columns.stop, columns.stop + 1)
             path = _gripper_path(arm, targets[columns.start], motion.axis[0] * step)
         elif fixed:
@@ -72,6 +76,8 @@ class Controller:
             duration_s = _duration_s(motion, step)
             path = straight_path(self.kinematics, arm, start_rad, goal, duration_s, _ROW_S)
 
+        if self.guards and motion.family != "gripper":
+            path = _guarded(self.guards, arm, targets, path)
         total_rows = math.ceil((len(path) + _SETTLE_ROWS) / _FRAME_ROWS) * _FRAME_ROWS
         all_rows = np.tile(targets, (total_rows, 1))
         all_rows[:, columns] = path[-1]
@@ -94,11 +100,32 @@ class Controller:
         uv_px = np.add(arm.tool_uv_px, np.multiply(SCREEN_AXES[command.name][:2], step_px))
         ray = rotations.rotate(eye.quat_wxyz, self.robot.cameras[0].ray(uv_px.tolist()))
         from_eye_m = rotations.subtract(arm.tool_pose.xyz_m, eye.xyz_m)
+        if not self.robot.cameras[0].posed:
+            raise Refusal("moving on screen needs the camera's pose: add it to the robot's config")
         if arm.tool_depth_m > 0 and from_eye_m[2] * ray[2] > 0:
             shift_m = rotations.subtract(rotations.scaled(ray, from_eye_m[2] / ray[2]), from_eye_m)
             if math.hypot(*shift_m) <= _LONGEST_SCREEN_STEP_M:
                 return shift_m
         raise Refusal("the tool is too nearly level with the camera to move on screen: lower it")
+
+
+def _guarded(guards: Guards, arm: Arm, targets: Vector, path: Vector) -> Vector:
+    """Refuses a path that leaves the bounds, and slows one that is too quick."""
+    start_rad, others = targets[guards.robot.joint_slice(arm)], guards.others(arm, targets)
+    margins = guards.margins(arm, start_rad, others)
+    least = min(guards.limits.singular_stop, guards.dexterity(arm, start_rad))
+    for row in path:
+        found = breaches(margins, guards.margins(arm, row, others))
+        if found := found or [SINGULARITY] * (guards.dexterity(arm, row) < least):
+            raise Refusal(
+                f"the {found[0]} guard stops that: try a smaller step or another direction"
+            )
+    limits = guards.limits
+    tool_m = np.array([guards.kinematics.forward(arm, row).xyz_m for row in (start_rad, *path)])
+    excess = (
+        np.linalg.norm(np.diff(tool_m, axis=0), axis=1).max() / _ROW_S / limits.max_tool_speed_m_s
+    )
+    return slowed(start_rad, path, _ROW_S, limits, float(excess))
 
 
 def gripper_ticks(change: float) -> int:

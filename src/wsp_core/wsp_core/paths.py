@@ -6,6 +6,7 @@ import numpy as np
 
 from wsp_core import rotations
 from wsp_core.errors import Refusal
+from wsp_core.limits import Limits
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Vector
 from wsp_core.world import Kinematics
@@ -68,6 +69,24 @@ def joint_path(
     quickest_s = _PEAK_OVER_MEAN_SPEED * float((np.abs(end_rad - start_rad) / speeds_rad_s).max())
     rows = math.ceil(max(duration_s, quickest_s) / row_s - 1e-9)
     return end_rad - np.outer(1 - ease(rows), end_rad - start_rad)
+
+
+def slowed(start_rad: Vector, path: Vector, row_s: float, limits: Limits, least: float) -> Vector:
+    """The same eased path over more rows: `least` times as many, and enough for the limits."""
+    points, progress = np.vstack([start_rad, path]), np.append(0.0, ease(len(path)))
+    rows = max(len(path), math.ceil(len(path) * least))
+    for _ in range(_STRETCH_TRIES * 3):
+        path = np.column_stack([np.interp(ease(rows), progress, joint) for joint in points.T])
+        speeds = np.diff(np.vstack([start_rad, start_rad, path, path[-1]]), axis=0) / row_s
+        acceleration = np.abs(np.diff(speeds, axis=0)).max() / row_s
+        excess = max(
+            np.abs(speeds).max() / limits.max_joint_speed_rad_s,
+            math.sqrt(acceleration / limits.max_joint_accel_rad_s2),
+        )
+        if excess <= 1:
+            return path
+        rows = math.ceil(rows * excess * 1.02)
+    raise Refusal("that step is too abrupt for the acceleration limit: try a smaller one")
 
 
 def _check_limits(arm: Arm, before_rad: Vector, after_rad: Vector) -> None:

@@ -7,7 +7,7 @@ decoded from a bag go through the same code. The message files describe the fiel
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from wsp_core import rotations
 from wsp_core.rotations import QuatWxyz, Vec3
@@ -119,6 +119,19 @@ class Telemetry(Record):
         return self.success if self.success_known else None
 
 
+class Travel(Record):
+    arm: str
+    requested_shift_m: Vec3
+    requested_turn_rad: Vec3
+    sent_before: Pose
+    sent_after: Pose
+    peak_m_s: float
+    peak_rad_s: float
+    peak_gripper_per_s: float
+    contacts: tuple[Contact, ...]
+    guards: tuple[str, ...]
+
+
 class CommandResult(Record):
     take_id: str
     number: int
@@ -133,6 +146,10 @@ class CommandResult(Record):
     after: Telemetry
     planned_tool_pose: Pose
     contacts: tuple[Contact, ...]
+    contacts_known: bool = True
+    wall_s: float = 0.0
+    lag_s: float = 0.0
+    travels: tuple[Travel, ...] = ()
 
 
 class Verdict(Record):
@@ -158,3 +175,41 @@ class Playback(Record):
     rate: float = 1.0
     paused: bool = False
     number: int = 0
+
+
+class ArmDrive(Record):
+    arm: str
+    source: str = ""
+    linear_m_s: Vec3 = (0.0, 0.0, 0.0)
+    angular_rad_s: Vec3 = (0.0, 0.0, 0.0)
+    gripper_per_s: float = 0.0
+    gripper: float = -1.0
+    clutch: bool = False
+    pose: Pose = Field(default_factory=Pose)
+
+
+class Drive(Record):
+    frame: str = "world"
+    arms: tuple[ArmDrive, ...] = ()
+    hold: str = ""
+    human: bool = False
+    take_id: str = ""
+    operator_name: str = ""
+    raw_json: str = ""
+
+
+class ArmRequest(Record):
+    arm: str
+    source: str
+    tool_pose: Pose
+    gripper: float
+    guards: tuple[str, ...]
+
+
+class Safety(Record):
+    stopped: bool = False
+    is_hardware: bool = False
+    armed: bool = True
+    cause: str = ""
+    guards: tuple[str, ...] = ()
+    real_time_factor: float = 0.0

@@ -26,6 +26,7 @@ class Gripper(Record):
     closed_m: float
     open_m: float
     stops: tuple[float, float] = (0.0, 1.0)  # RoboTwin's targets go past where the fingers can.
+    present: bool = True  # An arm without one keeps its place in the vectors.
 
     def position_m(self, opening: float) -> float:
         return self.closed_m + opening * (self.open_m - self.closed_m)
@@ -50,6 +51,7 @@ class Camera(Record):
     width_px: int
     height_px: int
     fovy_deg: float
+    posed: bool = True  # Whether it is known where the camera is.
 
     @property
     def focal_px(self) -> float:

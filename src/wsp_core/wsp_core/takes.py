@@ -9,6 +9,7 @@ from pydantic import Field
 from wsp_core.clock import EPISODE_ROW_TICKS, TICK_NS
 from wsp_core.commands import StepSizes
 from wsp_core.episodes import Episode
+from wsp_core.limits import Limits
 from wsp_core.records import CommandResult, Record
 from wsp_core.robot import Robot
 
@@ -29,6 +30,11 @@ class Settings(StepSizes):
     fixed_delta_source: str = ""
     fixed_deltas_rad: dict[str, tuple[float, ...]] = Field(default_factory=dict)  # By command.
     show_video_overlay: bool = False
+    mode: Literal["step", "continuous"] = "step"
+    linear_speed: float = 0.15
+    angular_speed: float = 0.8
+    limits: Limits = Field(default_factory=Limits)
+    guard_steps: bool = False
 
 
 class TakeInfo(Record):
@@ -50,6 +56,11 @@ class TakeInfo(Record):
     renderer: str
     settings: Settings
     versions: dict[str, str]
+
+    @property
+    def on_hardware(self) -> bool:
+        """Its cameras then run free of the tick grid, and it cannot be replayed."""
+        return self.backend == "robot"
 
     def tick_at(self, stamp_ns: int) -> int:
         return (stamp_ns - self.start_stamp_ns) // TICK_NS

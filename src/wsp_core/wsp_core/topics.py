@@ -12,6 +12,13 @@ ROBOT_DESCRIPTION = "robot_description"
 TELEMETRY_PREVIEW = "wsp/telemetry_preview"
 UNDOS = "wsp/undos"
 PLAYBACK = "wsp/playback"
+DRIVE = "wsp/drive"
+JOY = "joy"
+JOINT_TARGETS = "wsp/joint_targets"
+INPUTS = "wsp/inputs"
+REQUESTS = "wsp/requests"
+ESTOP = "wsp/estop"
+SAFETY = "wsp/safety"
 TF = "tf"
 TF_STATIC = "tf_static"
 CLOCK = "clock"
@@ -22,6 +29,7 @@ FINISH_TAKE = "wsp/finish_take"
 DISCARD_TAKE = "wsp/discard_take"
 UNDO = "wsp/undo"
 SET_PLAYBACK = "wsp/set_playback"
+SET_SAFETY = "wsp/set_safety"
 GET_EPISODE = "wsp/get_episode"
 LIST_TASKS = "wsp/list_tasks"
 OPEN_BAG = "wsp/open_bag"
@@ -33,6 +41,11 @@ WORLD_FRAME = "world"
 
 def tool_pose(arm: str) -> str:
     return f"wsp/{arm}/tool_pose"
+
+
+def arm_input(arm: str, kind: str) -> str:
+    """`kind` is twist, target_pose, clutch or gripper."""
+    return f"wsp/{arm}/{kind}"
 
 
 def image(camera: str) -> str:

@@ -1,11 +1,12 @@
 """Each link's pose in its parent's frame, from a URDF and joint positions: what `/tf` carries."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from xml.etree import ElementTree as ET
 
 from wsp_core import rotations
+from wsp_core.records import Pose
 from wsp_core.rotations import QuatWxyz, Vec3
 
 Transform = tuple[str, str, Vec3, QuatWxyz]  # Parent, child, metres, rotation.
@@ -45,6 +46,18 @@ class TransformTree:
                 leader, factor, offset = joint.mimic
                 found.append(joint.at(positions[leader] * factor + offset))
         return found
+
+
+def chain_to(frame: str, transforms: Iterable[Transform]) -> Pose:
+    """The frame's pose in the root's."""
+    by_child = {transform[1]: transform for transform in transforms}
+    pose = Pose()
+    xyz_m, turn = pose.xyz_m, pose.quat_wxyz
+    while frame in by_child:
+        frame, _, offset_m, outer = by_child[frame]
+        xyz_m = rotations.add(offset_m, rotations.rotate(outer, xyz_m))
+        turn = rotations.multiply(outer, turn)
+    return Pose(xyz_m=xyz_m, quat_wxyz=turn)
 
 
 def _read_joint(joint: ET.Element) -> UrdfJoint:

@@ -42,6 +42,12 @@ class Kinematics(Protocol):
     def inverse(self, arm: Arm, tool_pose: Pose, seed_rad: Vector) -> Vector | None:
         """The solution nearest the seed, which may break joint limits, or None."""
 
+    def jacobian(self, arm: Arm, joints_rad: Vector) -> Vector:
+        """The tool's linear and then angular world velocity, for each joint's."""
+
+    def skeleton(self, arm: Arm, joints_rad: Vector) -> Vector:
+        """The world position of each joint, and then of the tool."""
+
 
 class World(Protocol):
     @property

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from wsp_core.world import RgbImage
@@ -32,6 +34,12 @@ def encode_jpeg(rgb: RgbImage, quality: int) -> bytes:
     return stream.getvalue()
 
 
+def encode_png(values: NDArray[Any]) -> bytes:
+    stream = io.BytesIO()
+    Image.fromarray(values).save(stream, "PNG", compress_level=1)
+    return stream.getvalue()
+
+
 def decode_jpeg(data: bytes) -> RgbImage:
     return np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))
 
@@ -52,6 +60,7 @@ def write_video(
         stream.pix_fmt = "yuv420p"
         stream.codec_context.gop_size = keyframe_every
         for rgb in frames:
+            rgb = rgb[: len(rgb) // 2 * 2, : rgb.shape[1] // 2 * 2]  # H.264 needs even sides.
             if count == 0:
                 stream.height, stream.width = rgb.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")

@@ -45,7 +45,7 @@ class EmbeddedWorld:
             (box, scenery.add_task_box(self._scene, box, visible=visible))
             for box in task.layout(seed)
         ]
-        self._articulation = scenery.add_robot(self._scene, self.urdf, visible=visible)
+        self._articulation = scenery.add_robot(self._scene, self.urdf, preset)
         self.kinematics = UrdfKinematics(self.urdf, robot)
         self._links = {link.name: link for link in self._articulation.links}
         self._joints = self._articulation.active_joints

@@ -43,6 +43,19 @@ class UrdfKinematics:
         )
         return np.array(solution, dtype=np.float64) if converged else None
 
+    def jacobian(self, arm: Arm, joints_rad: Vector) -> Vector:
+        model = self._chains[arm.name]
+        local = np.array(model.compute_single_link_local_jacobian(joints_rad, 0))
+        model.compute_forward_kinematics(joints_rad)
+        turn = model.get_link_pose(0).to_transformation_matrix()[:3, :3]
+        return np.vstack([turn @ local[:3], turn @ local[3:]])
+
+    def skeleton(self, arm: Arm, joints_rad: Vector) -> Vector:
+        model = self._chains[arm.name]
+        model.compute_forward_kinematics(joints_rad)
+        order = (*range(1, len(arm.joints) + 1), 0)
+        return np.array([model.get_link_pose(link).p for link in order], dtype=np.float64)
+
 
 def _chain_model(urdf: str, arm: Arm) -> Any:
     """Only the joints from the root to the tool."""
@@ -65,5 +78,6 @@ def _chain_model(urdf: str, arm: Arm) -> Any:
         link = next(source.iterfind("parent")).attrib["link"]
     model = PinocchioModel(ET.tostring(chain, encoding="unicode"), [0, 0, -9.81])
     model.set_joint_order(names)
-    model.set_link_order([arm.tool_frame])
+    moved = {joint.attrib["name"]: child for child, joint in by_child.items()}
+    model.set_link_order([arm.tool_frame, *(moved[name] for name in names)])
     return model

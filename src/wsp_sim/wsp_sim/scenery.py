@@ -11,6 +11,7 @@ from wsp_core.records import Pose
 from wsp_core.rotations import Vec3
 from wsp_sim import widowx
 from wsp_sim.kinematics import to_sapien
+from wsp_sim.meshes import lighter
 from wsp_sim.rendering import FAST_SHADER, Preset
 from wsp_sim.tasks import Box
 
@@ -22,7 +23,7 @@ _ARM_GAINS = (1000.0, 60.0)
 _FINGER_GAINS = (2000.0, 100.0)
 
 
-def _add_box(
+def add_box(
     scene: Any, name: str, size_m: Vec3, pose: Pose, rgb: Vec3 | None, mass_kg: float | None = None
 ) -> Any:
     half_m = [side / 2 for side in size_m]
@@ -51,7 +52,7 @@ def add_room(scene: Any, *, visible: bool) -> None:
         for arm, xy_m in widowx.BASE_XY_M.items()
     ]
     for name, size_m, xyz_m, rgb in parts:
-        _add_box(scene, name, size_m, Pose(xyz_m=xyz_m), rgb if visible else None)
+        add_box(scene, name, size_m, Pose(xyz_m=xyz_m), rgb if visible else None)
 
 
 def light(scene: Any, preset: Preset) -> str:
@@ -67,18 +68,19 @@ def light(scene: Any, preset: Preset) -> str:
 
 def add_task_box(scene: Any, box: Box, *, visible: bool) -> Any:
     rgb = box.linear_rgb if visible else None
-    entity = _add_box(scene, box.name, box.size_m, box.pose, rgb, box.mass_kg)
+    entity = add_box(scene, box.name, box.size_m, box.pose, rgb, box.mass_kg)
     if box.mass_kg:
         # A sleeping body reports no contacts, and the validator needs them.
         entity.find_component_by_type(sapien.physx.PhysxRigidDynamicComponent).sleep_threshold = 0
     return entity
 
 
-def add_robot(scene: Any, urdf: str, *, visible: bool) -> Any:
+def add_robot(scene: Any, urdf: str, preset: Preset | None) -> Any:
     tree = ET.fromstring(urdf.replace(widowx.MESH_URI, ""))
     for mesh in tree.iter("mesh"):
-        mesh.set("filename", str(widowx.assets_folder() / mesh.attrib["filename"]))
-    if not visible:
+        file = widowx.assets_folder() / mesh.attrib["filename"]
+        mesh.set("filename", str(lighter(file) if preset == "fast" else file))
+    if preset is None:
         for link in tree.iter("link"):
             link[:] = [child for child in link if child.tag != "visual"]
 

@@ -16,6 +16,15 @@ class Outcome:
     status: int = 0
 
 
+class _Joined(argparse.Action):
+    """`--robot mock --robot ur5e` is `--robot mock:ur5e`."""
+
+    def __call__(self, _parser: Any, namespace: Any, value: Any, _flag: Any = None) -> None:
+        setattr(
+            namespace, self.dest, ":".join(filter(None, (getattr(namespace, self.dest, ""), value)))
+        )
+
+
 def add_command(
     commands: Any, name: str, summary: str, run: Callable[[argparse.Namespace], Outcome]
 ) -> argparse.ArgumentParser:
@@ -31,6 +40,8 @@ def add_parameter_flags(parser: argparse.ArgumentParser, parameters: Iterable[Pa
         options: dict[str, Any] = {"default": argparse.SUPPRESS, "help": p.description}
         if isinstance(p.default, bool):
             options["action"] = "store_true"
+        elif p.name == "robot":
+            options |= {"action": _Joined, "metavar": "CONFIG"}
         else:
             kind = "TEXT" if isinstance(p.default, str) else "N"
             options["metavar"] = "|".join(map(str, p.choices)) or kind

@@ -13,29 +13,30 @@ def register(commands: Any) -> None:
     parser = common.add_command(commands, "drive", summary, run)
     parser.add_argument("script", type=Path, help="One ARM COMMAND [SCALE] a line")
     take = [parameters.PARAMETERS[name] for name in ("episode_id", "frame_id", "operator_name")]
-    common.add_parameter_flags(parser, [*take, *parameters.of_nodes(*graph.HEADLESS_NODES)])
+    common.add_parameter_flags(parser, [*take, *graph.parameters_of(graph.HEADLESS_NODES)])
 
 
 def run(arguments: argparse.Namespace) -> common.Outcome:
     import asyncio
 
+    from wsp.configuration import robot_choice
     from wsp.supervisor import supervise
+    from wsp_core.documents import read_document
+    from wsp_core.robot_config import RobotConfig
     from wsp_core.script import parse_script
     from wsp_core.text import read_text
 
     values = common.parameter_values(arguments)
-    script = parse_script(read_text(arguments.script), ("left", "right"), str(arguments.script))
+    arms = ["left", "right"]
+    if values["robot"]:
+        config_file, _ = robot_choice(str(values["robot"]))
+        arms = list(read_document(config_file, RobotConfig, "name: my_robot").arms)
+    script = parse_script(read_text(arguments.script), arms, str(arguments.script))
 
     async def work(namespace: str) -> Path:
         from wsp.driving import drive
 
-        return await drive(
-            namespace,
-            script,
-            episode_id=str(values["episode_id"]),
-            frame_id=int(values["frame_id"]),
-            operator_name=str(values["operator_name"]),
-        )
+        return await drive(namespace, script, values)
 
     bag = asyncio.run(supervise(graph.describe(graph.HEADLESS_NODES, values), work))
     if bag is None:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from typing import Any
 
-from wsp import graph, parameters
+from wsp import graph
 from wsp.cli.common import Outcome, add_command, add_parameter_flags, parameter_values
 
 _EXACT = "steps are solved exactly, within the joints' own limits"
@@ -31,7 +31,7 @@ _IGNORED = {
 
 def register(commands: Any) -> None:
     parser = add_command(commands, "teleop", "Start the graph and serve the console", run)
-    add_parameter_flags(parser, parameters.of_nodes(*graph.TELEOP_NODES))
+    add_parameter_flags(parser, graph.parameters_of(graph.TELEOP_NODES))
     for flag in _IGNORED:
         action = "store_true" if flag == "--public-demo" else "store"
         parser.add_argument(

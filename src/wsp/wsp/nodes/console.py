@@ -24,7 +24,7 @@ from wsp_core import topics
 from wsp_core.episodes import episode_id
 from wsp_core.errors import WspError
 from wsp_core.queues import Entry, parse_queue
-from wsp_core.records import CommandResult, RecorderStatus, Verdict
+from wsp_core.records import CommandResult, RecorderStatus, Safety, Verdict
 from wsp_core.text import read_text
 from wsp_data.bags.take import load_take
 from wsp_data.task3.live_keys import LiveKeys
@@ -45,6 +45,9 @@ def _follow_commands(client: GraphClient, board: Board) -> None:
         tasks.add(task := asyncio.create_task(on_undo(undo)))
         task.add_done_callback(tasks.discard)
 
+    client.subscribe(
+        msg.Safety, topics.SAFETY, lambda m: board.on_safety(Safety.model_validate(m)), LATCHED_QOS
+    )
     client.subscribe(msg.Undo, topics.UNDOS, relay_undo)
     client.subscribe(
         msg.CommandResult,

@@ -65,7 +65,7 @@ class Recorder:
             if stream.topic not in self._subscriptions:
                 self._subscriptions[stream.topic] = self._runtime.node.create_subscription(
                     message_class(stream.type),
-                    stream.topic,
+                    stream.source,
                     partial(self._on_message, stream.topic),
                     STREAM_QOS,
                     callback_group=self._runtime.background,
@@ -110,7 +110,7 @@ class Recorder:
         urdf, start_ns = request.robot_description, recording.info.start_stamp_ns
         recording.write(topics.TAKE, start_ns, serialize_message(request.take))
         recording.write(topics.ROBOT_DESCRIPTION, start_ns, serialize_message(String(data=urdf)))
-        recording.write(topics.TF_STATIC, start_ns, self._frames.begin(urdf, start_ns))
+        recording.write(topics.TF_STATIC, start_ns, self._frames.begin(urdf, recording.info))
         if previous is not None:
             take = load_take(previous)
             recording.adopt(take, {topic.name for topic in described})

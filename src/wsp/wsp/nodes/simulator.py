@@ -1,207 +1,22 @@
-"""The simulator: runs commands in a world, and owns the take."""
+"""The simulator: the take's host for a SAPIEN world."""
 
-import contextlib
-import time
-from pathlib import Path
-from typing import Any
-
-from std_msgs.msg import String
-from wsp_msgs import msg, srv
-
-from wsp.backends import Backend, open_backend
-from wsp.open_take import OpenTake
-from wsp.ros import messages
-from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
+from wsp.backends import open_backend
+from wsp.host import Host
+from wsp.ros.runtime import Runtime, run_node
 from wsp.ros.streams import Streams
-from wsp.staging import read_settings, stage_take
-from wsp_core import topics
-from wsp_core.clock import TICK_HZ
-from wsp_core.errors import WspError
-from wsp_core.history import Mark
-from wsp_core.records import Command
-from wsp_core.takes import Settings, TakeInfo
-from wsp_core.world import World
-
-_RECORDER_DEADLINE_S = 600.0  # It may be copying a long take.
-_MATCH_DEADLINE_S = 5.0
-
-# After an undo, physics catches up in slices, once no further undo seems to be coming.
-_UNDO_PAUSE_S = 0.3
-_SLICE_S = 0.05
-
-_NO_TAKE = "no take is open: start one first"
-
-
-class Simulator:
-    """Its callbacks share one group, so a command or a change of take finishes before the next."""
-
-    def __init__(self, runtime: Runtime, backend: Backend, settings: Settings) -> None:
-        self._runtime = runtime
-        self._backend = backend
-        self._settings = settings
-        self._take: OpenTake | None = None
-        self._last_stamp_ns = 0
-        self._undone_s = 0.0
-        node = runtime.node
-        self._streams = Streams(node, runtime.values["jpeg_quality"])
-        self._takes = node.create_publisher(msg.Take, topics.TAKE, LATCHED_QOS)
-        self._undos = node.create_publisher(msg.Undo, topics.UNDOS, STREAM_QOS)
-        self._description = node.create_publisher(String, topics.ROBOT_DESCRIPTION, LATCHED_QOS)
-        self._open_bag, self._rewind_bag, self._close_bag = (
-            node.create_client(kind, name, callback_group=runtime.background)
-            for kind, name in (
-                (srv.OpenBag, topics.OPEN_BAG),
-                (srv.RewindBag, topics.REWIND_BAG),
-                (srv.CloseBag, topics.CLOSE_BAG),
-            )
-        )
-        self._catching_up = node.create_timer(_SLICE_S / 10, self._catch_up, autostart=False)
-        node.create_subscription(msg.Command, topics.COMMANDS, self._on_command, STREAM_QOS)
-        node.create_subscription(
-            msg.RecorderStatus, topics.RECORDER_STATUS, self._on_recorder_status, LATCHED_QOS
-        )
-        runtime.serve(srv.ListTasks, topics.LIST_TASKS, self._list_tasks)
-        runtime.serve(srv.GetEpisode, topics.GET_EPISODE, self._get_episode)
-        runtime.serve(srv.StartTake, topics.START_TAKE, self._start)
-        runtime.serve(srv.UndoCommand, topics.UNDO, self._undo)
-        runtime.serve(srv.EndTake, topics.FINISH_TAKE, self._finish)
-        runtime.serve(srv.EndTake, topics.DISCARD_TAKE, self._discard)
-
-    def _on_command(self, message: Any) -> None:
-        command, take = Command.model_validate(message), self._take
-        if take is None:
-            self._streams.refusal_outside_take(command, _NO_TAKE)
-            return
-        result = take.execute(command, time.time())
-        self._last_stamp_ns = max(self._last_stamp_ns, take.info.stamp_ns(result.after.tick))
-        self._streams.result(result)
-
-    async def _on_recorder_status(self, status: Any) -> None:
-        if status.error and self._take and self._take.info.take_id == status.take_id:
-            with contextlib.suppress(WspError):  # The recorder has said why.
-                await self._close("", discard=False)
-
-    async def _list_tasks(self, request: Any, response: Any) -> None:
-        listings = self._backend.tasks(details=request.details)
-        response.tasks_json = f"[{','.join(task.model_dump_json() for task in listings)}]"
-
-    async def _get_episode(self, request: Any, response: Any) -> None:
-        source = self._backend.source(request.episode_id)
-        response.episode_json = source.episode.model_dump_json()
-        response.video_path = str(source.video)
-
-    async def _start(self, request: Any, response: Any) -> None:
-        # The new world comes first: if the request is bad, the open take goes on.
-        if request.resume_bag:
-            response.take_id = await self._resume(Path(request.resume_bag).expanduser())
-            return
-        stage = stage_take(
-            self._backend,
-            request.episode_id,
-            request.frame_id,
-            settings=self._settings,
-            frame_ticks=TICK_HZ // self._runtime.values["camera_fps"],
-            after_ns=self._last_stamp_ns,
-        )
-        await self._open(stage.info, stage.world)
-        self._take = OpenTake.begin(self._backend, stage, self._streams)
-        response.take_id = stage.info.take_id
-        response.annotation = stage.annotation
-        response.annotation_created = stage.annotation_created
-
-    async def _resume(self, path: Path) -> str:
-        take, bag, end = OpenTake.resume(self._backend, path, self._streams)
-        assert take.world is not None
-        await self._open(take.info, take.world, str(bag))
-        self._take = take
-        self._undos.publish(_undo_message(take.info, end, take.undos))
-        take.show(end)
-        return take.info.take_id
-
-    async def _open(self, info: TakeInfo, world: World, resume_bag: str = "") -> None:
-        streams, opening = self._streams, messages.take_message(info, None, info.start_stamp_ns)
-        try:
-            if self._take is not None:
-                await self._close("", discard=False)
-            streams.begin(info)
-            await self._ask_recorder(
-                self._open_bag,
-                take=opening,
-                robot_description=world.urdf,
-                streams=streams.manifest(),
-                resume_bag=resume_bag,
-            )
-        except WspError:
-            world.close()
-            raise
-        self._last_stamp_ns = max(self._last_stamp_ns, info.start_stamp_ns)
-        # If a listener never matches, go on: anything that the recorder misses is counted.
-        await self._runtime.until(
-            lambda: streams.heard_by("recorder") and streams.heard_by("validator", topics.RESULTS),
-            _MATCH_DEADLINE_S,
-        )
-        self._description.publish(String(data=world.urdf))
-        self._takes.publish(opening)
-
-    async def _undo(self, _request: Any, response: Any) -> None:
-        if (take := self._take) is None:
-            raise WspError(_NO_TAKE)
-        undo = response.undo = _undo_message(take.info, take.last_mark(), take.undos + 1)
-        await self._ask_recorder(self._rewind_bag, undo=undo, streams=self._streams.manifest())
-        self._undos.publish(undo)
-        take.undo()
-        self._undone_s = time.monotonic()
-        self._catching_up.reset()
-
-    def _catch_up(self) -> None:
-        if self._take is None or self._take.goal is None:
-            self._catching_up.cancel()
-        elif time.monotonic() > self._undone_s + _UNDO_PAUSE_S:
-            self._take.catch_up(_SLICE_S)
-
-    async def _finish(self, request: Any, response: Any) -> None:
-        closed = await self._close(request.operator_name, discard=False)
-        response.take_id, response.bag = closed.take.take_id, closed.bag
-
-    async def _discard(self, request: Any, response: Any) -> None:
-        closed = await self._close(request.operator_name, discard=True)
-        response.take_id, response.bag = closed.take.take_id, closed.bag
-
-    async def _close(self, operator_name: str, *, discard: bool) -> Any:
-        if self._take is None:
-            raise WspError(_NO_TAKE)
-        self._take.close()
-        self._take = None
-        closed = await self._ask_recorder(
-            self._close_bag,
-            discard=discard,
-            operator_name=operator_name,
-            streams=self._streams.manifest(),
-        )
-        self._takes.publish(closed.take)
-        return closed
-
-    async def _ask_recorder(self, client: Any, **fields: object) -> Any:
-        if await self._runtime.until(client.service_is_ready, _RECORDER_DEADLINE_S):
-            future = client.call_async(client.srv_type.Request(**fields))
-            if await self._runtime.until(future.done, _RECORDER_DEADLINE_S):
-                if not future.result().success:
-                    raise WspError(future.result().message)
-                return future.result()
-        raise WspError("the recorder does not answer: check that its node is running")
-
-
-def _undo_message(info: TakeInfo, mark: Mark, undos: int) -> Any:
-    at = messages.header(info.stamp_ns(mark.tick))
-    return msg.Undo(header=at, take_id=info.take_id, number=mark.number, undos=undos)
+from wsp.staging import read_settings
+from wsp_core.interlock import Interlock
 
 
 def _run(runtime: Runtime) -> None:
     settings = read_settings(runtime.values)
     backend = open_backend(runtime.values, runtime.say)
     runtime.say(f"rendering {backend.renderer}")
-    Simulator(runtime, backend, settings)
+    streams = Streams(runtime.node, runtime.values["jpeg_quality"])
+    host = Host(runtime, backend, settings, streams, Interlock())
+    host.listen_for_stop(runtime.node)
     runtime.spin()
+    host.real_time.finish()
 
 
 def main() -> None:

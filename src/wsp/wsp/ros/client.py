@@ -5,6 +5,8 @@ import time
 import uuid
 from pathlib import Path
 
+from rclpy.event_handler import PublisherEventCallbacks
+from std_msgs.msg import Bool
 from wsp_msgs import msg, srv
 
 from wsp.ros import messages
@@ -12,11 +14,12 @@ from wsp.ros.bridge import Bridge
 from wsp.ros.runtime import STREAM_QOS, Runtime
 from wsp_core import topics
 from wsp_core.episodes import Episode, TaskListing
-from wsp_core.records import Command
+from wsp_core.records import Command, Drive
 from wsp_core.takes import Started
 
 _SERVICES = {
     topics.START_TAKE: srv.StartTake,
+    topics.SET_SAFETY: srv.SetSafety,
     topics.UNDO: srv.UndoCommand,
     topics.FINISH_TAKE: srv.EndTake,
     topics.DISCARD_TAKE: srv.EndTake,
@@ -30,10 +33,26 @@ class GraphClient(Bridge):
         self.sender = f"{runtime.node.get_name()}-{uuid.uuid4().hex[:8]}"
         self._sequence = 0
         self._commands = runtime.node.create_publisher(msg.Command, topics.COMMANDS, STREAM_QOS)
-        super().__init__(runtime, "simulator", _SERVICES)
+        self._drives = runtime.node.create_publisher(msg.Drive, topics.DRIVE, 4)
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)  # One listener wants a latch.
+        self._stops = runtime.node.create_publisher(
+            Bool, topics.ESTOP, STREAM_QOS, event_callbacks=quiet
+        )
+        super().__init__(runtime, "simulator or robot bridge", _SERVICES)
 
     def _is_connected(self) -> bool:
-        return super()._is_connected() and bool(self._commands.get_subscription_count())
+        publishers = (self._commands, self._drives, self._stops)
+        return super()._is_connected() and all(p.get_subscription_count() for p in publishers)
+
+    def drive(self, drive: Drive) -> None:
+        self._drives.publish(messages.to_message(drive, messages.header(time.time_ns())))
+
+    def stop(self) -> None:
+        """By the topic, which a robot hears even in the middle of a command."""
+        self._stops.publish(Bool(data=True))
+
+    async def set_safety(self, action: str) -> None:
+        await self.call(topics.SET_SAFETY, action=action)
 
     def send(self, command: Command) -> Command:
         """Returns it as it was sent, with its sender and number."""
@@ -50,8 +69,10 @@ class GraphClient(Bridge):
         response = await self.call(topics.GET_EPISODE, episode_id=episode_id)
         return Episode.model_validate_json(response.episode_json), Path(response.video_path)
 
-    async def start(self, episode_id: str, frame_id: int) -> Started:
-        response = await self.call(topics.START_TAKE, episode_id=episode_id, frame_id=frame_id)
+    async def start(self, episode_id: str, frame_id: int, mode: str = "") -> Started:
+        response = await self.call(
+            topics.START_TAKE, episode_id=episode_id, frame_id=frame_id, mode=mode
+        )
         return Started.model_validate(response)
 
     async def resume(self, bag: Path) -> Started:

@@ -8,6 +8,7 @@ from sensor_msgs.msg import JointState
 
 from wsp.ros.runtime import LATCHED_QOS
 from wsp_core import topics
+from wsp_core.takes import TakeInfo
 from wsp_core.transforms import TransformTree
 from wsp_data.bags.cdr import tf_cdr
 
@@ -23,10 +24,11 @@ class Frames:
             for topic, qos in ((topics.TF, _TF_DEPTH), (topics.TF_STATIC, LATCHED_QOS)):
                 self._publishers[topic] = node.create_publisher(TFMessage, topic, qos)
 
-    def begin(self, urdf: str, stamp_ns: int) -> bytes:
+    def begin(self, urdf: str, info: TakeInfo) -> bytes:
         """Returns the message of `/tf_static`."""
         self._tree = TransformTree(urdf)
-        return self._publish(topics.TF_STATIC, tf_cdr(stamp_ns, self._tree.fixed()))
+        self._is_live = not info.on_hardware  # A real robot publishes its own.
+        return self._publish(topics.TF_STATIC, tf_cdr(info.start_stamp_ns, self._tree.fixed()))
 
     def follow(self, joint_state_cdr: bytes, stamp_ns: int) -> bytes:
         """Returns the message of `/tf`."""
@@ -35,6 +37,6 @@ class Frames:
         return self._publish(topics.TF, tf_cdr(stamp_ns, moving))
 
     def _publish(self, topic: str, cdr: bytes) -> bytes:
-        if topic in self._publishers:
+        if self._is_live and topic in self._publishers:
             self._publishers[topic].publish(cdr)
         return cdr

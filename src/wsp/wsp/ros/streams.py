@@ -1,7 +1,9 @@
 """Publishes a take's streams, and counts them for the recorder."""
 
 import array
+import time
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
@@ -10,10 +12,11 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, JointState
 from wsp_msgs import msg
 
 from wsp.ros import messages
+from wsp.ros.images import JPEG_FORMAT
 from wsp.ros.interfaces import type_name
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, STREAM_QOS
 from wsp_core import topics
-from wsp_core.records import Command, CommandResult, Telemetry
+from wsp_core.records import ArmRequest, Command, CommandResult, Telemetry
 from wsp_core.robot import Vector
 from wsp_core.takes import TakeInfo
 from wsp_core.world import RgbImage, Sample
@@ -23,30 +26,44 @@ from wsp_data.video import encode_jpeg
 class Streams:
     """A `Sink` on the graph."""
 
-    def __init__(self, node: Any, jpeg_quality: int) -> None:
+    def __init__(self, node: Any, jpeg_quality: int, *, on_hardware: bool = False) -> None:
         self._node = node
+        self._on_hardware = on_hardware
         self._jpeg_quality = jpeg_quality
         self._publishers: dict[str, Any] = {}
-        self._advertise({topics.RESULTS: msg.CommandResult, topics.TELEMETRY: msg.Telemetry})
+        self._advertise(
+            {
+                topics.RESULTS: msg.CommandResult,
+                topics.TELEMETRY: msg.Telemetry,
+                topics.JOINT_ACTIONS: JointState,
+                topics.JOINT_STATES: JointState,
+                topics.SCENE_STATE: msg.SceneState,
+                topics.INPUTS: msg.Input,
+                topics.REQUESTS: msg.Request,
+            }
+        )
         self._previews: dict[str, Any] = {}
         self._telemetry_preview = node.create_publisher(
             msg.Telemetry, topics.TELEMETRY_PREVIEW, LATCHED_QOS
         )
-        self._clock = node.create_publisher(Clock, topics.CLOCK, 1)
+        self._clock = None if on_hardware else node.create_publisher(Clock, topics.CLOCK, 1)
         self._sent: Counter[str] = Counter()
 
     def _advertise(self, types: dict[str, Any]) -> None:
         for topic, kind in types.items():
             if topic not in self._publishers:
-                self._publishers[topic] = self._node.create_publisher(kind, topic, STREAM_QOS)
+                self._publishers[topic] = self._node.create_publisher(
+                    kind, self.source(topic), STREAM_QOS
+                )
+
+    def source(self, topic: str) -> str:
+        """A real robot has its own topics of the standard names."""
+        return f"wsp/{topic}" if self._on_hardware and not topic.startswith("wsp/") else topic
 
     def begin(self, info: TakeInfo) -> None:
         robot = info.robot
         self._advertise(
             {
-                topics.JOINT_ACTIONS: JointState,
-                topics.JOINT_STATES: JointState,
-                topics.SCENE_STATE: msg.SceneState,
                 **{topics.tool_pose(arm.name): PoseStamped for arm in robot.arms},
                 **{topics.image(camera.name): CompressedImage for camera in robot.cameras},
                 **{topics.camera_info(camera.name): CameraInfo for camera in robot.cameras},
@@ -65,13 +82,23 @@ class Streams:
     def manifest(self) -> list[Any]:
         """What the recorder should store. The validator owes a verdict for each result."""
         streams = [
-            msg.Stream(topic=topic, type=type_name(publisher.msg_type), sent=self._sent[topic])
+            msg.Stream(
+                topic=topic,
+                source=self.source(topic),
+                type=type_name(publisher.msg_type),
+                sent=self._sent[topic],
+            )
             for topic, publisher in self._publishers.items()
         ]
         verdicts = self._sent[topics.RESULTS]
         return [
             *streams,
-            msg.Stream(topic=topics.VERDICTS, type=type_name(msg.Verdict), sent=verdicts),
+            msg.Stream(
+                topic=topics.VERDICTS,
+                source=topics.VERDICTS,
+                type=type_name(msg.Verdict),
+                sent=verdicts,
+            ),
         ]
 
     def heard_by(self, node_name: str, topic: str | None = None) -> bool:
@@ -94,7 +121,8 @@ class Streams:
 
     def sample(self, tick: int, targets: Vector, sample: Sample) -> None:
         stamp = self._header(tick)
-        self._clock.publish(Clock(clock=stamp.stamp))
+        if self._clock:
+            self._clock.publish(Clock(clock=stamp.stamp))
         actions = JointState(header=stamp, name=self._joint_names, position=targets.tolist())
         self._publish(topics.JOINT_ACTIONS, actions)
         states = JointState(
@@ -117,7 +145,7 @@ class Streams:
 
     def _jpeg(self, tick: int, camera: str, rgb: RgbImage) -> Any:
         stamp = self._header(tick, self._camera_infos[camera][0].optical_frame)
-        image = CompressedImage(header=stamp, format="rgb8; jpeg compressed bgr8")
+        image = CompressedImage(header=stamp, format=JPEG_FORMAT)
         image.data = array.array("B", encode_jpeg(rgb, self._jpeg_quality))
         return image
 
@@ -134,6 +162,35 @@ class Streams:
         )
         for camera, rgb in images.items():
             self._previews[camera].publish(self._jpeg(telemetry.tick, camera, rgb))
+
+    def native_image(self, camera: str, stamp_ns: int, image: Any, calibration: Any) -> None:
+        """A real camera's frame, at the moment of the take when it was captured."""
+        frame_id = self._camera_infos[camera][0].optical_frame
+        image.header = calibration.header = messages.header(stamp_ns, frame_id)
+        self._publish(topics.image(camera), image)
+        self._publish(topics.camera_info(camera), calibration)
+
+    def native_preview(self, camera: str, tick: int, image: Any) -> None:
+        image.header = self._header(tick, self._camera_infos[camera][0].optical_frame)
+        self._previews[camera].publish(image)
+
+    def waiting_state(self, sample: Sample) -> None:
+        """Stamped before the take, so that it is not recorded."""
+        state = JointState(
+            header=self._header(-1), name=sample.joint_names, position=sample.positions
+        )
+        self._publishers[topics.JOINT_STATES].publish(state)
+
+    def raw_input(self, tick: int, topic: str, human: bool, raw_json: str) -> None:
+        message = msg.Input(
+            topic=topic, human=human, received_unix_s=time.time(), raw_json=raw_json
+        )
+        message.header = self._header(tick)
+        self._publish(topics.INPUTS, message)
+
+    def requests(self, tick: int, requests: Sequence[ArmRequest]) -> None:
+        arms = [messages.to_message(request) for request in requests]
+        self._publish(topics.REQUESTS, msg.Request(header=self._header(tick), arms=arms))
 
     def result(self, result: CommandResult) -> None:
         message = messages.to_message(result, self._header(result.after.tick))

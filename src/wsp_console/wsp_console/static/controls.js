@@ -8,25 +8,34 @@ const TOGGLES = { KeyC: "cues", KeyG: "ghost" };
 
 export class Controls {
   arm = "";
+  continuous = false;
+  held = new Map(); // In continuous mode: each held command, and whether a person pressed it.
   #arms = [];
   #scaleName = "full";
   #shift = false;
   #bindings = {};
 
-  constructor({ onCommand, onChange, shortcuts = {} }) {
-    Object.assign(this, { onCommand, onChange, shortcuts });
+  constructor({ onCommand, onHeld, onChange, shortcuts = {} }) {
+    Object.assign(this, { onCommand, onHeld, onChange, shortcuts });
     getJson("api/keys").then((bindings) => (this.#bindings = bindings));
     for (const button of document.querySelectorAll("[data-command]")) {
       button.title = button.dataset.command;
       button.onanimationend = () => button.classList.remove("hit");
-      button.onclick = (event) => this.#command(event, button.dataset.command, { type: "command" });
+      const { command } = button.dataset;
+      button.onclick = (event) => this.continuous || this.#command(event, command, { type: "command" });
+      button.onpointerdown = (event) => void (this.continuous && this.#hold(command, event));
+      button.onpointerup = button.onpointerleave = button.onpointercancel = () => this.#hold(command, null);
     }
     for (const button of byId("scales").querySelectorAll("button")) {
       button.onclick = () => this.#chooseScale(button.dataset.scale);
     }
     byId("custom-scale").oninput = () => this.#chooseScale("custom");
     addEventListener("keydown", (event) => this.#keydown(event));
-    addEventListener("keyup", (event) => this.#holdShift(event.shiftKey));
+    addEventListener("keyup", ({ code, shiftKey, key }) => {
+      this.#holdShift(shiftKey);
+      if (key === "Meta") this.letGo(); // On a Mac, keys that rise under it say nothing.
+      this.#hold(this.#bindings[code], null);
+    });
     addEventListener("blur", () => this.#holdShift(false));
     // Hand the keyboard back to the robot once a field is set.
     addEventListener("change", ({ target }) => target.type === "number" || target.blur());
@@ -36,6 +45,21 @@ export class Controls {
   get scale() {
     if (this.#shift || this.#scaleName === "quarter") return QUARTER;
     return this.#scaleName === "custom" ? byId("custom-scale").valueAsNumber || 0 : 1;
+  }
+
+  letGo() {
+    for (const command of [...this.held.keys()]) this.#hold(command, null);
+  }
+
+  swapArms() {
+    this.#chooseArm((this.#arms.indexOf(this.arm) + 1) % this.#arms.length);
+  }
+
+  #hold(command, event) {
+    if (event) this.held.set(command, event.isTrusted);
+    else if (!this.held.delete(command)) return;
+    document.querySelector(`[data-command="${command}"]`).classList.toggle("held", Boolean(event));
+    this.onHeld();
   }
 
   setArms(names) {
@@ -75,6 +99,11 @@ export class Controls {
 
   #keydown(event) {
     const { code, target } = event;
+    if (code === "Space" && !target.matches?.("input:not([type]), textarea")) {
+      event.preventDefault(); // The stop works wherever a space is not being typed.
+      if (!event.repeat) this.shortcuts.Space();
+      return;
+    }
     if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
     if (target.matches?.("input:not([type=checkbox], [type=range]), select, textarea")) {
       if (code === "Escape" || (code === "Enter" && !target.form)) target.blur();
@@ -92,11 +121,10 @@ export class Controls {
     const digit = /^(?:Digit|Numpad)([1-9])$/.exec(code);
     if (digit) return () => this.#chooseArm(digit[1] - 1);
     // Shift+Tab still moves the focus, for those who use no pointer.
-    if (code === "Tab" && !event.shiftKey) {
-      return () => this.#chooseArm((this.#arms.indexOf(this.arm) + 1) % this.#arms.length);
-    }
+    if (code === "Tab" && !event.shiftKey) return () => this.swapArms();
     if (TOGGLES[code]) return () => byId(TOGGLES[code]).click();
     const name = this.#bindings[code];
+    if (name && this.continuous) return () => this.#hold(name, event);
     return name ? () => this.#command(event, name, { type: "keydown", code, key }) : this.shortcuts[code];
   }
 

@@ -21,3 +21,9 @@ export function projector(camera, opticalPose, widthPx, heightPx) {
     return [widthPx / 2 + x * perM, heightPx / 2 + y * perM];
   };
 }
+
+/** The world direction of a pixel, one metre deep. */
+export function ray(camera, opticalPose, [u, v]) {
+  const focalPx = camera.height_px / 2 / Math.tan((camera.fovy_deg * Math.PI) / 360);
+  return rotate(opticalPose.quat_wxyz, [(u - camera.width_px / 2) / focalPx, (v - camera.height_px / 2) / focalPx, 1]);
+}

@@ -4,20 +4,22 @@ import { byId, element, sentence, setText } from "./dom.js";
 
 const MOST_ROWS = 200;
 
+const oldestPass = (log) => [...log.children].findLast((item) => item.className === "pass") ?? log.lastChild;
+
 export function resetLog(rows) {
   byId("log").replaceChildren();
   setText(byId("callout"), "");
   rows.forEach(showLogRow);
 }
 
-export function showLogRow({ number, arm, command, scale, status, messages = [] }) {
+export function showLogRow({ number, arm, command, scale, seconds, status, messages = [] }) {
   if (command === undefined) return; // Its verdict came first. The row comes again, whole.
   const log = byId("log");
   const item = element(
     "li",
-    { id: `command-${number}`, className: status ?? "" },
+    { id: `command-${number}`, className: status ?? (command === "continuous" ? "pass" : "") },
     element("span", { className: "number" }, `${number}`),
-    element("span", {}, `${arm} · ${command}${scale === 1 ? "" : ` ×${scale}`}`),
+    element("span", {}, command === "continuous" ? `to ${seconds.toFixed(1)} s` : `${arm} · ${command}${scale === 1 ? "" : ` ×${scale}`}`),
     element("span", { className: "chip" }, status ?? "…"),
     ...messages.slice(0, 1).map((why) => element("span", { className: "why" }, sentence(why))),
   );
@@ -25,7 +27,7 @@ export function showLogRow({ number, arm, command, scale, status, messages = [] 
   const old = byId(item.id);
   if (old) old.replaceWith(item);
   else log.prepend(item);
-  if (log.children.length > MOST_ROWS) log.lastChild.remove();
+  if (log.children.length > MOST_ROWS) (command === "continuous" ? oldestPass(log) : log.lastChild).remove();
 
   // Also on the picture, where the operator is looking.
   if (item === log.firstChild) {

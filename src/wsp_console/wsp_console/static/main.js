@@ -1,6 +1,7 @@
 import { painter, showOtherCameras } from "./cameras.js";
 import { Controls } from "./controls.js";
 import { byId, toast } from "./dom.js";
+import { Driver } from "./drive.js";
 import { showFigures } from "./figures.js";
 import { connect, tabName } from "./link.js";
 import { resetLog, showLogRow } from "./log.js";
@@ -25,8 +26,20 @@ const undo = () => request({ type: "undo" });
 
 const controls = new Controls({
   onCommand: request,
+  onHeld: () => driver.send(),
   onChange: redraw,
-  shortcuts: { Backspace: undo, KeyN: click("next"), Space: () => state.status?.playback && byId("pause").click() },
+  shortcuts: {
+    Backspace: undo,
+    KeyN: click("next"),
+    Space: () => (state.status?.playback ? byId("pause").click() : request({ type: "stop" })),
+  },
+});
+const view = () => ({ ...state, arm: controls.arm, scale: controls.scale });
+const driver = new Driver({
+  controls,
+  view,
+  request,
+  mayDrive: () => controls.continuous && isRecording(state.status) && !state.status.playback && state.control.holder !== "other",
 });
 const transport = new Transport(request);
 const takes = new Takes({
@@ -37,14 +50,13 @@ const takes = new Takes({
 });
 const original = new Original({
   onPicture: redraw,
-  onStart: (id, frame) => request({ type: "start_session", episode_id: id, frame_id: frame }),
+  onStart: (id, frame) => request({ type: "start_session", episode_id: id, frame_id: frame, mode: byId("mode").value }),
 });
 
 function redraw() {
   if (!state.info) return;
-  const view = { ...state, arm: controls.arm, scale: controls.scale };
-  drawOverlay(view, original.ghostOf(state.info.episode));
-  showFigures(view);
+  drawOverlay(view(), original.ghostOf(state.info.episode));
+  showFigures(view());
   showOtherCameras(state.info.robot, controls.arm);
 }
 
@@ -75,6 +87,7 @@ const handlers = {
   },
   take({ info, log }) {
     state.info = info;
+    controls.continuous = info.settings.mode === "continuous";
     showTake(info);
     resetLog(log);
     controls.setArms(info.robot.arms.map((arm) => arm.name));
@@ -113,8 +126,10 @@ byId("cues").onchange = byId("ghost").onchange = redraw;
 byId("finish").onclick = () => request({ type: "finish" });
 byId("discard").onclick = () => request({ type: "discard" });
 byId("export").onclick = () => exportTake(state.status.take_id);
+byId("stop").onclick = () => request({ type: state.status?.safety.stopped ? "reset_stop" : "stop" });
+byId("arm").onclick = () => request({ type: state.status.safety.armed ? "disarm" : "arm" });
 byId("undo").onclick = undo;
-byId("next").onclick = () => request({ type: "next" });
+byId("next").onclick = () => request({ type: "next", mode: byId("mode").value });
 byId("continue").onclick = () => request({ type: "continue", take_id: state.status.resumable.take_id });
 byId("control").onclick = () => request({ type: state.control.holder === "you" ? "release_control" : "take_control" });
 history.replaceState(null, "", location.pathname); // A token is in a cookie by now, so keep it off the screen.

@@ -97,6 +97,7 @@ export class Original {
     byId("original-scripted").hidden = !episode.scripted;
     byId("scrub").max = episode.rows - 1;
     byId("frame").max = Math.floor((episode.rows - 1) / this.#rowsPerFrame);
+    if (!episode.video) return setText(byId("original-curtain"), "This episode has no video.");
     this.#video.src = `reference-video?task=${episode.task}&episode=${episode.index}`;
     // RoboTwin's files claim 30 fps, which would run nearly twice as fast as the robot did.
     this.#video.defaultPlaybackRate = this.#video.playbackRate = ROWS_PER_S / episode.video_fps;

@@ -19,7 +19,7 @@ export function drawOverlay({ info, telemetry, arm: activeArm, scale }, ghost) {
     context.drawImage(ghost, 0, 0, canvas.width, canvas.height);
     context.globalAlpha = 1;
   }
-  if (!byId("cues").checked) return;
+  if (!byId("cues").checked || !camera.posed) return;
 
   const project = projector(camera, telemetry.cameras[0].optical_pose, canvas.width, canvas.height);
   const pen = makePen(context, project);
@@ -41,13 +41,14 @@ export function drawOverlay({ info, telemetry, arm: activeArm, scale }, ghost) {
     drawFingers(pen, arm, info.robot.arms[index].gripper, onTable, colour);
     // In the other modes a step's length on the table is not known beforehand.
     const { move_frame: frame, control_mode: mode } = info.settings;
-    if (frame === "world" && mode === "calibrated") drawSteps(pen, foot, info.settings, scale, colour);
+    if (frame === "world" && mode === "calibrated" && info.settings.mode === "step") drawSteps(pen, foot, info.settings, scale, colour);
     pen.label(foot, `${Math.round((tool[2] - foot[2]) * 1000)} mm`, colour);
   });
 }
 
 /** Where the fingers would come down. */
 function drawFingers(pen, arm, gripper, onTable, colour) {
+  if (!gripper.present || Math.abs(gripper.open_m - gripper.closed_m) > 0.1) return; // Not a slide.
   const halfM = gripper.closed_m + arm.gripper_opening * (gripper.open_m - gripper.closed_m);
   const { xyz_m: tool, quat_wxyz: turn } = arm.tool_pose;
   for (const side of [-1, 1]) {

@@ -1,6 +1,7 @@
 // Shows the state of the take, and enables what can be done in it.
 
 import { byId, sentence, setChip, setText } from "./dom.js";
+import { showSafety } from "./safety.js";
 
 export const isRecording = (status) => status?.take_state === "recording";
 
@@ -55,15 +56,20 @@ export function showStatus({ status, control }) {
   if (!status) return;
 
   showNotice(status);
+  showSafety(status.safety, free);
   byId("queue").textContent = status.queue ? `${status.queue.done}/${status.queue.total}` : "";
   byId("chip-scripted").hidden = !status.scripted;
   setText(byId("chip-failed"), status.failed ? `${status.failed} failed` : "");
-  byId("saved").textContent = status.received ? `${status.received} saved` : "";
+  const saved = status.mode === "continuous" ? `${((status.frames - 1) / 10).toFixed(1)} s` : status.received;
+  byId("saved").textContent = status.received ? `${saved} saved` : "";
 }
 
 export function showTake(info) {
   byId("instruction").textContent = info.episode.instruction;
   byId("live-note").textContent = info.take_id;
+  byId("mode").value = info.settings.mode;
+  document.body.classList.toggle("continuous", info.settings.mode === "continuous");
+  document.body.classList.toggle("hardware", info.backend === "robot");
   byId("chip-raster").hidden = !info.renderer.startsWith("raster");
   byId("chip-forced").hidden = info.settings.runtime_execution_mode !== "force_qpos";
 }

@@ -56,7 +56,7 @@ export class Takes {
       started.toLocaleString([], { dateStyle: "short", timeStyle: "short" }),
       take.episode_id + (take.frame_id ? ` from ${take.frame_id}` : ""),
       take.operator_name ?? "",
-      `${take.commands ?? ""}${take.undos ? `, ${take.undos} undone` : ""}`,
+      take.mode === "continuous" ? "Continuous" : `${take.commands ?? ""}${take.undos ? `, ${take.undos} undone` : ""}`,
       { human_teleoperation: "Human", scripted: "Scripted" }[take.source_type] ?? "",
       { true: chip("Succeeded", "pass"), false: chip("Not done") }[take.success] ?? "",
       checksChip(take, isOpen),

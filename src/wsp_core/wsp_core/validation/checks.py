@@ -227,7 +227,8 @@ def _gripper(evidence: Evidence, limits: Thresholds) -> Outcome:
 def _inactive_arm_lock(
     evidence: Evidence, limits: Thresholds, locked_right: Sequence[float] | None
 ) -> Outcome:
-    targets = evidence.idle_targets
+    if (targets := evidence.idle_targets) is None:
+        return _not_applicable("no_inactive_arm_state") | {"pass": True}
     error = max(targets.sizes())
     if evidence.idle_arm == "right" and locked_right and len(locked_right) == len(targets.after):
         error = max(error, *Change(locked_right, targets.after).sizes())

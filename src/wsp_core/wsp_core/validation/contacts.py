@@ -7,6 +7,8 @@ from wsp_core import rotations
 from wsp_core.validation.evidence import Evidence
 from wsp_core.validation.thresholds import Thresholds
 
+UNSENSED = "a grasp or a jam, which this robot cannot tell apart"
+
 
 def world_axis(evidence: Evidence) -> Sequence[float]:
     """The direction that the command asks for."""
@@ -19,6 +21,8 @@ def world_axis(evidence: Evidence) -> Sequence[float]:
 def obstacle(evidence: Evidence, limits: Thresholds) -> str | None:
     """What pushed against the motion when the command ended, if anything did."""
     axis = world_axis(evidence)
+    if not evidence.contacts_known and evidence.command == "close":
+        return UNSENSED
     for push in evidence.contacts:
         if evidence.motion.family == "gripper":
             across_n = math.sqrt(max(0.0, math.hypot(*push.force_n) ** 2 - push.opening_force_n**2))

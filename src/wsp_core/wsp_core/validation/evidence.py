@@ -57,7 +57,7 @@ class Evidence:
     step: float
     shrink: float  # The requested step as a share of the nominal one, at most 1.
     targets: Change
-    idle_targets: Change
+    idle_targets: Change | None  # None on a robot with one arm.
     measured: Change | None
     idle_measured: Change | None
     tool_pose: Change | None
@@ -65,6 +65,7 @@ class Evidence:
     screen_world_axis: Sequence[float] | None  # Which way such a move was sent, if recorded.
     gripper_stops: Sequence[float]
     contacts: list[Push]
+    contacts_known: bool
 
 
 def read_evidence(entry: Entry, *, needs_measured: bool) -> Evidence:
@@ -101,6 +102,7 @@ def read_evidence(entry: Entry, *, needs_measured: bool) -> Evidence:
 
     measured = section(entry, "measured")
     has_measured = needs_measured or bool(measured)
+    has_idle = entry.get("arm_count") != 1
     return Evidence(
         command=command,
         motion=motion,
@@ -109,14 +111,17 @@ def read_evidence(entry: Entry, *, needs_measured: bool) -> Evidence:
         step=step,
         shrink=min(1.0, shrink),
         targets=_joints(entry, arm, ""),
-        idle_targets=_joints(entry, idle_arm, ""),
+        idle_targets=_joints(entry, idle_arm, "") if has_idle else None,
         measured=_joints(measured, arm, "measured.") if has_measured else None,
-        idle_measured=_joints(measured, idle_arm, "measured.") if has_measured else None,
+        idle_measured=_joints(measured, idle_arm, "measured.")
+        if has_measured and has_idle
+        else None,
         tool_pose=tool_pose,
         tool_uv_px=tool_uv_px,
         screen_world_axis=screen_world_axis,
         gripper_stops=numbers(entry.get("gripper_stops", (0, 1)), "gripper_stops", 2),
-        contacts=_contacts(entry.get("contacts")),
+        contacts=read_contacts(entry.get("contacts")),
+        contacts_known=entry.get("contacts_known") is not False,
     )
 
 
@@ -166,7 +171,7 @@ def _tool_pose(evaluation: Entry) -> Change:
     return poses
 
 
-def _contacts(items: Any) -> list[Push]:
+def read_contacts(items: Any) -> list[Push]:
     if not isinstance(items, list):
         return []
     return [

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from wsp_core.commands import CONTINUOUS
 from wsp_core.records import Status
 from wsp_core.validation.checks import run_checks
 from wsp_core.validation.evidence import BadEvidence, Entry, read_evidence, section
+from wsp_core.validation.motion import check_window
 from wsp_core.validation.thresholds import Thresholds
 
 
@@ -49,12 +51,16 @@ class Judge:
         if problem := self._order_problem(entry):
             judgement.failures.append(Finding("order", self._position, problem))
         try:
-            evidence = read_evidence(entry, needs_measured=self._needs_measured)
+            if entry.get("command") == CONTINUOUS:
+                command, arm, outcomes = CONTINUOUS, None, check_window(entry, self._limits)
+            else:
+                evidence = read_evidence(entry, needs_measured=self._needs_measured)
+                command, arm = evidence.command, evidence.arm
+                outcomes = run_checks(evidence, self._limits, self._locked_right)
         except BadEvidence as error:
             judgement.failures.append(Finding(error.check, self._position, str(error)))
             return judgement
 
-        outcomes = run_checks(evidence, self._limits, self._locked_right)
         for check, outcome in outcomes.items():
             if outcome and "failure" in outcome:
                 judgement.failures.append(Finding(check, self._position, outcome["failure"]))
@@ -62,8 +68,8 @@ class Judge:
                 judgement.warnings.append(Finding(check, self._position, outcome["warning"]))
         judgement.row = {
             "index": self._position,
-            "command": evidence.command,
-            "arm": evidence.arm,
+            "command": command,
+            "arm": arm,
             "planner": entry.get("planner"),
             "path_steps": entry.get("path_steps"),
             "plan_error": entry.get("plan_error"),

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any
 
+from wsp_core.commands import CONTINUOUS
 from wsp_core.validation.evidence import BadEvidence, Entry, numbers
 from wsp_core.validation.judge import Finding, Judge
 from wsp_core.validation.thresholds import Thresholds
@@ -58,6 +59,7 @@ def validate_trace(trace: Entry, other_failures: Sequence[Finding] = ()) -> dict
             rows.append(judgement.row)
 
     failures += [Finding("recording", None, str(p)) for p in _list(trace, "recording_problems")]
+    warnings += [Finding("recording", None, str(w)) for w in _list(trace, "recording_warnings")]
     failures += other_failures
     in_order = not any(failure.check == "order" for failure in failures)
     return {
@@ -70,6 +72,9 @@ def validate_trace(trace: Entry, other_failures: Sequence[Finding] = ()) -> dict
             "trace_contract_pass": int(not failures),
             "command_order_accuracy": float(in_order),
             **{key: _accuracy(rows, check) for check, key in _ACCURACY_KEYS.items()},
+            **(
+                {"tracking_accuracy": _accuracy(rows, "tracking")} if CONTINUOUS in observed else {}
+            ),
         },
         "failures": [asdict(failure) for failure in failures],
         "warnings": [asdict(warning) for warning in warnings],
@@ -103,5 +108,5 @@ def _locked(trace: Entry) -> Sequence[float] | None:
 
 
 def _accuracy(rows: list[dict[str, Any]], check: str) -> float | None:
-    passes = [row[check]["pass"] for row in rows if row[check] and row[check]["applicable"]]
+    passes = [row[check]["pass"] for row in rows if row.get(check) and row[check]["applicable"]]
     return sum(passes) / len(passes) if passes else None

@@ -26,6 +26,11 @@ class Thresholds:
     measured_gripper_tolerance: float = 0.005
     min_measured_gripper_share: float = 0.5
 
+    # For a window of continuous motion, on top of what the robot's lag explains.
+    tracking_tolerance_m: float = 0.004
+    tracking_tolerance_rad: float = 0.03
+    min_real_time_factor: float = 0.95
+
     # What a contact must do to excuse a shortfall, and how far back the tool may then slip.
     min_contact_force_n: float = 0.5
     min_dragging_force_n: float = 5.0  # Pressed this hard, friction can stall a finger.

@@ -1,9 +1,10 @@
 """The take in a bag, and what is missing from it."""
 
 import json
+import math
 from array import array
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,17 @@ import numpy as np
 from pydantic import ValidationError
 
 from wsp_core import topics
-from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS
+from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS, TICK_S
 from wsp_core.errors import WspError
 from wsp_core.records import Command, CommandResult, ObjectState, Telemetry, Verdict
 from wsp_core.robot import Vector
 from wsp_core.takes import BAG_FORMAT_VERSION, TakeEnd, TakeInfo, Tally
 from wsp_core.world import Sample
+from wsp_data.alignment import align, slow_spells
 from wsp_data.bags.reader import Bag, BagMessage
 from wsp_data.bags.storage import DAMAGE
 
+_OLDEST_FRAME_S = 1.0
 _PER_COMMAND = (topics.COMMANDS, topics.RESULTS, topics.VERDICTS)
 _SAMPLED = (topics.JOINT_ACTIONS, topics.JOINT_STATES, topics.SCENE_STATE)
 
@@ -49,6 +52,9 @@ class RecordedTake:
     first_telemetry: Telemetry | None = None
     frame_actions: dict[int, list[float]] = field(default_factory=dict)  # By tick.
     ticks: dict[str, "array[int]"] = field(default_factory=lambda: defaultdict(lambda: array("q")))
+    image_stamps_ns: dict[str, list[int]] = field(
+        default_factory=lambda: defaultdict(list)
+    )  # On hardware.
     cuts: list[Cut] = field(default_factory=list)
 
     @property
@@ -95,10 +101,24 @@ class RecordedTake:
             yield message
 
     def jpegs(self, camera: str, every_ticks: int) -> Iterator[bytes]:
+        """One for each point of the grid. From a free-running camera, the newest by then."""
         topic = topics.image(camera)
-        for message in self.messages():
-            if message.topic == topic and self.info.tick_at(message.stamp_ns) % every_ticks == 0:
-                yield bytes(message.decode().data)
+        stamped = ((m.stamp_ns, m) for m in self.messages() if m.topic == topic)
+        grid_ns = map(self.info.stamp_ns, range(0, self.last_tick + 1, every_ticks))
+        return (bytes(message.decode().data) for message, _ in align(stamped, grid_ns))
+
+    def frame_ages_s(self, camera: str, times_s: Iterable[float]) -> list[float]:
+        stamped = ((stamp_ns, None) for stamp_ns in self.image_stamps_ns[camera])
+        grid_ns = (self.info.start_stamp_ns + round(time_s * 1e9) for time_s in times_s)
+        return [age_ns / 1e9 for _, age_ns in align(stamped, grid_ns)]
+
+    def warnings(self) -> list[str]:
+        return [
+            f"{camera} ran at {fps:.1f} fps for {(end_ns - start_ns) / 1e9:.1f} s, "
+            f"from {(start_ns - self.info.start_stamp_ns) / 1e9:.1f} s"
+            for camera, stamps_ns in self.image_stamps_ns.items()
+            for start_ns, end_ns, fps in slow_spells(stamps_ns)
+        ]
 
     def samples(self, every_ticks: int = SAMPLE_TICKS) -> Iterator[tuple[int, Vector, Sample]]:
         """Each tick with its targets and its measured state."""
@@ -127,6 +147,12 @@ class RecordedTake:
             expected = self.end.tally.commands + self.end.tally.refused
             if len(self.results) != expected:
                 found.append(f"the bag has {len(self.results)} of {expected} command results")
+        times_s = [tick * TICK_S for tick in range(0, self.last_tick + 1, self.info.frame_ticks)]
+        for camera in self.info.robot.cameras if self.info.on_hardware else ():
+            if (
+                age_s := max(self.frame_ages_s(camera.name, times_s), default=math.inf)
+            ) > _OLDEST_FRAME_S:
+                found.append(f"{camera.name} gave no frame for {min(age_s, times_s[-1]):.1f} s")
         return [*found, *self._gaps()]
 
     def _gaps(self) -> Iterator[str]:
@@ -138,7 +164,8 @@ class RecordedTake:
 
 def stream_periods(info: TakeInfo) -> dict[str, int]:
     """Ticks between messages, for each topic that lies on a grid."""
-    framed = [topics.TELEMETRY, *(topics.image(camera.name) for camera in info.robot.cameras)]
+    cameras = () if info.on_hardware else info.robot.cameras
+    framed = [topics.TELEMETRY, *(topics.image(camera.name) for camera in cameras)]
     return dict.fromkeys(_SAMPLED, SAMPLE_TICKS) | dict.fromkeys(framed, info.frame_ticks)
 
 
@@ -200,6 +227,8 @@ def _absorb(take: RecordedTake, position: int, message: BagMessage) -> None:
         take.results.append(CommandResult.model_validate(message.decode()))
     elif topic == topics.VERDICTS:
         take.verdicts.append(Verdict.model_validate(message.decode()))
+    elif take.info.on_hardware and topic.endswith(topics.image("")):
+        take.image_stamps_ns[topic.removesuffix(topics.image(""))].append(message.stamp_ns)
     elif topic == topics.TELEMETRY and tick == 0:
         take.first_telemetry = Telemetry.model_validate(message.decode())
     elif topic == topics.JOINT_ACTIONS and tick % TASK3_FRAME_TICKS == 0:

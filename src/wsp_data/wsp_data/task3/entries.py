@@ -5,9 +5,10 @@ from typing import Any
 
 from wsp_core import rotations
 from wsp_core.clock import TASK3_FRAME_TICKS
-from wsp_core.commands import MOTIONS, SCREEN_AXES
+from wsp_core.commands import CONTINUOUS, MOTIONS, SCREEN_AXES
 from wsp_core.records import ArmState, Command, CommandResult, Telemetry
 from wsp_core.takes import TakeInfo
+from wsp_data.task3.windows import window_evidence
 
 Json = dict[str, Any]
 
@@ -33,6 +34,8 @@ _COPIED_FROM_PLAN = (
 
 def evidence_entry(result: CommandResult) -> Json:
     """The keys that the validator reads."""
+    if result.travels:
+        return {"index": result.index, "command": CONTINUOUS, "window": window_evidence(result)}
     command, family = result.command, MOTIONS[result.command.name].family
     states = {
         f"{when}_{arm.name}": arm
@@ -56,6 +59,8 @@ def evidence_entry(result: CommandResult) -> Json:
         "controller_eval": None if family == "gripper" else projections,
         "gripper_stops": list(result.before.arm(command.arm).gripper_stops),
         "contacts": [contact.model_dump() for contact in result.contacts],
+        "contacts_known": result.contacts_known,
+        "arm_count": len(result.before.arms),
     }
     if result.on_screen:
         start = result.before.arm(command.arm).tool_pose
@@ -67,13 +72,15 @@ def evidence_entry(result: CommandResult) -> Json:
 def log_entry(result: CommandResult, info: TakeInfo) -> Json:
     """The whole entry."""
     entry = evidence_entry(result)
+    if result.travels:
+        return entry | _window_entry(result, info)
     name, family = result.command.arm, MOTIONS[result.command.name].family
     before, after = result.before, result.after
     changes = {
         arm.name: [b - a for a, b in zip(arm.action, after.arm(arm.name).action, strict=True)]
         for arm in before.arms
     }
-    idle = next(other for other in changes if other != name)
+    idle = next((other for other in changes if other != name), None)
     ticks = after.tick - before.tick
     plan = {} if family == "gripper" else _plan(result, info)
     if plan:
@@ -92,7 +99,7 @@ def log_entry(result: CommandResult, info: TakeInfo) -> Json:
         **{f"{arm.name}_action": arm.action for arm in after.arms},
         **{f"{arm}_changed": any(change) for arm, change in changes.items()},
         "active_changed": any(changes[name]),
-        "inactive_max_abs_error": max(map(abs, changes[idle])),
+        "inactive_max_abs_error": max(map(abs, changes[idle])) if idle else 0.0,
         "planner": _planner(family, info),
         "execution_mode": info.settings.runtime_execution_mode,
         "path_steps": ticks,
@@ -105,6 +112,22 @@ def log_entry(result: CommandResult, info: TakeInfo) -> Json:
         "active_gripper_state": gripper_state(after.arm(name)),
         "gripper_per_step": changes[name][-1] / ticks if family == "gripper" else None,
         "telemetry_after": snapshot(after, info, result.command),
+    }
+
+
+def _window_entry(result: CommandResult, info: TakeInfo) -> Json:
+    before, after = result.before, result.after
+    return {
+        "input_event": {"source": result.command.source, "human": result.human},
+        "before_action": before.action,
+        "after_action": after.action,
+        "action_14d": after.action,
+        "planner": "continuous_servo",
+        "path_steps": after.tick - before.tick,
+        "start_frame": before.tick // TASK3_FRAME_TICKS,
+        "end_frame": after.tick // TASK3_FRAME_TICKS,
+        **{f"{arm.name}_tcp_pose": arm.tool_pose.as_list() for arm in after.arms},
+        "telemetry_after": snapshot(after, info, None),
     }
 
 

@@ -55,12 +55,12 @@ class LiveKeys:
 
     def of_result(self, result: CommandResult, info: TakeInfo) -> Json:
         entry = log_entry(result, info)
-        plan = (entry["controller_eval"] or {}).get("selected", {})
+        plan = (entry.get("controller_eval") or {}).get("selected", {})
         return {
             "step": result.index,
             "manifest": str(self._root / info.take_id / trace.TRACE_FILE),
             "telemetry": entry["telemetry_after"],
-            **{key: entry[key] for key in _FROM_ENTRY.split()},
+            **{key: entry.get(key) for key in _FROM_ENTRY.split()},
             **{key: plan.get(key) for key in _FROM_PLAN.split()},
             "server_timing": {
                 "total_ms": round((time.time() - result.received_unix_s) * 1000, 1),

@@ -10,6 +10,7 @@ from wsp_core.robot import Robot
 from wsp_core.takes import TakeInfo
 from wsp_data.bags.take import RecordedTake
 from wsp_data.task3.entries import Json, input_event, log_entry, snapshot
+from wsp_data.task3.windows import arms_moved
 
 TASK3_FORMAT_VERSION = 1
 
@@ -28,7 +29,8 @@ def build_trace(take: RecordedTake) -> Json:
     episode, camera = info.episode, info.robot.cameras[0]
     start = take.first_telemetry or (take.results[0].before if take.results else None)
     initial = {arm.name: arm.action for arm in start.arms} if start else {}
-    arms = [result.command.arm for result in executed]
+    moved = [arms_moved(result) for result in executed]
+    arms = [arm for names in moved for arm in names]
     refused = [result for result in take.results if result.refusal]
     refused_numbers = {result.number for result in refused}
     frame_ticks = range(0, take.last_tick + 1, TASK3_FRAME_TICKS)
@@ -61,7 +63,7 @@ def build_trace(take: RecordedTake) -> Json:
             for number, command in enumerate(take.commands, start=1)
             if number not in refused_numbers
         ],
-        "command_arms": arms,
+        "command_arms": ["+".join(names) for names in moved],
         "action_names": info.robot.joint_names,
         "action_14d": [result.after.action for result in executed],
         "arms_used": sorted(set(arms)),
@@ -77,6 +79,14 @@ def build_trace(take: RecordedTake) -> Json:
         "raw_size": size,
         "frame_timestamps_sec": frame_times_s(len(frame_ticks)),
         "frame_actions": [take.frame_actions.get(tick) for tick in frame_ticks],
+        **(
+            {"frame_ages_sec": take.frame_ages_s(camera.name, frame_times_s(len(frame_ticks)))}
+            if info.on_hardware
+            else {}
+        ),
+        "real_time_factor": take.last_tick * TICK_S / wall_s
+        if (wall_s := sum(r.wall_s for r in executed))
+        else None,
         "reset_state": _reset_state(info, start) if start else None,
         "telemetry": snapshot(last.after, info, last.command) if last else None,
         "command_log": [log_entry(result, info) for result in executed],
@@ -87,6 +97,7 @@ def build_trace(take: RecordedTake) -> Json:
         "undos": take.undos,
         "recording_state": take.end.state if take.end else "unclosed",
         "recording_problems": take.problems(),
+        "recording_warnings": take.warnings(),
         "elapsed_sec": _ended_unix_s(take) - info.started_unix_s,
     }
 

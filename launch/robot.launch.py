@@ -1,0 +1,10 @@
+"""Robot bridge, console, validator and recorder. Name the robot with `config:=`."""
+
+from launch import LaunchDescription
+
+from wsp.graph import TELEOP_NODES
+from wsp.launching import launch_description
+
+
+def generate_launch_description() -> LaunchDescription:
+    return launch_description(TELEOP_NODES, needs_robot=True)

@@ -1,0 +1,1 @@
+"""A real robot behind ros2_control, as a `World`."""

@@ -1,0 +1,131 @@
+"""Runs a continuous take against the wall clock, and says what is holding the robot back."""
+
+import time
+from collections.abc import Callable
+
+from wsp_msgs import msg
+
+from wsp.open_take import OpenTake
+from wsp.ros import messages
+from wsp.ros.inputs import Heard, Inputs
+from wsp.ros.runtime import LATCHED_QOS, Runtime
+from wsp.ros.streams import Streams
+from wsp_core import topics
+from wsp_core.clock import SAMPLE_S, TICK_S
+from wsp_core.errors import Refusal
+from wsp_core.interlock import Interlock
+from wsp_core.records import Safety
+from wsp_core.takes import TakeInfo
+
+_MOST_BEHIND_S = 0.1  # Further than this is written off, and recorded as a shortfall.
+_MOST_STEPS_AT_ONCE = 3
+_PREVIEW_TICKS = (10, 20)  # Between two recorded frames, which makes 30 fps.
+_REPORT_S = 0.1
+_GUARD_SHOWN_S = 0.4
+_LEAST_FACTOR = 0.95
+
+
+class RealTime:
+    def __init__(self, runtime: Runtime, streams: Streams, interlock: Interlock) -> None:
+        self.take: OpenTake | None = None
+        self._runtime = runtime
+        self._streams = streams
+        self._interlock = interlock
+        self._due_s = 0.0
+        self._lost_s = 0.0  # While a simulator stalls, its inputs are waiting and not silent.
+        self._factor = 0.0
+        self._shown: dict[str, float] = {}
+        self._reported: Safety | None = None
+        node = runtime.node
+        self._safety = node.create_publisher(msg.Safety, topics.SAFETY, LATCHED_QOS)
+        self._timer = node.create_timer(SAMPLE_S, self._tick, autostart=False)
+        node.create_timer(_REPORT_S, self._while_waiting)
+        Inputs(runtime, self._hear, lambda: interlock.act("stop"))
+
+    def _now_s(self) -> float:
+        return time.monotonic() - self._lost_s
+
+    def _hear(self, topic: str, read: Callable[[TakeInfo], Heard]) -> None:
+        take, now_s = self.take, self._now_s()
+        if take is None or (streamer := take.streamer) is None:
+            return
+        was_running = streamer.running
+        try:
+            heard = read(take.info)
+            if heard.hold:
+                streamer.hold(heard.hold[:40], now_s)
+            for intent in heard.intents:
+                streamer.hear(intent, now_s)
+        except Refusal as error:
+            if str(error) not in self._shown:
+                self._runtime.warn(str(error))
+            self._shown[str(error)] = now_s + 2.0
+        else:
+            streamer.operator_name = heard.operator_name or streamer.operator_name
+            if streamer.running:
+                human = any(intent.human for intent in heard.intents)
+                self._streams.raw_input(take.timeline.tick, topic, human, heard.raw_json)
+        if streamer.running and not was_running:
+            self._due_s, self._factor = time.monotonic(), 0.0
+            self._timer.reset()
+            self._tick()
+
+    def _tick(self) -> None:
+        take = self.take
+        if take is None or take.streamer is None or not take.streamer.running:
+            self._timer.cancel()
+            return
+        if (behind_s := time.monotonic() - self._due_s) > _MOST_BEHIND_S:
+            take.streamer.slipped_s += behind_s
+            self._due_s += behind_s
+            self._lost_s += 0 if take.info.on_hardware else behind_s
+        line, tick = take.timeline, take.timeline.tick
+        for _ in range(_MOST_STEPS_AT_ONCE):
+            if self._due_s > time.monotonic() + SAMPLE_S / 2:
+                break
+            self._step(take, ending=False)
+        is_due = line.tick != tick and line.tick % take.info.frame_ticks in _PREVIEW_TICKS
+        if is_due and time.monotonic() < self._due_s and not line.hardware:
+            camera = take.info.robot.cameras[0].name
+            self._streams.preview(line.glance(), {camera: line.world.render(camera)})
+        self.report()
+
+    def _step(self, take: OpenTake, *, ending: bool) -> None:
+        assert take.streamer is not None
+        result = take.streamer.step(self._due_s - self._lost_s, time.time(), ending=ending)
+        self._due_s += SAMPLE_S
+        if result is not None:
+            self._streams.result(result)
+            factor = (result.after.tick - result.before.tick) * TICK_S / result.wall_s
+            if factor < _LEAST_FACTOR and not 0 < self._factor < _LEAST_FACTOR:
+                self._runtime.warn(f"running at {factor:.0%} of real time: try smaller cameras")
+            self._factor = round(factor, 2)
+
+    def finish(self) -> None:
+        """Brakes, and runs on to a whole frame."""
+        take, self.take, self._factor = self.take, None, 0.0
+        while take and take.streamer and take.streamer.window_is_open:
+            self._step(take, ending=True)
+
+    def _while_waiting(self) -> None:
+        take = self.take
+        if take and take.streamer and not take.streamer.running and not take.info.on_hardware:
+            self._streams.waiting_state(take.timeline.sample)
+        self.report()
+
+    def report(self) -> None:
+        now_s, interlock = self._now_s(), self._interlock
+        if self.take and self.take.streamer:
+            self._shown |= dict.fromkeys(self.take.streamer.guards(now_s), now_s + _GUARD_SHOWN_S)
+        self._shown = {name: until_s for name, until_s in self._shown.items() if until_s > now_s}
+        safety = Safety(
+            stopped=interlock.stopped,
+            is_hardware=interlock.is_hardware,
+            armed=interlock.armed,
+            cause=interlock.cause,
+            guards=() if interlock.blocker else tuple(self._shown),
+            real_time_factor=self._factor,
+        )
+        if safety != self._reported:
+            self._reported = safety
+            self._safety.publish(messages.to_message(safety))

@@ -1,0 +1,48 @@
+"""`sensor_msgs/Image` as pixels and as a `CompressedImage`."""
+
+import array
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sensor_msgs.msg import CompressedImage
+
+from wsp_core.errors import WspError
+from wsp_data.pixels import DEPTH_ENCODINGS, plain_pixels
+from wsp_data.video import encode_jpeg, encode_png
+
+JPEG_FORMAT = "rgb8; jpeg compressed bgr8"
+
+
+@cache
+def _cv_bridge() -> Any:
+    if find_spec("cv_bridge") is None:
+        return None
+    from cv_bridge import CvBridge
+
+    return CvBridge()
+
+
+def pixels(image: Any) -> NDArray[Any]:
+    """RGB, or for a depth image millimetres."""
+    if image.encoding in DEPTH_ENCODINGS or _cv_bridge() is None:
+        return plain_pixels(image)
+    try:
+        return np.asarray(_cv_bridge().imgmsg_to_cv2(image, "rgb8"))
+    except (TypeError, RuntimeError) as error:
+        raise WspError(
+            f"cv_bridge cannot read {image.encoding} ({error}): use another topic"
+        ) from error
+
+
+def compressed(image: Any, jpeg_quality: int) -> Any:
+    if isinstance(image, CompressedImage):
+        return image
+    values = pixels(image)
+    if values.ndim == 2:
+        kind, data = "16UC1; png compressed", encode_png(values)
+    else:
+        kind, data = JPEG_FORMAT, encode_jpeg(values, jpeg_quality)
+    return CompressedImage(header=image.header, format=kind, data=array.array("B", data))

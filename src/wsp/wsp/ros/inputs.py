@@ -1,0 +1,157 @@
+"""Every continuous input on the graph, as intents."""
+
+import json
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState, Joy
+from std_msgs.msg import Bool, Float64
+from wsp_msgs import msg
+
+from wsp.configuration import find_config
+from wsp.ros import messages
+from wsp.ros.runtime import Runtime
+from wsp_core import topics
+from wsp_core.documents import read_document
+from wsp_core.errors import Refusal
+from wsp_core.intents import Intent, intents_of_drive
+from wsp_core.joysticks import JoyMapping, Joystick
+from wsp_core.records import Drive, Pose
+from wsp_core.takes import TakeInfo
+from wsp_data.json_text import one_line
+
+# Best effort hears every publisher. Shallow, so that a slow moment leaves no backlog to act on.
+_STREAM_QOS = QoSProfile(depth=4, reliability=ReliabilityPolicy.BEST_EFFORT)
+_ARMS = ("left", "right")
+
+
+@dataclass(frozen=True)
+class Heard:
+    intents: Sequence[Intent]
+    raw_json: str
+    hold: str = ""
+    operator_name: str = ""
+
+
+Reader = Callable[[Any, TakeInfo], Heard]
+
+
+class Inputs:
+    """`deliver` gets a topic, and a function that reads its message for a take or refuses it."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        deliver: Callable[[str, Callable[[TakeInfo], Heard]], None],
+        stop: Callable[[], None],
+    ) -> None:
+        mapping = find_config("joy", runtime.values["joy_config"])
+        self._joystick = Joystick(read_document(mapping, JoyMapping, "deadzone: 0.1"))
+        self._human = set(runtime.values["human_inputs"].replace(",", " ").split())
+        self._clutched: dict[str, bool] = {}  # By topic.
+
+        def listen(kind: Any, topic: str, read: Reader) -> None:
+            def on_message(message: Any) -> None:
+                if kind is Joy and self._joystick.stops(message.buttons):
+                    stop()
+                if kind is Bool:
+                    self._clutched[topic] = message.data
+                deliver(topic, partial(read, message))
+
+            runtime.node.create_subscription(kind, topic, on_message, _STREAM_QOS)
+
+        listen(msg.Drive, topics.DRIVE, self._drive)
+        listen(Joy, topics.JOY, self._joy)
+        listen(JointState, topics.JOINT_TARGETS, self._joints)
+        for arm in _ARMS:
+            listen(TwistStamped, topics.arm_input(arm, "twist"), partial(self._twist, arm))
+            listen(PoseStamped, topics.arm_input(arm, "target_pose"), partial(self._pose, arm))
+            listen(Bool, topics.arm_input(arm, "clutch"), partial(self._clutch, arm))
+            listen(Float64, topics.arm_input(arm, "gripper"), partial(self._gripper, arm))
+
+    def _intent(self, arm: str, source: str, **fields: Any) -> Intent:
+        return Intent(arm, source, source in self._human, **fields)
+
+    def _drive(self, message: Any, info: TakeInfo) -> Heard:
+        drive = Drive.model_validate(message)
+        fields = drive.model_dump(include={"frame", "arms", "hold"})
+        raw_json = _raw(message, **fields, device=_parsed(drive.raw_json))
+        return Heard(
+            list(intents_of_drive(drive, info.take_id)), raw_json, drive.hold, drive.operator_name
+        )
+
+    def _joy(self, message: Any, info: TakeInfo) -> Heard:
+        axes, buttons, arms = (
+            list(message.axes),
+            list(message.buttons),
+            [a.name for a in info.robot.arms],
+        )
+        intents = self._joystick.read(axes, buttons, arms, info.settings, "joy" in self._human)
+        return Heard(intents, _raw(message, axes=axes, buttons=buttons))
+
+    def _twist(self, arm: str, message: Any, info: TakeInfo) -> Heard:
+        linear, angular = ((v.x, v.y, v.z) for v in (message.twist.linear, message.twist.angular))
+        intent = self._intent(
+            arm, "twist", frame=_frame(message, arm, info), linear_m_s=linear, angular_rad_s=angular
+        )
+        return Heard([intent], _raw(message, linear=linear, angular=angular))
+
+    def _pose(self, arm: str, message: Any, info: TakeInfo) -> Heard:
+        pose = Pose.model_validate(message.pose)
+        intent = self._intent(arm, "pose", frame=_frame(message, arm, info), pose=pose)
+        clutched = self._clutched.get(topics.arm_input(arm, "clutch"), False)
+        return Heard([intent] * clutched, _raw(message, **pose.model_dump()))
+
+    def _clutch(self, arm: str, message: Any, _info: TakeInfo) -> Heard:
+        return Heard(
+            [self._intent(arm, "pose")] * (not message.data), one_line({"data": message.data})
+        )
+
+    def _gripper(self, arm: str, message: Any, _info: TakeInfo) -> Heard:
+        return Heard(
+            [self._intent(arm, "gripper", gripper=message.data)], one_line({"data": message.data})
+        )
+
+    def _joints(self, message: Any, info: TakeInfo) -> Heard:
+        given, intents = dict(zip(message.name, message.position, strict=False)), []
+        for arm in info.robot.arms:
+            names, intent = [joint.name for joint in arm.joints], self._intent(arm.name, "joints")
+            if missing := [name for name in names if name not in given]:
+                if len(missing) < len(names):
+                    raise Refusal(f"{topics.JOINT_TARGETS} lacks {missing[0]}: give a whole arm")
+            else:
+                intent = replace(intent, joints_rad=tuple(given[name] for name in names))
+            if arm.gripper.joint in given:
+                intent = replace(intent, gripper=arm.gripper.opening(given[arm.gripper.joint]))
+            intents += [intent] * (not missing or intent.gripper is not None)
+        if not intents:
+            ours = _some(info.robot.joint_names)
+            raise Refusal(f"{topics.JOINT_TARGETS} has {_some(given)}: use the robot's, {ours}")
+        return Heard(intents, _raw(message, positions=given))
+
+
+def _some(names: Collection[str]) -> str:
+    return ", ".join(list(names)[:3]) + ", ..." if names else "no joints"
+
+
+def _frame(message: Any, arm: str, info: TakeInfo) -> str:
+    camera, name = info.robot.cameras[0], str(message.header.frame_id)
+    known = {"": "world", camera.optical_frame: "camera", info.robot.arm(arm).tool_frame: "tool"}
+    return known.get(name, name)
+
+
+def _raw(message: Any, **fields: object) -> str:
+    return one_line(
+        {"stamp_ns": messages.stamp_ns(message), "frame_id": message.header.frame_id, **fields}
+    )
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text or "null")
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,22 @@
+// The emergency stop, arming, and which guard is acting.
+
+import { byId, sentence, setText } from "./dom.js";
+
+function banner({ stopped, armed, cause, guards, real_time_factor: factor }) {
+  if (stopped) return ["Emergency stop. Reset it to go on.", "fail"];
+  if (!armed) return [cause ? `Disarmed: ${cause}` : "Disarmed. Press Arm to move the robot.", cause ? "fail" : "warning"];
+  const slow = factor && factor < 0.95 ? [`running at ${Math.round(factor * 100)}% of real time`] : [];
+  return [[...guards, ...slow].map(sentence).join(" · "), "warning"];
+}
+
+export function showSafety(safety, mayAct) {
+  const [text, tone] = banner(safety);
+  setText(byId("guards"), text);
+  byId("guards").className = `guards ${tone}`;
+  byId("stop").classList.toggle("latched", safety.stopped);
+  byId("stop").firstChild.textContent = safety.stopped ? "Reset the stop" : "Stop ";
+  byId("stop").lastChild.hidden = safety.stopped;
+  setText(byId("arm"), safety.is_hardware ? (safety.armed ? "Disarm" : "Arm") : "");
+  byId("arm").className = safety.armed ? "" : "primary";
+  byId("arm").disabled = safety.stopped || !mayAct;
+}

@@ -1,0 +1,47 @@
+"""YAML files that people write, read into records, with mistakes named."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from wsp_core.errors import WspError
+from wsp_core.text import read_yaml_mapping
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_document(path: Path, model: type[Model], example: str) -> Model:
+    try:
+        return model.model_validate(_tidy(read_yaml_mapping(path, example), _keys(model)))
+    except ValidationError as error:
+        # A misspelt key is also a missing one, and the spelling is what to mend.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        where = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            nearest = difflib.get_close_matches(str(first["loc"][-1]), _keys(model), n=1)
+            fix = f"did you mean {nearest[0]}?" if nearest else "remove it"
+            raise WspError(f"{path}: {where} is not a setting: {fix}") from error
+        cause = re.sub("^Value error, ", "", first["msg"])
+        seen = "" if isinstance(first["input"], dict) else f", and it is {first['input']!r:.60}"
+        raise WspError(f"{path}: {where + ': ' if where else ''}{cause}{seen}") from error
+
+
+def _keys(model: type[BaseModel]) -> set[str]:
+    schema = model.model_json_schema()
+    parts = (schema, *schema.get("$defs", {}).values())
+    return {key for part in parts for key in part.get("properties", ())}
+
+
+def _tidy(value: Any, keys: set[str]) -> Any:
+    """Settings may be in any letter case. Names that people chose stay as they are."""
+    if isinstance(value, list):
+        return [_tidy(item, keys) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        (low if (low := str(key).strip().lower()) in keys else key): _tidy(item, keys)
+        for key, item in value.items()
+    }

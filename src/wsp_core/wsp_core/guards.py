@@ -1,0 +1,85 @@
+"""Where an arm may be: joint limits, the workspace, the table and the other arm."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wsp_core.limits import Limits
+from wsp_core.robot import Arm, Robot, Vector
+from wsp_core.rotations import Vec3
+from wsp_core.world import Kinematics
+
+JOINT_LIMIT = "joint limit"
+JOINT_SPEED = "joint speed"
+ACCELERATION = "acceleration"
+TOOL_SPEED = "tool speed"
+WORKSPACE = "workspace"
+TABLE = "table clearance"
+ARMS = "arm clearance"
+SINGULARITY = "singularity"
+BLOCKED = "blocked"
+JUMP = "input jump"
+NON_FINITE = "non-finite input"
+SILENCE = "input silent"
+RELEASE = "release the input"
+
+# Weighs a radian of the tool's turn against a metre of its travel.
+TURN_LEVER_M = 0.3
+WEIGHTS = np.array([1, 1, 1, TURN_LEVER_M, TURN_LEVER_M, TURN_LEVER_M])
+
+_ALONG_LINK = np.linspace(0, 1, 8)[:, None, None]
+_BASE_JOINTS = 2  # They may stand on the table.
+_SLACK = 1e-4  # So that a goal on a boundary can be slid along.
+
+Margins = dict[str, Vector]  # By guard. Negative is out of bounds.
+
+
+@dataclass(frozen=True)
+class Guards:
+    robot: Robot
+    kinematics: Kinematics
+    limits: Limits
+    table_height_m: float
+
+    def clamp(self, xyz_m: Sequence[float]) -> tuple[Vec3, list[str]]:
+        """The nearest point that the tool may go to, and the guards that moved it."""
+        limits = self.limits
+        x, y, z = np.clip(xyz_m, limits.workspace_min_m, limits.workspace_max_m).tolist()
+        floor_m = self.table_height_m + limits.table_clearance_m
+        acting = [TABLE] * (xyz_m[2] < floor_m)
+        acting += [WORKSPACE] * ((x, y, max(z, floor_m)) != (*xyz_m[:2], max(xyz_m[2], floor_m)))
+        return (x, y, max(z, floor_m)), acting
+
+    def body(self, arm: Arm, joints_rad: Vector) -> Vector:
+        """Points along the arm's centre line, the tool last."""
+        bones = self.kinematics.skeleton(arm, joints_rad)[_BASE_JOINTS - 1 :]
+        points: Vector = bones[:-1] + _ALONG_LINK * np.diff(bones, axis=0)
+        return points.transpose(1, 0, 2).reshape(-1, 3)
+
+    def others(self, arm: Arm, targets: Vector) -> list[Vector]:
+        arms = (other for other in self.robot.arms if other is not arm)
+        return [self.body(other, targets[self.robot.joint_slice(other)]) for other in arms]
+
+    def margins(self, arm: Arm, joints_rad: Vector, others: Sequence[Vector]) -> Margins:
+        limits, body = self.limits, self.body(arm, joints_rad)
+        lower, upper = zip(*((j.lower_rad, j.upper_rad) for j in arm.joints), strict=True)
+        tool_m, floor_m = body[-1], self.table_height_m + limits.table_clearance_m
+        gaps_m = [np.linalg.norm(body[:, None] - other, axis=2).min() for other in others]
+        box_m = np.minimum(tool_m - limits.workspace_min_m, limits.workspace_max_m - tool_m)
+        return {
+            JOINT_LIMIT: np.minimum(joints_rad - lower, upper - joints_rad),
+            TABLE: body[:, 2] - floor_m + _SLACK,
+            WORKSPACE: box_m + _SLACK,
+            ARMS: np.array(gaps_m) - limits.arm_clearance_m,
+        }
+
+    def dexterity(self, arm: Arm, joints_rad: Vector) -> float:
+        """0 at a singularity."""
+        jacobian = self.kinematics.jacobian(arm, joints_rad) * WEIGHTS[:, None]
+        return float(np.linalg.svd(jacobian, compute_uv=False)[-1])
+
+
+def breaches(now: Margins, then: Margins) -> list[str]:
+    """An arm that is out of bounds may stay where it is, or come back."""
+    return [name for name in now if (then[name] < np.minimum(0.0, now[name]) - 1e-9).any()]

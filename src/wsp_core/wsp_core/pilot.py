@@ -1,0 +1,166 @@
+"""Turns one arm's inputs into a goal for each sample, and refuses doubtful ones."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from wsp_core import guards, rotations
+from wsp_core.clock import SAMPLE_S
+from wsp_core.intents import Intent
+from wsp_core.limits import Limits
+from wsp_core.records import Pose
+from wsp_core.robot import Vector
+from wsp_core.rotations import QuatWxyz, Vec3
+
+# How far a goal that velocities move may run ahead of an arm that a guard holds back.
+_LEASH_M = 0.02
+_LEASH_RAD = 0.1
+_LINK_LOST_S = 0.5
+_SHOWN_S = 1.0
+
+
+@dataclass(frozen=True)
+class Wish:
+    goal: Pose | Vector | None = None
+    shift_m: Vec3 = (0.0, 0.0, 0.0)  # What was asked for in this sample, in the world frame.
+    turn_rad: Vec3 = (0.0, 0.0, 0.0)
+    gripper: float | None = None
+    source: str = ""
+    human: bool = True
+
+
+class Pilot:
+    """Times are seconds on a steady clock. One source at a time drives the arm."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._intent: Intent | None = None
+        self._heard_s: dict[str, float] = {}
+        self._goal: Pose | None = None
+        self._anchor: tuple[Pose, Pose, QuatWxyz] | None = None  # Device, tool and frame.
+        self._gripper: Intent | None = None
+        self._barred: dict[str, str] = {}  # Sources that must be let go of first, and why.
+        self._fault = ("", -math.inf)
+
+    def faults(self, now_s: float) -> list[str]:
+        name, since_s = self._fault
+        return [name] if now_s < since_s + _SHOWN_S else []
+
+    def hold(self, why: str, now_s: float, *, bar: bool = False) -> None:
+        """With `bar`, whatever is driving must be let go of before it can drive again."""
+        if self._intent and bar:
+            self._barred[self._intent.source] = why
+        self._intent = self._goal = self._anchor = self._gripper = None
+        self._fault = (why, now_s)
+
+    def hear(self, intent: Intent, now_s: float, targets_rad: Vector, blocker: str) -> bool:
+        """Whether it will move anything. `blocker` is why nothing may move."""
+        source, current = intent.source, self._intent
+        gap_s, self._heard_s[source] = now_s - self._heard_s.get(source, now_s), now_s
+        if intent.is_neutral or (intent.pose is None and gap_s > _LINK_LOST_S):
+            self._barred.pop(source, None)
+        if current and current.source != source and not intent.is_neutral:
+            if now_s - self._heard_s[current.source] <= self._limits.input_timeout_s:
+                return False
+            self._intent = self._goal = self._anchor = current = None
+
+        if fault := self._fault_in(intent, gap_s, targets_rad, blocker):
+            # A stream of joints has no neutral, and its own check for jumps.
+            if intent.pose or (blocker and not intent.is_neutral and not intent.joints_rad):
+                self._barred.setdefault(source, guards.RELEASE if blocker else fault)
+            if not intent.is_neutral or not intent.is_finite:
+                self.hold(fault, now_s)
+            return False
+        if intent.gripper is not None:
+            self._gripper = intent
+        if not intent.is_neutral:
+            if current and (current.pose is None) != (intent.pose is None):
+                self._goal = self._anchor = None
+            self._intent = intent
+        elif current and current.source == source:
+            self._intent = self._goal = self._anchor = None
+        return not intent.is_neutral or intent.gripper is not None
+
+    def _fault_in(self, intent: Intent, gap_s: float, targets_rad: Vector, blocker: str) -> str:
+        limits, last = self._limits, self._intent.pose if self._intent else None
+        if not intent.is_finite:
+            return guards.NON_FINITE
+        if blocker or intent.source in self._barred:
+            return blocker or self._barred[intent.source]
+        if (
+            intent.joints_rad
+            and np.abs(intent.joints_rad - targets_rad).max() > limits.max_jump_rad
+        ):
+            return guards.JUMP
+        if intent.pose and last:
+            if gap_s > _LINK_LOST_S:
+                return guards.RELEASE
+            turn_rad = math.hypot(*rotations.turn_between(last.quat_wxyz, intent.pose.quat_wxyz))
+            if (
+                math.dist(last.xyz_m, intent.pose.xyz_m) > limits.max_jump_m
+                or turn_rad > limits.max_jump_rad
+            ):
+                return guards.JUMP
+        return ""
+
+    def wish(self, now_s: float, sent: Pose, opening: float, camera_wxyz: QuatWxyz) -> Wish:
+        """`sent` and `opening` are where the targets are now."""
+        intent, grip = self._intent, self._gripper
+        if intent and now_s - self._heard_s[intent.source] > self._limits.input_timeout_s:
+            if self._anchor or self._goal or intent.pose is None:
+                self._fault = (guards.SILENCE, now_s)
+            # A pose is remembered, so that what comes next can be checked against it.
+            self._intent = intent if intent.pose else None
+            self._goal = self._anchor = intent = None
+        gripper = None
+        if intent and intent.gripper_per_s:
+            gripper, self._gripper, grip = opening + intent.gripper_per_s * SAMPLE_S, None, None
+        elif grip and grip.gripper is not None:
+            gripper = min(1.0, max(0.0, grip.gripper))
+            if abs(gripper - opening) < 1e-9:
+                self._gripper = gripper = grip = None
+        drivers = [item for item in (intent, grip) if item]
+        human = all(item.human for item in drivers)
+        source = "+".join(dict.fromkeys(item.source for item in drivers))
+        if intent is None or intent.joints_rad is not None:
+            joints = np.array(intent.joints_rad) if intent else None
+            return Wish(joints, gripper=gripper, source=source, human=human)
+
+        frames = {"camera": camera_wxyz, "tool": sent.quat_wxyz}
+        frame = frames.get(intent.frame, (1.0, 0.0, 0.0, 0.0))
+        before = self._goal or sent
+        if intent.pose is not None:
+            self._goal = self._follow(intent.pose, sent, frame)
+            shift_m = rotations.subtract(self._goal.xyz_m, before.xyz_m)
+            turn_rad = rotations.turn_between(before.quat_wxyz, self._goal.quat_wxyz)
+        else:
+            shift_m, turn_rad = (
+                rotations.rotate(frame, rotations.scaled(velocity, SAMPLE_S))
+                for velocity in (intent.linear_m_s, intent.angular_rad_s)
+            )
+            moves = any(shift_m) or any(turn_rad)
+            self._goal = _leashed(_moved(before, shift_m, turn_rad), sent) if moves else None
+        return Wish(self._goal, shift_m, turn_rad, gripper, source, human)
+
+    def _follow(self, device: Pose, sent: Pose, frame: QuatWxyz) -> Pose:
+        self._anchor = self._anchor or (device, sent, frame)
+        origin, tool, frame = self._anchor
+        shift_m = rotations.subtract(device.xyz_m, origin.xyz_m)
+        turn_rad = rotations.turn_between(origin.quat_wxyz, device.quat_wxyz)
+        return _moved(tool, rotations.rotate(frame, shift_m), rotations.rotate(frame, turn_rad))
+
+
+def _moved(pose: Pose, shift_m: Vec3, turn_rad: Vec3) -> Pose:
+    turned = rotations.multiply(rotations.from_rotation_vector(turn_rad), pose.quat_wxyz)
+    return Pose(xyz_m=rotations.add(pose.xyz_m, shift_m), quat_wxyz=rotations.normalised(turned))
+
+
+def _leashed(goal: Pose, sent: Pose) -> Pose:
+    shift_m = rotations.subtract(goal.xyz_m, sent.xyz_m)
+    turn_rad = rotations.turn_between(sent.quat_wxyz, goal.quat_wxyz)
+    return _moved(
+        sent,
+        rotations.scaled(shift_m, 1 / max(1.0, math.hypot(*shift_m) / _LEASH_M)),
+        rotations.scaled(turn_rad, 1 / max(1.0, math.hypot(*turn_rad) / _LEASH_RAD)),
+    )

@@ -1,0 +1,119 @@
+"""The YAML file that describes a real robot."""
+
+from collections import Counter
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, PositiveFloat, model_validator
+
+from wsp_core import rotations
+from wsp_core.limits import Limits
+from wsp_core.records import Pose, Record
+from wsp_core.rotations import Vec3
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+TopicName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
+
+GRIPPER_ACTIONS = ("gripper_action", "parallel_gripper_action")
+
+
+class Section(Record):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Mount(Section):
+    """A pose in a link's frame. With no link, in the world's."""
+
+    link: str = ""
+    xyz_m: Vec3 = (0.0, 0.0, 0.0)
+    rpy_rad: Vec3 = (0.0, 0.0, 0.0)
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(xyz_m=self.xyz_m, quat_wxyz=rotations.from_roll_pitch_yaw(self.rpy_rad))
+
+
+class GripperConfig(Section):
+    joint: str
+    closed: float  # In the joint's own unit.
+    open: float
+
+    @model_validator(mode="after")
+    def _has_travel(self) -> "GripperConfig":
+        if self.closed == self.open:
+            raise ValueError("closed and open must differ")
+        return self
+
+
+class ArmConfig(Section):
+    joints: tuple[str, ...] = Field(min_length=1)
+    tool: Mount
+    gripper: GripperConfig | None = None
+
+
+class ControllerConfig(Section):
+    type: Literal[
+        "joint_trajectory",
+        "forward_position",
+        "gripper_action",
+        "parallel_gripper_action",
+        "moveit_servo",
+    ]
+    topic: TopicName
+    joints: tuple[str, ...] = Field(min_length=1)  # In the order of the controller's own list.
+    max_effort: PositiveFloat = 20.0
+
+
+class CameraConfig(Section):
+    topic: TopicName
+    info_topic: TopicName | None = None
+    optical_pose: Mount | None = None
+
+    @property
+    def camera_info_topic(self) -> str:
+        parent = self.topic.removesuffix("/compressed").rpartition("/")[0]
+        return self.info_topic or f"{parent}/camera_info"
+
+
+class MockConfig(Section):
+    urdf: str = ""
+    home: dict[str, float] = Field(default_factory=dict)
+
+
+class RobotConfig(Section):
+    name: Name
+    urdf: str = ""  # A file, or empty to read `description_topic`.
+    description_topic: TopicName = "/robot_description"
+    joint_state_topics: tuple[TopicName, ...] = ("/joint_states",)
+    base: Mount = Field(default_factory=Mount)  # The URDF's root, in the world.
+    table_height_m: float
+    arms: dict[Literal["left", "right"], ArmConfig] = Field(min_length=1)
+    controllers: tuple[ControllerConfig, ...]
+    cameras: dict[Name, CameraConfig] = Field(min_length=1)
+    limits: Limits = Field(default_factory=Limits)
+    tasks: dict[Name, str] = Field(default_factory=lambda: {"demonstration": ""}, min_length=1)
+    mock: MockConfig = Field(default_factory=MockConfig)
+
+    @property
+    def joint_names(self) -> list[str]:
+        grippers = [arm.gripper.joint for arm in self.arms.values() if arm.gripper]
+        return [*(name for arm in self.arms.values() for name in arm.joints), *grippers]
+
+    @model_validator(mode="after")
+    def _each_joint_has_one_controller(self) -> "RobotConfig":
+        counts = Counter(name for controller in self.controllers for name in controller.joints)
+        for name, uses in Counter(self.joint_names).items():
+            if uses > 1:
+                raise ValueError(f"{name} is in the arms twice: name each joint once")
+            if (count := counts.pop(name, 0)) != 1:
+                raise ValueError(f"{name} is in {count} controllers: put it in exactly one")
+        if counts:
+            raise ValueError(
+                f"{next(iter(counts))} has a controller, but is in no arm: add it to one"
+            )
+        whole_arms = [arm.joints for arm in self.arms.values()]
+        for controller in self.controllers:
+            if controller.type in GRIPPER_ACTIONS and len(controller.joints) > 1:
+                raise ValueError(f"{controller.topic} is a gripper action: give it one joint")
+            if controller.type == "moveit_servo" and controller.joints not in whole_arms:
+                raise ValueError(f"{controller.topic} takes twists: give it one arm's joints")
+        return self

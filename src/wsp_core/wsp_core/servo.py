@@ -1,0 +1,108 @@
+"""One arm's next joint targets in continuous motion, as far towards a goal as the guards allow."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from wsp_core import guards as named
+from wsp_core import rotations
+from wsp_core.clock import SAMPLE_S
+from wsp_core.guards import WEIGHTS, Guards, breaches
+from wsp_core.records import Pose
+from wsp_core.robot import Arm, Vector
+
+_DAMPING = 0.002
+_LONGEST_REACH_M = 0.05  # For one linear step. A further goal is approached along the way.
+_BRAKING_SHARE = 0.8
+_BLOCKED_M = 0.012  # Beyond what lag explains, pressing on would only wind the target up.
+_SHARES = (1.0, 0.5, 0.2)
+
+
+class Servo:
+    def __init__(self, arm: Arm, guards: Guards) -> None:
+        self._arm = arm
+        self._guards = guards
+        self._limits = guards.limits
+        fastest_rad_s = guards.limits.max_joint_speed_rad_s
+        self._max_rad_s = np.minimum([joint.max_speed_rad_s for joint in arm.joints], fastest_rad_s)
+        self.velocity_rad_s = np.zeros(len(arm.joints))
+
+    def halt(self) -> None:
+        self.velocity_rad_s = np.zeros(len(self._arm.joints))
+
+    def step(
+        self, now_rad: Vector, goal: Pose | Vector | None, measured: Pose, others: Sequence[Vector]
+    ) -> tuple[Vector, list[str]]:
+        """With no goal it brakes. Returns the targets, and the guards that acted."""
+        acting: list[str] = []
+        if goal is not None:
+            wanted = self._wanted_velocity(now_rad, goal, measured, acting)
+            margins = self._guards.margins(self._arm, now_rad, others)
+            for share in _SHARES:
+                velocity, eased = self._accelerate(wanted * share)
+                # Judged where it could stop, so that a boundary never needs a harder stop.
+                braking_s = np.abs(velocity).max() / (2 * self._limits.max_joint_accel_rad_s2)
+                stop_rad = now_rad + velocity * (SAMPLE_S + braking_s)
+                found = breaches(margins, self._guards.margins(self._arm, stop_rad, others))
+                acting += found or [named.ACCELERATION] * eased
+                if not found:
+                    self.velocity_rad_s = velocity
+                    return now_rad + velocity * SAMPLE_S, list(dict.fromkeys(acting))
+        self.velocity_rad_s, _ = self._accelerate(np.zeros(len(now_rad)))
+        return now_rad + self.velocity_rad_s * SAMPLE_S, list(dict.fromkeys(acting))
+
+    def _accelerate(self, wanted: Vector) -> tuple[Vector, bool]:
+        change = wanted - self.velocity_rad_s
+        excess = np.abs(change).max() / (self._limits.max_joint_accel_rad_s2 * SAMPLE_S)
+        return (wanted, False) if excess <= 1 else (self.velocity_rad_s + change / excess, True)
+
+    def _wanted_velocity(
+        self, now_rad: Vector, goal: Pose | Vector, measured: Pose, acting: list[str]
+    ) -> Vector:
+        arm, limits, kinematics = self._arm, self._limits, self._guards.kinematics
+        sent, jacobian = kinematics.forward(arm, now_rad), kinematics.jacobian(arm, now_rad)
+        if isinstance(goal, Pose):
+            xyz_m, clamped = self._guards.clamp(goal.xyz_m)
+            acting += clamped
+            turn_rad = rotations.turn_between(sent.quat_wxyz, goal.quat_wxyz)
+            error = np.array([*rotations.subtract(xyz_m, sent.xyz_m), *turn_rad]) * WEIGHTS
+            error /= max(1.0, float(np.linalg.norm(error)) / _LONGEST_REACH_M)
+            weighted = jacobian * WEIGHTS[:, None]
+            damped = weighted @ weighted.T + _DAMPING**2 * np.eye(6)
+            change_rad = weighted.T @ np.linalg.solve(damped, error)
+        else:
+            change_rad = goal - now_rad
+        furthest_rad = float(np.abs(change_rad).max())
+        arriving_rad_s = math.sqrt(
+            2 * _BRAKING_SHARE * limits.max_joint_accel_rad_s2 * furthest_rad
+        )
+        velocity: Vector = change_rad * min(1 / SAMPLE_S, arriving_rad_s / (furthest_rad or 1))
+
+        twist = jacobian @ velocity
+        excesses = {
+            named.JOINT_SPEED: float((np.abs(velocity) / self._max_rad_s).max()),
+            named.TOOL_SPEED: max(
+                math.hypot(*twist[:3]) / limits.max_tool_speed_m_s,
+                math.hypot(*twist[3:]) / limits.max_tool_turn_rad_s,
+            ),
+        }
+        acting += [name for name, excess in excesses.items() if excess > 1]
+        velocity /= max(1.0, *excesses.values())
+
+        ahead_m = np.subtract(sent.xyz_m, measured.xyz_m)
+        lag_m = limits.lag_s * math.hypot(*(jacobian @ self.velocity_rad_s)[:3])
+        if math.hypot(*ahead_m) > _BLOCKED_M + lag_m and ahead_m @ twist[:3] > 0:
+            acting.append(named.BLOCKED)
+            return velocity * 0
+        return velocity * self._singular_share(now_rad, velocity, acting)
+
+    def _singular_share(self, now_rad: Vector, velocity: Vector, acting: list[str]) -> float:
+        limits = self._limits
+        ahead = self._guards.dexterity(self._arm, now_rad + velocity * SAMPLE_S)
+        if ahead >= limits.singular_slow or ahead >= self._guards.dexterity(self._arm, now_rad):
+            return 1.0
+        acting.append(named.SINGULARITY)
+        return max(
+            0.0, (ahead - limits.singular_stop) / (limits.singular_slow - limits.singular_stop)
+        )

@@ -1,0 +1,69 @@
+"""Gathers one arm's evidence over a window of continuous motion."""
+
+import math
+from collections.abc import Iterable
+
+from wsp_core import rotations
+from wsp_core.clock import SAMPLE_S
+from wsp_core.records import Contact, Pose, Travel
+from wsp_core.rotations import QuatWxyz, Vec3
+
+
+class TravelLog:
+    def __init__(self, arm: str, sent: Pose, opening: float) -> None:
+        self._arm = arm
+        self._sent, self._opening = sent, opening
+        self._peaks = (0.0, 0.0, 0.0)
+        self._latest_contacts: tuple[Contact, ...] = ()
+        self._restart()
+
+    def _restart(self) -> None:
+        self._before = self._sent
+        self._shift_m: Vec3 = (0.0, 0.0, 0.0)
+        self._turn: QuatWxyz = (1.0, 0.0, 0.0, 0.0)
+        # A lagging robot is still finishing the last window's motion, or springing back.
+        self._earlier_peaks, self._peaks = self._peaks, (0.0, 0.0, 0.0)
+        self._contacts: dict[tuple[str, str], Contact] = {}
+        self._guards: dict[str, None] = {}
+        self.touch(self._latest_contacts)
+
+    def add(
+        self, shift_m: Vec3, turn_rad: Vec3, sent: Pose, opening: float, guards: Iterable[str]
+    ) -> None:
+        self._shift_m = rotations.add(self._shift_m, shift_m)
+        self._turn = rotations.multiply(rotations.from_rotation_vector(turn_rad), self._turn)
+        moved = (
+            math.dist(sent.xyz_m, self._sent.xyz_m),
+            math.hypot(*rotations.turn_between(self._sent.quat_wxyz, sent.quat_wxyz)),
+            abs(opening - self._opening),
+        )
+        a, b, c = (
+            max(peak, step / SAMPLE_S) for peak, step in zip(self._peaks, moved, strict=True)
+        )
+        self._peaks, self._sent, self._opening = (a, b, c), sent, opening
+        self._guards |= dict.fromkeys(guards)
+
+    def touch(self, contacts: tuple[Contact, ...]) -> None:
+        """Keeps the hardest between each two bodies."""
+        self._latest_contacts = contacts
+        for contact in contacts:
+            kept = self._contacts.setdefault((contact.body, contact.other), contact)
+            if math.hypot(*contact.force_n) > math.hypot(*kept.force_n):
+                self._contacts[contact.body, contact.other] = contact
+
+    def close(self) -> Travel:
+        m_s, rad_s, per_s = map(max, self._peaks, self._earlier_peaks)
+        travel = Travel(
+            arm=self._arm,
+            requested_shift_m=self._shift_m,
+            requested_turn_rad=rotations.turn_between((1, 0, 0, 0), self._turn),
+            sent_before=self._before,
+            sent_after=self._sent,
+            peak_m_s=m_s,
+            peak_rad_s=rad_s,
+            peak_gripper_per_s=per_s,
+            contacts=tuple(self._contacts.values()),
+            guards=tuple(self._guards),
+        )
+        self._restart()
+        return travel

@@ -1,0 +1,97 @@
+"""A robot's config and URDF as a `Robot`, with frames for the world, the tools and the cameras."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from xml.etree import ElementTree as ET
+
+from wsp_core.errors import WspError, unknown_name
+from wsp_core.robot import Arm, Camera, Gripper, Joint, Robot
+from wsp_core.robot_config import ArmConfig, Mount, RobotConfig
+from wsp_core.text import read_text
+from wsp_core.topics import WORLD_FRAME
+from wsp_sim import mjcf, widowx
+
+BUILT_IN_URDF = "builtin:widowx_ai_pair"
+
+
+def read_urdf(name: str, config_file: Path) -> str:
+    """A file's name is relative to the config."""
+    if name == BUILT_IN_URDF:
+        return widowx.urdf()
+    return read_text(config_file.parent / Path(name).expanduser())
+
+
+def optical_frame(camera: str) -> str:
+    return f"wsp_{camera}_optical_frame"
+
+
+def framed_urdf(config: RobotConfig, urdf: str) -> str:
+    try:
+        model = ET.fromstring(urdf.strip())
+    except ET.ParseError as error:
+        raise WspError(f"the URDF is not valid XML ({error}): give xacro's output") from error
+    links = [link.get("name", "") for link in model.iterfind("link")]
+    children = {child.get("link") for child in model.iterfind("joint/child")}
+    roots = [link for link in links if link not in children]
+    if len(roots) != 1:
+        raise WspError(f"the URDF has {len(roots)} root links: give xacro's output for one robot")
+    root = roots[0]
+    if root != WORLD_FRAME or config.base != Mount():
+        for element in (*model.iter("link"), *model.iter("parent"), *model.iter("child")):
+            for key in ("name", "link"):
+                if element.get(key) == WORLD_FRAME:
+                    element.set(key, "model_world")
+        ET.SubElement(model, "link", name=WORLD_FRAME)
+        root = "model_world" if root == WORLD_FRAME else root
+        mjcf.add_joint(model, "wsp_base", "fixed", WORLD_FRAME, root, config.base.pose)
+
+    mounts = {f"wsp_{name}_tool": arm.tool for name, arm in config.arms.items()}
+    mounts |= {
+        optical_frame(n): c.optical_pose for n, c in config.cameras.items() if c.optical_pose
+    }
+    for frame, mount in mounts.items():
+        if mount.link and mount.link not in links:
+            raise WspError(f"in the URDF, {unknown_name('link', mount.link, links)}")
+        mjcf.add_frame(model, frame, mount.link or WORLD_FRAME, mount.pose)
+    return ET.tostring(model, encoding="unicode")
+
+
+def describe(config: RobotConfig, framed: str, cameras: Sequence[Camera]) -> Robot:
+    joints = {joint.attrib["name"]: joint for joint in ET.fromstring(framed).iterfind("joint")}
+    moving = [name for name, joint in joints.items() if joint.get("type") != "fixed"]
+    for name in config.joint_names:
+        if name not in moving:
+            raise WspError(f"in the URDF, {unknown_name('joint', name, moving)}")
+    arms = [_arm(name, config.arms[name], config, joints) for name in sorted(config.arms)]
+    return Robot(name=config.name, arms=tuple(arms), cameras=tuple(cameras))
+
+
+def _arm(name: str, arm: ArmConfig, config: RobotConfig, joints: dict[str, ET.Element]) -> Arm:
+    by_child = {next(j.iterfind("child")).attrib["link"]: j for j in joints.values()}
+    chain, link = [], f"wsp_{name}_tool"
+    while (joint := by_child.get(link)) is not None:
+        chain += [joint.attrib["name"]] * (joint.get("type") != "fixed")
+        link = next(joint.iterfind("parent")).attrib["link"]
+    if tuple(reversed(chain)) != arm.joints:
+        raise WspError(
+            f"the {name} arm's joints are not those that lead to {arm.tool.link or 'its tool'}: "
+            f"list {', '.join(reversed(chain)) or 'a tool link that they move'}"
+        )
+
+    def described(joint: ET.Element) -> Joint:
+        limit = next((element.attrib for element in joint.iterfind("limit")), {})
+        bounded = joint.get("type") != "continuous"
+        fastest_rad_s = config.limits.max_joint_speed_rad_s
+        return Joint(
+            name=joint.attrib["name"],
+            lower_rad=float(limit.get("lower", 0)) if bounded else -4 * math.pi,
+            upper_rad=float(limit.get("upper", 0)) if bounded else 4 * math.pi,
+            max_speed_rad_s=min(fastest_rad_s, float(limit.get("velocity", 0)) or fastest_rad_s),
+        )
+
+    gripper = Gripper(joint=f"{name}_no_gripper", closed_m=0, open_m=1, present=False)
+    if given := arm.gripper:
+        gripper = Gripper(joint=given.joint, closed_m=given.closed, open_m=given.open)
+    described_joints = tuple(described(joints[joint]) for joint in arm.joints)
+    return Arm(name=name, joints=described_joints, gripper=gripper, tool_frame=f"wsp_{name}_tool")

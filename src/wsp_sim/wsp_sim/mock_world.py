@@ -1,0 +1,153 @@
+"""Any URDF in SAPIEN at a table, for the mock robot."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from xml.etree import ElementTree as ET
+
+import numpy as np
+import sapien
+
+from wsp_core.clock import TICK_S
+from wsp_core.errors import WspError
+from wsp_core.records import Pose
+from wsp_core.robot import Camera, Vector
+from wsp_core.robot_config import RobotConfig
+from wsp_core.topics import WORLD_FRAME
+from wsp_core.world import RgbImage
+from wsp_sim import rendering, scenery, widowx
+from wsp_sim.configured import optical_frame
+from wsp_sim.meshes import lighter
+
+SIZE_PX = (320, 240)
+FOVY_DEG = 50.0
+
+_GAINS = (4000.0, 120.0)  # It runs 30 ms behind its targets.
+_BLOCK_M = 0.05
+
+
+class MockWorld:
+    def __init__(self, config: RobotConfig, framed_urdf: str) -> None:
+        sapien.physx.set_scene_config(enable_tgs=False)
+        sapien.physx.set_body_config(solver_position_iterations=16, solver_velocity_iterations=2)
+        scene = self._scene = sapien.Scene()
+        scene.set_timestep(TICK_S)
+        loader = scene.create_urdf_loader()
+        loader.set_material(1.0, 1.0, 0.0)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "robot.urdf"
+            ET.ElementTree(_loadable(framed_urdf)).write(path)
+            builder = loader.load_file_as_articulation_builder(str(path))
+        for link in builder.link_builders:
+            link.collision_groups[2] |= 1  # It passes through itself.
+        model = self._model = builder.build()
+        model.sleep_threshold = 0
+        for link in model.links:
+            link.disable_gravity = True
+        self._joints = {joint.name: joint for joint in model.active_joints}
+        self.joint_names = list(self._joints)
+        tree = ET.fromstring(framed_urdf)
+        self._mimics = {
+            j.attrib["name"]: m.attrib for j in tree.iterfind("joint") for m in j.iterfind("mimic")
+        }
+        for joint in model.active_joints:
+            joint.set_drive_properties(
+                *_GAINS, force_limit=20 if joint.type == "prismatic" else 300
+            )
+        if unknown := set(config.mock.home) - set(self._joints):
+            raise WspError(f"mock.home has {min(unknown)}, which is not in the URDF: remove it")
+        home = self._with_mimics(config.mock.home)
+        model.set_qpos([home.get(name, 0.0) for name in self.joint_names])
+        self.step(home)
+        self._furnish(config)
+        self._cameras = {
+            name: rendering.SceneCamera(scene, rendering.FAST_SHADER, SIZE_PX, FOVY_DEG)
+            for name in config.cameras
+        }
+
+    def _furnish(self, config: RobotConfig) -> None:
+        top_m, block = config.table_height_m, (_BLOCK_M,) * 3
+        table = Pose(xyz_m=(0, 0, top_m - 0.025))
+        scenery.add_box(self._scene, "table", (3, 3, 0.05), table, (0.62, 0.57, 0.48))
+        for name, rgb in zip(config.arms, ((0.8, 0.02, 0.02), (0.03, 0.5, 0.06)), strict=False):
+            x_m, y_m, _ = self._model.find_link_by_name(f"wsp_{name}_tool").entity_pose.p.tolist()
+            under = Pose(xyz_m=(x_m, y_m + 0.06, top_m + _BLOCK_M / 2))
+            scenery.add_box(self._scene, "block", block, under, rgb, 0.04)
+        self._fallback_eye = sapien.Pose([0, -1.0, top_m + 0.8], [0.4384, -0.8988, 0, 0])
+
+    def lens(self, name: str) -> Camera:
+        width_px, height_px = SIZE_PX
+        return Camera(
+            name=name, optical_frame=name, width_px=width_px, height_px=height_px, fovy_deg=FOVY_DEG
+        )
+
+    def _with_mimics(self, values: Mapping[str, float]) -> dict[str, float]:
+        return dict(values) | {
+            name: values[rule["joint"]] * float(rule.get("multiplier", 1))
+            + float(rule.get("offset", 0))
+            for name, rule in self._mimics.items()
+            if rule["joint"] in values and name in self._joints
+        }
+
+    def step(self, positions: Mapping[str, float]) -> None:
+        for name, position in self._with_mimics(positions).items():
+            self._joints[name].set_drive_target(position)
+        self._scene.step()
+
+    def state(self) -> dict[str, tuple[float, float]]:
+        measured = zip(
+            self._model.get_qpos().tolist(), self._model.get_qvel().tolist(), strict=True
+        )
+        return dict(zip(self.joint_names, measured, strict=True))
+
+    def render(self, camera: str) -> RgbImage:
+        link = self._model.find_link_by_name(optical_frame(camera))
+        return self._cameras[camera].capture(link.entity_pose if link else self._fallback_eye)
+
+
+def _loadable(urdf: str) -> ET.Element:
+    """Without meshes that are not here. If none are left, the links are drawn as rods."""
+    model = ET.fromstring(urdf)
+    for link in model.iterfind("link"):
+        for part in list(link):
+            if (mesh := part.find("geometry/mesh")) is None:
+                continue
+            name = mesh.attrib["filename"]
+            if name.startswith(widowx.MESH_URI):
+                mesh.set(
+                    "filename",
+                    str(lighter(widowx.assets_folder() / name.removeprefix(widowx.MESH_URI))),
+                )
+            elif (file := Path(name.removeprefix("file://"))).is_absolute() and file.is_file():
+                mesh.set("filename", str(file))
+            else:
+                link.remove(part)
+    if model.find("link/visual/geometry/mesh") is not None:
+        return model
+    bare = {
+        link.get("name"): link for link in model.iterfind("link") if link.find("visual") is None
+    }
+    for joint in model.iterfind("joint"):
+        parent, origin = next(joint.iterfind("parent")).get("link"), joint.find("origin")
+        is_ours = parent == WORLD_FRAME or joint.get("name", "").startswith("wsp_")
+        if (
+            parent in bare
+            and "_tcp" not in joint.get("name", "")
+            and origin is not None
+            and not is_ours
+        ):
+            _add_rod(bare[parent], np.array(origin.get("xyz", "0 0 0").split(), dtype=float))
+    return model
+
+
+def _add_rod(link: ET.Element, end_m: Vector) -> None:
+    if (length_m := float(np.linalg.norm(end_m))) > 0.02:
+        tilt_rad, heading_rad = np.arccos(end_m[2] / length_m), np.arctan2(end_m[1], end_m[0])
+        visual = ET.SubElement(link, "visual")
+        ET.SubElement(
+            visual, "origin", xyz=" ".join(map(str, end_m / 2)), rpy=f"0 {tilt_rad} {heading_rad}"
+        )
+        ET.SubElement(ET.SubElement(visual, "geometry"), "box", size=f"0.06 0.06 {length_m + 0.03}")
+        ET.SubElement(
+            ET.SubElement(visual, "material", name="rod"), "color", rgba="0.3 0.36 0.45 1"
+        )
