@@ -10,7 +10,7 @@ teleop: setup
 	$(BIN)/wsp teleop $(ARGS)
 
 test: lint
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .

@@ -5,9 +5,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+
 # Before anything starts DDS. Domains up to 101 stay clear of the ephemeral ports.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 70)
+os.environ["ROS_DOMAIN_ID"] = str(20 + (os.getppid() % 16) * 4 + WORKER % 4)
 for name in ("ROBOTWIN_ROOT", "ROBOTWIN_PYTHON", "WORLDSIMPROBE_TASK3_ANNOTATION_ROOT"):
     os.environ.pop(name, None)
 

@@ -92,3 +92,18 @@ def test_the_replay_launch_file_publishes_a_bag_with_its_frames_and_clock():
         assert "child_frame_id: left_link_1" in ros2(*echo, "/tf", "tf2_msgs/msg/TFMessage")
         assert "sec:" in ros2(*echo, "/clock", "rosgraph_msgs/msg/Clock")
         assert replay.interrupt() == 0
+
+
+def test_the_robot_launch_file_runs_the_mock_with_its_gripper_action(tmp_path):
+    arguments = ("config:=franka", "mock:=true", "port:=0", f"bag_root:={tmp_path}")
+    with Running(
+        ["ros2", "launch", "wsp", "robot.launch.py", *arguments], {"PYTHONUNBUFFERED": "1"}
+    ) as robot:
+        url = robot.expect(r"console is at (\S+)")[1]
+        robot.expect(r"console\]: ready")
+        with Client(url, "ws?detail") as client:
+            client.send("arm")
+            client.until("status", lambda status: status["safety"]["armed"])
+            gripper = client.do("left", "close")["telemetry"]["robot"]["left"]["gripper_runtime"]
+        assert gripper["qpos_mean"] == pytest.approx(0.6, abs=0.03)
+        assert robot.interrupt() == 0

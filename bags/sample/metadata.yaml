@@ -4,7 +4,7 @@ rosbag2_bagfile_information:
   duration:
     nanoseconds: 7300000000
   starting_time:
-    nanoseconds_since_epoch: 1798199825000000000
+    nanoseconds_since_epoch: 1798202790000000000
   message_count: 1639
   topics_with_message_count:
   - topic_metadata:
@@ -159,7 +159,7 @@ rosbag2_bagfile_information:
           sec: 9223372036
           nsec: 854775807
         avoid_ros_namespace_conventions: false
-      type_description_hash: RIHS01_32e219b3ff4893d867f7f3ccb8216a3821ffc949fd3152ece7c5e2b59a55469d
+      type_description_hash: RIHS01_e9465928b2b147f5417d1f21509d924eaff5ac5a607fa77b7282bacb7995cde7
     message_count: 31
   - topic_metadata:
       name: /wsp/telemetry
@@ -249,6 +249,50 @@ rosbag2_bagfile_information:
         avoid_ros_namespace_conventions: false
       type_description_hash: RIHS01_4d829444bea6282861539851db2c7339a27236374c1c7b88d26675c154b99da3
     message_count: 366
+  - topic_metadata:
+      name: /wsp/inputs
+      type: wsp_msgs/msg/Input
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_dad36bb941802b1d24ebd94cfa4283b906e69c6140be5378473264f0f5935a3b
+    message_count: 0
+  - topic_metadata:
+      name: /wsp/requests
+      type: wsp_msgs/msg/Request
+      serialization_format: cdr
+      offered_qos_profiles:
+      - history: keep_last
+        depth: 1000
+        reliability: reliable
+        durability: volatile
+        deadline:
+          sec: 9223372036
+          nsec: 854775807
+        lifespan:
+          sec: 9223372036
+          nsec: 854775807
+        liveliness: automatic
+        liveliness_lease_duration:
+          sec: 9223372036
+          nsec: 854775807
+        avoid_ros_namespace_conventions: false
+      type_description_hash: RIHS01_cdd9be788a8c337ab5a5787657e5ced0e80c40b6276e412e35dd5faf7ffe0a1a
+    message_count: 0
   - topic_metadata:
       name: /wsp/left/tool_pose
       type: geometry_msgs/msg/PoseStamped
@@ -362,13 +406,13 @@ rosbag2_bagfile_information:
   compression_format: ''
   compression_mode: ''
   relative_file_paths:
-  - stack_blocks_two__000000_20261225_115704_967021656_0.mcap
+  - stack_blocks_two__000000_20261225_124629_426656308_0.mcap
   files:
-  - path: stack_blocks_two__000000_20261225_115704_967021656_0.mcap
+  - path: stack_blocks_two__000000_20261225_124629_426656308_0.mcap
     duration:
       nanoseconds: 7300000000
     starting_time:
-      nanoseconds_since_epoch: 1798199825000000000
+      nanoseconds_since_epoch: 1798202790000000000
     message_count: 1639
   custom_data: null
   ros_distro: jazzy

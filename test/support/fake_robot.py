@@ -1,0 +1,88 @@
+"""A UR5e that is wherever it was last told to be, and whose faults a test can switch on."""
+
+import threading
+import time
+
+import yaml
+from geometry_msgs.msg import TwistStamped
+from sensor_msgs.msg import CameraInfo, Image, JointState
+from std_msgs.msg import Float64MultiArray
+
+from support.product import ROOT
+from support.ros import Peer
+
+CONFIG = yaml.safe_load((ROOT / "config/robots/ur5e.yaml").read_text())
+JOINTS = CONFIG["arms"]["left"]["joints"]
+START_RAD = [0.3, -1.5, 1.7, -1.77, -1.57, 0.2]
+
+
+def write_config(folder, edit=lambda config: None):
+    """One arm with no gripper, and a camera with no pose."""
+    config = {
+        "name": "fake",
+        "urdf": str(ROOT / "config/robots/ur5e.urdf"),
+        "joint_state_topics": ["/fake/joint_states"],
+        "base": CONFIG["base"],
+        "table_height_m": 0,
+        "arms": {"right": {"joints": list(JOINTS), "tool": dict(CONFIG["arms"]["left"]["tool"])}},
+        "controllers": [
+            {"type": "forward_position", "topic": "/fake/commands", "joints": JOINTS[::-1]}
+        ],
+        "cameras": {"head_camera": {"topic": "/fake/image_raw"}},
+        "limits": {
+            "stale_state_s": 1.5,
+            "max_tracking_error_rad": 0.1,
+            "workspace_max_m": [1, 1, 1],
+        },
+    }
+    edit(config)
+    (folder / "fake.yaml").write_text(yaml.safe_dump(config))
+    return folder / "fake.yaml"
+
+
+class FakeRobot(Peer):
+    def __init__(self):
+        self.positions = dict(zip(JOINTS, START_RAD, strict=True))
+        self.commands, self.twists = [], []
+        self.silent = self.jammed = self._done = False
+
+    def __enter__(self):
+        node = super().__enter__().node
+        self._states = node.create_publisher(JointState, "/fake/joint_states", 1)
+        self._images = node.create_publisher(Image, "/fake/image_raw", 1)
+        self._infos = node.create_publisher(CameraInfo, "/fake/camera_info", 1)
+        node.create_subscription(Float64MultiArray, "/fake/commands", self._obey, 100)
+        node.create_subscription(TwistStamped, "/fake/twists", self.twists.append, 100)
+        node.create_timer(0.02, self._publish)
+        self._thread = threading.Thread(target=self._spin)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *details):
+        self._done = True
+        self._thread.join()
+        super().__exit__(*details)
+
+    def _spin(self):
+        while not self._done:
+            self.executor.spin_once(timeout_sec=0.1)
+
+    def _obey(self, message):
+        self.commands.append(list(message.data)[::-1])
+        if not self.jammed:
+            self.positions = dict(zip(JOINTS, self.commands[-1], strict=True))
+
+    def _publish(self):
+        if not self.silent:
+            names = sorted(self.positions)
+            self._states.publish(
+                JointState(name=names, position=[self.positions[n] for n in names])
+            )
+        image = Image(
+            width=33, height=25, encoding="bgr8", step=99, data=bytes([0, 0, 220] * 33 * 25)
+        )
+        image.header.stamp.sec, image.header.stamp.nanosec = divmod(
+            time.time_ns() - 40_000_000, 10**9
+        )
+        self._images.publish(image)
+        self._infos.publish(CameraInfo(width=33, height=25))

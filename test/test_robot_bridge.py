@@ -1,0 +1,165 @@
+"""The robot bridge, against the mock and against a robot with faults."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from support.bags import read_bag
+from support.fake_robot import JOINTS, START_RAD, FakeRobot, write_config
+from support.page import Console
+from support.product import ROOT, Running, Teleop, command_line, wait_until, wsp
+from support.sockets import Client
+
+CONFIGS = [path.stem for path in sorted((ROOT / "config" / "robots").glob("*.yaml"))]
+SCRIPT = "left up 0.4\nleft lift\nleft yaw_pos 0.5\nleft close"
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"), [*((n, "step") for n in CONFIGS), ("widowx_ai_pair", "continuous")]
+)
+def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, mode):
+    (tmp_path / "script").write_text(SCRIPT)
+    flags = ("--robot", "mock", "--robot", name, "--mode", mode, "--bag-root", tmp_path)
+    driven = wsp("drive", tmp_path / "script", *flags, "--json")
+    assert driven.returncode == 0 and "rejected" not in driven.stderr, driven.stderr
+    assert driven.json["refused"] == 0
+    done = wsp(
+        "export",
+        "task3",
+        driven.json["bag"],
+        "--out",
+        tmp_path / "out",
+        "--allow-scripted",
+        "--json",
+    )
+    assert done.returncode == 0, done.stdout
+    trace = json.loads((Path(done.json["takes"][0]) / "teleoperation_trace.json").read_text())
+    assert (trace["backend"], trace["versions"]["robot"]) == ("robot", "mock")
+    assert len(trace["frame_ages_sec"]) == len(trace["frame_actions"]) == trace["frames"]
+    assert len(trace["action_names"]) == {"franka": 8, "ur5e": 7, "widowx_ai_pair": 14}[name]
+
+    poses = [m.pose.position for m in read_bag(Path(driven.json["bag"]))["/wsp/left/tool_pose"]]
+    moved_m = (poses[-1].x - poses[0].x, poses[-1].y - poses[0].y, poses[-1].z - poses[0].z)
+    # A script's velocities last as long as the wall clock says, so a busy machine cuts them short.
+    assert moved_m == pytest.approx((0, 0.024, 0.02), abs=0.002 if mode == "step" else 0.015)
+    assert "not simulated" in wsp("replay", driven.json["bag"]).stderr
+
+
+@pytest.fixture
+def robot():
+    with FakeRobot() as robot:
+        yield robot
+
+
+def until_disarmed(teleop):
+    return wait_until(lambda: teleop.get("status")["safety"]["cause"], "the robot to be disarmed")
+
+
+def arm(teleop, client):
+    client.send("arm")
+    wait_until(lambda: teleop.get("status")["safety"]["armed"], "the robot to be armed")
+
+
+def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tmp_path, browser):
+    flags = ("--robot", write_config(tmp_path), "--allow-scripted")
+    with Teleop(tmp_path, tmp_path, *flags) as teleop:
+        with Console(browser, teleop.url) as console:
+            page = console.page
+            expect(page.locator("#guards")).to_contain_text("Disarmed")
+            assert console.press("q") == ("right · lift", "refused") and robot.commands == []
+            robot.positions[JOINTS[0]] = 0.1  # Moved by hand.
+            expect(page.locator("#arm-figures")).to_contain_text("Joints 6°")
+            page.click("#arm")
+            expect(page.locator("#arm")).to_have_text("Disarm")
+            assert console.press("q") == ("right · lift", "pass")
+            assert robot.commands[0] == pytest.approx([0.1, *START_RAD[1:]], abs=0.002)
+            assert console.press("z") == ("right · close", "refused")
+            page.click("#export")
+            expect(page.locator("#toast")).to_contain_text("Exported and valid")
+            folder = Path(page.inner_text("#toast").partition(": ")[2])
+        assert Image.open(folder / "first_frame.png").getpixel((9, 9)) == pytest.approx(
+            (220, 0, 0), abs=4
+        )
+
+        with Client(teleop.url) as client:
+            client.send("take_control")
+            client.start("demonstration__000001")
+            robot.silent = True
+            assert "stale state" in until_disarmed(teleop)
+            assert "stale state" in client.ask("arm", "error")["message"]
+            robot.silent, robot.jammed = False, True
+
+            def rearmed():
+                client.send("arm")
+                return teleop.get("status")["safety"]["armed"]
+
+            wait_until(rearmed, "fresh state")
+            client.send("command", command="left", scale=2)
+            assert "tracking error" in until_disarmed(teleop)
+            held = [robot.positions[name] for name in JOINTS]
+            wait_until(lambda: robot.commands[-1] == held, "a hold where it stands")
+            assert np.abs(np.subtract(robot.commands[-40:], held)).max() < 0.15
+
+
+def test_the_stop_cuts_a_step_short_and_disarms(robot, tmp_path):
+    config = write_config(
+        tmp_path, lambda c: c["limits"].update(max_tool_speed_m_s=0.01, max_tracking_error_rad=1)
+    )
+    with Teleop(tmp_path, tmp_path, "--robot", config) as teleop, Client(teleop.url) as client:
+        arm(teleop, client)
+        client.send("command", command="left")
+        wait_until(lambda: len(robot.commands) > 5, "the step to begin")
+        client.send("stop")
+        moved_m = client.until("trace_update")["telemetry"]["robot"]["right"]["tcp_xyz"]
+        start_m = client.first["telemetry"]["robot"]["right"]["tcp_xyz"]
+        assert np.linalg.norm(np.subtract(moved_m, start_m)) < 0.03
+        assert until_disarmed(teleop) == "emergency stop"
+        client.send("reset_stop")
+        wait_until(lambda: not teleop.get("status")["safety"]["stopped"], "the reset")
+        assert "disarmed" in client.ask("command", "error", command="up")["message"]
+
+
+def test_moveit_servo_gets_stamped_twists_in_the_base_frame(robot, tmp_path):
+    servo = {"type": "moveit_servo", "topic": "/fake/twists", "joints": JOINTS}
+    config = write_config(tmp_path, lambda config: config.update(controllers=[servo]))
+    with Teleop(tmp_path, tmp_path, "--robot", config) as teleop, Client(teleop.url) as client:
+        arm(teleop, client)
+        client.do("right", "up", scale=0.2)
+    fastest = max(robot.twists, key=lambda message: message.twist.linear.x)
+    assert (fastest.header.frame_id, fastest.header.stamp.sec > 0) == ("base_link", True)
+    assert fastest.twist.linear.x > 0.05 > 0.002 > abs(fastest.twist.linear.y)  # The base faces +y.
+
+
+def test_wsp_drive_never_arms_real_hardware(robot, tmp_path):
+    (tmp_path / "script").write_text("right lift")
+    flags = ("--robot", write_config(tmp_path), "--bag-root", tmp_path)
+    with Running(command_line("drive", tmp_path / "script", *flags)) as drive:
+        drive.expect("waiting for you to arm the robot")
+    assert robot.commands == []
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (
+            lambda c: c.update(joint_state_topics=["/js"]),
+            "nothing publishes /js: the graph has /fake/joint_states",
+        ),
+        (
+            lambda c: c["controllers"][0].update(topic="/arm"),
+            "listens on /arm: the graph has /fake/commands",
+        ),
+        (None, "has no elbow_joint: it has shoulder_lift_joint, shoulder_pan_joint"),
+    ],
+    ids=["topic", "controller", "joint"],
+)
+def test_what_is_missing_is_named_with_what_was_seen(robot, tmp_path, edit, words):
+    if edit is None:
+        robot.positions = {k: v for k, v in robot.positions.items() if k != "elbow_joint"}
+    config = write_config(tmp_path, edit or (lambda _: None))
+    done = wsp("teleop", "--robot", config, "--port", 0, "--discovery-timeout", 5, cwd=tmp_path)
+    assert done.returncode == 2 and words in done.stderr
