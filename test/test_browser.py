@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from support.bags import read_bag
 from support.page import Console
-from support.product import Teleop, wsp
+from support.product import Teleop, wait_until, wsp
 from support.stacking import stack_green_on_red
 
 
@@ -96,7 +96,7 @@ def test_a_refusal_is_shown_with_its_reason(console):
 def test_the_picture_is_in_true_colours_and_cues_and_ghost_are_drawn_over_it(console):
     page, u, v = console.page, *console.screen_position("block1")
     console.wait_for_pixel("#picture", u, v, "r > 140 && g < 90 && b < 90")
-    assert console.painted_share("#overlay") > 0.001
+    wait_until(lambda: console.painted_share("#overlay") > 0.001, "the cues")
     page.keyboard.press("c")
     assert console.painted_share("#overlay") == 0
 

@@ -142,29 +142,30 @@ def test_the_tool_slides_along_the_workspace_and_the_table():
 
 
 def test_the_arms_keep_apart():
-    rig = continuous(arm_clearance_m=0.2)
+    rig = continuous()
     rig.stream(2, twist((0.15, 0, 0)), twist((-0.15, 0, 0), arm="right"))
-    assert 0.195 < np.linalg.norm(tool(rig) - tool(rig, "right")) < 0.21
+    assert np.linalg.norm(tool(rig) - tool(rig, "right")) == pytest.approx(0.2 + 0.09, abs=0.006)
+    assert not any(travel.contacts for result in rig.results for travel in result.travels)
     assert "arm clearance" in rig.guards
 
 
 def test_it_slows_towards_a_singularity_and_leaves_at_full_speed():
     rig = continuous()
-    rig.stream(4, twist((0, 0.15, 0)))
+    rig.stream(4, twist(angular=(0, 0.6, 0)))  # Turned sideways, two wrist axes line up.
     arm, joints = rig.world.robot.arms[0], rig.samples[-1][1][:6]
     jacobian = rig.world.kinematics.jacobian(arm, joints) * [[1], [1], [1], [0.3], [0.3], [0.3]]
     assert "singularity" in rig.guards and np.linalg.svd(jacobian)[1][-1] > 0.007
     assert np.abs(speeds(rig)[-1]).max() < 0.2
-    far_m = tool(rig)
-    rig.stream(1, twist((0, -0.1, 0)))
-    assert (tool(rig) - far_m)[1] < -0.08
+    far = turn(rig.now.arms[0].tool_pose)
+    rig.stream(1, twist(angular=(0, -0.6, 0)))
+    assert (turn(rig.now.arms[0].tool_pose) * far.inv()).magnitude() > 0.5
 
 
 def test_pressing_on_an_obstacle_does_not_wind_the_target_up():
     rig = continuous(table_clearance_m=-0.5)
     rig.stream(3, twist((-0.03, 0, -0.1)))
     target = rig.world.kinematics.forward(rig.world.robot.arms[0], rig.samples[-1][1][:6])
-    assert 0.72 < target.xyz_m[2] < 0.735 and "blocked" in rig.guards
+    assert 0.715 < target.xyz_m[2] < 0.735 and "blocked" in rig.guards
     assert statuses(rig) == {"pass", "warning"}
 
 

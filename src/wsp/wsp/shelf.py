@@ -55,6 +55,7 @@ class DiskShelf:
             "exported": exported,
             "resumable": interrupted and not exported and not info.on_hardware,
             **(end.tally.model_dump() if end else {}),
+            "backend": info.backend,
             "mode": info.settings.mode,
             "undos": end.undos if end else 0,
             "source_type": end.tally.source_type if end else None,

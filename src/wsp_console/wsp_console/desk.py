@@ -171,9 +171,10 @@ class Desk:
         """Updates the queue's progress, and the offer to continue the last take."""
         queue, takes = await self._queue(), await self.shelf.takes()
         last = next((take for take in takes if not self._is_open(take["take_id"])), None)
+        here = self.board.info.backend if self.board.info else "robotwin"  # Only that starts idle.
         self.board.notes = {
             "queue": {"done": len(queue) - len(outstanding(queue, takes)), "total": len(queue)},
-            "resumable": last if last and last["resumable"] else None,
+            "resumable": last if last and last["resumable"] and last["backend"] == here else None,
         }
         self.board.announce()
 

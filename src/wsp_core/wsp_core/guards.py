@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wsp_core import rotations
 from wsp_core.limits import Limits
 from wsp_core.robot import Arm, Robot, Vector
 from wsp_core.rotations import Vec3
@@ -52,10 +53,14 @@ class Guards:
         return (x, y, max(z, floor_m)), acting
 
     def body(self, arm: Arm, joints_rad: Vector) -> Vector:
-        """Points along the arm's centre line, the tool last."""
+        """Points along the arm's centre line and across its hand, the tool last."""
         bones = self.kinematics.skeleton(arm, joints_rad)[_BASE_JOINTS - 1 :]
         points: Vector = bones[:-1] + _ALONG_LINK * np.diff(bones, axis=0)
-        return points.transpose(1, 0, 2).reshape(-1, 3)
+        turn, limits = self.kinematics.forward(arm, joints_rad).quat_wxyz, self.limits
+        corner_m = rotations.rotate(turn, (-limits.hand_back_m, -limits.hand_width_m / 2, 0))
+        across_m = rotations.rotate(turn, (0, limits.hand_width_m, 0))
+        hand = bones[-1] + corner_m + _ALONG_LINK[:, 0] * across_m
+        return np.vstack([hand, points.transpose(1, 0, 2).reshape(-1, 3)])
 
     def others(self, arm: Arm, targets: Vector) -> list[Vector]:
         arms = (other for other in self.robot.arms if other is not arm)

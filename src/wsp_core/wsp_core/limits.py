@@ -18,6 +18,8 @@ class Limits(Record):
     workspace_max_m: Vec3 = (0.7, 0.5, 1.5)
     table_clearance_m: float = 0.003
     arm_clearance_m: NonNegativeFloat = 0.09  # Between the arms' centre lines.
+    hand_width_m: NonNegativeFloat = 0.2  # The centre line has a crossbar this long, for the hand,
+    hand_back_m: NonNegativeFloat = 0.1  # and this far behind the tool.
 
     # The Jacobian's least singular value, in metres a radian.
     singular_slow: PositiveFloat = 0.03

@@ -13,6 +13,7 @@ import { Transport } from "./transport.js";
 
 const state = { status: null, info: null, telemetry: null, control: { holder: "nobody", asker: "nobody" } };
 let askedForFirstTake = false;
+let redrawing = null;
 const complain = (error) => toast(error.message, "fail");
 
 const operator = byId("operator");
@@ -95,8 +96,12 @@ const handlers = {
   },
   telemetry(telemetry) {
     state.telemetry = telemetry;
-    showSuccess(telemetry);
-    redraw();
+    // However fast it comes, the page must stay free to send its input.
+    redrawing ??= requestAnimationFrame(() => {
+      redrawing = null;
+      showSuccess(state.telemetry);
+      redraw();
+    });
   },
   log: ({ row }) => showLogRow(row),
   log_reset: ({ rows }) => resetLog(rows),

@@ -11,17 +11,22 @@ export function drawOverlay({ info, telemetry, arm: activeArm, scale }, ghost) {
   const canvas = byId("overlay");
   if (!info || !telemetry) return;
   const camera = info.robot.cameras[0];
-  canvas.width = WIDTH_PX; // Also clears it.
-  canvas.height = (WIDTH_PX * camera.height_px) / camera.width_px;
+  const heightPx = (WIDTH_PX * camera.height_px) / camera.width_px;
+  // Drawn in units of WIDTH_PX, on no more pixels than the screen shows.
+  const zoom = Math.min(1, (canvas.clientWidth * devicePixelRatio) / WIDTH_PX) || 1;
+  const size = [Math.round(WIDTH_PX * zoom), Math.round(heightPx * zoom)];
+  if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
   const context = canvas.getContext("2d");
+  context.reset();
+  context.scale(zoom, zoom);
   if (byId("ghost").checked && ghost) {
     context.globalAlpha = 0.4;
-    context.drawImage(ghost, 0, 0, canvas.width, canvas.height);
+    context.drawImage(ghost, 0, 0, WIDTH_PX, heightPx);
     context.globalAlpha = 1;
   }
   if (!byId("cues").checked || !camera.posed) return;
 
-  const project = projector(camera, telemetry.cameras[0].optical_pose, canvas.width, canvas.height);
+  const project = projector(camera, telemetry.cameras[0].optical_pose, WIDTH_PX, heightPx);
   const pen = makePen(context, project);
   const onTable = ([x, y]) => [x, y, info.table_height_m];
   for (const object of telemetry.objects) {

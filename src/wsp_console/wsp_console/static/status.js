@@ -31,7 +31,7 @@ function showControl({ holder, asker }) {
 /** What the recorder says, or the offer to go on with an interrupted take. */
 function showNotice({ error, warning, resumable, received, take_state: takeState, activity }) {
   const offer = resumable && !activity && (takeState !== "recording" || !received);
-  const commands = resumable?.commands ? ` after ${resumable.commands} commands` : "";
+  const commands = resumable?.commands && resumable.mode === "step" ? ` after ${resumable.commands} commands` : "";
   const text = error || warning || (offer ? `A take of ${resumable.episode_id} was interrupted${commands}.` : "");
   byId("notice-text").textContent = sentence(text);
   byId("notice").className = `notice ${error ? "fail" : "warning"}`;
