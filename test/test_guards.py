@@ -151,14 +151,16 @@ def test_the_arms_keep_apart():
 
 def test_it_slows_towards_a_singularity_and_leaves_at_full_speed():
     rig = continuous()
-    rig.stream(4, twist(angular=(0, 0.6, 0)))  # Turned sideways, two wrist axes line up.
-    arm, joints = rig.world.robot.arms[0], rig.samples[-1][1][:6]
-    jacobian = rig.world.kinematics.jacobian(arm, joints) * [[1], [1], [1], [0.3], [0.3], [0.3]]
-    assert "singularity" in rig.guards and np.linalg.svd(jacobian)[1][-1] > 0.007
-    assert np.abs(speeds(rig)[-1]).max() < 0.2
-    far = turn(rig.now.arms[0].tool_pose)
-    rig.stream(1, twist(angular=(0, -0.6, 0)))
-    assert (turn(rig.now.arms[0].tool_pose) * far.inv()).magnitude() > 0.5
+    home = np.array(rig.now.arms[0].joint_targets_rad)
+
+    def wrist_at(angle_rad):  # At a quarter turn, the axes on either side of it line up.
+        return Intent("left", "joints", joints_rad=tuple(home + np.eye(6)[4] * angle_rad))
+
+    rig.stream(3, lambda t: wrist_at(min(t, 1.57)))
+    reached_rad = rig.samples[-1][1][4]
+    assert "singularity" in rig.guards and 1.45 < reached_rad < 1.55
+    rig.stream(0.4, lambda t: wrist_at(reached_rad - t))
+    assert speeds(rig)[-15:, 4] == pytest.approx(-1, abs=0.05)
 
 
 def test_pressing_on_an_obstacle_does_not_wind_the_target_up():

@@ -13,9 +13,19 @@ from support.product import ROOT
 from wsp.parameters import PARAMETERS
 
 ROSDEP = {"aiohttp": "aiohttp", "av": "av", "h5py": "h5py", "numpy": "numpy", "PIL": "pil"}
-ROSDEP |= {"tqdm": "tqdm"}
+ROSDEP |= {"cv2": "opencv", "tqdm": "tqdm"}
 ROSDEP |= {"pydantic": "pydantic", "yaml": "yaml", "yarl": "yarl", "zstandard": "zstandard"}
-ONLY_ON_PYPI = {"fast_simplification", "mcap", "mcap_ros2", "rattler", "sapien"}
+ONLY_ON_PYPI = {
+    "lerobot",
+    "ptlflow",
+    "pyarrow",
+    "torch",
+    "fast_simplification",
+    "mcap",
+    "mcap_ros2",
+    "rattler",
+    "sapien",
+}
 NOT_IMPORTED = {"ros2launch", "rosbag2_storage_mcap"}
 
 
