@@ -53,6 +53,10 @@ def test_next_review_label_discard_and_restore(tmp_path, episode_root, browser):
         row.get_by_text("Review").click()
         video = page.locator("#review-video")
         wait_until(lambda: video.evaluate("video => video.videoWidth") == 160, "the video")
+        with page.expect_popup() as popup:
+            page.click("#review-page")
+        expect(popup.value.locator("#marks > *")).to_have_count(1)
+        popup.value.close()
         page.fill("#review-note", "<i>dropped</i> it")
         page.click('[data-label="bad"]')
         expect(row).to_contain_text("Bad")

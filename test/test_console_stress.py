@@ -107,11 +107,15 @@ def test_a_trace_over_the_limit_is_refused_unread(tmp_path):
     assert done.returncode == 2 and "512 MB" in done.stderr
 
 
-def test_a_link_out_of_the_output_root_is_not_served(teleop):
+def test_links_and_a_benchmarks_files_in_the_output_root_are_not_served(teleop):
     teleop.output_root.mkdir(exist_ok=True)
     (teleop.output_root / "link").symlink_to(__file__)
-    with pytest.raises(HTTPError, match="403"):
-        fetch(teleop.url + "artifact?path=link")
+    (teleop.output_root / "hidden").mkdir()
+    for name in ("manifest.jsonl", "hidden/teleoperation_raw.mp4"):
+        (teleop.output_root / name).touch()
+    for name in ("link", "manifest.jsonl", "hidden/teleoperation_raw.mp4"):
+        with pytest.raises(HTTPError, match="403"):
+            fetch(f"{teleop.url}artifact?path={name}")
 
 
 def test_memory_threads_and_files_are_flat_over_100_takes(teleop, client):

@@ -3,7 +3,6 @@
 import io
 import json
 
-import av
 import cv2
 import numpy as np
 import pytest
@@ -16,16 +15,12 @@ from sensor_msgs.msg import JointState
 from wsp_msgs import msg, srv
 
 from support.bags import read_bag, rewrite_bag, stamp_ns
+from support.datasets import frames
 from support.page import Console
 from support.product import EPISODE, ROOT, SMALL, Running, Teleop, command_line, wsp
 from support.ros import Peer
 
 SAMPLE = ROOT / "bags" / "sample"
-
-
-def frames(path):
-    with av.open(str(path)) as video:
-        return [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
 
 
 def test_a_take_replays_bit_for_bit(bag):

@@ -15,7 +15,7 @@ setup(
         ("share/wsp/launch", [str(p) for p in Path("../../launch").glob("*.launch.py")]),
         *(
             (f"share/wsp/{folder}", [str(p) for p in Path("../..", folder).glob("*.*")])
-            for folder in ("config", "config/joy", "config/robots")
+            for folder in ("config", "config/joy", "config/robots", "config/view")
         ),
     ],
     entry_points={

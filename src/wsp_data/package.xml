@@ -10,6 +10,7 @@
   <exec_depend>python3-av</exec_depend>
   <exec_depend>python3-h5py</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

@@ -49,6 +49,19 @@ class Studio:
         keys["projection_size"] = f"{old.width_px}x{old.height_px}"
         return Footage(lambda: self.frames(new.name, TASK3_FRAME_TICKS), keys)
 
+    def write_masks(self, path: Path) -> None:
+        """The head camera's, for each Task 3 frame."""
+        camera, count = self.world.robot.cameras[0], self.frame_count(TASK3_FRAME_TICKS)
+        shape = (count, camera.height_px, camera.width_px)
+        with (
+            locked(path.parent),
+            staged(path) as partial,
+            npz_stream(partial, "masks", shape, np.bool_) as write,
+        ):
+            for _, _, sample in progress(self.take.samples(TASK3_FRAME_TICKS), count, "mask"):
+                self.world.arrange(sample)
+                write(self.world.layers(camera.name)[0])
+
 
 def render_take(
     studio: Studio,

@@ -3,27 +3,26 @@
 import asyncio
 import shutil
 import tempfile
-from fractions import Fraction
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from wsp.backends import Values
 from wsp_console.backend import Json
-from wsp_core.clock import TICK_HZ
 from wsp_core.errors import WspError
-from wsp_core.files import locked, staged
 from wsp_core.takes import Review
 from wsp_data.bags.catalogue import ListedTake, list_takes, write_review
 from wsp_data.bags.folders import BIN_FOLDER, move_take
 from wsp_data.bags.reader import Bag
-from wsp_data.bags.take import load_take
 from wsp_data.json_text import read_json_object
 from wsp_data.task3 import trace
 from wsp_data.task3.export import export_take
 from wsp_data.task3.live_keys import file_paths
 from wsp_data.task3.validation import validate_path
-from wsp_data.video import decode_jpeg, write_video
+from wsp_data.view.ours import reel_of_bag
+from wsp_data.view.site import Site
 
-_KEPT_VIDEOS = 8
+_KEPT_SITES = 4
 
 
 class DiskShelf:
@@ -31,10 +30,11 @@ class DiskShelf:
         self.output_root = Path(values["output_root"]).expanduser().absolute()
         self._bag_root = Path(values["bag_root"]).expanduser().absolute()
         self._allow_scripted = values["allow_scripted"]
-        self._videos = Path(tempfile.mkdtemp(prefix="wsp-review-"))
+        self._scratch = Path(tempfile.mkdtemp(prefix="wsp-review-"))
+        self._sites: dict[str, Site] = {}
 
     def close(self) -> None:
-        shutil.rmtree(self._videos, ignore_errors=True)
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _root(self, binned: bool) -> Path:
         return self._bag_root / BIN_FOLDER if binned else self._bag_root
@@ -92,23 +92,18 @@ class DiskShelf:
             reply["dataset_row"] = read_json_object(folder / trace.ROW_FILE, "an intact take")
         return reply
 
-    async def video(self, take_id: str) -> Path:
-        return await asyncio.to_thread(self._video, await self._find(take_id))
-
-    def _video(self, bag: Path) -> Path:
-        path = self._videos / f"{bag.name}-{Bag(bag).files[-1].stat().st_size}.mp4"
-        with locked(self._videos):
-            if not path.exists():
-                for old in sorted(self._videos.iterdir(), key=lambda p: -p.stat().st_mtime)[
-                    _KEPT_VIDEOS:
-                ]:
-                    old.unlink()
-                take = load_take(bag)
-                jpegs = take.jpegs(take.info.robot.cameras[0].name, take.info.frame_ticks)
-                with staged(path) as partial:
-                    rate = Fraction(TICK_HZ, take.info.frame_ticks)
-                    write_video(partial, map(decode_jpeg, jpegs), rate, keyframe_every=10)
-        return path
+    async def review_files(self, take_id: str) -> Callable[[str], Path | None]:
+        bag = await self._find(take_id)
+        key = f"{bag.name}-{Bag(bag).files[-1].stat().st_size}"
+        if key not in self._sites:
+            if len(self._sites) >= _KEPT_SITES:
+                del self._sites[oldest := next(iter(self._sites))]
+                shutil.rmtree(self._scratch / oldest, ignore_errors=True)
+            (self._scratch / key).mkdir()
+            self._sites[key] = Site(
+                self._scratch / key, take_id, [(take_id, partial(reel_of_bag, bag))], []
+            )
+        return self._sites[key].file
 
     async def review(self, take_id: str, review: Review) -> None:
         try:

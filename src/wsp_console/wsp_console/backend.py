@@ -1,5 +1,6 @@
 """What the console needs from the rest of wsp."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -64,7 +65,8 @@ class Shelf(Protocol):
     async def evaluate(self, take_id: str) -> Json:
         """The validation report. The take may be open."""
 
-    async def video(self, take_id: str) -> Path: ...
+    async def review_files(self, take_id: str) -> Callable[[str], Path | None]:
+        """The review page's data files, by name."""
 
     async def review(self, take_id: str, review: Review) -> None: ...
 

@@ -6,6 +6,7 @@ from aiohttp import web
 
 from wsp_console.desk import Desk
 from wsp_console.protocol import parse_request
+from wsp_console.review import respond
 from wsp_console.scenes import scene_list
 from wsp_core.errors import WspError
 
@@ -19,7 +20,7 @@ class Routes:
             web.get("/api/scenes", self._scenes),
             web.get("/api/episodes/{episode_id}", self._episode),
             web.get("/api/takes", self._takes),
-            web.get("/api/takes/{take_id}/video", self._take_video),
+            web.get("/view/{take_id}/{name:.*}", self._review),
             web.post("/api/export-trace", self._export),
             web.post("/api/evaluate-trace", self._evaluate),
             web.get("/reference-video", self._reference_video),
@@ -42,8 +43,9 @@ class Routes:
         takes = await self._desk.shelf.takes(binned="bin" in request.query)
         return web.json_response({"takes": takes})
 
-    async def _take_video(self, request: web.Request) -> web.StreamResponse:
-        return web.FileResponse(await self._desk.shelf.video(request.match_info["take_id"]))
+    async def _review(self, request: web.Request) -> web.StreamResponse:
+        files = await self._desk.shelf.review_files(request.match_info["take_id"])
+        return await respond(request.match_info["name"], files)
 
     async def _export(self, request: web.Request) -> web.Response:
         asked = parse_request(await request.read(), "export_trace")
@@ -83,4 +85,11 @@ class Routes:
             raise web.HTTPForbidden(text="Only files under the output root are served.")
         if not path.is_file():
             raise web.HTTPNotFound(text="There is no such file.")
+        # The root may also hold a benchmark's manifests and hidden references.
+        shelf = self._desk.shelf
+        ours = {
+            take["take_id"] for binned in (False, True) for take in await shelf.takes(binned=binned)
+        }
+        if path.parent.parent != root or path.parent.name not in ours:
+            raise web.HTTPForbidden(text="Only the takes that were recorded here are served.")
         return web.FileResponse(path)

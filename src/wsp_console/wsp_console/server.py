@@ -11,10 +11,10 @@ from wsp_console.access import check_origin, check_token
 from wsp_console.sockets import Clerk, Sockets
 from wsp_core.errors import WspError
 
-_STATIC = Path(__file__).parent / "static"
+STATIC = Path(__file__).parent / "static"
 _HEADERS = {
     "Cache-Control": "no-cache",
-    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
@@ -32,9 +32,18 @@ async def _add_headers(_request: web.Request, response: web.StreamResponse) -> N
     response.headers.update(_HEADERS)
 
 
+def guarded_app(token: str) -> web.Application:
+    guards = [check_origin(any_host=bool(token)), *([check_token(token)] if token else [])]
+    app = web.Application(
+        middlewares=[*guards, _explain_errors], client_max_size=protocol.MAX_MESSAGE_BYTES
+    )
+    app.on_response_prepare.append(_add_headers)
+    return app
+
+
 def make_app(clerk: Clerk, routes: Iterable[web.RouteDef], token: str) -> web.Application:
     async def page(_request: web.Request) -> web.StreamResponse:
-        return web.FileResponse(_STATIC / "index.html")
+        return web.FileResponse(STATIC / "index.html")
 
     async def status(_request: web.Request) -> web.Response:
         return web.json_response(clerk.board.status())
@@ -42,18 +51,13 @@ def make_app(clerk: Clerk, routes: Iterable[web.RouteDef], token: str) -> web.Ap
     async def keys(_request: web.Request) -> web.Response:
         return web.json_response(text=protocol.key_bindings())
 
-    guards = [check_origin(any_host=bool(token)), *([check_token(token)] if token else [])]
-    app = web.Application(
-        middlewares=[*guards, _explain_errors], client_max_size=protocol.MAX_MESSAGE_BYTES
-    )
-    sockets = Sockets(clerk)
-    app.on_response_prepare.append(_add_headers)
+    app, sockets = guarded_app(token), Sockets(clerk)
     app.on_shutdown.append(sockets.close_all)
     app.add_routes(
         [
             web.get("/", page),
             web.get("/index.html", page),
-            web.static("/static", _STATIC, follow_symlinks=True),  # colcon may symlink them.
+            web.static("/static", STATIC, follow_symlinks=True),  # colcon may symlink them.
             web.get("/ws", sockets.serve),
             web.get("/ws/cameras/{camera}", sockets.serve),
             web.get("/status", status),

@@ -1,6 +1,7 @@
 """Writing files so that they appear whole or not at all."""
 
 import fcntl
+import hashlib
 import os
 import shutil
 import tempfile
@@ -75,6 +76,14 @@ def staged(final: Path) -> Iterator[Path]:
         sync(final.parent)
     finally:
         _remove(partial)
+
+
+def sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -1,7 +1,9 @@
 """JPEG frames and H.264 video."""
 
 import io
-from collections.abc import Iterable
+import math
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -12,12 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from wsp_core.errors import WspError
 from wsp_core.world import RgbImage
 
 _CRF = 21
 
 # The conversion from RGB is BT.601, which is also what readers that ignore tags assume.
 _COLOUR_TAGS = "colormatrix=smpte170m:colorprim=bt709:transfer=iec61966-2-1"
+_ENCODERS = {
+    "h264": ("libx264", {"preset": "veryfast", "x264-params": _COLOUR_TAGS}),
+    "av1": ("libsvtav1", {"preset": "12", "colorspace": "smpte170m", "color_primaries": "bt709"}),
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,16 @@ def encode_png(values: NDArray[Any]) -> bytes:
 
 
 def decode_jpeg(data: bytes) -> RgbImage:
-    return np.asarray(Image.open(io.BytesIO(data)).convert("RGB"))
+    """Or a PNG. A depth image comes out grey, and white at 4 m."""
+    image: Image.Image = Image.open(io.BytesIO(data))
+    if image.mode.startswith("I"):
+        image = Image.fromarray((np.asarray(image) // 16).clip(0, 255).astype(np.uint8))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def even(rgb: RgbImage) -> RgbImage:
+    """Video needs even sides."""
+    return rgb[: len(rgb) // 2 * 2, : rgb.shape[1] // 2 * 2]
 
 
 def write_video(
@@ -51,16 +67,19 @@ def write_video(
     *,
     keyframe_every: int = 250,
     crf: int = _CRF,
+    codec: str = "h264",
 ) -> int:
     """Streams the frames into an MP4 at a constant rate, and returns their number."""
+    os.environ.setdefault("SVT_LOG", "1")  # Errors only.
+    encoder, options = _ENCODERS[codec]
     count = 0
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
-        options = {"crf": str(crf), "preset": "veryfast", "x264-params": _COLOUR_TAGS}
-        stream = container.add_stream("libx264", rate=fps, options=options)
+        stream = container.add_stream(encoder, rate=fps, options={"crf": str(crf), **options})
+        assert isinstance(stream, av.VideoStream)
         stream.pix_fmt = "yuv420p"
         stream.codec_context.gop_size = keyframe_every
-        for rgb in frames:
-            rgb = rgb[: len(rgb) // 2 * 2, : rgb.shape[1] // 2 * 2]  # H.264 needs even sides.
+        stream.codec_context.thread_type = "FRAME"
+        for rgb in map(even, frames):
             if count == 0:
                 stream.height, stream.width = rgb.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
@@ -69,6 +88,38 @@ def write_video(
             count += 1
         container.mux(stream.encode())
     return count
+
+
+def read_video(path: Path, from_s: float = 0.0) -> Iterator[tuple[float, RgbImage]]:
+    """Each frame from that time on, with its time."""
+    try:
+        with av.open(str(path)) as container:
+            stream = container.streams.video[0]
+            stream.thread_type = "AUTO"
+            if from_s > 0:
+                container.seek(round(from_s * av.time_base))
+            for frame in container.decode(stream):
+                if (frame.time or 0.0) >= from_s:
+                    yield frame.time or 0.0, np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
+    except (av.FFmpegError, IndexError) as error:
+        raise WspError(f"{path} is not a whole video ({error}): check the file") from error
+
+
+def frame_times_s(path: Path) -> list[float]:
+    """Without decoding. Empty if it is not a video."""
+    try:
+        with av.open(str(path)) as container:
+            packets = container.demux(container.streams.video[0])
+            return sorted(
+                float(p.pts * p.time_base) for p in packets if p.size and p.pts is not None
+            )
+    except (av.FFmpegError, IndexError):
+        return []
+
+
+def psnr_db(first: RgbImage, second: RgbImage) -> float:
+    difference = first.astype(np.float32) - second
+    return 10 * math.log10(255**2 / max(float(np.mean(difference * difference)), 1e-5))
 
 
 def probe_video(path: Path) -> VideoFacts | None:
@@ -89,3 +140,8 @@ def declared_fps(path: Path) -> float | None:
             return float(container.streams.video[0].average_rate or 0) or None
     except (av.FFmpegError, IndexError):
         return None
+
+
+def codec_of(path: Path) -> str:
+    with av.open(str(path)) as container:
+        return container.streams.video[0].codec.canonical_name

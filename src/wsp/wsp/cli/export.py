@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from wsp.cli import export_lerobot
 from wsp.cli.common import Outcome, add_command, describe_report
 from wsp.cli.render import add_studio_flags, open_studio
 from wsp_core.errors import WspError
@@ -19,7 +20,37 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--allow-scripted", action="store_true", help="Export scripted takes, labelled so"
     )
+    parser.add_argument(
+        "--masks", action="store_true", help="Also write robot masks, for wsp score"
+    )
     add_studio_flags(parser)
+    export_lerobot.register(formats)
+    summary = "Exported takes as a world model's inputs, apart from their reference videos"
+    parser = add_command(formats, "inputs", summary, run_inputs)
+    parser.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help="Or a folder of them")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR")
+
+
+def run_inputs(arguments: argparse.Namespace) -> Outcome:
+    from wsp_data.task3.inputs import export_inputs
+
+    names = export_inputs(arguments.takes, arguments.out)
+    return Outcome({"inputs": names}, f"{len(names)} inputs in {arguments.out}", int(not names))
+
+
+def _write_masks(bag: Path, folder: Path, arguments: argparse.Namespace) -> None:
+    """Beside the take's folder, which never changes."""
+    from wsp_data.bags.folders import latest
+    from wsp_data.bags.take import load_take
+    from wsp_data.scoring.submission import masks_name
+
+    if not (path := folder.with_name(masks_name(folder.name))).exists():
+        take = load_take(latest(bag))
+        camera = take.info.robot.cameras[0]
+        size = arguments.size or f"{camera.width_px}x{camera.height_px}"
+        open_studio(take, argparse.Namespace(**vars(arguments) | {"size": size}), []).write_masks(
+            path
+        )
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
@@ -33,6 +64,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
     for bag in arguments.bags:
         try:  # One bad bag does not hold up the rest.
             exported = export_take(bag, arguments.out, **options)
+            if arguments.masks:
+                _write_masks(bag, exported.folder, arguments)
         except WspError as error:
             print(f"wsp: {error}", file=sys.stderr)
             errors.append({"bag": str(bag), "message": str(error)})

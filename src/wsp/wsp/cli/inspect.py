@@ -11,10 +11,10 @@ from wsp_core.errors import WspError
 
 def register(commands: Any) -> None:
     parser = add_command(
-        commands, "inspect", "Summarise a bag or episode, and list its problems", run
+        commands, "inspect", "Summarise a bag, episode or dataset, and list its problems", run
     )
     parser.add_argument(
-        "path", type=Path, help="Any rosbag2 bag, or a RoboTwin episode's HDF5 file"
+        "path", type=Path, help="A rosbag2 bag, an HDF5 episode or a LeRobot dataset"
     )
 
 
@@ -30,12 +30,16 @@ def _summarise(path: Path) -> dict[str, Any]:
         from wsp_data.episodes.summary import summarise_episode
 
         return summarise_episode(path)
+    if (path / "meta" / "info.json").is_file():
+        from wsp_data.lerobot.reader import StoredDataset
+
+        return StoredDataset(path).summary()
     from wsp_data.bags.reader import is_bag
     from wsp_data.bags.summary import summarise_bag
 
     if is_bag(path):
         return summarise_bag(path)
-    raise WspError(f"{path} is neither a bag nor an episode: give a bag's folder or an HDF5 file")
+    raise WspError(f"{path} is no bag, episode or dataset: give its own folder, or an HDF5 file")
 
 
 def _lines(summary: Mapping[str, Any]) -> Iterator[str]:

@@ -7,7 +7,21 @@ import sys
 from typing import NoReturn
 
 from wsp import __version__
-from wsp.cli import bench, doctor, drive, export, inspect, recover, render, replay, teleop, validate
+from wsp.cli import (
+    bench,
+    doctor,
+    drive,
+    export,
+    inspect,
+    recover,
+    render,
+    replay,
+    score,
+    teleop,
+    validate,
+    verify,
+    view,
+)
 from wsp.cli.common import Outcome
 from wsp_core.errors import NodeDied, WspError
 
@@ -26,16 +40,9 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"wsp {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (
-        teleop,
-        drive,
-        validate,
-        export,
-        inspect,
-        recover,
-        replay,
-        render,
-        doctor,
-        bench,
+        *(teleop, drive, recover, replay, render),
+        *(validate, inspect, view, export, verify, score),
+        *(doctor, bench),
     ):
         module.register(commands)
     return parser

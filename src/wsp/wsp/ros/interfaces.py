@@ -22,6 +22,10 @@ def bag_topic(topic: str, name: str, *, latched: bool = False) -> Topic:
     return Topic(f"/{topic}", name, *_definition_and_hash(name), latched)
 
 
+def definition_of(name: str) -> str:
+    return _definition_and_hash(name)[0]
+
+
 @cache
 def _definition_and_hash(name: str) -> tuple[str, str]:
     # rosidl lists a type's hash with those of everything that it is made of.

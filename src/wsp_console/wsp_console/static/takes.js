@@ -90,7 +90,9 @@ export class Takes {
     this.#chosen = take;
     byId("review").hidden = !take;
     if (take) {
-      byId("review-video").src = `api/takes/${encodeURIComponent(take.take_id)}/video`;
+      const page = `view/${encodeURIComponent(take.take_id)}/`;
+      byId("review-video").src = `${page}episodes/0/camera-0.mp4`;
+      byId("review-page").href = page;
       byId("review-title").textContent = take.take_id;
       byId("review-note").value = take.note;
       this.#showLabel();

@@ -101,11 +101,19 @@ class RecordedTake:
             yield message
 
     def jpegs(self, camera: str, every_ticks: int) -> Iterator[bytes]:
-        """One for each point of the grid. From a free-running camera, the newest by then."""
+        return self.jpegs_at(
+            camera, map(self.info.stamp_ns, range(0, self.last_tick + 1, every_ticks))
+        )
+
+    def jpegs_at(self, camera: str, grid_ns: Iterable[int]) -> Iterator[bytes]:
+        """From a free-running camera, the newest by each time."""
         topic = topics.image(camera)
         stamped = ((m.stamp_ns, m) for m in self.messages() if m.topic == topic)
-        grid_ns = map(self.info.stamp_ns, range(0, self.last_tick + 1, every_ticks))
         return (bytes(message.decode().data) for message, _ in align(stamped, grid_ns))
+
+    def calibration(self, camera: str) -> dict[str, Any]:
+        found = next((m for m in self.messages() if m.topic == topics.camera_info(camera)), None)
+        return calibration_of(found.decode()) if found else {}
 
     def frame_ages_s(self, camera: str, times_s: Iterable[float]) -> list[float]:
         stamped = ((stamp_ns, None) for stamp_ns in self.image_stamps_ns[camera])
@@ -160,6 +168,14 @@ class RecordedTake:
             stored, grid = self.ticks[topic], array("q", range(0, self.last_tick + 1, period))
             if stored != grid:
                 yield f"/{topic} is off its grid: {len(stored)} messages for {len(grid)}"
+
+
+def calibration_of(camera_info: Any) -> dict[str, Any]:
+    return {
+        "intrinsics": list(camera_info.k),
+        "distortion_model": camera_info.distortion_model,
+        "distortion": list(camera_info.d),
+    }
 
 
 def stream_periods(info: TakeInfo) -> dict[str, int]:

@@ -29,6 +29,7 @@ _NEWER_CAMERAS = {
     "cam_left_wrist": "left_camera",
     "cam_right_wrist": "right_camera",
 }
+_MOST_ROW_VALUES = 64
 _TRUE_COLOUR_MARK = b"XPL-RGB1"
 
 
@@ -56,6 +57,23 @@ class EpisodeFile:
             for name, group in self._file.get(parent, {}).items()
             if isinstance(group, h5py.Group) and key in group
         }
+
+    def tables(self) -> dict[str, Any]:
+        """Every dataset of numbers that is small for each row, so not depth or point clouds."""
+        found = {}
+
+        def visit(name: str, item: Any) -> None:
+            is_table = isinstance(item, h5py.Dataset) and item.dtype.kind in "fiub" and item.ndim
+            if is_table and 0 < item.size <= _MOST_ROW_VALUES * len(item):
+                found[name] = item[()]
+
+        self._file.visititems(visit)
+        return found
+
+    def calibration(self, camera: str) -> dict[str, Any]:
+        group = self.cameras()[camera].parent
+        keys = {"intrinsic_cv": "intrinsics", "extrinsic_cv": "world_to_camera_at_start"}
+        return {ours: group[key][0].ravel().tolist() for key, ours in keys.items() if key in group}
 
     def frames(self, camera: str) -> Iterator[RgbImage]:
         """In true colours."""

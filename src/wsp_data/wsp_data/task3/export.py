@@ -12,17 +12,18 @@ from PIL import Image
 
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
-from wsp_core.files import locked, staged, writable_folder
+from wsp_core.files import locked, sha256, staged, writable_folder
 from wsp_core.world import RgbImage
 from wsp_data.bags.folders import latest
 from wsp_data.bags.take import RecordedTake, load_take
+from wsp_data.evidence import sealed
 from wsp_data.json_text import json_pieces, read_json_object, to_json
 from wsp_data.task3 import trace as files
 from wsp_data.task3.entries import Json
 from wsp_data.task3.overlay import captioned
 from wsp_data.task3.rows import dataset_row, write_references
 from wsp_data.task3.validation import validate_folder
-from wsp_data.video import decode_jpeg, write_video
+from wsp_data.video import decode_jpeg, even, write_video
 
 
 @dataclass(frozen=True)
@@ -112,5 +113,11 @@ def _write_folder(take: RecordedTake, footage: Footage, folder: Path) -> Json:
     with (folder / files.TRACE_FILE).open("w", encoding="utf-8") as file:
         file.writelines(json_pieces(trace))
     (folder / files.REPORT_FILE).write_text(to_json(dict(sorted(report.items()))), "utf-8")
-    (folder / files.ROW_FILE).write_text(to_json(row), "utf-8")
+    row["evidence"] = {
+        "frames": trace["frames"],
+        "size_px": even(first).shape[1::-1],
+        "frames_are_recorded": not footage.trace_keys,
+        "sha256": {path.name: sha256(path) for path in sorted(folder.iterdir())},
+    }
+    (folder / files.ROW_FILE).write_text(to_json(sealed(row)), "utf-8")
     return report

@@ -3,7 +3,8 @@
 from wsp_core.records import CommandResult, Verdict
 from wsp_core.validation.judge import Judge
 from wsp_core.validation.thresholds import Thresholds
-from wsp_data.task3.entries import evidence_entry
+from wsp_data.bags.take import RecordedTake
+from wsp_data.task3.entries import Json, evidence_entry
 
 
 class LiveJudge:
@@ -33,3 +34,15 @@ class LiveJudge:
                 "messages": [message for _, message in notes],
             }
         )
+
+
+def evidence_trace(take: RecordedTake) -> Json:
+    """Only what the validator reads of a take's trace, which is much quicker to make."""
+    ran = [c.name for c, r in zip(take.commands, take.results, strict=False) if not r.refusal]
+    return {
+        "format_version": take.info.format_version,
+        "screen_step_px": take.info.settings.screen_step_px,
+        "commands": ran,
+        "command_log": [evidence_entry(result) for result in take.executed],
+        "recording_problems": take.problems(),
+    }

@@ -1,0 +1,43 @@
+"""Serves the review page, whose data files someone else makes."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from aiohttp import web
+
+from wsp_console.access import token_for
+from wsp_console.listening import address_of, listen
+from wsp_console.server import STATIC, guarded_app
+
+PAGE_FILES = {path.name: path for path in (STATIC / "view").iterdir()} | {
+    name: STATIC / name for name in ("base.css", "dom.js", "icon.svg")
+}
+
+Files = Callable[[str], Path | None]
+
+
+async def respond(name: str, files: Files) -> web.StreamResponse:
+    path = PAGE_FILES.get(name or "index.html") or await asyncio.to_thread(files, name)
+    if path is None:
+        raise web.HTTPNotFound(text="There is no such file.")
+    return web.FileResponse(path)
+
+
+def serve(host: str, port: int, files: Files, tell: Callable[[str], None]) -> None:
+    """Until Ctrl-C."""
+
+    async def handle(request: web.Request) -> web.StreamResponse:
+        return await respond(request.match_info["name"], files)
+
+    listener = listen(host, port)
+    token = token_for(listener.getsockname()[0])
+    app = guarded_app(token)
+    app.router.add_get("/{name:.*}", handle)
+    web.run_app(
+        app,
+        sock=listener,
+        access_log=None,
+        shutdown_timeout=1,
+        print=lambda _: tell(address_of(listener, token)),
+    )

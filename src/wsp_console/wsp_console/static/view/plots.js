@@ -1,0 +1,74 @@
+// One small chart for each quantity, so that no axis has two units.
+
+import { byId, element } from "./dom.js";
+
+const WIDTH_PX = 640;
+const HEIGHT_PX = 112;
+const COLOURS = { state: "#5aa9ff", value: "#5aa9ff", action: "#ffb454" };
+
+export const figure = (value) => (typeof value === "number" ? `${Number(value.toPrecision(6))}` : `${value ?? "–"}`);
+
+function draw(canvas, series, rows) {
+  const known = series.flatMap(([, values]) => values).filter((value) => value !== null).map(Number);
+  const low = known.reduce((a, b) => Math.min(a, b), Infinity);
+  const high = known.reduce((a, b) => Math.max(a, b), -Infinity);
+  const context = canvas.getContext("2d");
+  context.reset();
+  context.lineWidth = 2.5;
+  for (const [role, values] of series) {
+    context.beginPath();
+    context.strokeStyle = COLOURS[role];
+    context.setLineDash(role === "action" ? [7, 5] : []);
+    values.forEach((value, row) => {
+      const share = high > low ? (value - low) / (high - low) : 0.5;
+      const point = [(row / Math.max(1, rows - 1)) * WIDTH_PX, HEIGHT_PX * (0.93 - 0.86 * share)];
+      if (value !== null) context[(values[row - 1] ?? null) === null ? "moveTo" : "lineTo"](...point);
+    });
+    context.stroke();
+  }
+  if (!known.length) return;
+  context.font = "19px system-ui, sans-serif";
+  context.fillStyle = "#97a1b2";
+  context.fillText(figure(Number(high.toPrecision(3))), 5, 20);
+  context.fillText(figure(Number(low.toPrecision(3))), 5, HEIGHT_PX - 6);
+}
+
+export class Plots {
+  #items = [];
+
+  constructor({ plots, rows }, columns, onSeek) {
+    Object.assign(this, { rows, columns });
+    this.#items = plots.map(({ name, unit, channels }) => {
+      const canvas = element("canvas", { width: WIDTH_PX, height: HEIGHT_PX });
+      const chart = element("div", { className: "chart" }, canvas);
+      chart.onclick = ({ offsetX }) => onSeek(Math.round((offsetX / chart.clientWidth) * (rows - 1)));
+      const series = Object.entries(channels);
+      const outputs = series.map(([role, key]) => element("output", { className: role, title: key }));
+      const caption = element("figcaption", {}, element("span", { title: name }, unit ? `${name}, ${unit}` : name), ...outputs);
+      const node = element("figure", {}, caption, chart);
+      node.dataset.name = name;
+      return { node, canvas, series, outputs };
+    });
+    byId("plots").replaceChildren(...this.#items.map(({ node }) => node));
+    byId("filter").oninput = () => this.#filter();
+    this.#filter();
+  }
+
+  #filter() {
+    const words = byId("filter").value.toLowerCase();
+    for (const { node } of this.#items) node.hidden = !node.dataset.name.toLowerCase().includes(words);
+  }
+
+  redraw() {
+    for (const { canvas, series } of this.#items) {
+      draw(canvas, series.map(([role, key]) => [role, this.columns[key] ?? []]), this.rows);
+    }
+  }
+
+  show(row) {
+    byId("plots").style.setProperty("--cursor", `${(100 * row) / Math.max(1, this.rows - 1)}%`);
+    for (const { series, outputs } of this.#items) {
+      series.forEach(([, key], i) => (outputs[i].value = figure(this.columns[key]?.[row])));
+    }
+  }
+}

@@ -1,0 +1,90 @@
+"""Writes one episode's table and videos, and returns its evidence."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from PIL import Image
+
+from wsp_core.errors import WspError
+from wsp_core.files import sha256, sync
+from wsp_core.world import RgbImage
+from wsp_data.clips import Clip
+from wsp_data.evidence import Json
+from wsp_data.lerobot import statistics
+from wsp_data.lerobot.layout import EVIDENCE_FORMAT_VERSION, Plan
+from wsp_data.video import even, write_video
+
+
+def write_episode(
+    root: Path, clip: Clip, plan: Plan, index: int, first_row: int, task_index: int
+) -> Json:
+    rows = np.arange(len(clip.action))
+    if not len(rows):
+        raise WspError("it is shorter than one row: record a longer one")
+    columns: dict[str, Any] = {
+        "action": clip.action.astype(np.float32),
+        "observation.state": clip.state.astype(np.float32),
+        "timestamp": (rows / float(clip.fps)).astype(np.float32),
+        "frame_index": rows,
+        "episode_index": np.full_like(rows, index),
+        "index": rows + first_row,
+        "task_index": np.full_like(rows, task_index),
+    }
+    if not all(np.isfinite(values).all() for values in columns.values()):
+        raise WspError("it has values that are not finite: leave it out")
+    files = [plan.data_file(index), *(plan.video_file(index, camera) for camera in clip.cameras)]
+    for name in files:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+    table = pa.table({key: _column(values) for key, values in columns.items()})
+    pq.write_table(table, root / files[0], compression="snappy")
+    videos = {
+        camera: _write_camera(root / name, clip, camera, plan)
+        for camera, name in zip(clip.cameras, files[1:], strict=True)
+    }
+    for name in files:
+        sync(root / name)
+    return {
+        "format_version": EVIDENCE_FORMAT_VERSION,
+        "episode_index": index,
+        "frames": len(rows),
+        "instruction": clip.instruction,
+        "shape": {
+            "robot_type": clip.robot_type,
+            "action": clip.action_names,
+            "observation.state": clip.state_names,
+            "camera sizes": {camera: video["size_px"] for camera, video in videos.items()},
+        },
+        "provenance": clip.provenance,
+        "sha256": {name: sha256(root / name) for name in files},
+        "stats": {
+            k: statistics.of_channels(v.reshape(len(rows), -1).T) for k, v in columns.items()
+        },
+        "histograms": {camera: video["histogram"] for camera, video in videos.items()},
+    }
+
+
+def _column(values: Any) -> Any:
+    if values.ndim == 1 or values.shape[1] == 1:
+        return pa.array(values.ravel())
+    return pa.FixedSizeListArray.from_arrays(pa.array(values.ravel()), values.shape[1])
+
+
+def _write_camera(path: Path, clip: Clip, camera: str, plan: Plan) -> Json:
+    histogram, sizes = np.zeros(768, np.int64), set()
+
+    def counted() -> Iterator[RgbImage]:
+        for rgb in map(even, clip.cameras[camera]()):
+            sizes.add((rgb.shape[1], rgb.shape[0]))
+            if len(sizes) > 1:
+                raise WspError(f"{camera} changes size: leave that camera out")
+            histogram[:] += Image.fromarray(rgb).histogram()
+            yield rgb
+
+    options: Json = {"keyframe_every": plan.keyframe_every, "crf": plan.crf, "codec": plan.codec}
+    if (count := write_video(path, counted(), clip.fps, **options)) != len(clip.action):
+        raise WspError(f"{camera} has {count} frames for {len(clip.action)} rows: leave it out")
+    return {"size_px": list(sizes.pop()), "histogram": histogram.reshape(3, 256).tolist()}

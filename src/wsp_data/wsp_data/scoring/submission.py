@@ -1,0 +1,120 @@
+"""The score of a submission against `references.jsonl`."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from wsp_core.errors import WspError
+from wsp_core.text import read_text
+from wsp_data.evidence import Json
+from wsp_data.scoring.flow import Flow
+from wsp_data.scoring.pair import Scored, score_pair, times_of
+
+_GROUP_KEYS = (
+    "action_source_group",
+    "source_group",
+    "source_type",
+    "action_source",
+    "control_source",
+)
+_HORIZON_TOLERANCE_S = 0.100001
+
+
+@dataclass(frozen=True)
+class Job:
+    sample_id: str
+    group: str
+    reference: Path
+    reference_times_s: list[float] | None
+    candidate: Path
+    masks: Path | None
+
+
+def masks_name(take_id: str) -> str:
+    return f"{take_id}.masks.npz"
+
+
+def _rows(path: Path) -> dict[str, Json]:
+    """Those of Task 3, by id."""
+    rows: dict[str, Json] = {}
+    for number, line in enumerate(read_text(path, 1 << 30).split("\n"), start=1):
+        try:
+            row = json.loads(line) if line.strip() else None
+            if row is None or str(
+                row.get("worldsimprobe_task_id") or row["task_id"]
+            ).lower() not in ("task3", "task_3", "3"):
+                continue
+            name = str(row.get("sample_id") or row["row_id"])
+        except (ValueError, KeyError, AttributeError, RecursionError) as error:
+            raise WspError(
+                f"{path}, line {number}: write JSON with a sample_id and a task_id"
+            ) from error
+        if rows.setdefault(name, row) is not row:
+            raise WspError(f"{path} has {name} twice: keep one")
+    return rows
+
+
+def plan_jobs(
+    references: Path, submission: Path, roots: tuple[Path, Path], masks: str | None
+) -> list[Job]:
+    """As in the official evaluator, one missing or invalid candidate stops the whole run."""
+    submitted, jobs = _rows(submission), []
+    for name, row in _rows(references).items():
+        videos = submitted.get(name, {}).get("videos")
+        if not isinstance(videos, dict) or not isinstance(relative := videos.get("candidate"), str):
+            raise WspError(f"{submission} has no videos.candidate for {name}: add its row")
+        if relative.startswith("/") or ".." in Path(relative).parts:
+            raise WspError(f"the candidate of {name} is outside {roots[1]}: give a path inside it")
+        reference = roots[0] / str(row.get("reference_video") or row.get("output_video"))
+        times_s = row.get("canonical_eval_timestamps_sec")
+        _check_candidate(roots[1] / relative, times_s or times_of(reference))
+        mask_file = None if masks == "full" else Path(masks or roots[0]) / masks_name(name)
+        if mask_file and not mask_file.is_file():
+            raise WspError(f"{mask_file} is missing: export with --masks, or pass --masks full")
+        sections = (part for part in (row, row.get("metadata")) if isinstance(part, dict))
+        group = next(
+            (str(s[key]) for s in sections for key in _GROUP_KEYS if s.get(key)), "unspecified"
+        )
+        jobs.append(Job(name, group, reference, times_s, roots[1] / relative, mask_file))
+    if not jobs:
+        raise WspError(f"{references} has no Task 3 row: export a valid take first")
+    return jobs
+
+
+def _check_candidate(path: Path, reference_times_s: list[float]) -> None:
+    times_s, horizon_s = times_of(path), reference_times_s[-1] - reference_times_s[0]
+    if abs((fps := (len(times_s) - 1) / times_s[-1]) - 10) > 0.01:
+        raise WspError(f"{path} plays at {fps:.2f} fps: make it 10")
+    if abs(times_s[-1] - horizon_s) > _HORIZON_TOLERANCE_S:
+        raise WspError(f"{path} lasts {times_s[-1]:.1f} s: make it {horizon_s:.1f} s")
+
+
+def score_jobs(jobs: Iterable[Job], flow: Flow, keep: Callable[[str, Scored], None]) -> Json:
+    rows, groups = [], defaultdict(list)
+    for job in jobs:
+        row: Json = {"sample_id": job.sample_id, "source": job.group}
+        try:
+            scored = score_pair(
+                job.reference, job.candidate, job.masks, flow, job.reference_times_s
+            )
+            keep(job.sample_id, scored)
+            row |= {"score": scored.score, "windows": scored.windows}
+        except WspError as error:
+            row |= {"score": 0.0, "windows": [], "error": str(error)}
+        rows.append(row)
+        if row["score"] is not None:
+            groups[job.group].append(row["score"])
+    by_source = {
+        name: {"score": fmean(scores), "rows": len(scores)} for name, scores in groups.items()
+    }
+    return {
+        "score": fmean(group["score"] for group in by_source.values()) if groups else None,
+        "row_mean": fmean(score for scores in groups.values() for score in scores)
+        if groups
+        else None,
+        "by_source": by_source,
+        "rows": rows,
+    }

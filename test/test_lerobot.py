@@ -1,0 +1,316 @@
+"""`wsp export lerobot`, `wsp verify`, and `wsp inspect` on datasets."""
+
+import json
+import os
+import shutil
+import subprocess
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from rosbags.rosbag2 import Writer
+from rosbags.typesys import Stores, get_typestore
+
+from support import datasets
+from support.bags import read_bag, rewrite_bag
+from support.product import ROOT, Running, command_line, shared, wait_until, wsp
+from wsp_data.evidence import compare_video
+from wsp_data.lerobot.reader import StoredDataset
+
+SAMPLE = ROOT / "bags" / "sample"
+HEAD = "observation.images.head_camera"
+LENGTHS = [5 + (n * 37) % 60 for n in range(24)]
+
+
+def export(*arguments, out, status=0):
+    done = wsp("export", "lerobot", *arguments, "--out", out, "--json")
+    assert done.returncode == status, done.stderr
+    return done.json
+
+
+def load(root, name):
+    return json.loads((root / "meta" / name).read_text())
+
+
+@pytest.fixture(scope="module")
+def episodes(tmp_path_factory):
+    return datasets.write_numbered_episodes(tmp_path_factory.mktemp("e") / "count/clean", LENGTHS)
+
+
+@pytest.fixture(scope="module")
+def many(episodes, tmp_path_factory):
+    export(episodes, out=(out := tmp_path_factory.mktemp("many")))
+    return out
+
+
+def test_a_takes_row_has_the_measured_state_then_and_the_target_after(tmp_path):
+    result, topics = export(SAMPLE, out=tmp_path), read_bag(SAMPLE)
+    rows, states, targets = (
+        datasets.table(tmp_path),
+        topics["/joint_states"],
+        topics["/wsp/joint_actions"],
+    )
+    assert result["frames"] == len(rows["index"]) == len(topics["/wsp/telemetry"]) - 1
+    at = list(states[0].name).index("left_joint_1")
+    assert np.array(rows["observation.state"])[:, 1] == pytest.approx(
+        [m.position[at] for m in states[:-1:5]]
+    )
+    assert np.array(rows["action"])[:, 1] == pytest.approx([m.position[1] for m in targets[5::5]])
+    # On the block, the fingers stay short of their target.
+    assert (
+        np.array(rows["observation.state"])[1:, 6] - np.array(rows["action"])[:-1, 6]
+    ).max() > 0.1
+
+    pictures = datasets.frames(tmp_path / f"videos/{HEAD}/chunk-000/file-000.mp4")
+    jpegs = [
+        cv2.imdecode(m.data, 1)[..., ::-1].copy()
+        for m in topics["/head_camera/image_raw/compressed"]
+    ]
+    assert len(pictures) == len(rows["index"])
+    assert np.argmax([cv2.PSNR(pictures[14], jpeg) for jpeg in jpegs]) == 14
+    assert ((pictures[0][..., 0] > 140) & (pictures[0][..., 1:].max(axis=2) < 90)).sum() > 50
+
+    provenance = load(tmp_path, "wsp/episode_000000.json")["provenance"]
+    assert (provenance["seed"], provenance["source_type"], provenance["success"]) == (
+        0,
+        "scripted",
+        True,
+    )
+    assert provenance["cameras"]["head_camera"]["intrinsics"] == list(
+        topics["/head_camera/camera_info"][0].k
+    )
+    stats = load(tmp_path, "stats.json")[HEAD]
+    assert np.ravel(stats["mean"]) == pytest.approx(
+        np.mean(jpegs[:-1], axis=(0, 1, 2)) / 255, abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("fps", ["30", "50/3"])
+def test_frames_and_cameras_that_the_bag_lacks_are_rendered_and_verified(tmp_path, fps):
+    flags = (
+        "--fps",
+        fps,
+        "--cameras",
+        "left_camera",
+        "--size",
+        "64x48",
+        "--convention",
+        "next_target",
+    )
+    export(SAMPLE, *flags, "--codec", "av1", "--crf", 10, "--format", "v2.1", out=tmp_path)
+    assert load(tmp_path, "info.json")["fps"] == float(Fraction(fps))
+    path = tmp_path / "videos/chunk-000/observation.images.left_camera/episode_000000.mp4"
+    with av.open(str(path)) as video:
+        stream = video.streams.video[0]
+        assert (stream.average_rate, stream.codec.canonical_name) == (Fraction(fps), "av1")
+    rows, pictures = datasets.table(tmp_path), np.array(datasets.frames(path), dtype=int)
+    assert rows["observation.state"][1:] == rows["action"][:-1]
+    fastest = np.abs(np.diff(np.array(rows["action"])[:, :6], axis=0)).max(axis=1).argmax()
+    assert (
+        np.abs(np.diff(pictures[fastest - 1 : fastest + 3], axis=0)).max(axis=(1, 2, 3)).min() > 30
+    )
+    verified = wsp("verify", tmp_path, "--json").json
+    assert (verified["problems"], verified["without_source"], verified["frames"]) == (
+        [],
+        [],
+        len(pictures),
+    )
+    assert StoredDataset(tmp_path).summary()["problems"] == []
+
+
+def test_late_in_many_uneven_episodes_each_row_has_its_own_frame(many):
+    listed, rows = (
+        pq.read_table(many / "meta/episodes/chunk-000/file-000.parquet").to_pylist(),
+        datasets.table(many),
+    )
+    assert [row["length"] for row in listed] == [length - 1 for length in LENGTHS]
+    assert rows["index"] == list(range(sum(LENGTHS) - 24))
+    last = listed[-1]
+    span = slice(last["dataset_from_index"], last["dataset_to_index"])
+    video = many / f"videos/{HEAD}/chunk-000/file-{last[f'videos/{HEAD}/file_index']:03d}.mp4"
+    numbers = [datasets.number_in(rgb) for rgb in datasets.frames(video)]
+    assert (
+        numbers
+        == [state[0] for state in rows["observation.state"][span]]
+        == [a[0] - 1 for a in rows["action"][span]]
+    )
+    assert (
+        numbers[0] == 2300 and load(many, "wsp/episode_000023.json")["provenance"]["seed"] == 1023
+    )
+
+    values, stats = np.array(rows["action"])[:, 0], load(many, "stats.json")["action"]
+    found = [stats[key][0] for key in ("mean", "std", "q01", "q50", "count")]
+    assert found == pytest.approx(
+        [values.mean(), values.std(), *np.percentile(values, [1, 50]), len(values)]
+    )
+    assert wsp("inspect", many, "--json").json["problems"] == []
+
+
+@pytest.mark.skipif("LEROBOT_PYTHON" not in os.environ, reason="LEROBOT_PYTHON names no LeRobot")
+def test_lerobot_itself_gives_the_right_frame_for_each_row(many):
+    line = [
+        os.environ["LEROBOT_PYTHON"],
+        Path(__file__).parent / "support/load_with_lerobot.py",
+        many,
+    ]
+    found = json.loads(
+        subprocess.check_output(line, env={"HF_HUB_OFFLINE": "1", "HOME": str(many.parent)})
+    )
+    assert len(found) > 100
+    for number, state, action, task in found:
+        assert (state, action, task) == (number, number + 1, f"Task {number // 100 % 3}")
+
+
+def test_a_killed_append_leaves_the_dataset_whole_and_a_rerun_finishes_it(episodes, many, tmp_path):
+    export(episodes / "data/episode0.hdf5", out=tmp_path)
+    with Running(command_line("export", "lerobot", episodes, "--out", tmp_path)) as appending:
+        wait_until(
+            lambda: any(tmp_path.glob(".pending/meta/wsp/episode_000002.json")), "two episodes"
+        )
+        appending.process.kill()
+        appending.wait()
+    assert wsp("verify", tmp_path).returncode == 0
+    result = export(episodes, out=tmp_path)
+    assert result["episodes"] == 24 and len(result["skipped"]) >= 3
+    assert datasets.table(tmp_path) == datasets.table(many)
+    assert load(tmp_path, "stats.json") == load(many, "stats.json")
+
+    assert (
+        "the dataset's fps is 50/3"
+        in export(episodes, "--fps", 30, out=tmp_path, status=2)["error"]
+    )
+    assert "camera sizes" in export(SAMPLE, out=tmp_path, status=2)["errors"][0]["message"]
+    assert "did not write it" in export(episodes, out=episodes, status=2)["error"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "data/chunk-000/file-003.parquet",
+        f"videos/{HEAD}/chunk-000/file-020.mp4",
+        "meta/stats.json",
+        "meta/wsp/export.json",
+    ],
+)
+def test_verify_finds_a_changed_byte(many, tmp_path, name):
+    root = shutil.copytree(many, tmp_path / "copy")
+    data = bytearray((root / name).read_bytes())
+    data[len(data) // 2] ^= 1
+    (root / name).write_bytes(data)
+    done = wsp("verify", root, "--json")
+    assert done.returncode == 1 and name in done.json["problems"][0]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "fps", "size_px", "words"),
+    [
+        ([1, 2, 3, 4], 50 / 3, (96, 64), "differs from its source at frame 0"),
+        ([0, 1, 2], 50 / 3, (96, 64), "another number of frames"),
+        ([0, 1, 2, 3], 16, (96, 64), "frame 1 at 0.0600 s"),
+        ([0, 1, 2, 3], 50 / 3, (48, 32), "is 96x64"),
+    ],
+)
+def test_each_frame_is_compared_with_its_source(many, numbers, fps, size_px, words):
+    path = many / f"videos/{HEAD}/chunk-000/file-000.mp4"
+    (problem,), _ = compare_video(path, 4, fps, size_px, map(datasets.numbered, numbers))
+    assert words in problem
+
+
+def test_a_task3_export_is_verified_too(tmp_path):
+    (folder,) = wsp(
+        "export", "task3", SAMPLE, "--out", tmp_path, "--allow-scripted", "--json"
+    ).json["takes"]
+    sound = wsp("verify", tmp_path, "--bag-root", SAMPLE.parent, "--json").json
+    assert sound["problems"] == sound["without_source"] == [] and sound["lowest_psnr_db"] > 30
+    with (Path(folder) / "first_frame.png").open("ab") as file:
+        file.write(b"0")
+    assert "first_frame.png has changed" in wsp("verify", folder).stdout
+
+
+def test_filters(tmp_path):
+    holed = rewrite_bag(
+        SAMPLE, tmp_path / "bag", lambda t, n, m: None if (t, n) == ("/wsp/telemetry", 3) else m
+    )
+    for arguments, words in [
+        ((holed,), "failed validation"),
+        ((SAMPLE, "--source-type", "human"), "scripted"),
+    ]:
+        assert words in export(*arguments, out=tmp_path / "out", status=1)["skipped"][0]["message"]
+    assert (
+        export(holed, "--include-invalid", "--success-only", out=tmp_path / "out")["episodes"] == 1
+    )
+
+
+def test_a_foreign_bag_with_a_slow_jittery_camera(tmp_path):
+    store = get_typestore(Stores.ROS2_JAZZY)
+    kinds = {
+        "/js": "sensor_msgs/msg/JointState",
+        "/cmd": "std_msgs/msg/Float64",
+        "/cam": "sensor_msgs/msg/Image",
+    }
+    with Writer(tmp_path / "bag", version=9) as writer:
+        topics = {
+            name: writer.add_connection(name, kind, typestore=store) for name, kind in kinds.items()
+        }
+
+        def write(topic, time_s, *fields):
+            stamp_ns = round((1000 + time_s) * 1e9)
+            stamp = store.types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9))
+            header = [store.types["std_msgs/msg/Header"](stamp, "")] * (topic != "/cmd")
+            writer.write(
+                topics[topic],
+                stamp_ns,
+                store.serialize_cdr(store.types[kinds[topic]](*header, *fields), kinds[topic]),
+            )
+
+        for n in range(1001):
+            write("/js", n / 100, ["b", "a"], np.array([0, n / 100]), np.array([]), np.array([]))
+            write("/cmd", n / 100, -n / 100)
+        for n in range(295):
+            write(
+                "/cam",
+                n / 29.4 + n % 2 * 1e-4,
+                64,
+                96,
+                "rgb8",
+                0,
+                288,
+                datasets.numbered(n).ravel(),
+            )
+    mapping = (
+        "instruction: Count.\nstate: [{topic: /js, names: [a, b]}]\ncameras: {head_camera: /cam}\n"
+    )
+    (tmp_path / "map.yaml").write_text(mapping + "action: [{topic: /cmd, field: data, names: [a]}]")
+    assert (
+        "--mapping"
+        in export(tmp_path / "bag", out=tmp_path / "out", status=2)["errors"][0]["message"]
+    )
+    assert (
+        export(tmp_path / "bag", "--mapping", tmp_path / "map.yaml", out=tmp_path / "out")["frames"]
+        == 300
+    )
+
+    rows = datasets.table(tmp_path / "out")
+    numbers = [
+        datasets.number_in(rgb)
+        for rgb in datasets.frames(tmp_path / f"out/videos/{HEAD}/chunk-000/file-000.mp4")
+    ]
+    assert (len(numbers), numbers[210]) == (300, 205)
+    assert [*rows["observation.state"][210], rows["action"][210]] == pytest.approx([7, 0, -7.03])
+    camera = load(tmp_path / "out", "wsp/episode_000000.json")["provenance"]["cameras"][
+        "head_camera"
+    ]
+    assert camera["repeated_frames"] == 300 - len(set(numbers)) == 6
+
+
+def test_inspect_reads_what_is_there_and_lists_what_is_not():
+    old = wsp("inspect", shared("lerobot/v21_starvla"), "--json")
+    assert (old.returncode, old.json["episodes"], old.json["frames"]) == (1, 1, 398)
+    assert "the video video.base_view_2 is missing for episodes 2" in old.json["problems"]
+    new = wsp("inspect", shared("lerobot/v30_reachy2"), "--json").json
+    assert (new["episodes"], new["frames"]) == (3, 899)
+    assert "info.json has total_frames 14983, but there are 899" in new["problems"]
