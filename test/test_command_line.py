@@ -104,3 +104,9 @@ def test_a_parameter_takes_its_own_type_or_names_itself(parameter, raw):
         assert type(parameter.check(raw)) is type(parameter.default)
     except WspError as error:
         assert parameter.name in str(error)
+
+
+def test_bench_gives_each_ratio_beside_its_parts():
+    results = wsp("bench", "--quick", "--json", env={"LEROBOT_PYTHON": ""}).json["results"]
+    assert [result["name"] for result in results] == ["growth", "export_lerobot"]
+    assert all(r["ratio"] == pytest.approx(r["product"] / r["baseline"]) for r in results)

@@ -95,7 +95,7 @@ def test_frames_and_cameras_that_the_bag_lacks_are_rendered_and_verified(tmp_pat
         "--fps",
         fps,
         "--cameras",
-        "left_camera",
+        "left_camera,head_camera",
         "--size",
         "64x48",
         "--convention",
@@ -107,7 +107,10 @@ def test_frames_and_cameras_that_the_bag_lacks_are_rendered_and_verified(tmp_pat
     with av.open(str(path)) as video:
         stream = video.streams.video[0]
         assert (stream.average_rate, stream.codec.canonical_name) == (Fraction(fps), "av1")
-    rows, pictures = datasets.table(tmp_path), np.array(datasets.frames(path), dtype=int)
+    rows, pictures = (
+        datasets.table(tmp_path),
+        np.array(datasets.frames(str(path).replace("left_camera", "head_camera")), dtype=int),
+    )
     assert rows["observation.state"][1:] == rows["action"][:-1]
     fastest = np.abs(np.diff(np.array(rows["action"])[:, :6], axis=0)).max(axis=1).argmax()
     assert (
@@ -117,7 +120,7 @@ def test_frames_and_cameras_that_the_bag_lacks_are_rendered_and_verified(tmp_pat
     assert (verified["problems"], verified["without_source"], verified["frames"]) == (
         [],
         [],
-        len(pictures),
+        2 * len(pictures),
     )
     assert StoredDataset(tmp_path).summary()["problems"] == []
 
@@ -154,6 +157,7 @@ def test_late_in_many_uneven_episodes_each_row_has_its_own_frame(many):
 def test_lerobot_itself_gives_the_right_frame_for_each_row(many):
     line = [
         os.environ["LEROBOT_PYTHON"],
+        "-I",
         Path(__file__).parent / "support/load_with_lerobot.py",
         many,
     ]

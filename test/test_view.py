@@ -74,19 +74,16 @@ def test_seeking_in_a_take_is_frame_exact(browser):
         cv2.imdecode(m.data, 1)[..., ::-1].copy()
         for m in topics["/head_camera/image_raw/compressed"]
     ]
-    middles = [
-        (m.before.tick + m.after.tick) // 50
-        for m in topics["/wsp/command_results"]
-        if m.command.name == "lift"
-    ]
+    # Two frames into a full step along the table, no two frames are alike.
+    moves = [m for m in topics["/wsp/command_results"] if m.step == 0.06]
     with viewing(browser, SAMPLE) as page:
-        for row in (middles[2], middles[0]):
-            go_to(page, row)
+        for move in (moves[-1], moves[0]):
+            go_to(page, row := move.before.tick // 25 + 2)
             assert nearest(page, jpegs) == row
             arm = topics["/wsp/telemetry"][row].arms[0]
             expected = [arm.joint_positions_rad[1], arm.joint_targets_rad[1]]
             assert values(page, "left_joint_1") == pytest.approx(expected, abs=1e-5)
-            expect(page.locator("#mark")).to_contain_text("left lift")
+            expect(page.locator("#mark")).to_contain_text(f"left {move.command.name}")
         page.keyboard.press("ArrowLeft")
         expect(page.locator("#row")).to_have_text(str(row - 1))
         assert nearest(page, jpegs) == row - 1

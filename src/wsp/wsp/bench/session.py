@@ -82,3 +82,17 @@ async def teleop(folder: Path, *flags: str) -> AsyncIterator[Session]:
         if process.returncode is None:
             process.terminate()
         await process.communicate()
+
+
+def scripted_bag(folder: Path, commands: int) -> Path:
+    """A take with the usual three cameras."""
+
+    async def record() -> Path:
+        async with teleop(folder) as session:
+            for number in range(commands):
+                await session.command(("up", "right", "down", "left")[number % 4])
+            return Path(
+                (await session.ask({"type": "finish"}, lambda r: r["type"] == "ended"))["bag"]
+            )
+
+    return asyncio.run(record())

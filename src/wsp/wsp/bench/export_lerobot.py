@@ -1,0 +1,84 @@
+"""Bags to a dataset, over LeRobot's own writer at the same codec settings.
+
+That needs `LEROBOT_PYTHON`. Without it the baseline is decoding and encoding the frames alone.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from fractions import Fraction
+from pathlib import Path
+
+from wsp.bench import Result
+from wsp.bench.session import scripted_bag
+from wsp.configuration import resolve
+from wsp.sources import Opener, Source
+from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
+from wsp_core.errors import WspError
+from wsp_data.bags.take import load_take
+from wsp_data.lerobot.dataset import Dataset
+from wsp_data.lerobot.layout import Plan
+from wsp_data.video import decode_jpeg, write_video
+
+_WRITER = Path(__file__).with_name("lerobot_writer.py")
+
+
+def measure(*, quick: bool) -> Result:
+    with tempfile.TemporaryDirectory() as name:
+        folder, plan = Path(name), Plan()
+        bag = scripted_bag(folder, 4 if quick else 60)
+        start_s = time.perf_counter()
+        dataset, source = (
+            Dataset(folder / "ours", plan),
+            Source(bag, Opener(resolve(None, {}), print)),
+        )
+        dataset.add(source.clip(plan.cut), source.key, bag)
+        dataset.finish()
+        ours_s, take = time.perf_counter() - start_s, load_take(bag)
+
+        for camera in take.info.robot.cameras:
+            (frames := folder / "frames" / camera.name).mkdir(parents=True)
+            for row, jpeg in zip(
+                range(dataset.frames), take.jpegs(camera.name, TASK3_FRAME_TICKS), strict=False
+            ):
+                (frames / f"{row:06d}.jpg").write_bytes(jpeg)
+        details: dict[str, object] = {
+            "rows": dataset.frames,
+            "cameras": len(take.info.robot.cameras),
+        }
+        if python := os.environ.get("LEROBOT_PYTHON"):
+            times_s = _lerobot_s(python, folder, plan)
+            return Result(ours_s, times_s["default"], 0.8, details | {"LeRobot's seconds": times_s})
+        return Result(
+            ours_s, _encoding_s(folder, plan), 1.3, details | {"baseline": "encoding alone"}
+        )
+
+
+def _lerobot_s(python: str, folder: Path, plan: Plan) -> dict[str, float]:
+    done = subprocess.run(
+        [python, "-I", _WRITER, folder, str(plan.crf), str(plan.keyframe_every)],
+        env={"HF_HUB_OFFLINE": "1", "HOME": str(folder)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2]
+        raise WspError(f"LeRobot's writer failed ({cause}): check LEROBOT_PYTHON")
+    return dict(json.loads(done.stdout.strip().rpartition("\n")[2]))
+
+
+def _encoding_s(folder: Path, plan: Plan) -> float:
+    start_s = time.perf_counter()
+    for camera in (folder / "frames").iterdir():
+        frames = (decode_jpeg(path.read_bytes()) for path in sorted(camera.iterdir()))
+        write_video(
+            folder / "plain.mp4",
+            frames,
+            Fraction(TASK3_FPS),
+            keyframe_every=plan.keyframe_every,
+            crf=plan.crf,
+        )
+    return time.perf_counter() - start_s
