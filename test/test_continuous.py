@@ -139,8 +139,8 @@ def test_losing_focus_holds_and_the_stop_key_latches(console):
     console.wait_for("telemetry", lambda telemetry: telemetry["tick"] > tick + 100)
     page.keyboard.up("q")
     assert console.latest["telemetry"]["arms"][0]["joint_targets_rad"] == held
-    page.click("#stop")
-    expect(page.locator("#stop")).to_contain_text("Space")
+    page.click("#reset-stop")
+    expect(page.locator("#reset-stop")).to_be_hidden()
 
 
 def test_a_declared_joystick_is_human_and_an_undeclared_twist_is_not(peer, teleop):

@@ -114,7 +114,9 @@ def test_recover_leaves_a_whole_bag_and_mends_a_closed_one_that_was_cut(tmp_path
     assert (whole["bag"], whole["was_whole"]) == (str(tmp_path / "bag"), True)
     (file,) = (tmp_path / "bag").glob("*.mcap")
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    (tmp_path / "bag" / "review.json").write_text('{"label": "bad"}')
     cut = wsp("recover", tmp_path / "bag", "--json").json
+    assert "bad" in Path(cut["bag"], "review.json").read_text()
     assert 0 < cut["commands"] < whole["commands"]
     assert wsp("replay", cut["bag"], "--json").json["identical"]
 

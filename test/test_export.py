@@ -90,7 +90,7 @@ def test_red_is_red_in_every_picture(exported, episode_root):
     for path in (exported / "teleoperation.mp4", original):
         with av.open(str(path)) as video:
             stream = video.streams.video[0]
-            assert (stream.codec_context.name, stream.pix_fmt) == ("h264", "yuv420p")
+            assert (stream.codec_context.name, stream.codec_context.pix_fmt) == ("h264", "yuv420p")
             assert stream.codec_context.colorspace == 6  # BT.601
             assert red_pixels(next(video.decode(stream)).to_ndarray(format="rgb24")) > 1000
 

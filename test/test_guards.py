@@ -144,7 +144,7 @@ def test_the_tool_slides_along_the_workspace_and_the_table():
 def test_the_arms_keep_apart():
     rig = continuous()
     rig.stream(2, twist((0.15, 0, 0)), twist((-0.15, 0, 0), arm="right"))
-    assert np.linalg.norm(tool(rig) - tool(rig, "right")) == pytest.approx(0.2 + 0.09, abs=0.006)
+    assert np.linalg.norm(tool(rig) - tool(rig, "right")) == pytest.approx(0.2 + 0.095, abs=0.006)
     assert not any(travel.contacts for result in rig.results for travel in result.travels)
     assert "arm clearance" in rig.guards
 
@@ -222,6 +222,7 @@ def test_the_stop_latches_and_a_held_key_does_not_resume_after_a_reset():
     rig.interlock.act("stop")
     rig.stream(0.3, twist((0.1, 0, 0)))
     rig.interlock.act("reset")
+    rig.stream(0.6)  # A gap in the link is no letting go.
     rig.stream(0.3, twist((0.1, 0, 0)))
     assert not speeds(rig)[10:].any() and "emergency stop" in rig.guards
     rig.stream(0.02, twist())
@@ -231,6 +232,37 @@ def test_the_stop_latches_and_a_held_key_does_not_resume_after_a_reset():
     steps = Rig(backend=BACKEND)
     steps.interlock.act("stop")
     assert "emergency stop" in steps.do("left", "lift").refusal
+
+
+def test_a_leader_that_moved_during_the_stop_must_come_back_first():
+    rig = continuous()
+    home = np.array(rig.now.arms[0].joint_targets_rad)
+    here, away = (Intent("left", "joints", joints_rad=tuple(home + gap)) for gap in (0, 0.3))
+    rig.stream(0.1, here)
+    rig.interlock.act("stop")
+    rig.stream(0.1, away)
+    rig.interlock.act("reset")
+    rig.stream(0.4, away)
+    assert not speeds(rig).any()
+    rig.stream(0.02, here)
+    rig.stream(0.1, away)
+    assert speeds(rig).any()
+
+
+def test_a_take_that_ends_at_speed_brakes_to_rest():
+    rig = continuous(max_joint_accel_rad_s2=2.0)
+    rig.stream(0.5, twist((0.2, 0, 0)))
+    while rig.take.streamer.is_unfinished:
+        rig.take.streamer.step(rig.clock_s, 0.0, ending=True)
+    assert speeds(rig)[24].any() and not speeds(rig)[-1].any() and rig.samples[-1][0] % 25 == 0
+    assert np.abs(np.diff(speeds(rig), axis=0)).max() / 0.02 <= 2.001
+
+
+def test_a_frozen_arm_fails_though_it_is_only_sent_to_and_fro():
+    rig = continuous(lag_s=0.2)
+    rig.world.advance = lambda *_, **__: None
+    rig.stream(2, lambda t: twist((0.07 * math.cos(2 * math.pi * t), 0, 0)))
+    assert "fail" in statuses(rig)
 
 
 def test_guarded_steps_are_refused_at_a_boundary_and_slowed_to_the_limits():

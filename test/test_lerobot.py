@@ -18,6 +18,7 @@ from rosbags.typesys import Stores, get_typestore
 from support import datasets
 from support.bags import read_bag, rewrite_bag
 from support.product import ROOT, Running, command_line, shared, wait_until, wsp
+from wsp.sources import expand
 from wsp_data.evidence import compare_video
 from wsp_data.lerobot.reader import StoredDataset
 
@@ -309,6 +310,17 @@ def test_a_foreign_bag_with_a_slow_jittery_camera(tmp_path):
         "head_camera"
     ]
     assert camera["repeated_frames"] == 300 - len(set(numbers)) == 6
+
+
+def test_loose_recordings_in_a_folder_are_not_one_split_bag(tmp_path):
+    for name in ("a.mcap", "b.mcap", "split/x_0.mcap", "split/x_1.mcap"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert [path.name for path in expand([tmp_path, tmp_path / "split"])] == [
+        "a.mcap",
+        "b.mcap",
+        "split",
+    ]
 
 
 def test_inspect_reads_what_is_there_and_lists_what_is_not():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from sensor_msgs.msg import Joy
 
 from support.bags import read_bag
 from support.fake_robot import JOINTS, START_RAD, FakeRobot, write_config
@@ -74,7 +75,7 @@ def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tm
             robot.positions[JOINTS[0]] = 0.1  # Moved by hand.
             expect(page.locator("#arm-figures")).to_contain_text("Joints 6°")
             page.click("#arm")
-            expect(page.locator("#arm")).to_have_text("Disarm")
+            expect(page.locator("#disarm")).to_be_enabled()
             assert console.press("q") == ("right · lift", "pass")
             assert robot.commands[0] == pytest.approx([0.1, *START_RAD[1:]], abs=0.002)
             assert console.press("z") == ("right · close", "refused")
@@ -86,7 +87,7 @@ def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tm
         )
 
         with Client(teleop.url) as client:
-            client.send("take_control")
+            wait_until(lambda: client.ask("take_control", "control")["holder"] == "you", "control")
             client.start("demonstration__000001")
             robot.silent = True
             assert "stale state" in until_disarmed(teleop)
@@ -110,13 +111,15 @@ def test_the_stop_cuts_a_step_short_and_disarms(robot, tmp_path):
         tmp_path, lambda c: c["limits"].update(max_tool_speed_m_s=0.01, max_tracking_error_rad=1)
     )
     with Teleop(tmp_path, tmp_path, "--robot", config) as teleop, Client(teleop.url) as client:
+        joy = robot.node.create_publisher(Joy, "/joy", 10)
+        wait_until(lambda: joy.get_subscription_count() == 2, "the bridge to hear the joystick")
         arm(teleop, client)
-        client.send("command", command="left")
+        client.send("command", command="left", scale=0.6)
         wait_until(lambda: len(robot.commands) > 5, "the step to begin")
-        client.send("stop")
+        joy.publish(Joy(buttons=[0, 0, 0, 0, 0, 0, 1]))
         moved_m = client.until("trace_update")["telemetry"]["robot"]["right"]["tcp_xyz"]
         start_m = client.first["telemetry"]["robot"]["right"]["tcp_xyz"]
-        assert np.linalg.norm(np.subtract(moved_m, start_m)) < 0.03
+        assert np.linalg.norm(np.subtract(moved_m, start_m)) < 0.025
         assert until_disarmed(teleop) == "emergency stop"
         client.send("reset_stop")
         wait_until(lambda: not teleop.get("status")["safety"]["stopped"], "the reset")

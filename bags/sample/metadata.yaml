@@ -4,7 +4,7 @@ rosbag2_bagfile_information:
   duration:
     nanoseconds: 7300000000
   starting_time:
-    nanoseconds_since_epoch: 1798202790000000000
+    nanoseconds_since_epoch: 1798204912000000000
   message_count: 1639
   topics_with_message_count:
   - topic_metadata:
@@ -159,7 +159,7 @@ rosbag2_bagfile_information:
           sec: 9223372036
           nsec: 854775807
         avoid_ros_namespace_conventions: false
-      type_description_hash: RIHS01_e9465928b2b147f5417d1f21509d924eaff5ac5a607fa77b7282bacb7995cde7
+      type_description_hash: RIHS01_9f896f834271c5ba17bac58620c334558455342d90e7414bbf6d6527c14b2962
     message_count: 31
   - topic_metadata:
       name: /wsp/telemetry
@@ -406,13 +406,13 @@ rosbag2_bagfile_information:
   compression_format: ''
   compression_mode: ''
   relative_file_paths:
-  - stack_blocks_two__000000_20261225_124629_426656308_0.mcap
+  - stack_blocks_two__000000_20261225_132151_220533181_0.mcap
   files:
-  - path: stack_blocks_two__000000_20261225_124629_426656308_0.mcap
+  - path: stack_blocks_two__000000_20261225_132151_220533181_0.mcap
     duration:
       nanoseconds: 7300000000
     starting_time:
-      nanoseconds_since_epoch: 1798202790000000000
+      nanoseconds_since_epoch: 1798204912000000000
     message_count: 1639
   custom_data: null
   ros_distro: jazzy

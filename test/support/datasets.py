@@ -57,7 +57,7 @@ def write_video(path, pictures, fps):
         stream = container.add_stream("libx264", Fraction(fps), {"preset": "ultrafast", "g": "30"})
         for count, rgb in enumerate(pictures):
             if not count:
-                stream.height, stream.width = rgb.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = rgb.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
         container.mux(stream.encode())
 

@@ -27,6 +27,8 @@ class Console:
         return self
 
     def __exit__(self, *_):
+        # Leaves first, or the server might hear of the next client before this one's end.
+        self.page.goto("about:blank")
         self.context.close()
         assert self.errors == []
 

@@ -1,13 +1,12 @@
 """Owns the take, and runs commands in a world: the simulator's or a real robot's."""
 
 import contextlib
+import math
 import time
 from pathlib import Path
 from typing import Any
 
-from rclpy.event_handler import SubscriptionEventCallbacks
-from rclpy.qos import qos_profile_sensor_data
-from std_msgs.msg import Bool, String
+from std_msgs.msg import String
 from wsp_msgs import msg, srv
 
 from wsp.backends import Backend, camera_choice
@@ -19,7 +18,7 @@ from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime
 from wsp.ros.streams import Streams
 from wsp.staging import stage_take
 from wsp_core import topics
-from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS, TICK_HZ
+from wsp_core.clock import TASK3_FPS, TICK_HZ
 from wsp_core.errors import WspError
 from wsp_core.history import Mark
 from wsp_core.interlock import Interlock
@@ -83,30 +82,23 @@ class Host:
         runtime.serve(srv.ListTasks, topics.LIST_TASKS, self._list_tasks)
         runtime.serve(srv.GetEpisode, topics.GET_EPISODE, self._get_episode)
         runtime.serve(srv.StartTake, topics.START_TAKE, self._start)
-        runtime.serve(srv.SetSafety, topics.SET_SAFETY, self._set_safety)
         runtime.serve(srv.UndoCommand, topics.UNDO, self._undo)
         runtime.serve(srv.EndTake, topics.FINISH_TAKE, self._finish)
         runtime.serve(srv.EndTake, topics.DISCARD_TAKE, self._discard)
 
     def listen_for_stop(self, node: Any) -> None:
-        """Latched or not, reliable or not, any publisher is heard."""
-
-        def on_stop(message: Any) -> None:
-            if message.data:
-                self._interlock.act("stop")
-
-        for qos in (STREAM_QOS, LATCHED_QOS, qos_profile_sensor_data):
-            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-            node.create_subscription(Bool, topics.ESTOP, on_stop, qos, event_callbacks=quiet)
+        """On hardware, `node` is one that a running command does not block."""
+        self.real_time.inputs.listen_for_stop(node, lambda: self._interlock.act("stop"))
+        self._runtime.serve(srv.SetSafety, topics.SET_SAFETY, self._set_safety, node)
 
     async def _set_safety(self, request: Any, _response: Any) -> None:
         self._interlock.act(request.action.strip().lower())
-        self.real_time.report()
 
     def _hardware(self, _info: TakeInfo) -> Hardware | None:
         return None
 
-    def _on_command(self, message: Any) -> None:
+    async def _on_command(self, message: Any) -> None:
+        await self._replay_for(math.inf)
         command, take = Command.model_validate(message), self._take
         if take is None or take.streamer:
             self._streams.refusal_outside_take(command, _NO_STEPS if take else _NO_TAKE)
@@ -139,8 +131,8 @@ class Host:
         is_built_in = self._backend.name == "embedded"
         if mode == "continuous" and is_built_in and values["head_camera_size"] == "auto":
             cameras = camera_choice({**values, "head_camera_size": _REAL_TIME_SIZE})
-        if self._take and self._take.streamer:  # It has yet to run on to a whole frame.
-            reached_ns = self._take.info.stamp_ns(self._take.timeline.tick + TASK3_FRAME_TICKS)
+        if self._take and self._take.streamer:  # It has yet to come to rest.
+            reached_ns = self._take.info.stamp_ns(self._take.timeline.tick + 2 * TICK_HZ)
             self._last_stamp_ns = max(self._last_stamp_ns, reached_ns)
         stage = stage_take(
             self._backend,
@@ -203,11 +195,19 @@ class Host:
         self._undone_s = time.monotonic()
         self._catching_up.reset()
 
-    def _catch_up(self) -> None:
+    async def _catch_up(self) -> None:
         if self._take is None or self._take.goal is None:
             self._catching_up.cancel()
         elif time.monotonic() > self._undone_s + _UNDO_PAUSE_S:
-            self._take.catch_up(_SLICE_S)
+            await self._replay_for(_SLICE_S)
+
+    async def _replay_for(self, most_s: float) -> None:
+        try:
+            if self._take is not None:
+                self._take.catch_up(most_s)
+        except WspError as error:
+            self._runtime.warn(f"{error}. It is finished where the undo left it")
+            await self._close("", discard=False)
 
     async def _finish(self, request: Any, response: Any) -> None:
         closed = await self._close(request.operator_name, discard=False)

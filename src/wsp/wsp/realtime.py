@@ -40,7 +40,7 @@ class RealTime:
         self._safety = node.create_publisher(msg.Safety, topics.SAFETY, LATCHED_QOS)
         self._timer = node.create_timer(SAMPLE_S, self._tick, autostart=False)
         node.create_timer(_REPORT_S, self._while_waiting)
-        Inputs(runtime, self._hear, lambda: interlock.act("stop"))
+        self.inputs = Inputs(runtime, self._hear)
 
     def _now_s(self) -> float:
         return time.monotonic() - self._lost_s
@@ -75,12 +75,16 @@ class RealTime:
         if take is None or take.streamer is None or not take.streamer.running:
             self._timer.cancel()
             return
-        if (behind_s := time.monotonic() - self._due_s) > _MOST_BEHIND_S:
+        # To catch up on hardware would be to send it several samples' motion at once.
+        on_hardware, behind_s = take.info.on_hardware, time.monotonic() - self._due_s
+        if on_hardware and behind_s > _MOST_BEHIND_S:
+            take.streamer.halt()
+        if behind_s > (SAMPLE_S if on_hardware else _MOST_BEHIND_S):
             take.streamer.slipped_s += behind_s
             self._due_s += behind_s
-            self._lost_s += 0 if take.info.on_hardware else behind_s
+            self._lost_s += 0 if on_hardware else behind_s
         line, tick = take.timeline, take.timeline.tick
-        for _ in range(_MOST_STEPS_AT_ONCE):
+        for _ in range(1 if on_hardware else _MOST_STEPS_AT_ONCE):
             if self._due_s > time.monotonic() + SAMPLE_S / 2:
                 break
             self._step(take, ending=False)
@@ -104,7 +108,7 @@ class RealTime:
     def finish(self) -> None:
         """Brakes, and runs on to a whole frame."""
         take, self.take, self._factor = self.take, None, 0.0
-        while take and take.streamer and take.streamer.window_is_open:
+        while take and take.streamer and take.streamer.is_unfinished:
             self._step(take, ending=True)
 
     def _while_waiting(self) -> None:

@@ -45,7 +45,10 @@ class DiskShelf:
     def _row(self, take: ListedTake) -> Json:
         info, end = take.info, take.end
         exported = (self.output_root / info.take_id / trace.TRACE_FILE).is_file()
-        interrupted = end.state == "interrupted" if end else not Bag(take.folder).in_use()
+        try:
+            interrupted = end.state == "interrupted" if end else not Bag(take.folder).in_use()
+        except (WspError, OSError):
+            interrupted = False  # It has just been moved.
         return {
             "take_id": info.take_id,
             "episode_id": info.episode.episode_id,

@@ -39,6 +39,10 @@ def expand(paths: Iterable[Path]) -> list[Path]:
         if path.is_dir() and not is_bag(path):
             inside = [item for item in path.glob("[!.]*") if item.is_dir() and is_bag(item)]
             inside += [*path.glob("*.hdf5"), *path.glob("data/*.hdf5")]
+        elif path.is_dir() and not (bag := Bag(path)).was_closed:
+            # A split bag's files are NAME_0, NAME_1... Others are recordings of their own.
+            names = {re.sub(r"_\d+$", "", file.name.partition(".")[0]) for file in bag.files}
+            inside = bag.files if len(names) > 1 else inside
         elif not is_bag(path) and not is_episode(path):
             inside = []
         if not inside:
@@ -76,7 +80,7 @@ class Source:
 
     @property
     def label(self) -> str:
-        return read_review(self.path).label if self.take else ""
+        return read_review(self.take.bag.folder).label if self.take else ""
 
     @property
     def source_type(self) -> str:

@@ -1,7 +1,9 @@
 """Checks an export against its own evidence and, where they can be found, its sources."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from wsp.progress import progress
@@ -9,6 +11,7 @@ from wsp.reviewing import SITE_EVIDENCE_FILE
 from wsp.sources import Opener, Source
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
+from wsp_core.world import RgbImage
 from wsp_data.bags.catalogue import list_takes
 from wsp_data.clips import Clip, Cut, Frames
 from wsp_data.evidence import Json, changed_files, compare_video, is_sealed
@@ -90,12 +93,18 @@ def _verify_dataset(root: Path, opener: Opener, bags: dict[str, Path], findings:
         clip = _source_clip(episode, opener, bags, findings)
         for camera, size_px in episode["shape"]["camera sizes"].items():
             source = clip.cameras[camera] if clip else None
+            if source and episode["provenance"].get("recording_state") == "interrupted":
+                source = partial(_first, source, episode["frames"])  # It may have gone on since.
             findings.compare(
                 root, plan.video_file(index, camera), episode["frames"], plan.fps, size_px, source
             )
     # LeRobot loads every table that it finds.
     tables = (str(path.relative_to(root)) for path in root.glob("data/**/*.parquet"))
     findings.problems += [f"{name} is not in the evidence" for name in tables if name not in known]
+
+
+def _first(frames: Frames, count: int) -> Iterator[RgbImage]:
+    return islice(frames(), count)
 
 
 def _source_clip(

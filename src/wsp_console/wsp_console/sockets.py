@@ -18,7 +18,7 @@ MOST_SOCKETS = 64  # A page uses one for each camera.
 MOST_MESSAGES_PER_S = 200
 MOST_UNANSWERED = 8
 
-_FOR_ANYONE = ("evaluate_trace", "stop")
+_FOR_ANYONE = ("evaluate_trace", "stop", "disarm")
 _IMMEDIATE = ("drive", "stop")
 
 
@@ -36,7 +36,7 @@ class Sockets:
         self._clerk = clerk
         self._viewers = clerk.board.audience.viewers
         self._control = Control(self._viewers)
-        self._requests: set[asyncio.Task[None]] = set()  # They go on if the page closes.
+        self._requests: dict[asyncio.Task[None], Viewer] = {}  # They go on if the page closes.
 
     async def close_all(self, _app: web.Application) -> None:
         await asyncio.gather(*(viewer.close() for viewer in self._viewers))
@@ -91,14 +91,14 @@ class Sockets:
             if request.type in _IMMEDIATE:
                 self._clerk.command(request)
                 return
-            if len(self._requests) >= MOST_UNANSWERED:
+            if sum(asker is viewer for asker in self._requests.values()) >= MOST_UNANSWERED:
                 raise WspError(f"{MOST_UNANSWERED} requests are waiting: that one was ignored")
         except WspError as error:
             viewer.put_error(str(error))
             return
         task = asyncio.create_task(self._answer(viewer, request))
-        self._requests.add(task)
-        task.add_done_callback(self._requests.discard)
+        self._requests[task] = viewer
+        task.add_done_callback(self._requests.pop)
 
     async def _answer(self, viewer: Viewer, request: protocol.Request) -> None:
         try:

@@ -12,6 +12,8 @@ class Interlock:
         self.stopped = False
         self.armed = not is_hardware
         self.cause = ""
+        # By arm: the sources that must be let go of first, and why. It outlasts a take.
+        self.barred: dict[str, dict[str, str]] = {}
 
     @property
     def blocker(self) -> str:

@@ -17,6 +17,7 @@ from wsp_core.rotations import QuatWxyz, Vec3
 _LEASH_M = 0.02
 _LEASH_RAD = 0.1
 _LINK_LOST_S = 0.5
+_NEAR_RAD = 0.05
 _SHOWN_S = 1.0
 
 
@@ -33,14 +34,14 @@ class Wish:
 class Pilot:
     """Times are seconds on a steady clock. One source at a time drives the arm."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, barred: dict[str, str]) -> None:
         self._limits = limits
         self._intent: Intent | None = None
         self._heard_s: dict[str, float] = {}
         self._goal: Pose | None = None
         self._anchor: tuple[Pose, Pose, QuatWxyz] | None = None  # Device, tool and frame.
         self._gripper: Intent | None = None
-        self._barred: dict[str, str] = {}  # Sources that must be let go of first, and why.
+        self._barred = barred
         self._fault = ("", -math.inf)
 
     def faults(self, now_s: float) -> list[str]:
@@ -58,7 +59,9 @@ class Pilot:
         """Whether it will move anything. `blocker` is why nothing may move."""
         source, current = intent.source, self._intent
         gap_s, self._heard_s[source] = now_s - self._heard_s.get(source, now_s), now_s
-        if intent.is_neutral or (intent.pose is None and gap_s > _LINK_LOST_S):
+        # Joints have no neutral. They are let go of by coming to where the robot is.
+        is_near = intent.joints_rad and np.abs(intent.joints_rad - targets_rad).max() < _NEAR_RAD
+        if intent.is_neutral or is_near:
             self._barred.pop(source, None)
         if current and current.source != source and not intent.is_neutral:
             if now_s - self._heard_s[current.source] <= self._limits.input_timeout_s:
@@ -66,8 +69,7 @@ class Pilot:
             self._intent = self._goal = self._anchor = current = None
 
         if fault := self._fault_in(intent, gap_s, targets_rad, blocker):
-            # A stream of joints has no neutral, and its own check for jumps.
-            if intent.pose or (blocker and not intent.is_neutral and not intent.joints_rad):
+            if intent.pose or (blocker and not intent.is_neutral):
                 self._barred.setdefault(source, guards.RELEASE if blocker else fault)
             if not intent.is_neutral or not intent.is_finite:
                 self.hold(fault, now_s)

@@ -125,6 +125,8 @@ class Travel(Record):
     requested_turn_rad: Vec3
     sent_before: Pose
     sent_after: Pose
+    sent_path_m: float
+    measured_path_m: float
     peak_m_s: float
     peak_rad_s: float
     peak_gripper_per_s: float

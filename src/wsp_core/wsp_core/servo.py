@@ -28,6 +28,12 @@ class Servo:
         self._max_rad_s = np.minimum([joint.max_speed_rad_s for joint in arm.joints], fastest_rad_s)
         self.velocity_rad_s = np.zeros(len(arm.joints))
 
+    def stopping_point(self, now_rad: Vector, velocity: Vector | None = None) -> Vector:
+        """After one more sample, and then braking."""
+        velocity = self.velocity_rad_s if velocity is None else velocity
+        braking_s = float(np.abs(velocity).max()) / (2 * self._limits.max_joint_accel_rad_s2)
+        return now_rad + velocity * (SAMPLE_S + braking_s)
+
     def halt(self) -> None:
         self.velocity_rad_s = np.zeros(len(self._arm.joints))
 
@@ -42,8 +48,7 @@ class Servo:
             for share in _SHARES:
                 velocity, eased = self._accelerate(wanted * share)
                 # Judged where it could stop, so that a boundary never needs a harder stop.
-                braking_s = np.abs(velocity).max() / (2 * self._limits.max_joint_accel_rad_s2)
-                stop_rad = now_rad + velocity * (SAMPLE_S + braking_s)
+                stop_rad = self.stopping_point(now_rad, velocity)
                 found = breaches(margins, self._guards.margins(self._arm, stop_rad, others))
                 acting += found or [named.ACCELERATION] * eased
                 if not found:

@@ -39,6 +39,7 @@ class Stepper:
             update={"arm": command.arm.strip().lower(), "name": command.name.strip().lower()}
         )
         line = self._timeline
+        self._cut_short = bool(self._interlock.blocker)
         line.catch_up_with_hardware()
         line.begin()
         before, plan = line.telemetry, None
@@ -93,6 +94,7 @@ class Stepper:
     def _run(self, rows: Iterable[Vector]) -> None:
         line = self._timeline
         for row in rows:
-            if line.hardware and self._interlock.blocker:
+            self._cut_short |= bool(self._interlock.blocker)  # Arming again does not resume it.
+            if line.hardware and self._cut_short:
                 row = line.hardware.standing_targets()
             line.advance(row, wait=True)

@@ -31,7 +31,10 @@ class Streamer:
         world, limits = timeline.world, timeline.info.settings.limits
         self._robot, self._kinematics = world.robot, world.kinematics
         self._guards = Guards(world.robot, world.kinematics, limits, world.table_height_m)
-        self._pilots = {arm.name: Pilot(limits) for arm in world.robot.arms}
+        self._pilots = {
+            arm.name: Pilot(limits, interlock.barred.setdefault(arm.name, {}))
+            for arm in world.robot.arms
+        }
         self._servos = {arm.name: Servo(arm, self._guards) for arm in world.robot.arms}
         self._acting: dict[str, list[str]] = {}
         self._sources: dict[str, None] = {}
@@ -64,8 +67,17 @@ class Streamer:
         self._last_requested = {a.name: self._sent(a, line.targets)[0] for a in self._robot.arms}
 
     @property
-    def window_is_open(self) -> bool:
-        return self.running and self._line.tick > self._before.tick
+    def is_unfinished(self) -> bool:
+        return self.running and (self._line.tick > self._before.tick or self._is_moving)
+
+    @property
+    def _is_moving(self) -> bool:
+        return any(servo.velocity_rad_s.any() for servo in self._servos.values())
+
+    def halt(self) -> None:
+        """The robot has come to rest by itself, so motion starts again from nothing."""
+        for servo in self._servos.values():
+            servo.halt()
 
     def hold(self, why: str, now_s: float) -> None:
         for pilot in self._pilots.values():
@@ -102,7 +114,7 @@ class Streamer:
             for name, log in self._logs.items():
                 log.touch(line.survey.contacts[name])
         ticks = line.tick - self._before.tick
-        if ticks % (TASK3_FRAME_TICKS if ending else WINDOW_TICKS):
+        if ticks % (TASK3_FRAME_TICKS if ending else WINDOW_TICKS) or (ending and self._is_moving):
             return None
         return self._close_window(ticks, unix_s)
 
@@ -113,10 +125,11 @@ class Streamer:
         eye_wxyz = line.survey.cameras[0].optical_pose.quat_wxyz
         wish = self._pilots[name].wish(now_s, sent, opening, eye_wxyz)
         acting: list[str] = []
+        measured = dict(zip(line.sample.joint_names, line.sample.positions, strict=True))
+        tool = self._kinematics.forward(arm, np.array([measured[j.name] for j in arm.joints]))
+        self._logs[name].measure(tool)
         if wish.goal is not None or self._servos[name].velocity_rad_s.any():
-            measured = dict(zip(line.sample.joint_names, line.sample.positions, strict=True))
-            tool = self._kinematics.forward(arm, np.array([measured[j.name] for j in arm.joints]))
-            others = self._guards.others(arm, targets)
+            others = self._other_bodies(arm, targets)
             targets[joints], acting = self._servos[name].step(
                 targets[joints], wish.goal, tool, others
             )
@@ -135,6 +148,15 @@ class Streamer:
         return ArmRequest(
             arm=name, source=wish.source, tool_pose=requested, gripper=gripper, guards=guards
         )
+
+    def _other_bodies(self, arm: Arm, targets: Vector) -> list[Vector]:
+        """Where the other arms are, and where they could stop."""
+        bodies = self._guards.others(arm, targets)
+        for other in self._robot.arms:
+            if other is not arm and (servo := self._servos[other.name]).velocity_rad_s.any():
+                stop_rad = servo.stopping_point(targets[self._robot.joint_slice(other)])
+                bodies.append(self._guards.body(other, stop_rad))
+        return bodies
 
     def _as_pose(self, arm: Arm, wish: Wish, sent: Pose) -> tuple[Pose, Wish]:
         """A goal in joints is judged, like any other, by what it asks of the tool."""

@@ -13,12 +13,14 @@ class TravelLog:
     def __init__(self, arm: str, sent: Pose, opening: float) -> None:
         self._arm = arm
         self._sent, self._opening = sent, opening
+        self._measured: Pose | None = None
         self._peaks = (0.0, 0.0, 0.0)
         self._latest_contacts: tuple[Contact, ...] = ()
         self._restart()
 
     def _restart(self) -> None:
         self._before = self._sent
+        self._sent_path_m = self._measured_path_m = 0.0
         self._shift_m: Vec3 = (0.0, 0.0, 0.0)
         self._turn: QuatWxyz = (1.0, 0.0, 0.0, 0.0)
         # A lagging robot is still finishing the last window's motion, or springing back.
@@ -41,7 +43,12 @@ class TravelLog:
             max(peak, step / SAMPLE_S) for peak, step in zip(self._peaks, moved, strict=True)
         )
         self._peaks, self._sent, self._opening = (a, b, c), sent, opening
+        self._sent_path_m += moved[0]
         self._guards |= dict.fromkeys(guards)
+
+    def measure(self, tool: Pose) -> None:
+        self._measured_path_m += math.dist(tool.xyz_m, (self._measured or tool).xyz_m)
+        self._measured = tool
 
     def touch(self, contacts: tuple[Contact, ...]) -> None:
         """Keeps the hardest between each two bodies."""
@@ -59,6 +66,8 @@ class TravelLog:
             requested_turn_rad=rotations.turn_between((1, 0, 0, 0), self._turn),
             sent_before=self._before,
             sent_after=self._sent,
+            sent_path_m=self._sent_path_m,
+            measured_path_m=self._measured_path_m,
             peak_m_s=m_s,
             peak_rad_s=rad_s,
             peak_gripper_per_s=per_s,

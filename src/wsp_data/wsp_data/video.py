@@ -76,12 +76,12 @@ def write_video(
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         stream = container.add_stream(encoder, rate=fps, options={"crf": str(crf), **options})
         assert isinstance(stream, av.VideoStream)
-        stream.pix_fmt = "yuv420p"
+        stream.codec_context.pix_fmt = "yuv420p"
         stream.codec_context.gop_size = keyframe_every
         stream.codec_context.thread_type = "FRAME"
         for rgb in map(even, frames):
             if count == 0:
-                stream.height, stream.width = rgb.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = rgb.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
             frame.pts, frame.time_base = count, 1 / fps
             container.mux(stream.encode(frame))
@@ -128,7 +128,12 @@ def probe_video(path: Path) -> VideoFacts | None:
         with av.open(str(path)) as container:
             stream = container.streams.video[0]
             frames = sum(1 for p in container.demux(stream) if p.size and not p.is_corrupt)
-            return VideoFacts(frames, float(stream.average_rate or 0), stream.width, stream.height)
+            return VideoFacts(
+                frames,
+                float(stream.average_rate or 0),
+                stream.codec_context.width,
+                stream.codec_context.height,
+            )
     except (av.FFmpegError, IndexError):
         return None
 

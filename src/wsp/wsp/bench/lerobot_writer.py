@@ -16,7 +16,9 @@ def _write_s(folder: Path, crf: int, keyframe_every: int, *, streaming: bool) ->
         f"observation.images.{p.name}": sorted(p.iterdir()) for p in (folder / "frames").iterdir()
     }
     vectors = dict.fromkeys(("action", "observation.state"), np.zeros(14, np.float32))
-    features = {key: {"dtype": "float32", "shape": (14,), "names": None} for key in vectors}
+    features: dict[str, object] = {
+        key: {"dtype": "float32", "shape": (14,), "names": None} for key in vectors
+    }
     for key, files in cameras.items():
         shape = (*Image.open(files[0]).size[::-1], 3)
         features[key] = {"dtype": "video", "shape": shape, "names": ["height", "width", "channels"]}

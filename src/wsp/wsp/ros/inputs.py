@@ -4,9 +4,11 @@ import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped, TwistStamped
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Bool, Float64
@@ -14,7 +16,7 @@ from wsp_msgs import msg
 
 from wsp.configuration import find_config
 from wsp.ros import messages
-from wsp.ros.runtime import Runtime
+from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime
 from wsp_core import topics
 from wsp_core.documents import read_document
 from wsp_core.errors import Refusal
@@ -26,6 +28,7 @@ from wsp_data.json_text import one_line
 
 # Best effort hears every publisher. Shallow, so that a slow moment leaves no backlog to act on.
 _STREAM_QOS = QoSProfile(depth=4, reliability=ReliabilityPolicy.BEST_EFFORT)
+_DEEP_QOS = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 _ARMS = ("left", "right")
 
 
@@ -47,7 +50,6 @@ class Inputs:
         self,
         runtime: Runtime,
         deliver: Callable[[str, Callable[[TakeInfo], Heard]], None],
-        stop: Callable[[], None],
     ) -> None:
         mapping = find_config("joy", runtime.values["joy_config"])
         self._joystick = Joystick(read_document(mapping, JoyMapping, "deadzone: 0.1"))
@@ -56,8 +58,6 @@ class Inputs:
 
         def listen(kind: Any, topic: str, read: Reader) -> None:
             def on_message(message: Any) -> None:
-                if kind is Joy and self._joystick.stops(message.buttons):
-                    stop()
                 if kind is Bool:
                     self._clutched[topic] = message.data
                 deliver(topic, partial(read, message))
@@ -72,6 +72,22 @@ class Inputs:
             listen(PoseStamped, topics.arm_input(arm, "target_pose"), partial(self._pose, arm))
             listen(Bool, topics.arm_input(arm, "clutch"), partial(self._clutch, arm))
             listen(Float64, topics.arm_input(arm, "gripper"), partial(self._gripper, arm))
+
+    def listen_for_stop(self, node: Any, stop: Callable[[], None]) -> None:
+        """On the topic from any publisher, latched or not, reliable or not, and on a joystick."""
+
+        def stop_if(is_pressed: Callable[[Any], bool], message: Any) -> None:
+            if is_pressed(message):
+                stop()
+
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        for qos in (STREAM_QOS, LATCHED_QOS, _DEEP_QOS):
+            node.create_subscription(
+                Bool, topics.ESTOP, partial(stop_if, attrgetter("data")), qos, event_callbacks=quiet
+            )
+        node.create_subscription(
+            Joy, topics.JOY, partial(stop_if, lambda m: self._joystick.stops(m.buttons)), _DEEP_QOS
+        )
 
     def _intent(self, arm: str, source: str, **fields: Any) -> Intent:
         return Intent(arm, source, source in self._human, **fields)

@@ -65,7 +65,9 @@ class Runtime:
     def warn(self, text: str) -> None:
         self.node.get_logger().warning(text)
 
-    def serve(self, kind: Any, name: str, handler: Callable[[Any, Any], Awaitable[None]]) -> None:
+    def serve(
+        self, kind: Any, name: str, handler: Callable[[Any, Any], Awaitable[None]], node: Any = None
+    ) -> None:
         """A service whose handler fills the response, or raises `WspError` to refuse."""
 
         async def respond(request: Any, response: Any) -> Any:
@@ -77,7 +79,7 @@ class Runtime:
                 response.success = True
             return response
 
-        self.node.create_service(kind, name, respond)
+        (node or self.node).create_service(kind, name, respond)
 
     def spin(self) -> None:
         """Until Ctrl-C, which lets the callback that is running finish."""

@@ -23,7 +23,7 @@ export class Controls {
       button.onanimationend = () => button.classList.remove("hit");
       const { command } = button.dataset;
       button.onclick = (event) => this.continuous || this.#command(event, command, { type: "command" });
-      button.onpointerdown = (event) => void (this.continuous && this.#hold(command, event));
+      button.onpointerdown = (event) => void (this.continuous && !event.button && this.#hold(command, event));
       button.onpointerup = button.onpointerleave = button.onpointercancel = () => this.#hold(command, null);
     }
     for (const button of byId("scales").querySelectorAll("button")) {

@@ -16,7 +16,10 @@ export class Drags {
     canvas.onpointermove = (event) => this.#move(event);
     canvas.onpointerup = canvas.onpointercancel = ({ pointerId }) => this.#drags.delete(pointerId);
     canvas.onwheel = (event) => {
-      for (const drag of this.#drags.values()) drag.liftM -= event.deltaY * WHEEL_M_PER_PX;
+      for (const drag of this.#drags.values()) {
+        drag.liftM -= event.deltaY * WHEEL_M_PER_PX;
+        drag.trusted &&= event.isTrusted;
+      }
       return !this.#drags.size;
     };
   }

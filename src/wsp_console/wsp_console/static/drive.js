@@ -31,6 +31,7 @@ export class Driver {
     Object.assign(this, { controls, view, mayDrive, request });
     this.drags = new Drags(view);
     addEventListener("blur", () => this.#loseFocus());
+    addEventListener("contextmenu", () => this.#loseFocus()); // A menu swallows releases.
     addEventListener("focus", () => (this.#focused = true));
     for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => (this.#focused = true), true);
     document.addEventListener("visibilitychange", () => document.hidden && this.#loseFocus());
@@ -45,8 +46,9 @@ export class Driver {
   }
 
   send() {
-    const pads = this.#focused ? readGamepads() : [];
-    if (pads.some((pad) => pad.stop)) this.request({ type: "stop" });
+    const connected = readGamepads();
+    if (connected.some((pad) => pad.stop)) this.request({ type: "stop" });
+    const pads = this.#focused ? connected : [];
     if (pads[0]?.swap) this.controls.swapArms();
     if (!this.mayDrive()) return;
 

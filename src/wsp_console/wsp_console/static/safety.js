@@ -13,10 +13,10 @@ export function showSafety(safety, mayAct) {
   const [text, tone] = banner(safety);
   setText(byId("guards"), text);
   byId("guards").className = `guards ${tone}`;
-  byId("stop").classList.toggle("latched", safety.stopped);
-  byId("stop").firstChild.textContent = safety.stopped ? "Reset the stop" : "Stop ";
-  byId("stop").lastChild.hidden = safety.stopped;
-  setText(byId("arm"), safety.is_hardware ? (safety.armed ? "Disarm" : "Arm") : "");
-  byId("arm").className = safety.armed ? "" : "primary";
-  byId("arm").disabled = safety.stopped || !mayAct;
+  // Each has its own button, so that a second click never undoes the first.
+  byId("reset-stop").hidden = !safety.stopped;
+  byId("reset-stop").disabled = !mayAct;
+  byId("arm").hidden = byId("disarm").hidden = !safety.is_hardware;
+  byId("arm").disabled = safety.armed || safety.stopped || !mayAct;
+  byId("disarm").disabled = !safety.armed;
 }

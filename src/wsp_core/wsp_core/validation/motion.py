@@ -21,6 +21,7 @@ class _Arm:
     measured: tuple[Sequence[float], Sequence[float]]
     gripper: Sequence[float]  # Target before, target after, measured after.
     stops: Sequence[float]
+    paths_m: Sequence[float]  # Sent and measured.
     slack: Sequence[float]  # What lag explains: metres, radians, gripper travel.
     guards: list[str]
     contacts: list[Push]
@@ -58,6 +59,7 @@ def _read_arm(item: dict[str, Any], lag_s: float) -> _Arm:
         sent=(read("sent_before", 7), read("sent_after", 7)),
         measured=(read("measured_before", 7), read("measured_after", 7)),
         gripper=read("gripper_before_after_measured", 3),
+        paths_m=read("path_sent_measured_m", 2),
         stops=read("gripper_stops", 2),
         slack=[peak * lag_s for peak in read("peak_speeds", 3)],
         guards=[str(name) for name in guards] if isinstance(guards, list) else [],
@@ -90,6 +92,10 @@ def _tracking(arm: _Arm, limits: Thresholds) -> Outcome:
     # Against the target itself too, or a slow jam would pass in every window.
     to_target = _change((arm.measured[0], arm.sent[1]))
     astray = gap(_change(arm.sent)) or gap(to_target, 2.0)
+    # To and fro, a frozen arm is never far from its target.
+    due_m = arm.paths_m[0] - arm.slack[0]
+    if due_m > limits.tracking_tolerance_m and arm.paths_m[1] < due_m / 4:
+        astray = astray or f"the {arm.name} tool hardly moved, though it was sent to"
     outcome: Outcome = {"arm": arm.name, "error_m": math.dist(arm.requested[0], moved[0])}
     if astray:
         pressed = (
@@ -109,17 +115,19 @@ def _gripper(arm: _Arm, limits: Thresholds, senses_contact: bool) -> Outcome:
     before, after, measured = arm.gripper
     gap = measured - min(arm.stops[1], max(arm.stops[0], after))
     outcome: Outcome = {"arm": arm.name, "error": gap}
-    if abs(gap) <= limits.measured_lock_tolerance_gripper + arm.slack[2]:
-        return outcome
-    if not senses_contact and arm.slack[2]:
-        return outcome  # A real gripper takes its time. It is judged once its target has rested.
     problem = f"the {arm.name} fingers are {abs(gap):.0%} of their range from their target"
-    obstacle = next((push.other for push in arm.contacts if push.on_finger), None)
-    if not senses_contact and gap > 0:
-        return outcome  # A grasp, as far as anyone can tell.
+    if abs(gap) <= limits.measured_lock_tolerance_gripper + arm.slack[2] * senses_contact:
+        return outcome
+    # A grasp is said once, and not for as long as it is held.
+    if senses_contact:
+        obstacle, is_new = (
+            next((p.other for p in arm.contacts if p.on_finger), None),
+            after != before,
+        )
+    elif after != before or (arm.slack[2] and gap < 0):
+        return outcome  # A real gripper takes its time.
+    else:
+        obstacle, is_new = UNSENSED if gap > 0 else None, bool(arm.slack[2])
     if obstacle is None:
         return outcome | {"failure": problem}
-    # Said once, when they close on it, and not for as long as they hold it.
-    return (
-        outcome | {"warning": f"stopped by {obstacle}: {problem}"} if after != before else outcome
-    )
+    return outcome | {"warning": f"stopped by {obstacle}: {problem}"} if is_new else outcome

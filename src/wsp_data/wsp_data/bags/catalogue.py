@@ -51,6 +51,8 @@ def _read(folder: Path, _changed_ns: int) -> ListedTake | None:
         message = bag.last(topics.TAKE)
         if message is None:  # Not closed, so it has no index. The take's metadata comes first.
             first = next(bag.messages(), None)
+            if first is None and bag.in_use():
+                raise BlockingIOError  # Too new to tell, so it must not be remembered.
             if first is None or first.topic != topics.TAKE:
                 return None
             message = first.decode()

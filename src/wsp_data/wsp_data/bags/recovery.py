@@ -92,6 +92,8 @@ def _write_copy(bag: Bag, take: RecordedTake | None, partial: Path, target: Path
             for message in bag.messages():
                 writer.write(message.described.name, message.stamp_ns, message.cdr)
             writer.close()
+        if (review := bag.folder / folders.REVIEW_FILE).is_file():
+            shutil.copy(review, partial / target.name)
         (partial / target.name).rename(target)
         sync(target.parent)
     except OSError as error:

@@ -24,6 +24,7 @@ from wsp_data.pixels import plain_pixels
 from wsp_data.video import decode_jpeg, encode_png
 
 _USUAL_FPS = 30
+_LATE_S = 0.5
 
 
 class Signal(Section):
@@ -65,11 +66,18 @@ class _Reader:
 
     def frames(self, topic: str, grid_ns: Sequence[int]) -> Iterator[RgbImage]:
         for image, _ in align(((stamp, image) for _, stamp, image in self.read([topic])), grid_ns):
-            if not hasattr(image, "encoding"):
-                yield decode_jpeg(bytes(image.data))
-            else:
-                values = plain_pixels(image)
-                yield values if values.ndim == 3 else decode_jpeg(encode_png(values))
+            try:
+                rgb = _picture(image)
+            except (AttributeError, TypeError, ValueError, OSError) as error:
+                raise WspError(f"{topic} has a message that is no picture: check it") from error
+            yield rgb
+
+
+def _picture(image: Any) -> RgbImage:
+    if not hasattr(image, "encoding"):
+        return decode_jpeg(bytes(image.data))
+    values = plain_pixels(image)
+    return values if values.ndim == 3 else decode_jpeg(encode_png(values))
 
 
 def _values(signal: Signal, message: Any) -> list[float] | None:
@@ -81,6 +89,8 @@ def _values(signal: Signal, message: Any) -> list[float] | None:
             values = np.array(parts or found, dtype=float).ravel().tolist()
         else:
             is_trajectory = hasattr(message, "points")
+            if is_trajectory and not message.points:
+                return None  # It stops the one before.
             names = message.joint_names if is_trajectory else message.name
             named = dict(
                 zip(
@@ -147,7 +157,8 @@ def clip_of_bag(path: Path, cut: Cut, define: Callable[[str], str]) -> Clip:
     )
     fps = Fraction(cut.fps or _USUAL_FPS)
     count = math.floor((min(last for _, last in spans) - start_ns) * fps / 1_000_000_000)
-    if count < 1:
+    # Commands that all come before the first state are on another clock.
+    if count < 1 or any(len(series[s]) > 1 and series[s][-1][0] < start_ns for s in mapping.action):
         raise WspError(
             f"the topics of {path} share no span of time: set time to log in the mapping"
         )
@@ -162,6 +173,10 @@ def clip_of_bag(path: Path, cut: Cut, define: Callable[[str], str]) -> Clip:
         shown = list(align(((stamp, stamp) for stamp in stamps[topic]), grid_ns[:-1]))
         facts[name]["repeated_frames"] = repeats([stamp for stamp, _ in shown])
         facts[name]["frame_ages_sec"] = [age_ns / 1e9 for _, age_ns in shown]
+    late_s = (start_ns - max(first for first, _ in spans)) / 1e9
+    late = [f"the first {late_s:.1f} s are left out, as an action topic begins only then"] * (
+        late_s > _LATE_S
+    )
     state = mapping.state if cut.convention == "measured" else mapping.action
     return Clip(
         instruction=mapping.instruction,
@@ -182,7 +197,8 @@ def clip_of_bag(path: Path, cut: Cut, define: Callable[[str], str]) -> Clip:
             "state": "measured" if cut.convention == "measured" else "target",
             "start_stamp_ns": start_ns,
             "cameras": facts,
-            "warnings": [
+            "warnings": late
+            + [
                 f"{name} ran at {rate:.1f} fps for {(end_ns - from_ns) / 1e9:.1f} s"
                 for name, topic in cameras.items()
                 for from_ns, end_ns, rate in slow_spells(stamps[topic])

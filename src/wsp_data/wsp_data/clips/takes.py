@@ -135,6 +135,7 @@ def clip_of_take(take: RecordedTake, cut: Cut, studio: Studio, *, valid: bool) -
             "state": "measured" if cut.convention == "measured" else "target",
             "operator_name": tally.operator_name,
             "undos": take.undos,
+            "recording_state": take.end.state if take.end else "interrupted",
             "task": info.episode.task,
             "task_config": info.episode.config,
             "episode_id": info.episode.episode_id,

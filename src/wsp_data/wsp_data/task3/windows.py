@@ -32,6 +32,7 @@ def _arm(travel: Travel, result: CommandResult) -> dict[str, Any]:
             after.gripper_opening,
         ],
         "gripper_stops": list(after.gripper_stops),
+        "path_sent_measured_m": [travel.sent_path_m, travel.measured_path_m],
         "peak_speeds": [travel.peak_m_s, travel.peak_rad_s, travel.peak_gripper_per_s],
         "guards": list(travel.guards),
         "contacts": [contact.model_dump() for contact in travel.contacts],
