@@ -7,6 +7,7 @@ from typing import Any
 
 from wsp_core import rotations
 from wsp_core.validation.checks import Outcome
+from wsp_core.validation.contacts import UNSENSED
 from wsp_core.validation.evidence import BadEvidence, Entry, Push, numbers, read_contacts, section
 from wsp_core.validation.thresholds import Thresholds
 
