@@ -304,6 +304,17 @@ def test_a_window_fails_when_its_measurements_disagree(key, value, check):
     assert [f["check"] for f in validate_trace({"command_log": [entry]})["failures"]] == [check]
 
 
+@pytest.mark.parametrize(("target", "measured", "fails"), [(0.0, 0.5, False), (1.0, 0.5, True)])
+def test_without_contact_sensing_only_a_closing_gripper_may_stop_short(target, measured, fails):
+    rig = continuous()
+    rig.stream(0.5, twist((0.1, 0, 0)))
+    entry = json.loads(json.dumps(evidence_entry(rig.results[0])))
+    entry["window"]["contacts_known"] = False
+    entry["window"]["arms"][0]["gripper_before_after_measured"] = [target, target, measured]
+    failures = validate_trace({"command_log": [entry]})["failures"]
+    assert [failure["check"] for failure in failures] == ["gripper"] * fails
+
+
 @given(st.lists(st.tuples(*[st.floats(-2, 2)] * 6), min_size=1, max_size=3))
 def test_no_input_gets_past_the_limits(velocities):
     rig = continuous()
