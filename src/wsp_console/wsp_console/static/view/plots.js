@@ -4,14 +4,17 @@ import { byId, element } from "./dom.js";
 
 const WIDTH_PX = 640;
 const HEIGHT_PX = 112;
+const LEAST_SPAN = 0.002; // Or the rounding noise of a still object would fill its plot.
 const COLOURS = { state: "#5aa9ff", value: "#5aa9ff", action: "#ffb454" };
 
 export const figure = (value) => (typeof value === "number" ? `${Number(value.toPrecision(6))}` : `${value ?? "–"}`);
 
 function draw(canvas, series, rows) {
   const known = series.flatMap(([, values]) => values).filter((value) => value !== null).map(Number);
-  const low = known.reduce((a, b) => Math.min(a, b), Infinity);
-  const high = known.reduce((a, b) => Math.max(a, b), -Infinity);
+  const least = known.reduce((a, b) => Math.min(a, b), Infinity);
+  const most = known.reduce((a, b) => Math.max(a, b), -Infinity);
+  const margin = Math.max(0, LEAST_SPAN - (most - least)) / 2;
+  const [low, high] = [least - margin, most + margin];
   const context = canvas.getContext("2d");
   context.reset();
   context.lineWidth = 2.5;
@@ -20,7 +23,7 @@ function draw(canvas, series, rows) {
     context.strokeStyle = COLOURS[role];
     context.setLineDash(role === "action" ? [7, 5] : []);
     values.forEach((value, row) => {
-      const share = high > low ? (value - low) / (high - low) : 0.5;
+      const share = (value - low) / (high - low);
       const point = [(row / Math.max(1, rows - 1)) * WIDTH_PX, HEIGHT_PX * (0.93 - 0.86 * share)];
       if (value !== null) context[(values[row - 1] ?? null) === null ? "moveTo" : "lineTo"](...point);
     });
