@@ -1,6 +1,7 @@
 """Parses the command line, runs a subcommand and turns its outcome into an exit code."""
 
 import argparse
+import io
 import json
 import os
 import sys
@@ -70,6 +71,8 @@ def run(argv: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Names may not fit the locale.
     sys.exit(run(sys.argv[1:]))
 
 
