@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,6 +13,9 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(20 + (os.getppid() % 16) * 4 + WORKER % 4)
 for name in ("ROBOTWIN_ROOT", "ROBOTWIN_PYTHON", "WORLDSIMPROBE_TASK3_ANNOTATION_ROOT"):
     os.environ.pop(name, None)
+
+# A background job ignores SIGINT, and the programs that tests stop with it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 expect.set_options(timeout=60_000)
 settings.register_profile(

@@ -107,7 +107,10 @@ def test_frames_and_cameras_that_the_bag_lacks_are_rendered_and_verified(tmp_pat
     path = tmp_path / "videos/chunk-000/observation.images.left_camera/episode_000000.mp4"
     with av.open(str(path)) as video:
         stream = video.streams.video[0]
-        assert (stream.average_rate, stream.codec.canonical_name) == (Fraction(fps), "av1")
+        assert (stream.average_rate, stream.codec_context.codec.canonical_name) == (
+            Fraction(fps),
+            "av1",
+        )
     rows, pictures = (
         datasets.table(tmp_path),
         np.array(datasets.frames(str(path).replace("left_camera", "head_camera")), dtype=int),

@@ -95,7 +95,7 @@ def read_video(path: Path, from_s: float = 0.0) -> Iterator[tuple[float, RgbImag
     try:
         with av.open(str(path)) as container:
             stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             if from_s > 0:
                 container.seek(round(from_s * av.time_base))
             for frame in container.decode(stream):
