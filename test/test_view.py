@@ -41,7 +41,9 @@ def viewing(browser, path):
 
 def picture(page):
     address = page.locator("#video").evaluate(
-        """(video) => {
+        """async (video) => {
+          // A frame can be presented before the seek ends, and a canvas gets nothing until then.
+          if (video.seeking) await new Promise((done) => video.addEventListener("seeked", done));
           const canvas = document.createElement("canvas");
           [canvas.width, canvas.height] = [video.videoWidth, video.videoHeight];
           canvas.getContext("2d").drawImage(video, 0, 0);
