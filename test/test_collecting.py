@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from support.page import Console
 from support.product import EPISODE, SMALL, Teleop, digest, wait_until, wsp
 from wsp_core.errors import WspError
-from wsp_core.queues import parse_queue
+from wsp_core.io.queues import parse_queue
 
 
 def test_a_queue_file_has_ids_ranges_frames_and_comments():

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from support.physics import BlindBackend, Rig
-from wsp_core.intents import Intent
-from wsp_core.limits import Limits
+from wsp_core.inputs.intents import Intent
 from wsp_core.records import Pose
+from wsp_core.safety.limits import Limits
 from wsp_core.validation.report import validate_trace
 from wsp_data.task3.entries import evidence_entry
 

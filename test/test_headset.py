@@ -14,8 +14,8 @@ from scipy.spatial.transform import Rotation
 from support.physics import BlindBackend, Rig
 from wsp_console.protocol import parse_request
 from wsp_core.errors import WspError
-from wsp_core.headset import Headset
-from wsp_core.tracking import gaze_of
+from wsp_core.inputs.headset import Headset
+from wsp_core.inputs.tracking import gaze_of
 from wsp_data.calibration import read_calibration, rectifier
 
 BACKEND = BlindBackend("stack_blocks_two", 0)

@@ -13,11 +13,11 @@ from support.humanoid import bvh_text
 from support.product import ROOT, shared
 from wsp.humanoid.setting import open_motion
 from wsp_core.errors import Refusal, WspError
+from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.humanoid import g1
 from wsp_core.humanoid.bodies import BodyFrame
+from wsp_core.inputs.tracking import Hand, Tracking
 from wsp_core.records import Pose
-from wsp_core.tracking import Hand, Tracking
-from wsp_core.transforms import TransformTree, chain_to
 from wsp_data.humanoid.bvh import parse_bvh
 from wsp_sim.humanoid import model
 from wsp_sim.humanoid.retargeting import Retargeter

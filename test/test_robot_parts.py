@@ -12,15 +12,15 @@ from sensor_msgs.msg import Image
 from support.fake_robot import write_config
 from wsp.configuration import find_config, resolve, robot_choice
 from wsp.ros import images
-from wsp_core.documents import read_document
 from wsp_core.errors import Refusal, WspError
-from wsp_core.joysticks import JoyMapping, Joystick
-from wsp_core.mock_controllers import Point, PositionController
+from wsp_core.inputs.joysticks import JoyMapping, Joystick
+from wsp_core.io.documents import read_document
 from wsp_core.robot_config import RobotConfig
 from wsp_core.takes import Settings
 from wsp_data.alignment import align, slow_spells
 from wsp_data.pixels import plain_pixels
 from wsp_sim import configured
+from wsp_sim.worlds.mock_controllers import Point, PositionController
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
 
 vectors = st.tuples(*[st.floats(-1.7, 1.7)] * 3)
 

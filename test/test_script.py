@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from support.product import ALL_COMMANDS
 from wsp_core.errors import WspError
-from wsp_core.script import parse_script
-from wsp_core.text import read_text
+from wsp_core.inputs.script import parse_script
+from wsp_core.io.text import read_text
 
 ARMS = ("left", "right")
 

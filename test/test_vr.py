@@ -215,7 +215,7 @@ def test_lost_tracking_a_lost_link_and_the_stop_each_hold_until_a_new_clutch(hea
 
 
 def test_https_needs_the_token_and_its_code_is_the_headsets_address(teleop):
-    from wsp_core.files import cache_folder
+    from wsp_core.io.files import cache_folder
 
     pem = cache_folder() / "tls" / "console.pem"
     trusting = HTTPSHandler(context=ssl.create_default_context(cafile=pem))

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from support import robotwin
 from support.physics import Rig
 from support.product import ALL_COMMANDS, SMALL
-from wsp_core.commands import MOTIONS
+from wsp_core.control.commands import MOTIONS
 
 STEPS = {"planar": 0.06, "vertical": 0.02, "rotation": math.radians(8)}
 

@@ -32,7 +32,6 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
-  <exec_depend>python3-tqdm</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

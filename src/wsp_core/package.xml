@@ -8,6 +8,7 @@
 
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <!-- requirements-jazzy.txt has the versions, and the libraries that rosdep lacks. -->
 

@@ -6,9 +6,9 @@ from wsp.backends import Source
 from wsp.open_take import OpenTake
 from wsp.staging import stage_take
 from wsp_core.episodes import Episode
-from wsp_core.interlock import Interlock
 from wsp_core.records import Command
 from wsp_core.robot import CameraChoice
+from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import Settings
 from wsp_core.validation.thresholds import Thresholds
 from wsp_data.task3.live import LiveJudge

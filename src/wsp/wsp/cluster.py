@@ -11,10 +11,10 @@ from contextlib import ExitStack, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
-from wsp import progress
 from wsp.installation import versions
 from wsp_core.errors import WspError
-from wsp_core.files import writable_folder
+from wsp_core.io import progress
+from wsp_core.io.files import writable_folder
 
 _CONNECT_S = 10
 _PINNED = ("wsp", "sapien", "trossen-arm-sim")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from wsp.installation import share_file
 from wsp.parameters import PARAMETERS, Value
 from wsp_core.errors import WspError, unknown_name
-from wsp_core.text import lower_keys, read_yaml_mapping
+from wsp_core.io.text import lower_keys, read_yaml_mapping
 
 if TYPE_CHECKING:
     from wsp_data.audit import Thresholds
@@ -34,7 +34,7 @@ def find_config(kind: str, name: str) -> Path:
 
 
 def audit_thresholds(name: str = "") -> "Thresholds":
-    from wsp_core.documents import read_document
+    from wsp_core.io.documents import read_document
     from wsp_data.audit import Thresholds
 
     path = Path(name).expanduser() if name else shipped_config().with_name("audit.yaml")

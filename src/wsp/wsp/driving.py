@@ -14,10 +14,11 @@ from wsp.backends import Values
 from wsp.configuration import robot_choice
 from wsp.ros.client import GraphClient
 from wsp.ros.runtime import LATCHED_QOS, Runtime
-from wsp_core import rotations, topics
+from wsp_core import topics
 from wsp_core.clock import SAMPLE_S
-from wsp_core.commands import MOTIONS, StepSizes
+from wsp_core.control.commands import MOTIONS, StepSizes
 from wsp_core.errors import WspError
+from wsp_core.geometry import rotations
 from wsp_core.records import ArmDrive, Command, Drive
 
 _GLIDE_S = 0.8  # What each line takes in continuous mode.

@@ -21,12 +21,12 @@ from wsp.ros.streams import Streams
 from wsp.staging import stage_take
 from wsp_core import topics
 from wsp_core.clock import TASK3_FPS, TICK_HZ
+from wsp_core.control.history import Mark
+from wsp_core.control.timeline import Hardware
 from wsp_core.errors import WspError
-from wsp_core.history import Mark
-from wsp_core.interlock import Interlock
 from wsp_core.records import Command
+from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import Settings, TakeInfo
-from wsp_core.timeline import Hardware
 from wsp_core.world import World
 
 _RECORDER_DEADLINE_S = 600.0  # It may be copying a long take.

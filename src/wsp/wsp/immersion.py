@@ -13,12 +13,12 @@ from wsp.ros import messages
 from wsp.ros.inputs import Heard
 from wsp.ros.streams import Streams
 from wsp_core import topics
-from wsp_core.headset import Headset
-from wsp_core.link import InputTiming
+from wsp_core.control.timeline import Timeline
+from wsp_core.inputs.headset import Headset
+from wsp_core.inputs.operator_link import InputTiming
+from wsp_core.inputs.tracking import Angles, Gaze, Tracking, gaze_of
 from wsp_core.records import Pose
 from wsp_core.takes import TakeInfo
-from wsp_core.timeline import Timeline
-from wsp_core.tracking import Angles, Gaze, Tracking, gaze_of
 
 _WORN_S = 1.0  # After the last sample.
 _OLDEST_S = 0.5

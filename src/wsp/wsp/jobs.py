@@ -13,9 +13,9 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from wsp import progress
 from wsp_core.errors import WspError
-from wsp_core.processes import end_with_parent
+from wsp_core.io import progress
+from wsp_core.io.processes import end_with_parent
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -11,14 +11,14 @@ from pathlib import Path
 from wsp.backends import Backend
 from wsp.staging import Stage, restage
 from wsp_core.clock import SAMPLE_TICKS
+from wsp_core.control.continuous_controller import Streamer
+from wsp_core.control.history import History, Mark, advance_as_recorded
+from wsp_core.control.step_controller import Stepper
+from wsp_core.control.timeline import Hardware, Sink, Timeline
 from wsp_core.errors import WspError
-from wsp_core.history import History, Mark, advance_as_recorded
-from wsp_core.interlock import Interlock
 from wsp_core.records import Command, CommandResult
-from wsp_core.stepper import Stepper
-from wsp_core.streamer import Streamer
+from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import BAG_FORMAT_VERSION, TakeInfo
-from wsp_core.timeline import Hardware, Sink, Timeline
 from wsp_core.world import World
 from wsp_data.bags.recovery import recover
 from wsp_data.bags.take import RecordedTake, load_take

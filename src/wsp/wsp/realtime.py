@@ -16,9 +16,9 @@ from wsp.ros.streams import Streams
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S, TICK_S
 from wsp_core.errors import Refusal
-from wsp_core.interlock import Interlock
-from wsp_core.link import InputTiming
+from wsp_core.inputs.operator_link import InputTiming
 from wsp_core.records import Safety
+from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import TakeInfo
 
 _MOST_BEHIND_S = 0.1  # Further than this is written off, and recorded as a shortfall.

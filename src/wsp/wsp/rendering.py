@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from wsp.backends import Backend
-from wsp.progress import progress
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ, TICK_S
 from wsp_core.errors import WspError
-from wsp_core.files import claimed, staged, writable_folder
+from wsp_core.io.files import claimed, staged, writable_folder
+from wsp_core.io.json_text import to_json
+from wsp_core.io.progress import progress
 from wsp_core.robot import Camera, CameraChoice
 from wsp_core.world import RgbImage
 from wsp_data.arrays import npz_stream
 from wsp_data.bags.take import RecordedTake
-from wsp_data.json_text import to_json
 from wsp_data.task3.export import Footage
 from wsp_data.video import write_video
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from wsp.backends import Backend
 from wsp.installation import versions
-from wsp.progress import progress
 from wsp.staging import restage
 from wsp_core.clock import SAMPLE_TICKS
+from wsp_core.control.history import advance_as_recorded
 from wsp_core.errors import WspError
-from wsp_core.history import advance_as_recorded
+from wsp_core.io.progress import progress
 from wsp_core.world import Sample
 from wsp_data.bags.take import RecordedTake
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from wsp.configuration import find_config, shipped_config
 from wsp.kinds import open_other_take
-from wsp.progress import progress
 from wsp.sources import expand, is_episode
 from wsp_console.review import PAGE_FILES
-from wsp_core.documents import read_document
 from wsp_core.errors import WspError
-from wsp_core.files import locked, sha256, staged, writable_folder
+from wsp_core.io.documents import read_document
+from wsp_core.io.files import locked, sha256, staged, writable_folder
+from wsp_core.io.json_text import to_json
+from wsp_core.io.progress import progress
 from wsp_data.evidence import Json, sealed
-from wsp_data.json_text import to_json
 from wsp_data.lerobot.reader import StoredDataset, is_dataset
 from wsp_data.task3.trace import TRACE_FILE
 from wsp_data.view import Reel, Shelf

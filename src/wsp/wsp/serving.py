@@ -24,7 +24,7 @@ from wsp_console.server import make_app
 from wsp_console.sockets import Clerk
 from wsp_core import topics
 from wsp_core.errors import WspError
-from wsp_core.files import cache_folder
+from wsp_core.io.files import cache_folder
 from wsp_core.records import Telemetry
 from wsp_core.takes import TakeEnd, TakeInfo
 

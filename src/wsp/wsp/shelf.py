@@ -11,11 +11,11 @@ from wsp.backends import Values
 from wsp.configuration import audit_thresholds
 from wsp_console.backend import Json
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import read_json_object
 from wsp_core.takes import Review
 from wsp_data.bags.catalogue import ListedTake, list_takes, write_review
 from wsp_data.bags.folders import BIN_FOLDER, move_take
 from wsp_data.bags.reader import Bag
-from wsp_data.json_text import read_json_object
 from wsp_data.task3 import trace
 from wsp_data.task3.export import export_take
 from wsp_data.task3.live_keys import file_paths

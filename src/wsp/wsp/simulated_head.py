@@ -12,10 +12,10 @@ from wsp.backends import Values
 from wsp.immersion import Glimpse
 from wsp.ros import images, messages
 from wsp_core import topics
+from wsp_core.control.timeline import Timeline
+from wsp_core.geometry.stereo import EYES, Lens, eye_poses
+from wsp_core.inputs.tracking import Angles, Gaze, Gimbal, HeadLimits
 from wsp_core.robot import Camera
-from wsp_core.stereo import EYES, Lens, eye_poses
-from wsp_core.timeline import Timeline
-from wsp_core.tracking import Angles, Gaze, Gimbal, HeadLimits
 
 _SIZE_PX = (320, 240)
 _FOVY_DEG = 70.0

@@ -11,7 +11,7 @@ from wsp.kinds import OtherTake, open_other_take
 from wsp.ros.interfaces import definition_of
 from wsp_core import topics
 from wsp_core.errors import WspError
-from wsp_core.files import sha256
+from wsp_core.io.files import sha256
 from wsp_core.robot import Camera, CameraChoice
 from wsp_core.validation.report import validate_trace
 from wsp_core.world import RgbImage, Sample, World

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from wsp.backends import Backend, Values
 from wsp.installation import versions
-from wsp_core.documents import read_document
 from wsp_core.episodes import replay_prefix
 from wsp_core.errors import WspError
-from wsp_core.limits import Limits
+from wsp_core.io.documents import read_document
 from wsp_core.robot import CameraChoice, Vector
+from wsp_core.safety.limits import Limits
 from wsp_core.takes import Settings, TakeInfo, new_take_id
 from wsp_core.world import World
 from wsp_data.task3.fixed_deltas import read_fixed_deltas

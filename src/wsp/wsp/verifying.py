@@ -6,16 +6,16 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from wsp.progress import progress
 from wsp.reviewing import SITE_EVIDENCE_FILE
 from wsp.sources import Opener, Source
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import read_json_object
+from wsp_core.io.progress import progress
 from wsp_core.world import RgbImage
 from wsp_data.bags.catalogue import list_takes
 from wsp_data.clips import Clip, Cut, Frames
 from wsp_data.evidence import Json, changed_files, compare_video, is_sealed
-from wsp_data.json_text import read_json_object
 from wsp_data.lerobot import layout
 from wsp_data.lerobot.dataset import read_evidence
 from wsp_data.task3.trace import RAW_VIDEO_FILE, ROW_FILE

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from wsp_core.episodes import Episode, TaskListing
+from wsp_core.inputs.tracking import Tracking
 from wsp_core.records import Command, CommandResult, Drive, Telemetry
 from wsp_core.takes import Review, Started, TakeInfo
-from wsp_core.tracking import Tracking
 
 Json = dict[str, Any]
 

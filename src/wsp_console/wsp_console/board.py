@@ -11,7 +11,7 @@ from wsp_console.link import Link
 from wsp_console.log import Log
 from wsp_console.viewer import Viewer
 from wsp_core.clock import TASK3_FRAME_TICKS
-from wsp_core.commands import MOTIONS
+from wsp_core.control.commands import MOTIONS
 from wsp_core.records import Command, CommandResult, RecorderStatus, Safety, Telemetry, Verdict
 from wsp_core.takes import TakeEnd, TakeInfo
 

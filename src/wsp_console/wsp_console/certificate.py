@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from wsp_core.files import locked, staged
+from wsp_core.io.files import locked, staged
 
 _LIFE = datetime.timedelta(days=397)  # Browsers refuse a longer one.
 _DAY = datetime.timedelta(days=1)

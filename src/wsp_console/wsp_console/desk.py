@@ -12,7 +12,7 @@ from wsp_console.progress import next_place, outstanding
 from wsp_console.protocol import Request
 from wsp_core.episodes import episode_id, parse_episode_id
 from wsp_core.errors import WspError
-from wsp_core.queues import Entry
+from wsp_core.io.queues import Entry
 from wsp_core.records import Command, Drive
 from wsp_core.takes import Review
 

@@ -11,7 +11,7 @@ from statistics import median
 from PIL import Image
 
 from wsp_console.protocol import Shown
-from wsp_core.link import Fate, FrameTiming
+from wsp_core.inputs.operator_link import Fate, FrameTiming
 
 # Divisor of the size, and JPEG quality, for each level after the original.
 _REDUCTIONS = ((1, 55), (2, 60), (2, 30))

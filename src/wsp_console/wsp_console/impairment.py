@@ -5,7 +5,7 @@ import random
 from collections import deque
 from collections.abc import Callable
 
-from wsp_core.link import Injection
+from wsp_core.inputs.operator_link import Injection
 
 
 class Impairment:

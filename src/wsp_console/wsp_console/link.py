@@ -15,7 +15,7 @@ from wsp_console.feed import Feed, View
 from wsp_console.impairment import Impairment
 from wsp_console.protocol import Shown
 from wsp_console.viewer import Viewer
-from wsp_core.link import Injection, InputTiming, LinkReport
+from wsp_core.inputs.operator_link import Injection, InputTiming, LinkReport
 
 _RECENT = 25
 _METER_S = 0.4

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from wsp_console.backend import Json
-from wsp_core.queues import Entry
+from wsp_core.io.queues import Entry
 
 
 def outstanding(queue: Sequence[Entry], takes: Sequence[Json]) -> list[int]:

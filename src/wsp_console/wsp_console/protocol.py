@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
 
 from wsp_console.webxr import XrSample
-from wsp_core.commands import MOTIONS
+from wsp_core.control.commands import MOTIONS
 from wsp_core.errors import WspError
 from wsp_core.records import ArmDrive
 

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import Vec3
+from wsp_core.inputs.tracking import Hand, Tracking, is_pose
 from wsp_core.records import Pose
-from wsp_core.rotations import Vec3
-from wsp_core.tracking import Hand, Tracking, is_pose
 
 # JSON has no NaN, so that arrives as null.
 Numbers = Annotated[tuple[float | None, ...], Field(max_length=75)]

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from wsp_core import rotations
-from wsp_core.rotations import QuatWxyz, Vec3
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import QuatWxyz, Vec3
 
 Status = Literal["pass", "warning", "fail", "refused"]
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wsp_core.errors import Refusal, unknown_name
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Record
-from wsp_core.rotations import Vec3
 
 Vector = NDArray[np.float64]
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, PositiveFloat, model_validator
 
-from wsp_core import rotations
-from wsp_core.limits import Limits
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import Vec3
+from wsp_core.inputs.tracking import HeadLimits
 from wsp_core.records import Pose, Record
-from wsp_core.rotations import Vec3
-from wsp_core.tracking import HeadLimits
+from wsp_core.safety.limits import Limits
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 TopicName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]

@@ -7,12 +7,12 @@ from typing import Literal
 from pydantic import Field
 
 from wsp_core.clock import EPISODE_ROW_TICKS, TICK_NS
-from wsp_core.commands import StepSizes
+from wsp_core.control.commands import StepSizes
 from wsp_core.episodes import Episode
-from wsp_core.limits import Limits
-from wsp_core.link import Injection
+from wsp_core.inputs.operator_link import Injection
 from wsp_core.records import CommandResult, Record
 from wsp_core.robot import Robot
+from wsp_core.safety.limits import Limits
 
 BAG_FORMAT_VERSION = 1
 

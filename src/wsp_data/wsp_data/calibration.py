@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from wsp_core.errors import WspError
+from wsp_core.geometry.stereo import Lens
+from wsp_core.io.text import lower_keys, read_text, read_yaml_mapping
 from wsp_core.robot import Vector
-from wsp_core.stereo import Lens
-from wsp_core.text import lower_keys, read_text, read_yaml_mapping
 from wsp_core.world import RgbImage
 
 Size = tuple[int, int]

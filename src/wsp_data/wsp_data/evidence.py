@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp_core.errors import WspError
-from wsp_core.files import sha256
+from wsp_core.io.files import sha256
 from wsp_core.world import RgbImage
 from wsp_data.video import even, psnr_db, read_video
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Pose
-from wsp_core.rotations import Vec3
 from wsp_sim.widowx import TABLE_HEIGHT_M
 
 LONGEST_TRAVEL_M = 0.2

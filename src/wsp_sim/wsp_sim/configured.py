@@ -6,9 +6,9 @@ from pathlib import Path
 from xml.etree import ElementTree as ET
 
 from wsp_core.errors import WspError, unknown_name
+from wsp_core.io.text import read_text
 from wsp_core.robot import Arm, Camera, Gripper, Joint, Robot
 from wsp_core.robot_config import ArmConfig, Mount, RobotConfig
-from wsp_core.text import read_text
 from wsp_core.topics import WORLD_FRAME
 from wsp_sim import mjcf, widowx
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
 from wsp_core.records import Contact
 from wsp_sim.pushes import LEAST_FORCE_N, Push
 

@@ -7,8 +7,8 @@ import numpy as np
 import sapien
 from numpy.typing import NDArray
 
-from wsp_core import rotations
 from wsp_core.clock import SAMPLE_TICKS, TICK_S
+from wsp_core.geometry import rotations
 from wsp_core.records import CameraState, ObjectState, Pose
 from wsp_core.robot import Arm, Camera, Robot, Vector
 from wsp_core.world import RgbImage, Sample, Survey, tick_targets

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from wsp_core import rotations
 from wsp_core.clock import EPISODE_ROW_TICKS, TICK_S
-from wsp_core.paths import ease, straight_path
+from wsp_core.control.paths import ease, straight_path
+from wsp_core.geometry import rotations
 from wsp_core.robot import Vector
 from wsp_sim.cabinet import FLOOR_M, HANDLE_M, Cabinet
 from wsp_sim.embedded import START_OPENING, EmbeddedWorld

@@ -7,7 +7,7 @@ import numpy as np
 import sapien
 from sapien.wrapper.pinocchio_model import PinocchioModel
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Robot, Vector
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wsp_core.files import cache_folder, locked, staged, writable_folder
+from wsp_core.io.files import cache_folder, locked, staged, writable_folder
 
 # By the start of the file's name. The fingers fill the wrist cameras' view, and the hand's thin
 # plates collapse early.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from xml.etree import ElementTree as ET
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.topics import WORLD_FRAME
 

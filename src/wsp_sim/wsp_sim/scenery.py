@@ -8,9 +8,9 @@ from xml.etree import ElementTree as ET
 
 import sapien
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Pose
-from wsp_core.rotations import Vec3
 from wsp_sim import cabinet, widowx
 from wsp_sim.kinematics import to_sapien
 from wsp_sim.meshes import lighter

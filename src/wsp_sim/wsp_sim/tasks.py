@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from random import Random
 
-from wsp_core import rotations
 from wsp_core.errors import WspError, unknown_name
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import ObjectState, Pose
-from wsp_core.rotations import Vec3
 from wsp_sim.cabinet import Cabinet, rests_in_drawer
 from wsp_sim.widowx import TABLE_HEIGHT_M, pointing_down
 

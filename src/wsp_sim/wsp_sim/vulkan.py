@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wsp_core.errors import WspError
-from wsp_core.files import cache_folder, locked, writable_folder
+from wsp_core.io.files import cache_folder, locked, writable_folder
 
 PROBE_DEADLINE_S = 30.0
 _INSTALL_DEADLINE_S = 900.0

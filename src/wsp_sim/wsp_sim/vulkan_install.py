@@ -8,7 +8,7 @@ from pathlib import Path
 
 import rattler
 
-from wsp_core.processes import end_with_parent
+from wsp_core.io.processes import end_with_parent
 
 # Mesa 22, which Debian 12 ships, lacks features that SAPIEN needs.
 _SPECS = ["mesa-lavapipe>=25,<27"]

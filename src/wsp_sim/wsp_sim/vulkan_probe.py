@@ -2,7 +2,7 @@
 
 import os
 
-from wsp_core.processes import end_with_parent
+from wsp_core.io.processes import end_with_parent
 
 
 def main() -> None:

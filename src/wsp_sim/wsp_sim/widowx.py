@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree as ET
 
-from wsp_core import rotations
 from wsp_core.errors import WspError, unknown_name
+from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Camera, CameraChoice, Gripper, Joint, Robot
 from wsp_core.topics import WORLD_FRAME

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from wsp_core.processes import end_with_parent
+from wsp_core.io.processes import end_with_parent
 
 
 def main() -> None:

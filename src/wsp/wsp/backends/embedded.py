@@ -17,7 +17,7 @@ from wsp_core.episodes import (
     play_rows,
 )
 from wsp_core.errors import WspError
-from wsp_core.files import cache_folder, locked, writable_folder, write_whole
+from wsp_core.io.files import cache_folder, locked, writable_folder, write_whole
 from wsp_core.robot import CameraChoice
 from wsp_core.world import World
 from wsp_data.episodes.files import ROW_FPS, EpisodeFiles

@@ -10,7 +10,7 @@ from wsp.backends import Source, Values, camera_choice
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.episodes import episode_id as id_of
 from wsp_core.errors import WspError
-from wsp_core.files import cache_folder, locked, writable_folder
+from wsp_core.io.files import cache_folder, locked, writable_folder
 from wsp_core.robot import CameraChoice
 from wsp_core.world import World
 from wsp_data.episodes.annotations import Annotation, read_annotation, write_annotation

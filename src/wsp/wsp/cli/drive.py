@@ -21,10 +21,10 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
 
     from wsp.configuration import robot_choice
     from wsp.supervisor import supervise
-    from wsp_core.documents import read_document
+    from wsp_core.inputs.script import parse_script
+    from wsp_core.io.documents import read_document
+    from wsp_core.io.text import read_text
     from wsp_core.robot_config import RobotConfig
-    from wsp_core.script import parse_script
-    from wsp_core.text import read_text
 
     values = common.parameter_values(arguments)
     arms = ["left", "right"]

@@ -57,7 +57,7 @@ def register(formats: Any) -> None:
 
 
 def _plan(arguments: argparse.Namespace, existing: "Plan | None") -> "Plan":
-    from wsp_core.documents import read_document
+    from wsp_core.io.documents import read_document
     from wsp_data.clips.foreign import TopicMapping
     from wsp_data.lerobot.layout import Plan
 
@@ -110,7 +110,7 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.configuration import audit_thresholds
     from wsp.exporting import add_sources
     from wsp.sources import expand
-    from wsp_core.files import locked, writable_folder
+    from wsp_core.io.files import locked, writable_folder
     from wsp_data.lerobot.dataset import Dataset, existing_plan
 
     paths, out = expand(arguments.sources), arguments.out

@@ -116,8 +116,8 @@ def sweep(arguments: argparse.Namespace) -> common.Outcome:
 
     from wsp.humanoid import setting
     from wsp.humanoid import sweep as study
-    from wsp_core.files import locked, staged, writable_folder
     from wsp_core.humanoid.policy import Network
+    from wsp_core.io.files import locked, staged, writable_folder
 
     texts = arguments.delays.replace(",", " ").split() or [""]
     delays_s = sorted({float(parameters.PARAMETERS["delay"].check(text)) for text in texts})

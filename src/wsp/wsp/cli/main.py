@@ -68,7 +68,7 @@ def run(argv: list[str]) -> int:
     except KeyboardInterrupt:
         return 130
     if arguments.json:
-        from wsp_data.json_text import one_line
+        from wsp_core.io.json_text import one_line
 
         print(one_line(outcome.data))
     elif outcome.text:

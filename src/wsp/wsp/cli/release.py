@@ -77,7 +77,7 @@ def _order(arguments: argparse.Namespace) -> "Order":
     from wsp.releasing.building import Order
     from wsp.releasing.demonstrations import find_demonstrations
     from wsp.releasing.gates import read_gates
-    from wsp_core.files import sha256
+    from wsp_core.io.files import sha256
     from wsp_data.releases.folder import SUMS_FILE
     from wsp_data.releases.records import Request
     from wsp_sim.tasks import EPISODES_PER_TASK, find_task

@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     from wsp.releasing.scenes import is_built_in
     from wsp.releasing.trials import marks_of, retime_gated
     from wsp_core.clock import TICK_S
-    from wsp_core.files import writable_folder
+    from wsp_core.io.files import writable_folder
     from wsp_core.retiming.offsets import u_of
     from wsp_core.retiming.records import Rejected
     from wsp_core.retiming.schedule import require_two_lanes, retime

@@ -15,9 +15,9 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from wsp.hardware.link import Link
 from wsp.ros import messages
 from wsp.ros.interfaces import type_name
-from wsp_core import rotations
 from wsp_core.clock import SAMPLE_S
 from wsp_core.errors import WspError
+from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.robot import Vector
 from wsp_core.robot_config import GRIPPER_ACTIONS, ControllerConfig

@@ -12,13 +12,13 @@ from wsp.hardware.controllers import Controller, Joints, ServoTwist, open_contro
 from wsp.hardware.joint_states import JointStates
 from wsp.hardware.link import Link
 from wsp_core.errors import WspError
-from wsp_core.guards import TURN_LEVER_M
-from wsp_core.interlock import Interlock
+from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.records import Pose
 from wsp_core.robot import Robot, Vector
 from wsp_core.robot_config import RobotConfig
+from wsp_core.safety.guards import TURN_LEVER_M
+from wsp_core.safety.interlock import Interlock
 from wsp_core.topics import WORLD_FRAME
-from wsp_core.transforms import TransformTree, chain_to
 
 _BLIND_S = 1.0
 _WATCH_S = 0.02

@@ -15,11 +15,11 @@ from wsp.hardware.joint_states import JointStates
 from wsp.hardware.link import Link
 from wsp.immersion import Glimpse
 from wsp.ros import images, messages
+from wsp_core.control.timeline import Timeline
 from wsp_core.errors import WspError
+from wsp_core.geometry.stereo import Lens
+from wsp_core.inputs.tracking import Angles, Gaze, Gimbal
 from wsp_core.robot_config import HeadConfig
-from wsp_core.stereo import Lens
-from wsp_core.timeline import Timeline
-from wsp_core.tracking import Angles, Gaze, Gimbal
 from wsp_core.world import RgbImage
 from wsp_data.calibration import read_calibration, rectifier
 from wsp_data.video import decode_jpeg

@@ -15,10 +15,10 @@ from wsp.hardware.link import Link
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.errors import WspError
+from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.records import CameraState
 from wsp_core.robot import CameraChoice, Vector
 from wsp_core.robot_config import RobotConfig
-from wsp_core.transforms import TransformTree, chain_to
 from wsp_core.world import Sample, Survey, World
 from wsp_sim import configured
 from wsp_sim.kinematics import UrdfKinematics

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 from wsp import installation
 from wsp.backends import Values
 from wsp.configuration import find_config
-from wsp_core.documents import read_document
 from wsp_core.humanoid.faults import Conditions
 from wsp_core.humanoid.policy import Network
 from wsp_core.humanoid.takes import HumanoidInfo, follow_camera
+from wsp_core.io.documents import read_document
 from wsp_core.robot import Camera, Vector
 from wsp_core.takes import new_take_id
 from wsp_sim import vulkan

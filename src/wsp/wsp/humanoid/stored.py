@@ -7,9 +7,9 @@ from typing import Any
 
 from wsp.backends import Values
 from wsp.humanoid import setting
-from wsp.progress import progress
 from wsp.replaying import Divergence
 from wsp_core.humanoid import g1
+from wsp_core.io.progress import progress
 from wsp_core.records import ObjectState
 from wsp_core.robot import Camera
 from wsp_core.world import RgbImage, Sample

@@ -8,11 +8,11 @@ from typing import Any
 
 from wsp.humanoid import setting
 from wsp.humanoid.playing import Playthrough
-from wsp.progress import progress
 from wsp_core.humanoid.faults import Conditions
 from wsp_core.humanoid.policy import Network
+from wsp_core.io.json_text import to_json
+from wsp_core.io.progress import progress
 from wsp_data.humanoid.motions import Motion
-from wsp_data.json_text import to_json
 
 Json = dict[str, Any]
 

@@ -11,10 +11,10 @@ from wsp.humanoid import setting
 from wsp.humanoid.playing import Playthrough
 from wsp_core.clock import TICK_HZ
 from wsp_core.errors import WspError
-from wsp_core.files import locked, staged, writable_folder
 from wsp_core.humanoid.policy import Network
 from wsp_core.humanoid.takes import HumanoidInfo, follow_camera
 from wsp_core.humanoid.tracking import Step
+from wsp_core.io.files import locked, staged, writable_folder
 from wsp_data.video import write_video
 
 if TYPE_CHECKING:

@@ -25,10 +25,10 @@ from wsp_console.routes import Routes
 from wsp_core import topics
 from wsp_core.episodes import episode_id
 from wsp_core.errors import WspError
-from wsp_core.link import Injection, InputTiming
-from wsp_core.queues import Entry, parse_queue
+from wsp_core.inputs.operator_link import Injection, InputTiming
+from wsp_core.io.queues import Entry, parse_queue
+from wsp_core.io.text import read_text
 from wsp_core.records import CommandResult, RecorderStatus, Safety, Verdict
-from wsp_core.text import read_text
 from wsp_data.bags.take import load_take
 from wsp_data.task3.live_keys import LiveKeys
 

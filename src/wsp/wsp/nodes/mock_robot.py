@@ -16,12 +16,12 @@ from wsp.hardware.link import mock_topic
 from wsp.ros import images, messages
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
 from wsp_core.clock import TICK_S
-from wsp_core.documents import read_document
 from wsp_core.errors import Refusal, WspError
-from wsp_core.mock_controllers import Point, PositionController
+from wsp_core.io.documents import read_document
 from wsp_core.robot import Camera
 from wsp_core.robot_config import ControllerConfig, RobotConfig
 from wsp_sim import configured, vulkan
+from wsp_sim.worlds.mock_controllers import Point, PositionController
 
 if TYPE_CHECKING:
     from wsp_sim.mock_world import MockWorld

@@ -19,7 +19,7 @@ from wsp.ros.interfaces import bag_topic, message_class, type_name
 from wsp.ros.runtime import LATCHED_QOS, QUIET_SUBSCRIPTION, STREAM_QOS, Runtime, drain, run_node
 from wsp_core import topics
 from wsp_core.errors import WspError
-from wsp_core.files import writable_folder
+from wsp_core.io.files import writable_folder
 from wsp_core.records import CommandResult, Verdict
 from wsp_core.takes import EndState, TakeInfo
 from wsp_data.bags.cdr import tf_topic

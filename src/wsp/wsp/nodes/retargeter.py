@@ -11,7 +11,7 @@ from wsp_core import topics
 from wsp_core.errors import Refusal
 from wsp_core.humanoid import extra
 from wsp_core.humanoid.reference import Frame
-from wsp_core.tracking import Tracking
+from wsp_core.inputs.tracking import Tracking
 
 # A tenth of a second at 120 Hz: a slow moment costs frames, and does not add to the delay for good.
 _POSES_QOS = QoSProfile(depth=12, reliability=ReliabilityPolicy.BEST_EFFORT)

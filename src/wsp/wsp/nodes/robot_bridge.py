@@ -10,7 +10,7 @@ from wsp.host import Host
 from wsp.ros.runtime import Runtime, run_node
 from wsp.ros.streams import Streams
 from wsp.staging import read_settings
-from wsp_core.documents import read_document
+from wsp_core.io.documents import read_document
 from wsp_core.robot_config import RobotConfig
 from wsp_core.takes import TakeInfo
 

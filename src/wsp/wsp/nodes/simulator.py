@@ -6,7 +6,7 @@ from wsp.ros.runtime import Runtime, run_node
 from wsp.ros.streams import Streams
 from wsp.simulated_head import SimulatedHead
 from wsp.staging import read_settings
-from wsp_core.interlock import Interlock
+from wsp_core.safety.interlock import Interlock
 
 
 def _run(runtime: Runtime) -> None:

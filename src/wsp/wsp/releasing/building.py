@@ -12,7 +12,7 @@ from wsp.releasing.demonstrations import Demonstration
 from wsp.releasing.filling import Filler
 from wsp.releasing.trials import Workshop
 from wsp_core.errors import WspError
-from wsp_core.files import is_locked, locked, staged, sync, writable_folder, write_whole
+from wsp_core.io.files import is_locked, locked, staged, sync, writable_folder, write_whole
 from wsp_core.retiming.balance import shuffled
 from wsp_core.retiming.qualification import MOST_PENETRATION_M
 from wsp_core.retiming.records import POLICY_VERSION

@@ -13,7 +13,7 @@ import numpy as np
 from wsp.releasing.scenes import scene_of
 from wsp_core.clock import EPISODE_ROW_TICKS, TICK_HZ
 from wsp_core.errors import WspError
-from wsp_core.files import claimed, staged
+from wsp_core.io.files import claimed, staged
 from wsp_core.retiming.controls import Controls
 from wsp_core.retiming.qualification import Frame, judge, replay
 from wsp_core.retiming.records import Gate

@@ -10,7 +10,7 @@ from wsp.installation import versions
 from wsp.releasing.demonstrations import Demonstration, open_demonstration
 from wsp.releasing.scenes import qualify, scene_of
 from wsp_core.errors import WspError
-from wsp_core.files import claimed, write_whole
+from wsp_core.io.files import claimed, write_whole
 from wsp_core.retiming.controls import Controls
 from wsp_core.retiming.gates import Keeper
 from wsp_core.retiming.marks import find_marks

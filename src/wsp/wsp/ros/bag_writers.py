@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from wsp_core.errors import WspError
-from wsp_core.files import sync
+from wsp_core.io.files import sync
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.writer import JOURNAL_FILE, BagWriter, McapBagWriter, McapFile, Topic
 

@@ -14,10 +14,10 @@ from wsp.ros.bridge import Bridge
 from wsp.ros.runtime import QUIET_PUBLISHER, STREAM_QOS, Runtime
 from wsp_core import topics
 from wsp_core.episodes import Episode, TaskListing
-from wsp_core.link import LinkReport
+from wsp_core.inputs.operator_link import LinkReport
+from wsp_core.inputs.tracking import Tracking
 from wsp_core.records import Command, Drive, Record
 from wsp_core.takes import Started
-from wsp_core.tracking import Tracking
 
 _SERVICES = {
     topics.START_TAKE: srv.StartTake,

@@ -8,8 +8,8 @@ from sensor_msgs.msg import JointState
 
 from wsp.ros.runtime import LATCHED_QOS
 from wsp_core import topics
+from wsp_core.geometry.transforms import TransformTree
 from wsp_core.takes import TakeInfo
-from wsp_core.transforms import TransformTree
 from wsp_data.bags.cdr import tf_cdr
 
 _TF_DEPTH = 100

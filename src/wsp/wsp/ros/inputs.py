@@ -18,14 +18,14 @@ from wsp.ros import messages
 from wsp.ros.operator_link import timing_of
 from wsp.ros.runtime import INPUT_QOS, LATCHED_QOS, QUIET_SUBSCRIPTION, STREAM_QOS, Runtime
 from wsp_core import topics
-from wsp_core.documents import read_document
 from wsp_core.errors import Refusal
-from wsp_core.intents import Intent, intents_of_drive
-from wsp_core.joysticks import JoyMapping, Joystick
-from wsp_core.link import InputTiming
+from wsp_core.inputs.intents import Intent, intents_of_drive
+from wsp_core.inputs.joysticks import JoyMapping, Joystick
+from wsp_core.inputs.operator_link import InputTiming
+from wsp_core.io.documents import read_document
+from wsp_core.io.json_text import one_line
 from wsp_core.records import Drive, Pose
 from wsp_core.takes import TakeInfo
-from wsp_data.json_text import one_line
 
 _DEEP_QOS = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 _ARMS = ("left", "right")

@@ -7,9 +7,9 @@ from builtin_interfaces.msg import Time
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
+from wsp_core.geometry.stereo import Lens
 from wsp_core.records import Pose, Record
 from wsp_core.robot import Camera
-from wsp_core.stereo import Lens
 from wsp_core.takes import TakeEnd, TakeInfo
 
 

@@ -10,8 +10,8 @@ from wsp_msgs import msg
 from wsp.ros import messages
 from wsp.ros.runtime import PREVIEW_QOS
 from wsp_core import topics
-from wsp_core.link import InputTiming
-from wsp_core.tracking import Angles
+from wsp_core.inputs.operator_link import InputTiming
+from wsp_core.inputs.tracking import Angles
 
 _OTHER_CLOCK_S = 60.0  # A stamp further off than this says nothing of delay.
 

@@ -22,7 +22,7 @@ from wsp import parameters
 from wsp.configuration import shipped_config
 from wsp.supervisor import ERROR_PREFIX, SUPERVISOR_VARIABLE
 from wsp_core.errors import WspError
-from wsp_core.processes import end_with_parent
+from wsp_core.io.processes import end_with_parent
 
 # Reliable, with room for a reader that falls several commands behind.
 STREAM_QOS = QoSProfile(depth=1000)

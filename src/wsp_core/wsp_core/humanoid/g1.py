@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Pose
 from wsp_core.robot import Vector
-from wsp_core.rotations import Vec3
 
 NAME = "unitree_g1"
 SIDES = ("left", "right")

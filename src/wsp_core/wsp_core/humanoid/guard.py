@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
 from wsp_core.humanoid import g1
 from wsp_core.humanoid.reference import STALE_S, Cue, Frame, command_of, root_motion
 from wsp_core.robot import Vector

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from wsp_core import rotations
 from wsp_core.errors import WspError
-from wsp_core.files import sha256
+from wsp_core.geometry import rotations
 from wsp_core.humanoid import extra, g1
 from wsp_core.humanoid.reference import STANDING
+from wsp_core.io.files import sha256
 from wsp_core.robot import Vector
 
 _JOINTS = len(g1.MOTORS)

@@ -4,10 +4,10 @@ import math
 from collections import deque
 
 from wsp_core.clock import TICK_HZ
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.retiming.records import Gate, GateEvent, Marks, Rejected, Stop
 from wsp_core.retiming.scene import Scene, object_with_role
 from wsp_core.robot import Vector
-from wsp_core.rotations import Vec3
 
 
 class Keeper:

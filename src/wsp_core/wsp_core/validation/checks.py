@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from wsp_core import rotations
-from wsp_core.commands import SCREEN_AXES
+from wsp_core.control.commands import SCREEN_AXES
+from wsp_core.geometry import rotations
 from wsp_core.validation.contacts import obstacle, world_axis
 from wsp_core.validation.evidence import Change, Evidence
 from wsp_core.validation.thresholds import Thresholds

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
 from wsp_core.validation.evidence import Evidence
 from wsp_core.validation.thresholds import Thresholds
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from wsp_core.commands import MIN_SCALE, MOTIONS, Motion, StepSizes
+from wsp_core.control.commands import MIN_SCALE, MOTIONS, Motion, StepSizes
 from wsp_core.errors import unknown_name
 
 Entry = Mapping[str, Any]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from wsp_core.commands import CONTINUOUS
+from wsp_core.control.commands import CONTINUOUS
 from wsp_core.records import Status
 from wsp_core.validation.checks import run_checks
 from wsp_core.validation.evidence import BadEvidence, Entry, read_evidence, section

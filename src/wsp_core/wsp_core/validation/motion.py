@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
 from wsp_core.validation.checks import Outcome
 from wsp_core.validation.contacts import UNSENSED
 from wsp_core.validation.evidence import BadEvidence, Entry, Push, numbers, read_contacts, section

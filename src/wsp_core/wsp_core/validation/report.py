@@ -5,7 +5,7 @@ from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any
 
-from wsp_core.commands import CONTINUOUS
+from wsp_core.control.commands import CONTINUOUS
 from wsp_core.validation.evidence import BadEvidence, Entry, numbers
 from wsp_core.validation.judge import Finding, Judge
 from wsp_core.validation.thresholds import Thresholds

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp_core.errors import WspError
-from wsp_core.text import read_text
+from wsp_core.io.text import read_text
 from wsp_data.audit import Metrics
 
 _STATISTICS = ("delay_ms", "dropped_frames", "tracking")

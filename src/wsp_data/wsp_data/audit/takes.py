@@ -12,8 +12,8 @@ import numpy as np
 
 from wsp_core import topics
 from wsp_core.clock import TICK_S
-from wsp_core.headset import SOURCES
-from wsp_core.link import FrameTiming, InputTiming, LinkReport
+from wsp_core.inputs.headset import SOURCES
+from wsp_core.inputs.operator_link import FrameTiming, InputTiming, LinkReport
 from wsp_data.audit import Metrics, Thresholds, judge
 from wsp_data.bags.take import RecordedTake
 

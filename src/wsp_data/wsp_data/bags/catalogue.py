@@ -8,12 +8,12 @@ from pydantic import ValidationError
 
 from wsp_core import topics
 from wsp_core.errors import WspError
-from wsp_core.files import locked, write_whole
+from wsp_core.io.files import locked, write_whole
+from wsp_core.io.json_text import read_json_object
 from wsp_core.takes import Review, TakeEnd, TakeInfo
 from wsp_data.bags.folders import REVIEW_FILE, latest
 from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.bags.take import parse_take_message
-from wsp_data.json_text import read_json_object
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import struct
 from collections.abc import Sequence
 
+from wsp_core.geometry.transforms import Transform
 from wsp_core.takes import TakeEnd
-from wsp_core.transforms import Transform
 from wsp_data.bags.writer import Topic
 
 TF_TYPE = "tf2_msgs/msg/TFMessage"

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from wsp_core.errors import WspError
-from wsp_core.files import is_locked, locked, sync
+from wsp_core.io.files import is_locked, locked, sync
 
 BIN_FOLDER = ".discarded"
 REVIEW_FILE = "review.json"

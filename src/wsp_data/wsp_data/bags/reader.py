@@ -11,7 +11,7 @@ from mcap.records import Schema
 from mcap_ros2.decoder import DecoderFactory
 
 from wsp_core.errors import WspError
-from wsp_core.files import is_locked
+from wsp_core.io.files import is_locked
 from wsp_data.bags.storage import DAMAGE, SUFFIXES, read_file
 from wsp_data.bags.writer import JOURNAL_FILE, METADATA_FILE, Topic
 

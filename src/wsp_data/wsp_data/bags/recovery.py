@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wsp_core import topics
 from wsp_core.errors import WspError
-from wsp_core.files import locked, sync, writable_folder
+from wsp_core.io.files import locked, sync, writable_folder
 from wsp_core.takes import TakeEnd
 from wsp_data.bags import folders
 from wsp_data.bags.cdr import take_end_cdr

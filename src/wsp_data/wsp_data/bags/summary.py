@@ -7,7 +7,7 @@ from typing import Any
 
 from wsp_core import topics
 from wsp_core.errors import WspError
-from wsp_core.text import read_yaml_mapping
+from wsp_core.io.text import read_yaml_mapping
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.take import load_take
 from wsp_data.bags.writer import METADATA_FILE

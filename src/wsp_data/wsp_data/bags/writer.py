@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import yaml
 from mcap.writer import Writer
 
-from wsp_core.files import sync, write_whole
+from wsp_core.io.files import sync, write_whole
 
 METADATA_FILE = "metadata.yaml"
 

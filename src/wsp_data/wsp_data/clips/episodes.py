@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp_core.errors import WspError
-from wsp_core.text import read_text
+from wsp_core.io.text import read_text
 from wsp_core.world import RgbImage
 from wsp_data.alignment import align
 from wsp_data.clips import Clip, Cut, channel_names, chosen_cameras, repeats

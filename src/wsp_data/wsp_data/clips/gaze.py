@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from wsp_core import topics
+from wsp_core.geometry.stereo import EYES
 from wsp_core.records import Pose
 from wsp_core.robot import Vector
-from wsp_core.stereo import EYES
 from wsp_data.alignment import align
 from wsp_data.bags.take import RecordedTake
 

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from wsp_core import rotations, topics
+from wsp_core import topics
 from wsp_core.clock import SAMPLE_TICKS, TICK_HZ, TICK_NS
 from wsp_core.errors import WspError
+from wsp_core.geometry import rotations
+from wsp_core.geometry.stereo import EYES
 from wsp_core.records import Pose
 from wsp_core.robot import Camera, Vector
-from wsp_core.stereo import EYES
 from wsp_core.world import RgbImage, Sample
 from wsp_data.alignment import align
 from wsp_data.bags.take import RecordedTake

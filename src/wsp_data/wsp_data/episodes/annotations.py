@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from wsp_core.errors import WspError
-from wsp_core.files import locked, writable_folder, write_whole
+from wsp_core.io.files import locked, writable_folder, write_whole
+from wsp_core.io.json_text import read_json_object, to_json
+from wsp_core.io.text import lower_keys
 from wsp_core.robot import Vector
-from wsp_core.text import lower_keys
 from wsp_data.episodes.hdf5 import check_actions
-from wsp_data.json_text import read_json_object, to_json
 
 ANNOTATION_FORMAT_VERSION = 1
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp_core.errors import WspError, unknown_name
-from wsp_core.text import lower_keys, read_text, read_yaml_mapping
+from wsp_core.io.text import lower_keys, read_text, read_yaml_mapping
 from wsp_data.episodes.files import EpisodeFiles, episodes_in
 
 _SIDES = ("left", "right")

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from wsp_core.clock import EPISODE_ROW_TICKS, TICK_HZ
-from wsp_core.files import staged
-from wsp_core.text import lower_keys
+from wsp_core.io.files import staged
+from wsp_core.io.json_text import read_json_object
+from wsp_core.io.text import lower_keys
 from wsp_core.world import RgbImage
-from wsp_data.json_text import read_json_object
 from wsp_data.video import write_video
 
 ROW_FPS = Fraction(TICK_HZ, EPISODE_ROW_TICKS)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import h5py
 import numpy as np
 
-from wsp_core.files import staged, write_whole
+from wsp_core.io.files import staged, write_whole
 from wsp_core.robot import Robot, Vector
 from wsp_core.world import RgbImage
 from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, write_episode_video

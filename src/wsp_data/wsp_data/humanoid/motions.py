@@ -13,9 +13,9 @@ from wsp_core.errors import WspError
 from wsp_core.humanoid import g1
 from wsp_core.humanoid.bodies import BODY_NAMES, BodyFrame
 from wsp_core.humanoid.reference import Frame
+from wsp_core.io.text import read_text
 from wsp_core.records import Pose
 from wsp_core.robot import Vector
-from wsp_core.text import read_text
 from wsp_data.humanoid.bvh import parse_bvh
 from wsp_data.humanoid.skeletons import Skeleton, body_poses
 

@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.humanoid.bodies import ARM, BODY_NAMES, LEG
 from wsp_core.humanoid.g1 import SIDES
+from wsp_core.io.text import lower_keys
 from wsp_core.robot import Vector
-from wsp_core.text import lower_keys
 from wsp_data.humanoid.bvh import Bvh
 
 Axis = Annotated[

@@ -7,10 +7,10 @@ from itertools import count
 from pathlib import Path
 
 from wsp_core.errors import WspError
-from wsp_core.files import write_whole
+from wsp_core.io.files import write_whole
+from wsp_core.io.json_text import read_json_object, to_json
 from wsp_data.clips import Clip, Cut
 from wsp_data.evidence import Json
-from wsp_data.json_text import read_json_object, to_json
 from wsp_data.lerobot import layout
 from wsp_data.lerobot.episode import Encoded, encode, write_episode
 from wsp_data.lerobot.layout import Plan

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from wsp_core.errors import WspError
-from wsp_core.files import sha256, sync
+from wsp_core.io.files import sha256, sync
 from wsp_core.world import RgbImage
 from wsp_data.clips import Clip
 from wsp_data.evidence import Json

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wsp_core.files import sha256, staged, write_whole
+from wsp_core.io.files import sha256, staged, write_whole
+from wsp_core.io.json_text import to_json
 from wsp_core.robot import Vector
 from wsp_data.evidence import Json, sealed
-from wsp_data.json_text import to_json
 from wsp_data.lerobot import layout, statistics
 from wsp_data.lerobot.layout import Plan, video_key
 

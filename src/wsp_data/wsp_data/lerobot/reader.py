@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wsp_core.errors import WspError
-from wsp_core.text import read_text
+from wsp_core.io.json_text import read_json_object
+from wsp_core.io.text import read_text
 from wsp_data.evidence import Json
-from wsp_data.json_text import read_json_object
 from wsp_data.lerobot.layout import INFO_FILE
 from wsp_data.video import frame_times_s
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from wsp_core.clock import EPISODE_ROW_TICKS
 from wsp_core.errors import WspError
-from wsp_core.files import claimed, staged
+from wsp_core.io.files import claimed, staged
 from wsp_core.retiming.controls import ARRAY_TYPES, Controls
 from wsp_core.retiming.records import CONTROLS_FORMAT_VERSION, About
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from wsp_core.errors import WspError
-from wsp_core.files import sha256
-from wsp_core.text import read_text
+from wsp_core.io.files import sha256
+from wsp_core.io.json_text import one_line, read_json_object, to_json
+from wsp_core.io.text import read_text
 from wsp_data.evidence import changed_files
-from wsp_data.json_text import one_line, read_json_object, to_json
 from wsp_data.lerobot.layout import LINEAGE_FILE
 from wsp_data.releases import card, tables
 from wsp_data.releases.records import RELEASE_FORMAT_VERSION, Provenance, Release, Trial

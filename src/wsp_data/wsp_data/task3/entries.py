@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from wsp_core import rotations
 from wsp_core.clock import TASK3_FRAME_TICKS
-from wsp_core.commands import CONTINUOUS, MOTIONS, SCREEN_AXES
+from wsp_core.control.commands import CONTINUOUS, MOTIONS, SCREEN_AXES
+from wsp_core.geometry import rotations
 from wsp_core.records import ArmState, Command, CommandResult, Telemetry
 from wsp_core.takes import TakeInfo
 from wsp_data.task3.windows import window_evidence

@@ -12,14 +12,14 @@ from PIL import Image
 
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
-from wsp_core.files import claimed, locked, sha256, staged, writable_folder
+from wsp_core.io.files import claimed, locked, sha256, staged, writable_folder
+from wsp_core.io.json_text import json_pieces, read_json_object, to_json
 from wsp_core.world import RgbImage
 from wsp_data.audit import Thresholds
 from wsp_data.audit.takes import label_of
 from wsp_data.bags.folders import latest
 from wsp_data.bags.take import RecordedTake, load_take
 from wsp_data.evidence import sealed
-from wsp_data.json_text import json_pieces, read_json_object, to_json
 from wsp_data.task3 import trace as files
 from wsp_data.task3.entries import Json
 from wsp_data.task3.overlay import captioned

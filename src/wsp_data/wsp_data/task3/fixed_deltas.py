@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from wsp_core.commands import MOTIONS
+from wsp_core.control.commands import MOTIONS
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import read_json_object
 from wsp_core.validation.evidence import BadEvidence, numbers, section
-from wsp_data.json_text import read_json_object
 from wsp_data.task3.trace import TRACE_FILE
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wsp_core.errors import WspError
-from wsp_core.files import locked, staged, writable_folder, write_whole
-from wsp_data.json_text import read_json_object, to_json
+from wsp_core.io.files import locked, staged, writable_folder, write_whole
+from wsp_core.io.json_text import read_json_object, to_json
 from wsp_data.task3.trace import FIRST_FRAME_FILE, ROW_FILE, TASK3_FORMAT_VERSION, TRACE_FILE
 
 INPUTS_FILE = "inputs.jsonl"

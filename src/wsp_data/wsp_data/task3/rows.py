@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from wsp_core.errors import WspError
-from wsp_core.files import write_whole
-from wsp_data.json_text import read_json_object
+from wsp_core.io.files import write_whole
+from wsp_core.io.json_text import read_json_object
 from wsp_data.task3.entries import Json
 from wsp_data.task3.trace import REPORT_FILE, ROW_FILE, TRACE_FILE, frame_times_s
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS, TICK_S
-from wsp_core.controller import gripper_ticks
+from wsp_core.control.planner import gripper_ticks
 from wsp_core.episodes import SETTLE_TICKS
 from wsp_core.records import Telemetry
 from wsp_core.robot import Robot

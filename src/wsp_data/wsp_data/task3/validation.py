@@ -5,11 +5,11 @@ from dataclasses import asdict
 from pathlib import Path, PureWindowsPath
 
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import read_json_object
 from wsp_core.validation.judge import Finding
 from wsp_core.validation.report import validate_trace
 from wsp_data.bags.reader import is_bag
 from wsp_data.bags.take import load_take
-from wsp_data.json_text import read_json_object
 from wsp_data.task3.entries import Json
 from wsp_data.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, VIDEO_FILE, build_trace
 from wsp_data.video import probe_video

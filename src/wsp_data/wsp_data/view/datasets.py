@@ -12,10 +12,10 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import read_json_object
 from wsp_core.robot_config import Section
 from wsp_core.world import RgbImage
 from wsp_data.alignment import align
-from wsp_data.json_text import read_json_object
 from wsp_data.lerobot.layout import evidence_file
 from wsp_data.lerobot.reader import StoredDataset, StoredEpisode
 from wsp_data.video import codec_of, decode_jpeg, frame_times_s, read_video

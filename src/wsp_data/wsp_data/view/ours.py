@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ
+from wsp_core.io.json_text import read_json_object
 from wsp_core.robot import Vector
 from wsp_core.validation.report import validate_trace
 from wsp_core.world import RgbImage
@@ -17,7 +18,6 @@ from wsp_data.clips.episodes import episode_origin
 from wsp_data.clips.takes import joint_rows
 from wsp_data.episodes.files import ROW_FPS
 from wsp_data.episodes.hdf5 import open_episode
-from wsp_data.json_text import read_json_object
 from wsp_data.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, build_trace
 from wsp_data.video import decode_jpeg, frame_times_s
 from wsp_data.view import Film, Json, Reel, plot, success_text

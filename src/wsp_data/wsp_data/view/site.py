@@ -10,9 +10,9 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from wsp_core.files import sha256, staged, write_whole
+from wsp_core.io.files import sha256, staged, write_whole
+from wsp_core.io.json_text import one_line
 from wsp_data.evidence import compare_video
-from wsp_data.json_text import one_line
 from wsp_data.video import frame_times_s, probe_video, write_video
 from wsp_data.view import Film, Json, Reel, Shelf
 

@@ -9,8 +9,8 @@ import time
 
 import numpy as np
 
-from wsp_core import rotations as r
 from wsp_core.errors import Refusal
+from wsp_core.geometry import rotations as r
 from wsp_core.humanoid import g1
 from wsp_core.humanoid.bodies import ARM, BODY_NAMES, LEG, BodyFrame
 from wsp_core.humanoid.reference import Fit, Frame, Pace

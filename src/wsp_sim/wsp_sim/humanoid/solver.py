@@ -8,7 +8,7 @@ import mink
 import mujoco
 import numpy as np
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
 from wsp_core.humanoid import g1
 from wsp_core.humanoid.reference import STANDING_HEIGHT_M
 from wsp_core.records import Pose

@@ -10,11 +10,11 @@ from xml.etree import ElementTree as ET
 import numpy as np
 import sapien
 
-from wsp_core import rotations
 from wsp_core.clock import SAMPLE_TICKS, TICK_S
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.humanoid import g1
 from wsp_core.robot import Camera, Vector
-from wsp_core.rotations import Vec3
 from wsp_core.world import RgbImage
 from wsp_sim import rendering
 from wsp_sim.humanoid import model

@@ -35,7 +35,7 @@ export function handsOf(frame, space) {
   return ["left", "right"].map((side) => found.find((hand) => hand.side === side)).filter(Boolean);
 }
 
-/** Whether a clutch may be in. wsp_core/headset.py decides that; this only keeps the buttons quiet. */
+/** Whether a clutch may be in. wsp_core/inputs/headset.py decides that; this only keeps the buttons quiet. */
 export function mayBeClutched({ squeeze = 0, joints }) {
   if (!joints) return squeeze > 0.4;
   const reach = (joint) => Math.hypot(...[0, 1, 2].map((axis) => joints[3 * joint + axis] - joints[axis]));

@@ -8,7 +8,7 @@ import traceback
 from multiprocessing.connection import Connection
 from typing import Any
 
-from wsp_core.processes import end_with_parent
+from wsp_core.io.processes import end_with_parent
 
 
 def serve(descriptor: int) -> None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wsp_core import rotations
-from wsp_core.limits import Limits
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.robot import Arm, Robot, Vector
-from wsp_core.rotations import Vec3
+from wsp_core.safety.limits import Limits
 from wsp_core.world import Kinematics
 
 JOINT_LIMIT = "joint limit"

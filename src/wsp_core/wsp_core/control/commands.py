@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from wsp_core.errors import Refusal, unknown_name
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Record
-from wsp_core.rotations import Vec3
 
 Family = Literal["planar", "vertical", "rotation", "gripper"]
 

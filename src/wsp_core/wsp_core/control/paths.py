@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from wsp_core import rotations
 from wsp_core.errors import Refusal
-from wsp_core.limits import Limits
+from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Vector
+from wsp_core.safety.limits import Limits
 from wsp_core.world import Kinematics
 
 # Stretching a move mends a fast joint, but not a jump between two solutions.

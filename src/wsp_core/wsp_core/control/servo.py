@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wsp_core import guards as named
-from wsp_core import rotations
 from wsp_core.clock import SAMPLE_S
-from wsp_core.guards import WEIGHTS, Guards, breaches
+from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Vector
+from wsp_core.safety import guards as named
+from wsp_core.safety.guards import WEIGHTS, Guards, breaches
 
 _DAMPING = 0.002
 _LONGEST_REACH_M = 0.05  # For one linear step. A further goal is approached along the way.

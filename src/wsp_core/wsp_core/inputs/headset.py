@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from wsp_core import rotations
-from wsp_core.intents import Intent, in_axes
+from wsp_core.geometry import rotations
+from wsp_core.inputs.intents import Intent, in_axes
+from wsp_core.inputs.tracking import Hand, Tracking, is_pose
 from wsp_core.records import Pose
-from wsp_core.tracking import Hand, Tracking, is_pose
 
 LOST = "tracking lost"
 IMPLAUSIBLE = "implausible tracking"

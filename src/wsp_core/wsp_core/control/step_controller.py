@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS
-from wsp_core.controller import Controller
+from wsp_core.control.history import Mark
+from wsp_core.control.planner import Controller
+from wsp_core.control.timeline import Timeline
 from wsp_core.errors import Refusal
-from wsp_core.guards import Guards
-from wsp_core.history import Mark
-from wsp_core.interlock import Interlock
 from wsp_core.records import Command, CommandResult, Pose
 from wsp_core.robot import Vector
-from wsp_core.timeline import Timeline
+from wsp_core.safety.guards import Guards
+from wsp_core.safety.interlock import Interlock
 
 _ARRIVED_RAD = 0.002
 _STILL_RAD_S = 0.05

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from wsp_core import rotations
 from wsp_core.clock import SAMPLE_S, TASK3_FRAME_TICKS, TICK_S, WINDOW_TICKS
-from wsp_core.commands import CONTINUOUS
+from wsp_core.control.commands import CONTINUOUS
+from wsp_core.control.servo import Servo
+from wsp_core.control.timeline import Timeline
+from wsp_core.control.windows import TravelLog
 from wsp_core.errors import Refusal, unknown_name
-from wsp_core.guards import RELEASE, Guards
-from wsp_core.intents import FRAMES, Intent
-from wsp_core.interlock import Interlock
-from wsp_core.pilot import Pilot, Wish
+from wsp_core.geometry import rotations
+from wsp_core.inputs.arbiter import Pilot, Wish
+from wsp_core.inputs.intents import FRAMES, Intent
 from wsp_core.records import ArmRequest, Command, CommandResult, Pose
 from wsp_core.robot import Arm, Vector
-from wsp_core.servo import Servo
-from wsp_core.timeline import Timeline
-from wsp_core.windows import TravelLog
+from wsp_core.safety.guards import RELEASE, Guards
+from wsp_core.safety.interlock import Interlock
 
 
 class Streamer:

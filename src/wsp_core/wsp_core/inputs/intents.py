@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Drive, Pose
-from wsp_core.rotations import Vec3
 
 FRAMES = ("world", "camera", "tool")
 _STILL = (0.0, 0.0, 0.0)

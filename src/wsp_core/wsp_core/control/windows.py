@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterable
 
-from wsp_core import rotations
 from wsp_core.clock import SAMPLE_S
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import QuatWxyz, Vec3
 from wsp_core.records import Contact, Pose, Travel
-from wsp_core.rotations import QuatWxyz, Vec3
 
 
 class TravelLog:

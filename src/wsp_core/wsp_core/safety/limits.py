@@ -2,8 +2,8 @@
 
 from pydantic import ConfigDict, NonNegativeFloat, PositiveFloat, model_validator
 
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Record
-from wsp_core.rotations import Vec3
 
 
 class Limits(Record):

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field, NonNegativeInt
 
 from wsp_core.errors import Refusal
-from wsp_core.intents import Intent, in_axes
+from wsp_core.inputs.intents import Intent, in_axes
 from wsp_core.records import Record
 from wsp_core.takes import Settings
 

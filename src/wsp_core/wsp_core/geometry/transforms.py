@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from xml.etree import ElementTree as ET
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import QuatWxyz, Vec3
 from wsp_core.records import Pose
-from wsp_core.rotations import QuatWxyz, Vec3
 
 Transform = tuple[str, str, Vec3, QuatWxyz]  # Parent, child, metres, rotation.
 

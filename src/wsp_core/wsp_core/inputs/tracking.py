@@ -4,7 +4,7 @@ import math
 
 from pydantic import ConfigDict, Field, PositiveFloat, model_validator
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
 from wsp_core.records import Pose, Record
 
 Angles = tuple[float, float]  # Yaw to the left, then pitch down, in radians.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp_core.errors import WspError
-from wsp_core.text import read_text
+from wsp_core.io.text import read_text
 
 # A 10,000-command trace is about 80 MB. Parsed, JSON takes several times its size in memory.
 MOST_JSON_BYTES = 512 << 20

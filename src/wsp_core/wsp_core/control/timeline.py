@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from wsp_core.clock import SAMPLE_TICKS
-from wsp_core.history import History, Mark
+from wsp_core.control.history import History, Mark
 from wsp_core.records import ArmRequest, ArmState, Telemetry
 from wsp_core.robot import Arm, Vector
 from wsp_core.takes import TakeInfo

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wsp_core import guards, rotations
 from wsp_core.clock import SAMPLE_S
-from wsp_core.intents import Intent
-from wsp_core.limits import Limits
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import QuatWxyz, Vec3
+from wsp_core.inputs.intents import Intent
 from wsp_core.records import Pose
 from wsp_core.robot import Vector
-from wsp_core.rotations import QuatWxyz, Vec3
+from wsp_core.safety import guards
+from wsp_core.safety.limits import Limits
 
 # How far a goal that velocities move may run ahead of an arm that a guard holds back.
 _LEASH_M = 0.02

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wsp_core import rotations
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS, TICK_S
-from wsp_core.commands import SCREEN_AXES, Motion, check_scale, find_motion
+from wsp_core.control.commands import SCREEN_AXES, Motion, check_scale, find_motion
+from wsp_core.control.paths import ease, joint_path, slowed, straight_path
 from wsp_core.errors import Refusal
-from wsp_core.guards import SINGULARITY, Guards, breaches
-from wsp_core.paths import ease, joint_path, slowed, straight_path
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Command, Pose, Telemetry
 from wsp_core.robot import Arm, Robot, Vector
-from wsp_core.rotations import Vec3
+from wsp_core.safety.guards import SINGULARITY, Guards, breaches
 from wsp_core.takes import Settings
 from wsp_core.world import Kinematics
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wsp_core.commands import check_scale, find_motion
+from wsp_core.control.commands import check_scale, find_motion
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.records import Command
 

@@ -1,10 +1,10 @@
 """A stereo pair, in the terms of ROS's `CameraInfo`."""
 
-from wsp_core import rotations
+from wsp_core.geometry import rotations
+from wsp_core.geometry.rotations import Vec3
+from wsp_core.inputs.tracking import Angles
 from wsp_core.records import Pose, Record
 from wsp_core.robot import Camera
-from wsp_core.rotations import Vec3
-from wsp_core.tracking import Angles
 
 EYES = ("stereo_left", "stereo_right")
 

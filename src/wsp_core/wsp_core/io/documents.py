@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from wsp_core.errors import WspError
-from wsp_core.text import read_yaml_mapping
+from wsp_core.io.text import read_yaml_mapping
 
 Model = TypeVar("Model", bound=BaseModel)
 

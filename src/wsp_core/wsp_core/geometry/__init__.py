@@ -1,0 +1,1 @@
+"""Rotations, a URDF's frames, and stereo cameras."""

@@ -1,0 +1,1 @@
+"""Input devices, and the choice among them of what drives each arm."""

@@ -1,0 +1,1 @@
+"""Files, text, child processes and progress bars."""
