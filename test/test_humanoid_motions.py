@@ -14,14 +14,14 @@ from support.product import ROOT, shared
 from wsp.humanoid.setting import open_motion
 from wsp_core.errors import Refusal, WspError
 from wsp_core.geometry.transforms import TransformTree, chain_to
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.bodies import BodyFrame
 from wsp_core.inputs.tracking import Hand, Tracking
 from wsp_core.records import Pose
-from wsp_data.humanoid.bvh import parse_bvh
-from wsp_sim.humanoid import model
-from wsp_sim.humanoid.retargeting import Retargeter
-from wsp_sim.humanoid.upper_body import UpperBody
+from wsp_humanoid import g1
+from wsp_humanoid.bodies import BodyFrame
+from wsp_humanoid.motions.bvh import parse_bvh
+from wsp_humanoid.retargeting.upper_body import UpperBody
+from wsp_humanoid.retargeting.whole_body import Retargeter
+from wsp_humanoid.sim import model
 
 WHOLE = {"skeleton": "cmu", "motion_from": 0, "motion_to": 0}
 ARMS_DOWN = {"LeftArm": (-80, 0, 0), "RightArm": (80, 0, 0)}

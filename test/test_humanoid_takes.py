@@ -17,9 +17,9 @@ from support.humanoid import linear_policy, policy
 from support.product import ROOT, Running, command_line, shared, wsp
 from support.ros import Peer
 from wsp.cli.main import run
-from wsp_core.humanoid import g1
-from wsp_data.humanoid.recovery import recover_crashed
 from wsp_data.video import probe_video
+from wsp_humanoid import g1
+from wsp_humanoid.data.recovery import recover_crashed
 
 SMALL = ("--follow-camera-size", "128x96")
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

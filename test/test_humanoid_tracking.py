@@ -14,19 +14,19 @@ from PIL import Image
 from support.humanoid import linear_policy, policy
 from support.product import shared, wsp
 from wsp.humanoid import setting
-from wsp.humanoid.playing import Playthrough
 from wsp.humanoid.sweep import summarise
 from wsp_core.errors import WspError
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.blending import Blender
-from wsp_core.humanoid.faults import Conditions, DelayLine
-from wsp_core.humanoid.guard import Guard
-from wsp_core.humanoid.policy import Network, Policy
-from wsp_core.humanoid.predictor import Predictor
-from wsp_core.humanoid.reference import STANDING, Cue, Frame
-from wsp_core.humanoid.tracking import Tracker
 from wsp_core.records import Pose
-from wsp_sim.humanoid import model
+from wsp_humanoid import g1
+from wsp_humanoid.control.blending import Blender
+from wsp_humanoid.control.faults import Conditions, DelayLine
+from wsp_humanoid.control.guard import Guard
+from wsp_humanoid.control.policy import Network, Policy
+from wsp_humanoid.control.predictor import Predictor
+from wsp_humanoid.control.reference import STANDING, Cue, Frame
+from wsp_humanoid.control.tracking import Tracker
+from wsp_humanoid.playthrough import Playthrough
+from wsp_humanoid.sim import model
 
 CLIPS = ("walk_001", "walk_002", "walk_004", "walk_006", "walk_008")
 LIMITS_RAD = model.limits_rad()

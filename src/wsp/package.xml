@@ -9,6 +9,7 @@
   <exec_depend>wsp_console</exec_depend>
   <exec_depend>wsp_core</exec_depend>
   <exec_depend>wsp_data</exec_depend>
+  <exec_depend>wsp_humanoid</exec_depend>
   <exec_depend>wsp_msgs</exec_depend>
   <exec_depend>wsp_sim</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>

@@ -56,7 +56,7 @@ def _count(least: int) -> Any:
 
 
 def _values(arguments: argparse.Namespace) -> dict[str, parameters.Value]:
-    from wsp_core.humanoid import extra
+    from wsp_humanoid import extra
 
     extra.require("onnxruntime", "mink", "scipy")
     return common.parameter_values(arguments)
@@ -116,8 +116,8 @@ def sweep(arguments: argparse.Namespace) -> common.Outcome:
 
     from wsp.humanoid import setting
     from wsp.humanoid import sweep as study
-    from wsp_core.humanoid.policy import Network
     from wsp_core.io.files import locked, staged, writable_folder
+    from wsp_humanoid.control.policy import Network
 
     texts = arguments.delays.replace(",", " ").split() or [""]
     delays_s = sorted({float(parameters.PARAMETERS["delay"].check(text)) for text in texts})

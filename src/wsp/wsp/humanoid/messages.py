@@ -8,13 +8,13 @@ from geometry_msgs.msg import Pose as PoseMessage
 from wsp_msgs import msg
 
 from wsp.ros.messages import fill, header, stamp_ns
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.bodies import BodyFrame
-from wsp_core.humanoid.reference import Frame
-from wsp_core.humanoid.takes import HumanoidEnd, HumanoidInfo
-from wsp_core.humanoid.tracking import Step
 from wsp_core.records import Pose
 from wsp_core.topics import BODY_POSES, REFERENCE, WORLD_FRAME
+from wsp_humanoid import g1
+from wsp_humanoid.bodies import BodyFrame
+from wsp_humanoid.control.reference import Frame
+from wsp_humanoid.control.tracking import Step
+from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo
 
 
 def _pose(pose: Pose) -> Any:

@@ -21,16 +21,16 @@ from wsp_core import topics
 from wsp_core.clock import WINDOW_TICKS
 from wsp_core.errors import WspError
 from wsp_core.geometry.transforms import TransformTree
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.takes import CAMERA_NAME, HumanoidEnd, HumanoidInfo
-from wsp_core.humanoid.tracking import Score, Step
 from wsp_core.io.files import writable_folder
 from wsp_core.takes import EndState
 from wsp_core.world import RgbImage
 from wsp_data.bags import folders
 from wsp_data.bags.cdr import tf_cdr, tf_topic
 from wsp_data.video import encode_jpeg
-from wsp_sim.humanoid import model
+from wsp_humanoid import g1
+from wsp_humanoid.control.tracking import Score, Step
+from wsp_humanoid.sim import model
+from wsp_humanoid.takes import CAMERA_NAME, HumanoidEnd, HumanoidInfo
 
 # Each with its type, and whether it is latched.
 OUTPUTS = {

@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING
 from wsp import installation
 from wsp.backends import Values
 from wsp.configuration import find_config
-from wsp_core.humanoid.faults import Conditions
-from wsp_core.humanoid.policy import Network
-from wsp_core.humanoid.takes import HumanoidInfo, follow_camera
 from wsp_core.io.documents import read_document
 from wsp_core.robot import Camera, Vector
 from wsp_core.takes import new_take_id
+from wsp_humanoid.control.faults import Conditions
+from wsp_humanoid.control.policy import Network
+from wsp_humanoid.takes import HumanoidInfo, follow_camera
 from wsp_sim import vulkan
 
 if TYPE_CHECKING:
-    from wsp_data.humanoid.motions import Motion
-    from wsp_sim.humanoid.world import HumanoidWorld
+    from wsp_humanoid.motions.files import Motion
+    from wsp_humanoid.sim.world import HumanoidWorld
 
 _PACKAGES = ("example-robot-data", "fast-simplification", "mink", "onnxruntime")
 
@@ -41,8 +41,8 @@ def conditions_of(values: Values, seed: int = 0) -> Conditions:
 
 
 def open_motion(path: str | Path, values: Values) -> "Motion":
-    from wsp_data.humanoid.motions import read_motion
-    from wsp_data.humanoid.skeletons import Skeleton
+    from wsp_humanoid.motions.files import read_motion
+    from wsp_humanoid.motions.skeletons import Skeleton
 
     def skeleton() -> Skeleton:
         return read_document(find_config("skeletons", values["skeleton"]), Skeleton, "up: y")
@@ -65,7 +65,7 @@ def _renderer(software: bool, deadline_s: float, say: Callable[[str], None]) -> 
 def build_world(
     start_pose_rad: Sequence[float] | Vector, camera: Camera | None = None
 ) -> "HumanoidWorld":
-    from wsp_sim.humanoid.world import HumanoidWorld
+    from wsp_humanoid.sim.world import HumanoidWorld
 
     return HumanoidWorld(start_pose_rad, camera)
 

@@ -10,12 +10,12 @@ from wsp_console.review import Files
 from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
-from wsp_core.humanoid.takes import parse_take
 from wsp_data.bags.reader import Bag
-from wsp_data.humanoid.reel import reel_of_humanoid
-from wsp_data.humanoid.take import load_humanoid_take
 from wsp_data.view import Reel
 from wsp_data.view.site import Site
+from wsp_humanoid.data.review import reel_of_humanoid
+from wsp_humanoid.data.take import load_humanoid_take
+from wsp_humanoid.takes import parse_take
 
 
 class HumanoidShelf:

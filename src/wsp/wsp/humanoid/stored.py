@@ -8,16 +8,16 @@ from typing import Any
 from wsp.backends import Values
 from wsp.humanoid import setting
 from wsp.replaying import Divergence
-from wsp_core.humanoid import g1
 from wsp_core.io.progress import progress
 from wsp_core.records import ObjectState
 from wsp_core.robot import Camera
 from wsp_core.world import RgbImage, Sample
 from wsp_data.clips import Clip, Cut
-from wsp_data.humanoid.clip import clip_of_humanoid
-from wsp_data.humanoid.reel import reel_of_humanoid
-from wsp_data.humanoid.take import load_humanoid_take
 from wsp_data.view import Reel
+from wsp_humanoid import g1
+from wsp_humanoid.data.episode_data import clip_of_humanoid
+from wsp_humanoid.data.review import reel_of_humanoid
+from wsp_humanoid.data.take import load_humanoid_take
 
 
 class Stored:

@@ -7,12 +7,12 @@ from statistics import fmean, stdev
 from typing import Any
 
 from wsp.humanoid import setting
-from wsp.humanoid.playing import Playthrough
-from wsp_core.humanoid.faults import Conditions
-from wsp_core.humanoid.policy import Network
 from wsp_core.io.json_text import to_json
 from wsp_core.io.progress import progress
-from wsp_data.humanoid.motions import Motion
+from wsp_humanoid.control.faults import Conditions
+from wsp_humanoid.control.policy import Network
+from wsp_humanoid.motions.files import Motion
+from wsp_humanoid.playthrough import Playthrough
 
 Json = dict[str, Any]
 

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 from wsp.backends import Values
 from wsp.humanoid import setting
-from wsp.humanoid.playing import Playthrough
 from wsp_core.clock import TICK_HZ
 from wsp_core.errors import WspError
-from wsp_core.humanoid.policy import Network
-from wsp_core.humanoid.takes import HumanoidInfo, follow_camera
-from wsp_core.humanoid.tracking import Step
 from wsp_core.io.files import locked, staged, writable_folder
 from wsp_data.video import write_video
+from wsp_humanoid.control.policy import Network
+from wsp_humanoid.control.tracking import Step
+from wsp_humanoid.playthrough import Playthrough
+from wsp_humanoid.takes import HumanoidInfo, follow_camera
 
 if TYPE_CHECKING:
-    from wsp_sim.humanoid.world import HumanoidWorld
+    from wsp_humanoid.sim.world import HumanoidWorld
 
 _VIDEO_TICKS = 10
 

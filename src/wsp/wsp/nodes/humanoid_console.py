@@ -24,8 +24,8 @@ from wsp_console.protocol import Request
 from wsp_core import topics
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_S
 from wsp_core.errors import WspError
-from wsp_core.humanoid.reference import Fit
-from wsp_core.humanoid.takes import CAMERA_NAME, parse_take
+from wsp_humanoid.control.reference import Fit
+from wsp_humanoid.takes import CAMERA_NAME, parse_take
 
 _SERVICES = {
     topics.START_TAKE: srv.StartTake,

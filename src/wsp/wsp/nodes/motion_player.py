@@ -12,7 +12,7 @@ from wsp.ros.messages import stamp_ns
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
 from wsp_core import topics
 from wsp_core.clock import TICK_NS, TICK_S
-from wsp_core.humanoid.faults import Conditions
+from wsp_humanoid.control.faults import Conditions
 
 _KNOCK_S = 0.5
 

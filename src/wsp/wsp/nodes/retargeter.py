@@ -9,9 +9,9 @@ from wsp.humanoid import messages
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
 from wsp_core import topics
 from wsp_core.errors import Refusal
-from wsp_core.humanoid import extra
-from wsp_core.humanoid.reference import Frame
 from wsp_core.inputs.tracking import Tracking
+from wsp_humanoid import extra
+from wsp_humanoid.control.reference import Frame
 
 # A tenth of a second at 120 Hz: a slow moment costs frames, and does not add to the delay for good.
 _POSES_QOS = QoSProfile(depth=12, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -20,8 +20,8 @@ _POSES_QOS = QoSProfile(depth=12, reliability=ReliabilityPolicy.BEST_EFFORT)
 class RetargeterNode:
     def __init__(self, runtime: Runtime) -> None:
         extra.require("mink")
-        from wsp_sim.humanoid.retargeting import Retargeter
-        from wsp_sim.humanoid.upper_body import UpperBody
+        from wsp_humanoid.retargeting.upper_body import UpperBody
+        from wsp_humanoid.retargeting.whole_body import Retargeter
 
         self._runtime, node = runtime, runtime.node
         self._whole, self._upper = Retargeter(), UpperBody()

@@ -20,11 +20,11 @@ from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S, WINDOW_TICKS
 from wsp_core.errors import WspError
-from wsp_core.humanoid.policy import Network
-from wsp_core.humanoid.tracking import Tracker
 from wsp_core.takes import EndState
 from wsp_data.bags.cdr import TF_TYPE
-from wsp_data.humanoid.recovery import recover_crashed
+from wsp_humanoid.control.policy import Network
+from wsp_humanoid.control.tracking import Tracker
+from wsp_humanoid.data.recovery import recover_crashed
 
 _MOST_BEHIND_S = 0.1  # Further than this is written off, so the clock runs slow.
 _MOST_STEPS_AT_ONCE = 3

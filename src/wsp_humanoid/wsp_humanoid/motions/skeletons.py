@@ -7,11 +7,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from scipy.spatial.transform import Rotation
 
 from wsp_core.errors import WspError, unknown_name
-from wsp_core.humanoid.bodies import ARM, BODY_NAMES, LEG
-from wsp_core.humanoid.g1 import SIDES
 from wsp_core.io.text import lower_keys
 from wsp_core.robot import Vector
-from wsp_data.humanoid.bvh import Bvh
+from wsp_humanoid.bodies import ARM, BODY_NAMES, LEG
+from wsp_humanoid.g1 import SIDES
+from wsp_humanoid.motions.bvh import Bvh
 
 Axis = Annotated[
     Literal["x", "y", "z", "-x", "-y", "-z"],

@@ -4,11 +4,11 @@ import json
 
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_NS
 from wsp_core.errors import WspError
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.faults import Conditions
 from wsp_core.records import Record
 from wsp_core.robot import Camera
 from wsp_core.takes import EndState
+from wsp_humanoid import g1
+from wsp_humanoid.control.faults import Conditions
 
 FORMAT_VERSION = 1
 CAMERA_NAME = "follow_camera"

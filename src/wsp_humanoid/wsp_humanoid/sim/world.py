@@ -13,11 +13,11 @@ import sapien
 from wsp_core.clock import SAMPLE_TICKS, TICK_S
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
-from wsp_core.humanoid import g1
 from wsp_core.robot import Camera, Vector
 from wsp_core.world import RgbImage
+from wsp_humanoid import g1
+from wsp_humanoid.sim import model
 from wsp_sim import rendering
-from wsp_sim.humanoid import model
 from wsp_sim.kinematics import to_pose, to_sapien
 from wsp_sim.meshes import lighter
 

@@ -7,14 +7,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from wsp_core.clock import SAMPLE_TICKS, TICK_S
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.blending import Blender, Mode
-from wsp_core.humanoid.faults import Conditions, DelayLine
-from wsp_core.humanoid.guard import Guard
-from wsp_core.humanoid.policy import Network, Policy
-from wsp_core.humanoid.predictor import Predictor
-from wsp_core.humanoid.reference import JOINTS, STANDING, Frame
 from wsp_core.robot import Vector
+from wsp_humanoid import g1
+from wsp_humanoid.control.blending import Blender, Mode
+from wsp_humanoid.control.faults import Conditions, DelayLine
+from wsp_humanoid.control.guard import Guard
+from wsp_humanoid.control.policy import Network, Policy
+from wsp_humanoid.control.predictor import Predictor
+from wsp_humanoid.control.reference import JOINTS, STANDING, Frame
 
 
 class Body(Protocol):

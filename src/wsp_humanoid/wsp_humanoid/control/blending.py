@@ -3,8 +3,8 @@
 from typing import Literal
 
 from wsp_core.clock import SAMPLE_S
-from wsp_core.humanoid.reference import STANDING, Cue
 from wsp_core.robot import Vector
+from wsp_humanoid.control.reference import STANDING, Cue
 
 Mode = Literal["standing", "blending", "tracking", "fallen"]
 

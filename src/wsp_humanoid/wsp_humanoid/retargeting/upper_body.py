@@ -6,11 +6,11 @@ import time
 import numpy as np
 
 from wsp_core.geometry import rotations as r
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.reference import STANDING_HEIGHT_M, Fit, Frame, Pace
 from wsp_core.inputs.tracking import Hand, Tracking, is_pose
 from wsp_core.records import Pose
-from wsp_sim.humanoid.solver import Solver
+from wsp_humanoid import g1
+from wsp_humanoid.control.reference import STANDING_HEIGHT_M, Fit, Frame, Pace
+from wsp_humanoid.retargeting.solver import Solver
 
 _ROOT = Pose(xyz_m=(0, 0, STANDING_HEIGHT_M))
 _COSTS = {

@@ -10,15 +10,15 @@ import numpy as np
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.errors import WspError
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.takes import HumanoidEnd, HumanoidInfo, parse_take
-from wsp_core.humanoid.tracking import Score, Step
 from wsp_core.records import Pose
 from wsp_core.takes import SourceType
 from wsp_core.world import RgbImage
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.storage import DAMAGE
 from wsp_data.video import decode_jpeg
+from wsp_humanoid import g1
+from wsp_humanoid.control.tracking import Score, Step
+from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo, parse_take
 
 # In the order in which a step's messages are written.
 _SAMPLED = (topics.JOINT_ACTIONS, topics.JOINT_STATES, topics.HUMANOID_STATE)

@@ -7,8 +7,8 @@ from xml.etree import ElementTree as ET
 
 import numpy as np
 
-from wsp_core.humanoid import extra, g1
 from wsp_core.robot import Vector
+from wsp_humanoid import extra, g1
 
 PACKAGE = "example-robot-data"
 ROOT_LINK = "pelvis"

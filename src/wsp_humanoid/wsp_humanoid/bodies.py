@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from wsp_core.humanoid.g1 import SIDES
 from wsp_core.records import Pose
+from wsp_humanoid.g1 import SIDES
 
 # Each lies at the joint nearer the trunk: a thigh at the hip, a foot at the ankle.
 LEG = ("thigh", "shank", "foot")

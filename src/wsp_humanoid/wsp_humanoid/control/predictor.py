@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from wsp_core.clock import SAMPLE_S
-from wsp_core.humanoid.reference import JOINTS, Cue
+from wsp_humanoid.control.reference import JOINTS, Cue
 
 _MEMORY_STEPS = round(8.0 / SAMPLE_S)
 _WINDOW_STEPS = round(0.4 / SAMPLE_S)

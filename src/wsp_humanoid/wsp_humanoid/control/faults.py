@@ -6,10 +6,10 @@ import numpy as np
 
 from wsp_core.clock import SAMPLE_S, SAMPLE_TICKS, TICK_HZ, TICK_S
 from wsp_core.errors import WspError
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.reference import STALE_S, Cue
 from wsp_core.records import Record
 from wsp_core.robot import Vector
+from wsp_humanoid import g1
+from wsp_humanoid.control.reference import STALE_S, Cue
 
 _STALE_TICKS = round(STALE_S * TICK_HZ)
 _START_NOISE_RAD = 0.02

@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 
 from wsp_core.geometry import rotations
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.reference import STALE_S, Cue, Frame, command_of, root_motion
 from wsp_core.robot import Vector
+from wsp_humanoid import g1
+from wsp_humanoid.control.reference import STALE_S, Cue, Frame, command_of, root_motion
 
 _HEIGHT_M = (0.2, 1.3)
 _MOST_TILT_RAD = 1.4

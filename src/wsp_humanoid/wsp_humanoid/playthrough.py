@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from wsp_core.clock import TICK_NS, TICK_S
-from wsp_core.humanoid.bodies import BodyFrame
-from wsp_core.humanoid.faults import Conditions
-from wsp_core.humanoid.policy import Network
-from wsp_core.humanoid.reference import Fit, Frame
-from wsp_core.humanoid.tracking import Body, Score, Step, Tracker
-from wsp_data.humanoid.motions import Motion
+from wsp_humanoid.bodies import BodyFrame
+from wsp_humanoid.control.faults import Conditions
+from wsp_humanoid.control.policy import Network
+from wsp_humanoid.control.reference import Fit, Frame
+from wsp_humanoid.control.tracking import Body, Score, Step, Tracker
+from wsp_humanoid.motions.files import Motion
 
 
 class Playthrough:
@@ -28,7 +28,7 @@ class Playthrough:
         self._fits: list[Fit] = []
         self._control_s = 0.0
         if motion.is_of_person:
-            from wsp_sim.humanoid.retargeting import Retargeter
+            from wsp_humanoid.retargeting.whole_body import Retargeter
 
             self._retargeter = Retargeter()
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from wsp_core.errors import WspError
 from wsp_core.geometry import rotations
-from wsp_core.humanoid import extra, g1
-from wsp_core.humanoid.reference import STANDING
 from wsp_core.io.files import sha256
 from wsp_core.robot import Vector
+from wsp_humanoid import extra, g1
+from wsp_humanoid.control.reference import STANDING
 
 _JOINTS = len(g1.MOTORS)
 _FRAME = len(STANDING) + 3 + 2 + 3 * _JOINTS

@@ -10,14 +10,14 @@ from zipfile import BadZipFile
 import numpy as np
 
 from wsp_core.errors import WspError
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.bodies import BODY_NAMES, BodyFrame
-from wsp_core.humanoid.reference import Frame
 from wsp_core.io.text import read_text
 from wsp_core.records import Pose
 from wsp_core.robot import Vector
-from wsp_data.humanoid.bvh import parse_bvh
-from wsp_data.humanoid.skeletons import Skeleton, body_poses
+from wsp_humanoid import g1
+from wsp_humanoid.bodies import BODY_NAMES, BodyFrame
+from wsp_humanoid.control.reference import Frame
+from wsp_humanoid.motions.bvh import parse_bvh
+from wsp_humanoid.motions.skeletons import Skeleton, body_poses
 
 _MOST_HZ = 120
 _MOST_BVH_BYTES = 512 << 20

@@ -14,13 +14,13 @@ import numpy as np
 
 from wsp_core.clock import SAMPLE_TICKS, TICK_HZ
 from wsp_core.errors import WspError
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.reference import ROOT_CHANNELS, as_command
-from wsp_core.humanoid.takes import follow_camera
 from wsp_core.robot import Camera, Vector
 from wsp_core.world import RgbImage
 from wsp_data.clips import Clip, Cut, chosen_cameras
-from wsp_data.humanoid.take import HumanoidTake
+from wsp_humanoid import g1
+from wsp_humanoid.control.reference import ROOT_CHANNELS, as_command
+from wsp_humanoid.data.take import HumanoidTake
+from wsp_humanoid.takes import follow_camera
 
 CHANNELS = [*(f"root_{name}" for name in ROOT_CHANNELS), *g1.JOINT_NAMES]
 

@@ -4,10 +4,10 @@ from functools import partial
 from itertools import groupby
 
 from wsp_core.clock import SAMPLE_TICKS, TICK_HZ, TICK_S
-from wsp_core.humanoid.tracking import joint_error_rad
-from wsp_data.humanoid.clip import CHANNELS, tables
-from wsp_data.humanoid.take import HumanoidTake
 from wsp_data.view import Film, Reel, plot
+from wsp_humanoid.control.tracking import joint_error_rad
+from wsp_humanoid.data.episode_data import CHANNELS, tables
+from wsp_humanoid.data.take import HumanoidTake
 
 _UNITS = {"_m_s": "m/s", "_rad_s": "rad/s", "_m": "m"}
 _MARKS = {

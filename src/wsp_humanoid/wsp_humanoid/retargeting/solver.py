@@ -9,11 +9,11 @@ import mujoco
 import numpy as np
 
 from wsp_core.geometry import rotations
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.reference import STANDING_HEIGHT_M
 from wsp_core.records import Pose
 from wsp_core.robot import Vector
-from wsp_sim.humanoid import model
+from wsp_humanoid import g1
+from wsp_humanoid.control.reference import STANDING_HEIGHT_M
+from wsp_humanoid.sim import model
 
 _POSTURE_COST = 0.3
 _DAMPING = 1.0

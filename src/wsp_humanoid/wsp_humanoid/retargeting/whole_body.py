@@ -11,12 +11,12 @@ import numpy as np
 
 from wsp_core.errors import Refusal
 from wsp_core.geometry import rotations as r
-from wsp_core.humanoid import g1
-from wsp_core.humanoid.bodies import ARM, BODY_NAMES, LEG, BodyFrame
-from wsp_core.humanoid.reference import Fit, Frame, Pace
 from wsp_core.records import Pose
 from wsp_core.robot import Vector
-from wsp_sim.humanoid.solver import Solver
+from wsp_humanoid import g1
+from wsp_humanoid.bodies import ARM, BODY_NAMES, LEG, BodyFrame
+from wsp_humanoid.control.reference import Fit, Frame, Pace
+from wsp_humanoid.retargeting.solver import Solver
 
 # Each body's link, what a metre of its error costs, and a radian.
 _PARTS = {

@@ -8,9 +8,9 @@ import numpy as np
 from wsp_core.clock import SAMPLE_TICKS, TICK_NS
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
-from wsp_core.humanoid import g1
 from wsp_core.records import Pose
 from wsp_core.robot import Vector
+from wsp_humanoid import g1
 
 STANDING_HEIGHT_M = 0.8
 

@@ -1,1 +1,0 @@
-"""Motions for the humanoid to follow, and its takes."""

@@ -1,0 +1,1 @@
+"""Whole-body teleoperation of a humanoid, free of ROS."""

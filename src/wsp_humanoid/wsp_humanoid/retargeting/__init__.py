@@ -1,0 +1,1 @@
+"""A person's motion as the G1's."""

@@ -1,0 +1,1 @@
+"""The Unitree G1's model, and its world in SAPIEN."""

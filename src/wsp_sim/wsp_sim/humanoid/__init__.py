@@ -1,1 +1,0 @@
-"""The Unitree G1: its model, its world in SAPIEN, and retargeting onto it."""
