@@ -9,8 +9,8 @@ from support.stacking import steps_along
 from wsp_core.records import Pose
 from wsp_data.episodes.files import EpisodeFiles
 from wsp_data.episodes.scripted import write_scripted_episode
-from wsp_sim.cabinet import rests_in_drawer
-from wsp_sim.tasks import CONFIG
+from wsp_sim.tasks.built_in import CONFIG
+from wsp_sim.tasks.cabinet import rests_in_drawer
 
 
 def test_the_drawer_is_pulled_by_its_handle_and_undo_puts_it_back():

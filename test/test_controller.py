@@ -10,7 +10,7 @@ from support.physics import ROBOT, Rig
 from support.product import ALL_COMMANDS
 from support.stacking import TABLE_M, stack_green_on_red
 from wsp_core.errors import WspError
-from wsp_sim.tasks import TASKS
+from wsp_sim.tasks.built_in import TASKS
 
 SHIFTS_M = {
     "up": (0, 0.06, 0),

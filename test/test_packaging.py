@@ -34,7 +34,9 @@ EXTRAS = {"cryptography", "mink", "mujoco", "onnxruntime", "ray", "scipy", "segn
 NOT_IMPORTED = {"ros2launch", "rosbag2_storage_mcap"}
 
 
-@pytest.mark.parametrize("package", ["wsp", "wsp_console", "wsp_core", "wsp_data", "wsp_humanoid", "wsp_sim"])
+@pytest.mark.parametrize(
+    "package", ["wsp", "wsp_console", "wsp_core", "wsp_data", "wsp_humanoid", "wsp_sim"]
+)
 def test_package_xml_lists_exactly_what_the_code_imports(package):
     imported = set()
     for path in (ROOT / "src" / package / package).rglob("*.py"):

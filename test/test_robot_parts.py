@@ -19,7 +19,7 @@ from wsp_core.robot_config import RobotConfig
 from wsp_core.takes import Settings
 from wsp_data.alignment import align, slow_spells
 from wsp_data.pixels import plain_pixels
-from wsp_sim import configured
+from wsp_sim.robots import configured
 from wsp_sim.worlds.mock_controllers import Point, PositionController
 
 

@@ -8,9 +8,9 @@ from support.physics import ROBOT, BlindWorld, Rig
 from wsp_core.episodes import play_rows
 from wsp_core.errors import WspError
 from wsp_core.records import ObjectState, Pose
-from wsp_sim import widowx
-from wsp_sim.expert import expert_rows
-from wsp_sim.tasks import TASKS, find_task
+from wsp_sim.robots import widowx
+from wsp_sim.tasks.built_in import TASKS, find_task
+from wsp_sim.tasks.expert import expert_rows
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -12,10 +12,10 @@ from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import Settings
 from wsp_core.validation.thresholds import Thresholds
 from wsp_data.task3.live import LiveJudge
-from wsp_sim import widowx
-from wsp_sim.embedded import EmbeddedWorld
-from wsp_sim.expert import expert_rows
-from wsp_sim.tasks import TASKS
+from wsp_sim.robots import widowx
+from wsp_sim.tasks.built_in import TASKS
+from wsp_sim.tasks.expert import expert_rows
+from wsp_sim.worlds.embedded import EmbeddedWorld
 
 ROBOT = widowx.describe(CameraChoice())
 

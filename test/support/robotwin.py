@@ -14,8 +14,8 @@ from support.physics import BlindBackend
 from wsp.backends import open_backend
 from wsp.configuration import resolve
 from wsp_data.video import write_video
-from wsp_sim import widowx
-from wsp_sim.tasks import TASKS
+from wsp_sim.robots import widowx
+from wsp_sim.tasks.built_in import TASKS
 
 SEED = 7  # Episode 0's. Episode 1's is unstable.
 SEVEN_HOME_RAD = [0.0, 0.1, 0.0, 1.9, 0.0, 1.14, 0.0]

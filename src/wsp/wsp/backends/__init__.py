@@ -10,7 +10,7 @@ from wsp_core.errors import WspError
 from wsp_core.robot import CameraChoice, Vector
 from wsp_core.takes import TakeInfo
 from wsp_core.world import World
-from wsp_sim import vulkan
+from wsp_sim.rendering import vulkan
 
 Values = Mapping[str, Any]
 

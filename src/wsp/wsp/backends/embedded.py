@@ -23,10 +23,10 @@ from wsp_core.world import World
 from wsp_data.episodes.files import ROW_FPS, EpisodeFiles
 from wsp_data.episodes.hdf5 import read_actions
 from wsp_data.episodes.scripted import write_scripted_episode
-from wsp_sim import widowx
-from wsp_sim.embedded import EmbeddedWorld
-from wsp_sim.expert import expert_rows
-from wsp_sim.tasks import CONFIG, EPISODES_PER_TASK, TASKS, Task, find_task
+from wsp_sim.robots import widowx
+from wsp_sim.tasks.built_in import CONFIG, EPISODES_PER_TASK, TASKS, Task, find_task
+from wsp_sim.tasks.expert import expert_rows
+from wsp_sim.worlds.embedded import EmbeddedWorld
 
 
 class EmbeddedBackend:

@@ -18,9 +18,9 @@ from wsp_data.episodes.checkout import Checkout
 from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, first_instruction, write_episode_video
 from wsp_data.episodes.hdf5 import open_episode
 from wsp_data.video import declared_fps
-from wsp_sim.robotwin.process import Worker, find_python
-from wsp_sim.robotwin.world import RoboTwinWorld
-from wsp_sim.vulkan import is_software
+from wsp_sim.rendering.vulkan import is_software
+from wsp_sim.worlds.robotwin.process import Worker, find_python
+from wsp_sim.worlds.robotwin.world import RoboTwinWorld
 
 _DETAILED_EPISODES = 5  # For each task, as many as WorldSimProbe's console lists.
 _SCENES_PER_WORKER = 25  # RoboTwin keeps some memory from every scene.

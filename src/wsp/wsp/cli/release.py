@@ -80,7 +80,7 @@ def _order(arguments: argparse.Namespace) -> "Order":
     from wsp_core.io.files import sha256
     from wsp_data.releases.folder import SUMS_FILE
     from wsp_data.releases.records import Request
-    from wsp_sim.tasks import EPISODES_PER_TASK, find_task
+    from wsp_sim.tasks.built_in import EPISODES_PER_TASK, find_task
 
     for name, least in (("episodes", 1), ("attempts", 1), ("seed", 0), ("shuffle_seed", 0)):
         if (value := getattr(arguments, name)) is not None and value < least:

@@ -10,7 +10,7 @@ from wsp.ros import images, messages
 from wsp_core.errors import WspError
 from wsp_core.robot import Camera
 from wsp_core.robot_config import CameraConfig
-from wsp_sim.configured import optical_frame
+from wsp_sim.robots.configured import optical_frame
 
 _TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _OLDEST_STAMP_S = 1.0  # A stamp further off than this is on another clock, so arrival counts.

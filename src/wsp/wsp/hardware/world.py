@@ -20,8 +20,8 @@ from wsp_core.records import CameraState
 from wsp_core.robot import CameraChoice, Vector
 from wsp_core.robot_config import RobotConfig
 from wsp_core.world import Sample, Survey, World
-from wsp_sim import configured
-from wsp_sim.kinematics import UrdfKinematics
+from wsp_sim.robots import configured
+from wsp_sim.robots.kinematics import UrdfKinematics
 
 _EPISODES_PER_TASK = 50
 

@@ -15,7 +15,8 @@ from wsp.ros.bag_writers import choose_writer
 from wsp_console.listening import listen
 from wsp_core.errors import WspError
 from wsp_core.robot import CameraChoice
-from wsp_sim import vulkan, widowx
+from wsp_sim.rendering import vulkan
+from wsp_sim.robots import widowx
 
 _LEAST_FREE_BYTES = 1 << 30
 _DDS_DEADLINE_S = 30

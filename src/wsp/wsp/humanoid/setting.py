@@ -18,7 +18,7 @@ from wsp_core.takes import new_take_id
 from wsp_humanoid.control.faults import Conditions
 from wsp_humanoid.control.policy import Network
 from wsp_humanoid.takes import HumanoidInfo, follow_camera
-from wsp_sim import vulkan
+from wsp_sim.rendering import vulkan
 
 if TYPE_CHECKING:
     from wsp_humanoid.motions.files import Motion

@@ -20,11 +20,12 @@ from wsp_core.errors import Refusal, WspError
 from wsp_core.io.documents import read_document
 from wsp_core.robot import Camera
 from wsp_core.robot_config import ControllerConfig, RobotConfig
-from wsp_sim import configured, vulkan
+from wsp_sim.rendering import vulkan
+from wsp_sim.robots import configured
 from wsp_sim.worlds.mock_controllers import Point, PositionController
 
 if TYPE_CHECKING:
-    from wsp_sim.mock_world import MockWorld
+    from wsp_sim.worlds.mock import MockWorld
 
 _STATE_S = 4 * TICK_S
 _FRAME_S = 1 / 19.6  # Like a real camera, it is on no grid of ours.
@@ -147,7 +148,7 @@ def _run(runtime: Runtime) -> None:
     vulkan.prepare(
         runtime.say, software=values["software_render"], deadline_s=values["render_timeout"]
     )
-    from wsp_sim.mock_world import MockWorld
+    from wsp_sim.worlds.mock import MockWorld
 
     MockRobot(runtime, config, MockWorld(config, framed), urdf)
     runtime.spin()

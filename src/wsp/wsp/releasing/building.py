@@ -22,7 +22,7 @@ from wsp_data.lerobot.episode import Encoded, Video, link_or_copy
 from wsp_data.releases import folder
 from wsp_data.releases.controls_file import load_controls
 from wsp_data.releases.records import Provenance, Release, Request
-from wsp_sim.tasks import CONFIG, TASKS
+from wsp_sim.tasks.built_in import CONFIG, TASKS
 
 _PARTS = ("controls", "data", "meta", "videos", ".pending", folder.CARD_FILE)
 

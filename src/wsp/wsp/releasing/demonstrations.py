@@ -15,8 +15,8 @@ from wsp_core.retiming.lanes import Leg, at_every_tick, lanes_sha256, split
 from wsp_core.retiming.records import Origin, Rejected
 from wsp_core.retiming.schedule import as_recorded
 from wsp_core.robot import CameraChoice, Robot, Vector
-from wsp_sim import widowx
-from wsp_sim.tasks import CONFIG, TASKS, find_task
+from wsp_sim.robots import widowx
+from wsp_sim.tasks.built_in import CONFIG, TASKS, find_task
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def find_demonstrations(words: list[str]) -> list[Demonstration]:
 
 def open_demonstration(item: Demonstration, *, sound_only: bool = False) -> Controls:
     if isinstance(item, Scripted):
-        from wsp_sim.expert import expert_rows
+        from wsp_sim.tasks.expert import expert_rows
 
         world = build_scene(item.task, item.seed)
         rows = expert_rows(world, TASKS[item.task], item.seed)

@@ -25,8 +25,9 @@ from wsp_data.lerobot.episode import Encoded, Video, encode
 from wsp_data.lerobot.layout import Plan
 from wsp_data.releases.controls_file import load_controls
 from wsp_data.releases.records import Pictures, Trial
-from wsp_sim import vulkan, widowx
-from wsp_sim.tasks import TASKS
+from wsp_sim.rendering import vulkan
+from wsp_sim.robots import widowx
+from wsp_sim.tasks.built_in import TASKS
 
 FPS = Fraction(TICK_HZ, EPISODE_ROW_TICKS)
 PLAN = Plan(cut=Cut(convention="next_target"))

@@ -6,8 +6,8 @@ from wsp.configuration import shipped_config
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.documents import read_document
 from wsp_core.retiming.records import Gate, GatesByTask
-from wsp_sim.tasks import TASKS
-from wsp_sim.widowx import BASE_XY_M
+from wsp_sim.robots.widowx import BASE_XY_M
+from wsp_sim.tasks.built_in import TASKS
 
 
 def read_gates(own: Path | None) -> dict[str, Gate]:

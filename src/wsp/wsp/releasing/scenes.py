@@ -7,18 +7,18 @@ from wsp_core.retiming.controls import Controls
 from wsp_core.retiming.qualification import Replay, judge, replay
 from wsp_core.retiming.records import Gate, Origin, Qualification
 from wsp_core.robot import CameraChoice
-from wsp_sim import widowx
-from wsp_sim.tasks import CONFIG, TASKS
+from wsp_sim.robots import widowx
+from wsp_sim.tasks.built_in import CONFIG, TASKS
 
 if TYPE_CHECKING:
-    from wsp_sim.embedded import EmbeddedWorld
+    from wsp_sim.worlds.embedded import EmbeddedWorld
 
 
 def build_scene(
     task: str, seed: int, size_px: tuple[int, int] | None = None, preset: Any = None
 ) -> "EmbeddedWorld":
     """With no preset it has physics alone, and needs no Vulkan."""
-    from wsp_sim.embedded import EmbeddedWorld
+    from wsp_sim.worlds.embedded import EmbeddedWorld
 
     robot = widowx.describe(CameraChoice(head_size_px=size_px, wrist_size_px=size_px))
     return EmbeddedWorld(TASKS[task], seed, robot, preset)

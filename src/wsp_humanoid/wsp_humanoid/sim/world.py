@@ -17,9 +17,9 @@ from wsp_core.robot import Camera, Vector
 from wsp_core.world import RgbImage
 from wsp_humanoid import g1
 from wsp_humanoid.sim import model
-from wsp_sim import rendering
-from wsp_sim.kinematics import to_pose, to_sapien
-from wsp_sim.meshes import lighter
+from wsp_sim.rendering import cameras as rendering
+from wsp_sim.robots.kinematics import to_pose, to_sapien
+from wsp_sim.robots.meshes import lighter
 
 _FRICTION = 1.0
 

@@ -34,7 +34,7 @@ def _call(scenes: dict[int, Any], number: int, method: str, arguments: dict[str,
     if method == "versions":
         return _versions()
     if method == "open":
-        from wsp_sim.robotwin.worker.scene import TaskScene
+        from wsp_sim.worlds.robotwin.worker.scene import TaskScene
 
         scene = TaskScene(**arguments)
         description = scene.describe()
@@ -51,7 +51,7 @@ def _versions() -> dict[str, str]:
     import numpy
     import sapien
 
-    from wsp_sim.robotwin.worker.loading import import_robotwin
+    from wsp_sim.worlds.robotwin.worker.loading import import_robotwin
 
     import_robotwin()
     return {

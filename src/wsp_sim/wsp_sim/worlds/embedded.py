@@ -12,11 +12,13 @@ from wsp_core.geometry import rotations
 from wsp_core.records import CameraState, ObjectState, Pose
 from wsp_core.robot import Arm, Camera, Robot, Vector
 from wsp_core.world import RgbImage, Sample, Survey, tick_targets
-from wsp_sim import rendering, scenery, widowx
-from wsp_sim.contacts import ArmBodies, arm_contacts, touching_pairs
-from wsp_sim.kinematics import UrdfKinematics, to_pose, to_sapien
-from wsp_sim.pushes import Overlap, read_overlaps, read_pushes
-from wsp_sim.tasks import Box, Task
+from wsp_sim.rendering import cameras as rendering
+from wsp_sim.robots import widowx
+from wsp_sim.robots.kinematics import UrdfKinematics, to_pose, to_sapien
+from wsp_sim.tasks.built_in import Box, Task
+from wsp_sim.worlds import scenery
+from wsp_sim.worlds.contacts import ArmBodies, arm_contacts, touching_pairs
+from wsp_sim.worlds.pushes import Overlap, read_overlaps, read_pushes
 
 START_OPENING = 0.8  # Not fully open, so that `open` has room too.
 

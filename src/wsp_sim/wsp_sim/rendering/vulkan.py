@@ -53,7 +53,7 @@ def _system_has_drivers() -> bool:
 def _probe(environment: dict[str, str], deadline_s: float) -> str:
     # In a child, because a bad driver crashes or hangs the process that loads it.
     try:
-        done = _run_module("wsp_sim.vulkan_probe", [], environment, deadline_s)
+        done = _run_module("wsp_sim.rendering.vulkan_probe", [], environment, deadline_s)
     except subprocess.TimeoutExpired:
         raise WspError(
             f"rendering gave no frame within {deadline_s:.0f} s: "
@@ -84,7 +84,9 @@ def _software_environment(say: Callable[[str], None]) -> dict[str, str]:
 def _install(prefix: Path) -> None:
     shutil.rmtree(prefix, ignore_errors=True)
     try:
-        done = _run_module("wsp_sim.vulkan_install", [str(prefix)], {}, _INSTALL_DEADLINE_S)
+        done = _run_module(
+            "wsp_sim.rendering.vulkan_install", [str(prefix)], {}, _INSTALL_DEADLINE_S
+        )
         cause = done.returncode and (_last_line(done.stderr) or f"status {done.returncode}")
     except subprocess.TimeoutExpired:
         cause = "it took too long"

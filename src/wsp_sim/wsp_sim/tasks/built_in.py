@@ -10,8 +10,8 @@ from wsp_core.errors import WspError, unknown_name
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import ObjectState, Pose
-from wsp_sim.cabinet import Cabinet, rests_in_drawer
-from wsp_sim.widowx import TABLE_HEIGHT_M, pointing_down
+from wsp_sim.robots.widowx import TABLE_HEIGHT_M, pointing_down
+from wsp_sim.tasks.cabinet import Cabinet, rests_in_drawer
 
 EPISODES_PER_TASK = 50
 

@@ -11,11 +11,12 @@ import sapien
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Pose
-from wsp_sim import cabinet, widowx
-from wsp_sim.kinematics import to_sapien
-from wsp_sim.meshes import lighter
-from wsp_sim.rendering import FAST_SHADER, Preset
-from wsp_sim.tasks import Box
+from wsp_sim.rendering.cameras import FAST_SHADER, Preset
+from wsp_sim.robots import widowx
+from wsp_sim.robots.kinematics import to_sapien
+from wsp_sim.robots.meshes import lighter
+from wsp_sim.tasks import cabinet
+from wsp_sim.tasks.built_in import Box
 
 _FRICTION = 0.5
 _FINGER_FRICTION = 1.0

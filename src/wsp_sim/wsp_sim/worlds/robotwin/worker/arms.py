@@ -7,7 +7,7 @@ import numpy as np
 import sapien
 
 from wsp_core.clock import TICK_S
-from wsp_sim.robotwin.worker.objects import pose_list
+from wsp_sim.worlds.robotwin.worker.objects import pose_list
 
 
 class SceneArm:

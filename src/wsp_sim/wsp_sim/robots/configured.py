@@ -10,7 +10,7 @@ from wsp_core.io.text import read_text
 from wsp_core.robot import Arm, Camera, Gripper, Joint, Robot
 from wsp_core.robot_config import ArmConfig, Mount, RobotConfig
 from wsp_core.topics import WORLD_FRAME
-from wsp_sim import mjcf, widowx
+from wsp_sim.robots import mjcf, widowx
 
 BUILT_IN_URDF = "builtin:widowx_ai_pair"
 

@@ -14,10 +14,10 @@ from wsp_core.errors import WspError
 from wsp_core.records import CameraState, ObjectState, Pose
 from wsp_core.robot import Camera, CameraChoice, Vector
 from wsp_core.world import RgbImage, Sample, Survey, tick_targets
-from wsp_sim.contacts import ArmBodies, arm_contacts, touching_pairs
-from wsp_sim.kinematics import UrdfKinematics
-from wsp_sim.robotwin.embodiment import describe_robot, merged_urdf, pose_of
-from wsp_sim.robotwin.process import Worker
+from wsp_sim.robots.kinematics import UrdfKinematics
+from wsp_sim.worlds.contacts import ArmBodies, arm_contacts, touching_pairs
+from wsp_sim.worlds.robotwin.embodiment import describe_robot, merged_urdf, pose_of
+from wsp_sim.worlds.robotwin.process import Worker
 
 _SAME_PLACE_M = 0.002
 

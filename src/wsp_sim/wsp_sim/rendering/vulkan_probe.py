@@ -9,7 +9,7 @@ def main() -> None:
     end_with_parent()
     import sapien
 
-    from wsp_sim import rendering
+    from wsp_sim.rendering import cameras as rendering
 
     scene = sapien.Scene()
     builder = scene.create_actor_builder()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from wsp_core.geometry import rotations
 from wsp_core.records import Contact
-from wsp_sim.pushes import LEAST_FORCE_N, Push
+from wsp_sim.worlds.pushes import LEAST_FORCE_N, Push
 
 
 @dataclass(frozen=True)

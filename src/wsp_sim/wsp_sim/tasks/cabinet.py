@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Pose
-from wsp_sim.widowx import TABLE_HEIGHT_M
+from wsp_sim.robots.widowx import TABLE_HEIGHT_M
 
 LONGEST_TRAVEL_M = 0.2
 DRAWER_MASS_KG = 0.4

@@ -15,9 +15,11 @@ from wsp_core.robot import Camera, Vector
 from wsp_core.robot_config import RobotConfig
 from wsp_core.topics import WORLD_FRAME
 from wsp_core.world import RgbImage
-from wsp_sim import rendering, scenery, widowx
-from wsp_sim.configured import optical_frame
-from wsp_sim.meshes import lighter
+from wsp_sim.rendering import cameras as rendering
+from wsp_sim.robots import widowx
+from wsp_sim.robots.configured import optical_frame
+from wsp_sim.robots.meshes import lighter
+from wsp_sim.worlds import scenery
 
 SIZE_PX = (320, 240)
 FOVY_DEG = 50.0

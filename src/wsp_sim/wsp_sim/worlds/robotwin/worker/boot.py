@@ -19,4 +19,4 @@ if __name__ == "__main__":
     sys.path[0] = str(Path.cwd())  # The checkout, in place of this file's folder.
     for argument in sys.argv[2:]:
         _load_package(Path(argument))
-    importlib.import_module("wsp_sim.robotwin.worker.serve").serve(int(sys.argv[1]))
+    importlib.import_module("wsp_sim.worlds.robotwin.worker.serve").serve(int(sys.argv[1]))

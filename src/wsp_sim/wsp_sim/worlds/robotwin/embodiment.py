@@ -11,7 +11,7 @@ from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Camera, CameraChoice, Gripper, Joint, Robot
 from wsp_core.topics import WORLD_FRAME
-from wsp_sim import mjcf
+from wsp_sim.robots import mjcf
 
 # aloha-agilex declares 10 rad each way and 1,000 rad/s, so the limits are partly our own.
 _MOST_FROM_HOME_RAD = math.pi

@@ -8,10 +8,10 @@ from wsp_core.clock import EPISODE_ROW_TICKS, TICK_S
 from wsp_core.control.paths import ease, straight_path
 from wsp_core.geometry import rotations
 from wsp_core.robot import Vector
-from wsp_sim.cabinet import FLOOR_M, HANDLE_M, Cabinet
-from wsp_sim.embedded import START_OPENING, EmbeddedWorld
-from wsp_sim.tasks import BAR_SIZE_M, BLOCK_M, PAD_SIZE_M, STACK_XY_M, Box, Task
-from wsp_sim.widowx import TABLE_HEIGHT_M, pointing_down
+from wsp_sim.robots.widowx import TABLE_HEIGHT_M, pointing_down
+from wsp_sim.tasks.built_in import BAR_SIZE_M, BLOCK_M, PAD_SIZE_M, STACK_XY_M, Box, Task
+from wsp_sim.tasks.cabinet import FLOOR_M, HANDLE_M, Cabinet
+from wsp_sim.worlds.embedded import START_OPENING, EmbeddedWorld
 
 _ROW_S = EPISODE_ROW_TICKS * TICK_S
 _TOOL_M_S = 0.3

@@ -5,11 +5,11 @@ from typing import Any
 
 import sapien
 
-from wsp_sim.pushes import read_pushes
-from wsp_sim.rendering import BODY_IN_OPTICAL, SceneCamera
-from wsp_sim.robotwin.worker.arms import SceneArm
-from wsp_sim.robotwin.worker.loading import load_task
-from wsp_sim.robotwin.worker.objects import arrange_joints, find_objects, pose_list
+from wsp_sim.rendering.cameras import BODY_IN_OPTICAL, SceneCamera
+from wsp_sim.worlds.pushes import read_pushes
+from wsp_sim.worlds.robotwin.worker.arms import SceneArm
+from wsp_sim.worlds.robotwin.worker.loading import load_task
+from wsp_sim.worlds.robotwin.worker.objects import arrange_joints, find_objects, pose_list
 
 _TABLE_HEIGHT_M = 0.74
 _OPTICAL_IN_BODY = BODY_IN_OPTICAL.inv()

@@ -11,7 +11,7 @@ from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Camera, CameraChoice, Gripper, Joint, Robot
 from wsp_core.topics import WORLD_FRAME
-from wsp_sim import mjcf
+from wsp_sim.robots import mjcf
 
 TABLE_HEIGHT_M = 0.74
 MESH_URI = "package://trossen_arm_sim/assets/"

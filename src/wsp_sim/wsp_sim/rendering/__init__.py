@@ -1,0 +1,1 @@
+"""Cameras, shaders, and the Vulkan device that draws them."""

@@ -1,0 +1,1 @@
+"""Robot models, and their kinematics."""
