@@ -35,7 +35,7 @@ from wsp_core.errors import WspError
 from wsp_data.bags import folders
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.recovery import recover
-from wsp_data.task3.validation import validate_path
+from wsp_data.export.task3.validation import validate_path
 
 SAMPLE = ROOT / "bags" / "sample"
 NAMES = ["lift", "right", "close", "delift", "left", "open"] * 10

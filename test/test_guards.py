@@ -14,7 +14,7 @@ from wsp_core.inputs.intents import Intent
 from wsp_core.records import Pose
 from wsp_core.safety.limits import Limits
 from wsp_core.validation.report import validate_trace
-from wsp_data.task3.entries import evidence_entry
+from wsp_data.export.task3.entries import evidence_entry
 
 BACKEND = BlindBackend("stack_blocks_two", 0)
 

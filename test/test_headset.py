@@ -16,7 +16,7 @@ from wsp_console.protocol import parse_request
 from wsp_core.errors import WspError
 from wsp_core.inputs.headset import Headset
 from wsp_core.inputs.tracking import gaze_of
-from wsp_data.calibration import read_calibration, rectifier
+from wsp_data.media.calibration import read_calibration, rectifier
 
 BACKEND = BlindBackend("stack_blocks_two", 0)
 HEAD = [0, 1.6, 0, 0, 0, 0, 1]

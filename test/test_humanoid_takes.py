@@ -17,7 +17,7 @@ from support.humanoid import linear_policy, policy
 from support.product import ROOT, Running, command_line, shared, wsp
 from support.ros import Peer
 from wsp.cli.main import run
-from wsp_data.video import probe_video
+from wsp_data.media.video import probe_video
 from wsp_humanoid import g1
 from wsp_humanoid.data.recovery import recover_crashed
 

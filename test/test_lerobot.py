@@ -19,8 +19,8 @@ from support import datasets
 from support.bags import read_bag, rewrite_bag
 from support.product import ROOT, Running, command_line, shared, wait_until, wsp
 from wsp.sources import expand
-from wsp_data.evidence import compare_video
-from wsp_data.lerobot.reader import StoredDataset
+from wsp_data.export.evidence import compare_video
+from wsp_data.sources.lerobot_dataset import StoredDataset
 
 SAMPLE = ROOT / "bags" / "sample"
 HEAD = "observation.images.head_camera"

@@ -9,7 +9,7 @@ import pytest
 from support.physics import Rig
 from support.product import EPISODE, SMALL, wsp
 from wsp_core.errors import WspError
-from wsp_data.task3.fixed_deltas import read_fixed_deltas
+from wsp_data.export.task3.fixed_deltas import read_fixed_deltas
 
 
 @pytest.mark.parametrize("scale", [1, 0.25])

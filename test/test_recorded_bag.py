@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from support.bags import read_bag, rewrite_bag, stamp_ns
 from support.product import ALL_COMMANDS, wsp
-from wsp_data.task3.validation import validate_path
+from wsp_data.export.task3.validation import validate_path
 
 CAMERAS = ("head_camera", "left_camera", "right_camera")
 

@@ -16,7 +16,7 @@ from support.product import ROOT, Running, command_line, wait_until, wsp
 from wsp.cli.main import run
 from wsp.jobs import Runner
 from wsp.releasing.checking import check_release
-from wsp_data.releases.folder import sums_text
+from wsp_data.export.releases.folder import sums_text
 
 TASK = ("release", "--task", "put_object_cabinet", "--scenes", 1, "--seed", 3, "--json")
 TWO = (*TASK, "--episodes", 2, "--bins", 2, "--no-video")

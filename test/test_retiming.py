@@ -23,7 +23,7 @@ from wsp_core.retiming.marks import find_marks
 from wsp_core.retiming.qualification import judge, replay
 from wsp_core.retiming.records import Marks, Origin, Rejected
 from wsp_core.retiming.schedule import as_recorded, require_two_lanes, retime
-from wsp_data.releases.controls_file import Altered, load_controls, save_controls
+from wsp_data.export.releases.controls_file import Altered, load_controls, save_controls
 
 GATE = read_gates(None)["put_object_cabinet"]
 

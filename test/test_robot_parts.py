@@ -17,8 +17,8 @@ from wsp_core.inputs.joysticks import JoyMapping, Joystick
 from wsp_core.io.documents import read_document
 from wsp_core.robot_config import RobotConfig
 from wsp_core.takes import Settings
-from wsp_data.alignment import align, slow_spells
-from wsp_data.pixels import plain_pixels
+from wsp_data.media.alignment import align, slow_spells
+from wsp_data.media.pixels import plain_pixels
 from wsp_sim.robots import configured
 from wsp_sim.worlds.mock_controllers import Point, PositionController
 

@@ -11,7 +11,7 @@ from wsp_core.robot import CameraChoice
 from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import Settings
 from wsp_core.validation.thresholds import Thresholds
-from wsp_data.task3.live import LiveJudge
+from wsp_data.export.task3.live import LiveJudge
 from wsp_sim.robots import widowx
 from wsp_sim.tasks.built_in import TASKS
 from wsp_sim.tasks.expert import expert_rows

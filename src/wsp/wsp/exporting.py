@@ -13,10 +13,10 @@ from wsp.sources import Opener, Source
 from wsp_core.errors import WspError
 from wsp_data.audit import Thresholds
 from wsp_data.audit.takes import label_of
-from wsp_data.evidence import Json
-from wsp_data.lerobot.dataset import Dataset, settled
-from wsp_data.lerobot.episode import Encoded, encode
-from wsp_data.lerobot.layout import Plan
+from wsp_data.export.evidence import Json
+from wsp_data.export.lerobot.dataset import Dataset, settled
+from wsp_data.export.lerobot.episode import Encoded, encode
+from wsp_data.export.lerobot.layout import Plan
 
 Notes = dict[str, list[dict[str, str]]]
 # From a source and its audit, the reason to leave it out, or "".

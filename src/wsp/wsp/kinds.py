@@ -8,8 +8,8 @@ from typing import Any, Protocol
 from wsp.backends import Values
 from wsp_core import topics
 from wsp_data.bags.reader import Bag
-from wsp_data.clips import Clip, Cut
-from wsp_data.view import Reel
+from wsp_data.review.episode import Reel
+from wsp_data.sources.episode_data import Clip, Cut
 
 _READERS = {topics.HUMANOID_TAKE: "wsp.humanoid.stored"}
 

@@ -17,10 +17,10 @@ from wsp_core.io.json_text import to_json
 from wsp_core.io.progress import progress
 from wsp_core.robot import Camera, CameraChoice
 from wsp_core.world import RgbImage
-from wsp_data.arrays import npz_stream
 from wsp_data.bags.take import RecordedTake
-from wsp_data.task3.export import Footage
-from wsp_data.video import write_video
+from wsp_data.export.task3.export import Footage
+from wsp_data.media.arrays import npz_stream
+from wsp_data.media.video import write_video
 
 RENDER_FORMAT_VERSION = 1
 

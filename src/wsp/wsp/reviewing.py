@@ -13,13 +13,13 @@ from wsp_core.io.documents import read_document
 from wsp_core.io.files import locked, sha256, staged, writable_folder
 from wsp_core.io.json_text import to_json
 from wsp_core.io.progress import progress
-from wsp_data.evidence import Json, sealed
-from wsp_data.lerobot.reader import StoredDataset, is_dataset
-from wsp_data.task3.trace import TRACE_FILE
-from wsp_data.view import Reel, Shelf
-from wsp_data.view.datasets import Pairing, reel_of_dataset
-from wsp_data.view.ours import reel_of_bag, reel_of_episode, reel_of_take_folder
-from wsp_data.view.site import SITE_FORMAT_VERSION, Site
+from wsp_data.export.evidence import Json, sealed
+from wsp_data.export.task3.trace import TRACE_FILE
+from wsp_data.review.datasets import Pairing, reel_of_dataset
+from wsp_data.review.episode import Reel, Shelf
+from wsp_data.review.site import SITE_FORMAT_VERSION, Site
+from wsp_data.review.takes import reel_of_bag, reel_of_episode, reel_of_take_folder
+from wsp_data.sources.lerobot_dataset import StoredDataset, is_dataset
 
 SITE_EVIDENCE_FILE = "evidence.json"
 

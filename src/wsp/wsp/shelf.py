@@ -16,12 +16,12 @@ from wsp_core.takes import Review
 from wsp_data.bags.catalogue import ListedTake, list_takes, write_review
 from wsp_data.bags.folders import BIN_FOLDER, move_take
 from wsp_data.bags.reader import Bag
-from wsp_data.task3 import trace
-from wsp_data.task3.export import export_take
-from wsp_data.task3.live_keys import file_paths
-from wsp_data.task3.validation import validate_path
-from wsp_data.view.ours import reel_of_bag
-from wsp_data.view.site import Site
+from wsp_data.export.task3 import trace
+from wsp_data.export.task3.export import export_take
+from wsp_data.export.task3.live_keys import file_paths
+from wsp_data.export.task3.validation import validate_path
+from wsp_data.review.site import Site
+from wsp_data.review.takes import reel_of_bag
 
 _KEPT_SITES = 4
 

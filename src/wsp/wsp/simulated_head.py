@@ -31,7 +31,7 @@ class SimulatedHead:
     def __init__(self, values: Values) -> None:
         (width, height), fovy_deg, self._baseline_m = _SIZE_PX, _FOVY_DEG, _BASELINE_M
         if values["stereo_calibration"]:
-            from wsp_data.calibration import read_calibration
+            from wsp_data.media.calibration import read_calibration
 
             right = read_calibration(values["stereo_calibration"])[1]
             width, height, self._baseline_m = right.width, right.height, right.baseline_m

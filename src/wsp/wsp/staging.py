@@ -14,7 +14,7 @@ from wsp_core.robot import CameraChoice, Vector
 from wsp_core.safety.limits import Limits
 from wsp_core.takes import Settings, TakeInfo, new_take_id
 from wsp_core.world import World
-from wsp_data.task3.fixed_deltas import read_fixed_deltas
+from wsp_data.export.task3.fixed_deltas import read_fixed_deltas
 
 _SECOND_NS = 1_000_000_000
 

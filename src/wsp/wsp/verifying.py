@@ -14,12 +14,12 @@ from wsp_core.io.json_text import read_json_object
 from wsp_core.io.progress import progress
 from wsp_core.world import RgbImage
 from wsp_data.bags.catalogue import list_takes
-from wsp_data.clips import Clip, Cut, Frames
-from wsp_data.evidence import Json, changed_files, compare_video, is_sealed
-from wsp_data.lerobot import layout
-from wsp_data.lerobot.dataset import read_evidence
-from wsp_data.task3.trace import RAW_VIDEO_FILE, ROW_FILE
-from wsp_data.video import decode_jpeg
+from wsp_data.export.evidence import Json, changed_files, compare_video, is_sealed
+from wsp_data.export.lerobot import layout
+from wsp_data.export.lerobot.dataset import read_evidence
+from wsp_data.export.task3.trace import RAW_VIDEO_FILE, ROW_FILE
+from wsp_data.media.video import decode_jpeg
+from wsp_data.sources.episode_data import Clip, Cut, Frames
 
 
 @dataclass

@@ -17,7 +17,7 @@ from wsp_data.episodes.annotations import Annotation, read_annotation, write_ann
 from wsp_data.episodes.checkout import Checkout
 from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, first_instruction, write_episode_video
 from wsp_data.episodes.hdf5 import open_episode
-from wsp_data.video import declared_fps
+from wsp_data.media.video import declared_fps
 from wsp_sim.rendering.vulkan import is_software
 from wsp_sim.worlds.robotwin.process import Worker, find_python
 from wsp_sim.worlds.robotwin.world import RoboTwinWorld

@@ -9,7 +9,7 @@ from wsp.bench.session import EPISODE_ID
 from wsp.configuration import resolve
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS
 from wsp_core.robot import Vector
-from wsp_data.video import encode_jpeg
+from wsp_data.media.video import encode_jpeg
 
 FRAME_ROWS = TASK3_FRAME_TICKS // SAMPLE_TICKS
 

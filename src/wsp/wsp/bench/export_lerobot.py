@@ -17,9 +17,9 @@ from wsp.sources import Opener, Source
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_data.bags.take import load_take
-from wsp_data.lerobot.dataset import Dataset
-from wsp_data.lerobot.layout import Plan
-from wsp_data.video import decode_jpeg, write_video
+from wsp_data.export.lerobot.dataset import Dataset
+from wsp_data.export.lerobot.layout import Plan
+from wsp_data.media.video import decode_jpeg, write_video
 
 _WRITER = Path(__file__).with_name("lerobot_writer.py")
 

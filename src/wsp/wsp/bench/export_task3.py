@@ -9,8 +9,8 @@ from wsp.bench.bare import seconds
 from wsp.bench.session import scripted_bag
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_data.bags.take import load_take
-from wsp_data.task3.export import export_take
-from wsp_data.video import decode_jpeg, write_video
+from wsp_data.export.task3.export import export_take
+from wsp_data.media.video import decode_jpeg, write_video
 
 
 def measure(folder: Path, *, quick: bool) -> Result:

@@ -10,8 +10,8 @@ from wsp.bench.session import scripted_bag
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import to_json
 from wsp_data.bags.take import load_take
-from wsp_data.task3.trace import build_trace
-from wsp_data.task3.validation import validate_path
+from wsp_data.export.task3.trace import build_trace
+from wsp_data.export.task3.validation import validate_path
 
 
 def _write_trace(folder: Path, path: Path, commands: int) -> None:

@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
 def _summarise(bag: Path) -> common.Outcome:
     from wsp_core.validation.report import validate_trace
     from wsp_data.bags.take import load_take
-    from wsp_data.task3.trace import build_trace
+    from wsp_data.export.task3.trace import build_trace
 
     take = load_take(bag)
     report, tally = validate_trace(build_trace(take)), take.tally

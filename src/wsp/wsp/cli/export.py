@@ -14,7 +14,7 @@ from wsp.cli.running import add_runner_flags, open_runner
 from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
-    from wsp_data.task3.export import Exported
+    from wsp_data.export.task3.export import Exported
 
 
 def register(commands: Any) -> None:
@@ -44,7 +44,7 @@ def register(commands: Any) -> None:
 
 
 def run_inputs(arguments: argparse.Namespace) -> Outcome:
-    from wsp_data.task3.inputs import export_inputs
+    from wsp_data.export.task3.inputs import export_inputs
 
     names = export_inputs(arguments.takes, arguments.out)
     return Outcome({"inputs": names}, f"{len(names)} inputs in {arguments.out}", int(not names))
@@ -69,7 +69,7 @@ def _export(
     arguments: argparse.Namespace, options: dict[str, Any], bag: Path
 ) -> "Exported | WspError":
     """The error is returned, as one bad bag does not hold up the rest."""
-    from wsp_data.task3.export import export_take
+    from wsp_data.export.task3.export import export_take
 
     if arguments.size or "render_preset" in arguments:
         options = options | {"film": lambda take: open_studio(take, arguments, []).footage()}
@@ -84,7 +84,7 @@ def _export(
 
 def run(arguments: argparse.Namespace) -> Outcome:
     from wsp.configuration import audit_thresholds
-    from wsp_data.task3.export import NotClean
+    from wsp_data.export.task3.export import NotClean
 
     options = {
         "allow_scripted": arguments.allow_scripted,

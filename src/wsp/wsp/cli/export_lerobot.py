@@ -14,7 +14,7 @@ from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
     from wsp.sources import Source
-    from wsp_data.lerobot.layout import Plan
+    from wsp_data.export.lerobot.layout import Plan
 
 _SOURCE_TYPES = {"human": "human_teleoperation", "scripted": "scripted"}
 
@@ -58,8 +58,8 @@ def register(formats: Any) -> None:
 
 def _plan(arguments: argparse.Namespace, existing: "Plan | None") -> "Plan":
     from wsp_core.io.documents import read_document
-    from wsp_data.clips.foreign import TopicMapping
-    from wsp_data.lerobot.layout import Plan
+    from wsp_data.export.lerobot.layout import Plan
+    from wsp_data.sources.foreign_bag import TopicMapping
 
     if not 0 <= (arguments.crf or 0) <= 51:
         raise WspError(f"crf cannot be {arguments.crf}: use 0 to 51")
@@ -111,7 +111,7 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.exporting import add_sources
     from wsp.sources import expand
     from wsp_core.io.files import locked, writable_folder
-    from wsp_data.lerobot.dataset import Dataset, existing_plan
+    from wsp_data.export.lerobot.dataset import Dataset, existing_plan
 
     paths, out = expand(arguments.sources), arguments.out
     chosen = argparse.Namespace(**{k: v for k, v in vars(arguments).items() if k != "cameras"})

@@ -31,7 +31,7 @@ def _summarise(path: Path) -> dict[str, Any]:
 
         return summarise_episode(path)
     if (path / "meta" / "info.json").is_file():
-        from wsp_data.lerobot.reader import StoredDataset
+        from wsp_data.sources.lerobot_dataset import StoredDataset
 
         return StoredDataset(path).summary()
     from wsp.kinds import open_other_take

@@ -36,7 +36,7 @@ def _controls_in(folder: Path) -> list[Path]:
 def _qualify(gates: "dict[str, Gate]", item: "Demonstration") -> dict[str, Any]:
     from wsp.releasing.demonstrations import open_demonstration
     from wsp.releasing.scenes import qualify
-    from wsp_data.releases.controls_file import Altered, load_controls
+    from wsp_data.export.releases.controls_file import Altered, load_controls
 
     row: dict[str, Any] = {"source": str(item) if isinstance(item, Path) else item.name}
     try:

@@ -12,7 +12,7 @@ from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
     from wsp.releasing.building import Order
-    from wsp_data.releases.records import Pictures, Release
+    from wsp_data.export.releases.records import Pictures, Release
 
 _MOST_BINS = 1000
 
@@ -63,7 +63,7 @@ def _quotas(arguments: argparse.Namespace) -> list[int]:
 
 
 def _pictures(arguments: argparse.Namespace, preset: str) -> "Pictures | None":
-    from wsp_data.releases.records import Pictures
+    from wsp_data.export.releases.records import Pictures
 
     size = str(PARAMETERS["head_camera_size"].check(arguments.size)).replace("auto", "640x480")
     width, height = map(int, size.split("x"))
@@ -78,8 +78,8 @@ def _order(arguments: argparse.Namespace) -> "Order":
     from wsp.releasing.demonstrations import find_demonstrations
     from wsp.releasing.gates import read_gates
     from wsp_core.io.files import sha256
-    from wsp_data.releases.folder import SUMS_FILE
-    from wsp_data.releases.records import Request
+    from wsp_data.export.releases.folder import SUMS_FILE
+    from wsp_data.export.releases.records import Request
     from wsp_sim.tasks.built_in import EPISODES_PER_TASK, find_task
 
     for name, least in (("episodes", 1), ("attempts", 1), ("seed", 0), ("shuffle_seed", 0)):
@@ -130,8 +130,8 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
 
 
 def _outcome(release: "Release", out: Path) -> common.Outcome:
-    from wsp_data.releases.folder import REJECTIONS_FILE
-    from wsp_data.releases.tables import acceptance
+    from wsp_data.export.releases.folder import REJECTIONS_FILE
+    from wsp_data.export.releases.tables import acceptance
 
     episodes, checks = release.episodes, acceptance(release)["rejections_by_check"]
     data = {

@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     from wsp_core.retiming.offsets import u_of
     from wsp_core.retiming.records import Rejected
     from wsp_core.retiming.schedule import require_two_lanes, retime
-    from wsp_data.releases.controls_file import save_controls
+    from wsp_data.export.releases.controls_file import save_controls
 
     out, gates = arguments.out, read_gates(arguments.gates)
     if out.exists() or out.suffix.lower() != ".npz":

@@ -13,7 +13,7 @@ def register(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    from wsp_data.task3.validation import validate_path
+    from wsp_data.export.task3.validation import validate_path
 
     report = validate_path(arguments.path)
     return Outcome(report, describe_report(report), 1 - report["summary"]["trace_contract_pass"])

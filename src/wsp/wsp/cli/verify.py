@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.releasing.checking import check_release
     from wsp.sources import Opener
     from wsp.verifying import verify
-    from wsp_data.releases.folder import is_release
+    from wsp_data.export.releases.folder import is_release
 
     values = common.parameter_values(arguments)
     if release := is_release(root := arguments.path):

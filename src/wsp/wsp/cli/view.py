@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
     from wsp.reviewing import open_shelf, publish
     from wsp_console.review import serve
-    from wsp_data.view.site import Site
+    from wsp_data.review.site import Site
 
     port, title = int(PARAMETERS["port"].check(arguments.port)), arguments.path.resolve().name
     shelf, problems = open_shelf(arguments.path, arguments.mapping)

@@ -21,8 +21,8 @@ from wsp_core.geometry.stereo import Lens
 from wsp_core.inputs.tracking import Angles, Gaze, Gimbal
 from wsp_core.robot_config import HeadConfig
 from wsp_core.world import RgbImage
-from wsp_data.calibration import read_calibration, rectifier
-from wsp_data.video import decode_jpeg
+from wsp_data.media.calibration import read_calibration, rectifier
+from wsp_data.media.video import decode_jpeg
 
 _REMEMBERED = 64  # Angles, to look back to when a picture was captured.
 _RECTIFIED_QUALITY = 85

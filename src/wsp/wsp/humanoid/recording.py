@@ -26,7 +26,7 @@ from wsp_core.takes import EndState
 from wsp_core.world import RgbImage
 from wsp_data.bags import folders
 from wsp_data.bags.cdr import tf_cdr, tf_topic
-from wsp_data.video import encode_jpeg
+from wsp_data.media.video import encode_jpeg
 from wsp_humanoid import g1
 from wsp_humanoid.control.tracking import Score, Step
 from wsp_humanoid.sim import model

@@ -11,8 +11,8 @@ from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
 from wsp_data.bags.reader import Bag
-from wsp_data.view import Reel
-from wsp_data.view.site import Site
+from wsp_data.review.episode import Reel
+from wsp_data.review.site import Site
 from wsp_humanoid.data.review import reel_of_humanoid
 from wsp_humanoid.data.take import load_humanoid_take
 from wsp_humanoid.takes import parse_take

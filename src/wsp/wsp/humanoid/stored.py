@@ -12,8 +12,8 @@ from wsp_core.io.progress import progress
 from wsp_core.records import ObjectState
 from wsp_core.robot import Camera
 from wsp_core.world import RgbImage, Sample
-from wsp_data.clips import Clip, Cut
-from wsp_data.view import Reel
+from wsp_data.review.episode import Reel
+from wsp_data.sources.episode_data import Clip, Cut
 from wsp_humanoid import g1
 from wsp_humanoid.data.episode_data import clip_of_humanoid
 from wsp_humanoid.data.review import reel_of_humanoid

@@ -11,7 +11,7 @@ from wsp.humanoid import setting
 from wsp_core.clock import TICK_HZ
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, staged, writable_folder
-from wsp_data.video import write_video
+from wsp_data.media.video import write_video
 from wsp_humanoid.control.policy import Network
 from wsp_humanoid.control.tracking import Step
 from wsp_humanoid.playthrough import Playthrough

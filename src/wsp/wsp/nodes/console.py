@@ -30,7 +30,7 @@ from wsp_core.io.queues import Entry, parse_queue
 from wsp_core.io.text import read_text
 from wsp_core.records import CommandResult, RecorderStatus, Safety, Verdict
 from wsp_data.bags.take import load_take
-from wsp_data.task3.live_keys import LiveKeys
+from wsp_data.export.task3.live_keys import LiveKeys
 
 
 def _follow_commands(client: GraphClient, board: Board) -> None:

@@ -18,7 +18,7 @@ from wsp_console.playback_desk import PlaybackDesk
 from wsp_console.protocol import Request
 from wsp_core import topics
 from wsp_core.records import Playback
-from wsp_data.task3.live_keys import LiveKeys
+from wsp_data.export.task3.live_keys import LiveKeys
 
 
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:

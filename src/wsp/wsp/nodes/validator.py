@@ -9,7 +9,7 @@ from wsp.ros.runtime import STREAM_QOS, Runtime, run_node
 from wsp_core import topics
 from wsp_core.records import CommandResult
 from wsp_core.validation.thresholds import Thresholds
-from wsp_data.task3.live import LiveJudge
+from wsp_data.export.task3.live import LiveJudge
 
 
 def _run(runtime: Runtime) -> None:

@@ -16,12 +16,12 @@ from wsp_core.io.files import is_locked, locked, staged, sync, writable_folder, 
 from wsp_core.retiming.balance import shuffled
 from wsp_core.retiming.qualification import MOST_PENETRATION_M
 from wsp_core.retiming.records import POLICY_VERSION
-from wsp_data.lerobot import layout
-from wsp_data.lerobot.dataset import Dataset, read_evidence
-from wsp_data.lerobot.episode import Encoded, Video, link_or_copy
-from wsp_data.releases import folder
-from wsp_data.releases.controls_file import load_controls
-from wsp_data.releases.records import Provenance, Release, Request
+from wsp_data.export.lerobot import layout
+from wsp_data.export.lerobot.dataset import Dataset, read_evidence
+from wsp_data.export.lerobot.episode import Encoded, Video, link_or_copy
+from wsp_data.export.releases import folder
+from wsp_data.export.releases.controls_file import load_controls
+from wsp_data.export.releases.records import Provenance, Release, Request
 from wsp_sim.tasks.built_in import CONFIG, TASKS
 
 _PARTS = ("controls", "data", "meta", "videos", ".pending", folder.CARD_FILE)

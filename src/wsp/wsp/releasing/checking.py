@@ -13,12 +13,12 @@ from wsp.releasing.scenes import qualify
 from wsp.verifying import Findings, dataset_episodes
 from wsp_core.errors import WspError
 from wsp_core.retiming.controls import Controls, map_problems
-from wsp_data.clips import Frames
-from wsp_data.evidence import Json
-from wsp_data.lerobot.reader import StoredDataset
-from wsp_data.releases import card, folder
-from wsp_data.releases.controls_file import load_controls
-from wsp_data.releases.records import Release, Request, Trial
+from wsp_data.export.evidence import Json
+from wsp_data.export.releases import card, folder
+from wsp_data.export.releases.controls_file import load_controls
+from wsp_data.export.releases.records import Release, Request, Trial
+from wsp_data.sources.episode_data import Frames
+from wsp_data.sources.lerobot_dataset import StoredDataset
 
 _POSE_TOLERANCE = 1e-3  # Another processor's physics may differ in its last digits.
 

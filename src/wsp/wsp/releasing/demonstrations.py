@@ -99,8 +99,8 @@ def _of_built_in_episode(episode: Scripted, actions: Vector) -> Controls:
 
 
 def _of_episode_file(path: Path) -> Controls:
-    from wsp_data.clips.episodes import episode_origin
     from wsp_data.episodes.hdf5 import read_actions
+    from wsp_data.sources.hdf5_episode import episode_origin
 
     _, around = episode_origin(path)
     task, seed = around.get("task", ""), around.get("seed")

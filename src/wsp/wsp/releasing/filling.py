@@ -7,7 +7,7 @@ from wsp.releasing.demonstrations import Demonstration, Scripted
 from wsp.releasing.trials import Prepared, Proposal, Workshop
 from wsp_core.errors import WspError
 from wsp_core.retiming import balance, offsets
-from wsp_data.releases.records import Release, Request, Trial
+from wsp_data.export.releases.records import Release, Request, Trial
 
 
 class Filler:

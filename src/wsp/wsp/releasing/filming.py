@@ -19,12 +19,12 @@ from wsp_core.retiming.qualification import Frame, judge, replay
 from wsp_core.retiming.records import Gate
 from wsp_core.robot import CameraChoice
 from wsp_core.world import RgbImage, World
-from wsp_data.clips import Clip, Cut, Frames, channel_names
-from wsp_data.evidence import Json
-from wsp_data.lerobot.episode import Encoded, Video, encode
-from wsp_data.lerobot.layout import Plan
-from wsp_data.releases.controls_file import load_controls
-from wsp_data.releases.records import Pictures, Trial
+from wsp_data.export.evidence import Json
+from wsp_data.export.lerobot.episode import Encoded, Video, encode
+from wsp_data.export.lerobot.layout import Plan
+from wsp_data.export.releases.controls_file import load_controls
+from wsp_data.export.releases.records import Pictures, Trial
+from wsp_data.sources.episode_data import Clip, Cut, Frames, channel_names
 from wsp_sim.rendering import vulkan
 from wsp_sim.robots import widowx
 from wsp_sim.tasks.built_in import TASKS

@@ -18,8 +18,8 @@ from wsp_core.retiming.offsets import start_ticks
 from wsp_core.retiming.qualification import replay
 from wsp_core.retiming.records import POLICY_VERSION, About, Gate, Marks, Origin, Rejected
 from wsp_core.retiming.schedule import require_two_lanes, retime
-from wsp_data.releases.controls_file import load_controls, save_controls
-from wsp_data.releases.records import Trial
+from wsp_data.export.releases.controls_file import load_controls, save_controls
+from wsp_data.export.releases.records import Trial
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sensor_msgs.msg import CompressedImage
 
 from wsp_core.errors import WspError
-from wsp_data.pixels import DEPTH_ENCODINGS, plain_pixels
-from wsp_data.video import encode_jpeg, encode_png
+from wsp_data.media.pixels import DEPTH_ENCODINGS, plain_pixels
+from wsp_data.media.video import encode_jpeg, encode_png
 
 JPEG_FORMAT = "rgb8; jpeg compressed bgr8"
 

@@ -19,9 +19,9 @@ from wsp_core.records import Command, CommandResult, ObjectState, Telemetry, Ver
 from wsp_core.robot import Vector
 from wsp_core.takes import BAG_FORMAT_VERSION, TakeEnd, TakeInfo, Tally
 from wsp_core.world import Sample
-from wsp_data.alignment import align, slow_spells
 from wsp_data.bags.reader import Bag, BagMessage
 from wsp_data.bags.storage import DAMAGE
+from wsp_data.media.alignment import align, slow_spells
 
 _OLDEST_FRAME_S = 1.0
 _PER_COMMAND = (topics.COMMANDS, topics.RESULTS, topics.VERDICTS)

@@ -13,7 +13,7 @@ from wsp_core.io.files import staged
 from wsp_core.io.json_text import read_json_object
 from wsp_core.io.text import lower_keys
 from wsp_core.world import RgbImage
-from wsp_data.video import write_video
+from wsp_data.media.video import write_video
 
 ROW_FPS = Fraction(TICK_HZ, EPISODE_ROW_TICKS)
 

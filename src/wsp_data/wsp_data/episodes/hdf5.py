@@ -11,7 +11,7 @@ import numpy as np
 from wsp_core.errors import WspError
 from wsp_core.robot import Vector
 from wsp_core.world import RgbImage
-from wsp_data.video import decode_jpeg
+from wsp_data.media.video import decode_jpeg
 
 _SIDES = ("left", "right")
 # Rows are commands in each. In the newer layout `action` is `state` a row later, and it is

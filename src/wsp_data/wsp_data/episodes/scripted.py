@@ -10,7 +10,7 @@ from wsp_core.io.files import staged, write_whole
 from wsp_core.robot import Robot, Vector
 from wsp_core.world import RgbImage
 from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, write_episode_video
-from wsp_data.video import encode_jpeg
+from wsp_data.media.video import encode_jpeg
 
 EPISODE_FORMAT_VERSION = 1
 

@@ -8,7 +8,7 @@ import numpy as np
 from wsp_core.errors import WspError
 from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, first_instruction
 from wsp_data.episodes.hdf5 import is_swapped, open_episode
-from wsp_data.video import decode_jpeg, probe_video
+from wsp_data.media.video import decode_jpeg, probe_video
 
 
 def summarise_episode(path: Path) -> dict[str, Any]:

@@ -15,9 +15,9 @@ from PIL import Image, ImageDraw
 
 from wsp_core.errors import WspError
 from wsp_core.world import RgbImage
-from wsp_data.alignment import align
+from wsp_data.media.alignment import align
+from wsp_data.media.video import frame_times_s, read_video
 from wsp_data.scoring.flow import Flow
-from wsp_data.video import frame_times_s, read_video
 
 SIZE_PX = (160, 120)
 

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from wsp_core.errors import WspError
 from wsp_core.io.text import read_text
-from wsp_data.evidence import Json
+from wsp_data.export.evidence import Json
 from wsp_data.scoring.flow import Flow
 from wsp_data.scoring.pair import Scored, score_pair, times_of
 

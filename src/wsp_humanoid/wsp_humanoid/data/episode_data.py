@@ -16,7 +16,7 @@ from wsp_core.clock import SAMPLE_TICKS, TICK_HZ
 from wsp_core.errors import WspError
 from wsp_core.robot import Camera, Vector
 from wsp_core.world import RgbImage
-from wsp_data.clips import Clip, Cut, chosen_cameras
+from wsp_data.sources.episode_data import Clip, Cut, chosen_cameras
 from wsp_humanoid import g1
 from wsp_humanoid.control.reference import ROOT_CHANNELS, as_command
 from wsp_humanoid.data.take import HumanoidTake

@@ -4,7 +4,7 @@ from functools import partial
 from itertools import groupby
 
 from wsp_core.clock import SAMPLE_TICKS, TICK_HZ, TICK_S
-from wsp_data.view import Film, Reel, plot
+from wsp_data.review.episode import Film, Reel, plot
 from wsp_humanoid.control.tracking import joint_error_rad
 from wsp_humanoid.data.episode_data import CHANNELS, tables
 from wsp_humanoid.data.take import HumanoidTake

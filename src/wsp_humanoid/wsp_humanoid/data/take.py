@@ -15,7 +15,7 @@ from wsp_core.takes import SourceType
 from wsp_core.world import RgbImage
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.storage import DAMAGE
-from wsp_data.video import decode_jpeg
+from wsp_data.media.video import decode_jpeg
 from wsp_humanoid import g1
 from wsp_humanoid.control.tracking import Score, Step
 from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo, parse_take

@@ -1,0 +1,74 @@
+"""Hashes that an export keeps of itself, and comparing its videos with their sources."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from wsp_core.errors import WspError
+from wsp_core.io.files import sha256
+from wsp_core.world import RgbImage
+from wsp_data.media.video import even, psnr_db, read_video
+
+Json = dict[str, Any]
+
+LEAST_PSNR_DB = 25.0
+_TIME_TOLERANCE_S = 1e-4  # LeRobot's.
+_SEAL = "content_sha256"
+
+
+def sealed(document: Json) -> Json:
+    """With a hash of the rest, for the file that holds the other files' hashes."""
+    rest = json.loads(json.dumps({key: value for key, value in document.items() if key != _SEAL}))
+    return document | {_SEAL: hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()}
+
+
+def is_sealed(document: Json) -> bool:
+    return bool(document.get(_SEAL) == sealed(document)[_SEAL])
+
+
+def changed_files(root: Path, hashes: Mapping[str, str]) -> Iterator[str]:
+    for name, expected in hashes.items():
+        if not (root / name).is_file():
+            yield f"{name} is missing"
+        elif sha256(root / name) != expected:
+            yield f"{name} has changed since it was exported"
+
+
+def compare_video(
+    path: Path, frames: int, fps: float, size_px: Iterable[int], source: Iterable[RgbImage] | None
+) -> tuple[list[str], float | None]:
+    """Its problems and its lowest PSNR. Without a source, the pixels are not checked."""
+    problems: dict[str, str] = {}  # The first of each kind.
+    count, lowest_db, (width, height) = 0, None, size_px
+    try:
+        for number, (decoded, original) in enumerate(zip_longest(read_video(path), source or ())):
+            if decoded is None or (source is not None and original is None):
+                problems.setdefault("source", "has another number of frames than its source")
+            if decoded is None:
+                break
+            count, (time_s, rgb) = count + 1, decoded
+            if abs(time_s - number / fps) > _TIME_TOLERANCE_S:
+                problems.setdefault(
+                    "time", f"has frame {number} at {time_s:.4f} s, not {number / fps:.4f} s"
+                )
+            if rgb.shape[:2] != (height, width) or (
+                original is not None and even(original).shape != rgb.shape
+            ):
+                problems.setdefault(
+                    "size", f"is {rgb.shape[1]}x{rgb.shape[0]}, which its source is not"
+                )
+            elif original is not None:
+                found_db = psnr_db(rgb, even(original))
+                lowest_db = min(found_db, lowest_db or found_db)
+                if found_db < LEAST_PSNR_DB:
+                    problems.setdefault(
+                        "psnr", f"differs from its source at frame {number} ({found_db:.1f} dB)"
+                    )
+    except WspError:
+        problems["decode"] = "cannot be decoded"
+    if count != frames:
+        problems["count"] = f"has {count} frames, not {frames}"
+    return list(problems.values()), lowest_db

@@ -1,0 +1,127 @@
+"""Writes one episode's table and videos, and returns its evidence."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from PIL import Image
+
+from wsp_core.errors import WspError
+from wsp_core.io.files import sha256, sync
+from wsp_core.world import RgbImage
+from wsp_data.export.evidence import Json
+from wsp_data.export.lerobot import statistics
+from wsp_data.export.lerobot.layout import EVIDENCE_FORMAT_VERSION, Plan
+from wsp_data.media.video import even, write_video
+from wsp_data.sources.episode_data import Clip
+
+
+@dataclass(frozen=True)
+class Video:
+    path: Path
+    size_px: list[int]
+    histogram: list[list[int]]
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The slow part of an episode, which does not depend on its place in a dataset."""
+
+    clip: Clip  # Without its cameras.
+    videos: dict[str, Video]
+
+
+def encode(folder: Path, clip: Clip, plan: Plan) -> Encoded:
+    if not len(clip.action):
+        raise WspError("it is shorter than one row: record a longer one")
+    tables = (clip.action, clip.state, *(values for _, values in clip.extras.values()))
+    if not all(np.isfinite(rows.astype(np.float32)).all() for rows in tables):
+        raise WspError("it has values that are not finite: leave it out")
+    folder.mkdir(parents=True, exist_ok=True)
+    videos = {
+        camera: _write_camera(folder / f"{number}.mp4", clip, camera, plan)
+        for number, camera in enumerate(clip.cameras)
+    }
+    return Encoded(replace(clip, cameras={}), videos)
+
+
+def write_episode(
+    root: Path, encoded: Encoded, plan: Plan, index: int, first_row: int, task_index: int
+) -> Json:
+    """The encoded videos stay where they are, too."""
+    clip, videos = encoded.clip, encoded.videos
+    rows = np.arange(len(clip.action))
+    columns: dict[str, Any] = {
+        "action": clip.action.astype(np.float32),
+        "observation.state": clip.state.astype(np.float32),
+        **{key: values.astype(np.float32) for key, (_, values) in clip.extras.items()},
+        "timestamp": (rows / float(clip.fps)).astype(np.float32),
+        "frame_index": rows,
+        "episode_index": np.full_like(rows, index),
+        "index": rows + first_row,
+        "task_index": np.full_like(rows, task_index),
+    }
+    files = [plan.data_file(index), *(plan.video_file(index, camera) for camera in videos)]
+    for name in files:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+    table = pa.table({key: _column(values) for key, values in columns.items()})
+    pq.write_table(table, root / files[0], compression="snappy")
+    for video, name in zip(videos.values(), files[1:], strict=True):
+        link_or_copy(video.path, root / name)
+    for name in files:
+        sync(root / name)
+    return {
+        "format_version": EVIDENCE_FORMAT_VERSION,
+        "episode_index": index,
+        "frames": len(rows),
+        "instruction": clip.instruction,
+        "shape": {
+            "robot_type": clip.robot_type,
+            "action": clip.action_names,
+            "observation.state": clip.state_names,
+            "further features": {key: names for key, (names, _) in clip.extras.items()},
+            "camera sizes": {camera: video.size_px for camera, video in videos.items()},
+        },
+        "provenance": clip.provenance,
+        "sha256": {name: sha256(root / name) for name in files},
+        "stats": {
+            k: statistics.of_channels(v.reshape(len(rows), -1).T) for k, v in columns.items()
+        },
+        "histograms": {camera: video.histogram for camera, video in videos.items()},
+    }
+
+
+def link_or_copy(source: Path, destination: Path) -> None:
+    destination.unlink(missing_ok=True)
+    try:
+        destination.hardlink_to(source)
+    except OSError:
+        shutil.copyfile(source, destination)
+
+
+def _column(values: Any) -> Any:
+    if values.ndim == 1 or values.shape[1] == 1:
+        return pa.array(values.ravel())
+    return pa.FixedSizeListArray.from_arrays(pa.array(values.ravel()), values.shape[1])
+
+
+def _write_camera(path: Path, clip: Clip, camera: str, plan: Plan) -> Video:
+    histogram, sizes = np.zeros(768, np.int64), set()
+
+    def counted() -> Iterator[RgbImage]:
+        for rgb in map(even, clip.cameras[camera]()):
+            sizes.add((rgb.shape[1], rgb.shape[0]))
+            if len(sizes) > 1:
+                raise WspError(f"{camera} changes size: leave that camera out")
+            histogram[:] += Image.fromarray(rgb).histogram()
+            yield rgb
+
+    options: Json = {"keyframe_every": plan.keyframe_every, "crf": plan.crf, "codec": plan.codec}
+    if (count := write_video(path, counted(), clip.fps, **options)) != len(clip.action):
+        raise WspError(f"{camera} has {count} frames for {len(clip.action)} rows: leave it out")
+    return Video(path, list(sizes.pop()), histogram.reshape(3, 256).tolist())

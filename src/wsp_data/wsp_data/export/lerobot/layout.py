@@ -1,0 +1,62 @@
+"""Where things lie in a dataset that wsp writes. Each episode has files of its own."""
+
+from fractions import Fraction
+from typing import Literal
+
+from wsp_core.records import Record
+from wsp_data.sources.episode_data import Cut
+
+EVIDENCE_FORMAT_VERSION = 1
+
+INFO_FILE = "meta/info.json"
+EXPORT_FILE = "meta/wsp/export.json"
+LINEAGE_FILE = "meta/lineage.jsonl"  # Only a release has one.
+CHUNK_FILES = 1000
+
+DATA_PATHS = {
+    "v3.0": "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet",
+    "v2.1": "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet",
+}
+VIDEO_PATHS = {
+    "v3.0": "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4",
+    "v2.1": "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4",
+}
+
+
+class Plan(Record):
+    """What every episode of a dataset shares."""
+
+    version: Literal["v3.0", "v2.1"] = "v3.0"
+    codec: Literal["h264", "av1"] = "h264"
+    crf: int = 21
+    keyframe_every: int = 2  # As LeRobot has it, for reading frames in any order.
+    cut: Cut = Cut()
+
+    @property
+    def fps(self) -> int | float:
+        rate = Fraction(self.cut.fps)
+        return int(rate) if rate.denominator == 1 else float(rate)
+
+    def data_file(self, episode: int) -> str:
+        return DATA_PATHS[self.version].format(**_numbers(episode))
+
+    def video_file(self, episode: int, camera: str) -> str:
+        return VIDEO_PATHS[self.version].format(video_key=video_key(camera), **_numbers(episode))
+
+
+def _numbers(episode: int) -> dict[str, int]:
+    chunk, file = divmod(episode, CHUNK_FILES)
+    return {
+        "chunk_index": chunk,
+        "file_index": file,
+        "episode_chunk": chunk,
+        "episode_index": episode,
+    }
+
+
+def video_key(camera: str) -> str:
+    return f"observation.images.{camera}"
+
+
+def evidence_file(episode: int) -> str:
+    return f"meta/wsp/episode_{episode:06d}.json"

@@ -1,0 +1,212 @@
+"""Writes a dataset's `meta/` from its episodes' evidence, reading one episode at a time."""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from wsp_core.io.files import sha256, staged, write_whole
+from wsp_core.io.json_text import to_json
+from wsp_core.robot import Vector
+from wsp_data.export.evidence import Json, sealed
+from wsp_data.export.lerobot import layout, statistics
+from wsp_data.export.lerobot.layout import Plan, video_key
+
+_ROWS_AT_ONCE = 200
+_INDEX_COLUMNS = ("frame_index", "episode_index", "index", "task_index")
+
+# LeRobot reads the task's text as the pandas index.
+_TASKS_FOR_PANDAS = {
+    "index_columns": ["task"],
+    "column_indexes": [],
+    "columns": [
+        {
+            "name": name,
+            "field_name": name,
+            "pandas_type": kind,
+            "numpy_type": dtype,
+            "metadata": None,
+        }
+        for name, kind, dtype in (("task_index", "int64", "int64"), ("task", "unicode", "object"))
+    ],
+}
+
+
+def write_metadata(root: Path, plan: Plan, episodes: Callable[[], Iterator[Json]]) -> None:
+    tasks = list(dict.fromkeys(episode["instruction"] for episode in episodes()))
+    lengths = [episode["frames"] for episode in episodes()]
+    shape = next(episodes())["shape"]
+    robot_type = next(
+        filter(None, (episode["shape"]["robot_type"] for episode in episodes())), None
+    )
+    write_listing = _write_v3_listing if plan.version == "v3.0" else _write_v2_listing
+    written = [*write_listing(root, plan, tasks, episodes), "meta/stats.json", layout.INFO_FILE]
+    write_whole(root / "meta/stats.json", to_json(_dataset_stats(root, plan, lengths, episodes)))
+    info = {
+        "codebase_version": plan.version,
+        "robot_type": robot_type,
+        "total_episodes": len(lengths),
+        "total_frames": sum(lengths),
+        "total_tasks": len(tasks),
+        "chunks_size": layout.CHUNK_FILES,
+        "fps": plan.fps,
+        "splits": {"train": f"0:{len(lengths)}"},
+        "data_path": layout.DATA_PATHS[plan.version],
+        "video_path": layout.VIDEO_PATHS[plan.version] if shape["camera sizes"] else None,
+        "features": _features(plan, shape),
+    }
+    if plan.version == "v3.0":
+        info |= {"data_files_size_in_mb": 100, "video_files_size_in_mb": 200}
+    else:
+        info["total_videos"] = len(lengths) * len(shape["camera sizes"])
+        info["total_chunks"] = (len(lengths) - 1) // layout.CHUNK_FILES + 1
+    write_whole(root / layout.INFO_FILE, json.dumps(info, indent=2) + "\n")
+    written += map(layout.evidence_file, range(len(lengths)))
+    export = {
+        "format_version": layout.EVIDENCE_FORMAT_VERSION,
+        "plan": plan.model_dump(mode="json"),
+        "episodes": len(lengths),
+        "frames": sum(lengths),
+        "sha256": {name: sha256(root / name) for name in written},
+    }
+    write_whole(root / layout.EXPORT_FILE, to_json(sealed(export)))
+
+
+def _features(plan: Plan, shape: Json) -> Json:
+    vectors = {key: shape[key] for key in ("action", "observation.state")}
+    features: Json = {
+        key: {"dtype": "float32", "shape": [len(names)], "names": names}
+        for key, names in (vectors | shape.get("further features", {})).items()
+    }
+    for camera, (width, height) in shape["camera sizes"].items():
+        video = {"height": height, "width": width, "codec": plan.codec, "pix_fmt": "yuv420p"}
+        video |= {"fps": plan.fps, "channels": 3, "is_depth_map": False}
+        features[video_key(camera)] = {
+            "dtype": "video",
+            "shape": [height, width, 3],
+            "names": ["height", "width", "channels"],
+            "info": {f"video.{key}": value for key, value in video.items()} | {"has_audio": False},
+        }
+    scalars = {"timestamp": "float32", **dict.fromkeys(_INDEX_COLUMNS, "int64")}
+    return features | {
+        key: {"dtype": kind, "shape": [1], "names": None} for key, kind in scalars.items()
+    }
+
+
+def _episode_stats(episode: Json) -> dict[str, statistics.Stats]:
+    return dict(episode["stats"]) | {
+        video_key(camera): statistics.of_histogram(np.array(counts), episode["frames"])
+        for camera, counts in episode["histograms"].items()
+    }
+
+
+def _dataset_stats(
+    root: Path, plan: Plan, lengths: list[int], episodes: Callable[[], Iterator[Json]]
+) -> Json:
+    """Exact quantiles need every value, so the values go through a file."""
+    first, total = next(episodes()), sum(lengths)
+    with ExitStack() as stack:
+        files = {
+            key: [stack.enter_context(tempfile.TemporaryFile(dir=root)) for _ in stats["min"]]
+            for key, stats in first["stats"].items()
+        }
+        for index, rows in enumerate(lengths):
+            table = pq.ParquetFile(root / plan.data_file(index)).read(use_threads=False)
+            for key, channels in files.items():
+                column = table[key].combine_chunks()
+                values = (
+                    (column.flatten() if len(channels) > 1 else column).to_numpy().reshape(rows, -1)
+                )
+                for file, channel in zip(channels, values.T, strict=True):
+                    file.write(channel.astype(np.float64).tobytes())
+        stats = {
+            key: statistics.of_channels(map(_read_back, channels))
+            for key, channels in files.items()
+        }
+    for camera in first["histograms"]:
+        counts = np.zeros((3, 256), np.int64)
+        for episode in episodes():
+            counts += episode["histograms"][camera]
+        stats[video_key(camera)] = statistics.of_histogram(counts, total)
+    return stats
+
+
+def _read_back(file: IO[bytes]) -> Vector:
+    file.seek(0)
+    return np.frombuffer(file.read())
+
+
+def _write_v3_listing(
+    root: Path, plan: Plan, tasks: list[str], episodes: Callable[[], Iterator[Json]]
+) -> list[str]:
+    def rows() -> Iterator[Json]:
+        start = 0
+        for index, episode in enumerate(episodes()):
+            (chunk, file), length = divmod(index, layout.CHUNK_FILES), episode["frames"]
+            row = {
+                "episode_index": index,
+                "tasks": [episode["instruction"]],
+                "length": length,
+                "dataset_from_index": start,
+                "dataset_to_index": start + length,
+                "data/chunk_index": chunk,
+                "data/file_index": file,
+                "meta/episodes/chunk_index": 0,
+                "meta/episodes/file_index": 0,
+            }
+            place = {
+                "chunk_index": chunk,
+                "file_index": file,
+                "from_timestamp": 0.0,
+                "to_timestamp": length / plan.fps,
+            }
+            for camera in episode["histograms"]:
+                row |= {f"videos/{video_key(camera)}/{key}": value for key, value in place.items()}
+            for feature, stats in _episode_stats(episode).items():
+                row |= {f"stats/{feature}/{key}": value for key, value in stats.items()}
+            start += length
+            yield row
+
+    names = ["meta/tasks.parquet", "meta/episodes/chunk-000/file-000.parquet"]
+    table = pa.table(
+        {"task_index": range(len(tasks)), "task": tasks},
+        metadata={"pandas": json.dumps(_TASKS_FOR_PANDAS)},
+    )
+    with staged(root / names[0]) as partial:
+        pq.write_table(table, partial)
+    (root / names[1]).parent.mkdir(parents=True, exist_ok=True)
+    schema, remaining = pa.Table.from_pylist([next(rows())]).schema, rows()
+    with staged(root / names[1]) as partial, pq.ParquetWriter(partial, schema) as writer:
+        while batch := list(islice(remaining, _ROWS_AT_ONCE)):
+            writer.write_table(pa.Table.from_pylist(batch, schema))
+    return names
+
+
+def _write_v2_listing(
+    root: Path, plan: Plan, tasks: list[str], episodes: Callable[[], Iterator[Json]]
+) -> list[str]:
+    listings: dict[str, Iterator[Json]] = {
+        "meta/tasks.jsonl": ({"task_index": n, "task": task} for n, task in enumerate(tasks)),
+        "meta/episodes.jsonl": (
+            {
+                "episode_index": e["episode_index"],
+                "tasks": [e["instruction"]],
+                "length": e["frames"],
+            }
+            for e in episodes()
+        ),
+        "meta/episodes_stats.jsonl": (
+            {"episode_index": e["episode_index"], "stats": _episode_stats(e)} for e in episodes()
+        ),
+    }
+    for name, rows in listings.items():
+        with staged(root / name) as partial, partial.open("w", encoding="utf-8") as file:
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+    return list(listings)

@@ -1,0 +1,136 @@
+"""The dataset card, and its plot of the distribution."""
+
+from collections import Counter
+from pathlib import Path
+
+from wsp_data.export.releases.records import Release
+from wsp_data.export.releases.tables import acceptance, episode_rows
+
+PLOT_FILE = "meta/distribution.png"
+
+
+def write_plot(release: Release, path: Path) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator
+
+    bins, rows = len(release.quotas), episode_rows(release)
+    edges = [index / bins for index in range(bins + 1)]
+    reused = release.count_by_bin(trial for trial in release.episodes if trial.reused)
+    new = release.count_by_bin(trial for trial in release.episodes if not trial.reused)
+    figure = Figure(figsize=(10, 3.6))
+    counts, timing = figure.subplots(
+        1, 2, gridspec_kw={"left": 0.07, "right": 0.98, "bottom": 0.14}
+    )
+    bars = {"width": 1 / bins, "align": "edge", "edgecolor": "white"}
+    counts.bar(edges[:-1], new, bottom=reused, label="new", **bars)
+    if any(reused):
+        counts.bar(edges[:-1], reused, label="reused", **bars)
+    counts.stairs(release.quotas, edges, baseline=None, color="black", label="quota")
+    counts.set(title="Episodes by offset", xlabel="u", ylim=(0, max(release.quotas) * 1.25))
+    counts.yaxis.set_major_locator(MaxNLocator(integer=True))
+    counts.legend(ncols=3, loc="upper center", frameon=False)
+    for key, label in (
+        ("delta_s", "delta"),
+        ("wait_s", "wait at the gate"),
+        ("release_after_a_s", "release, after the left arm's start"),
+    ):
+        if known := [row for row in rows if row[key] is not None]:
+            timing.plot([row["u"] for row in known], [row[key] for row in known], ".", label=label)
+    timing.set(title="Realised timing", xlabel="u", ylabel="seconds", xlim=(0, 1))
+    timing.legend(fontsize="small", loc="lower right")
+    figure.savefig(path, dpi=110)
+
+
+def card(release: Release, instruction: str) -> str:
+    provenance, rows = release.provenance, episode_rows(release)
+    request, bins = provenance.request, len(release.quotas)
+    origins = Counter(kind for _, kind in {(row["source"], row["derived_from"]) for row in rows})
+    table = [
+        f"| {n / bins:.3g} to {(n + 1) / bins:.3g} | {count} | {release.quotas[n]} "
+        f"| {rate['qualified']} of {rate['tried']} |"
+        for n, (count, rate) in enumerate(
+            zip(release.count_by_bin(release.episodes), acceptance(release)["by_bin"], strict=True)
+        )
+    ]
+    cameras = "It has no video."
+    if request.pictures:
+        cameras = "Its head camera and two wrist cameras are {}x{}.".format(
+            *request.pictures.size_px
+        )
+    gate = "No arm waits for the other."
+    if request.gate:
+        gate = (
+            f"The {request.gate.arm} arm waits, with the object lifted, until the drawer has been "
+            f"{request.gate.least_travel_m:g} m out for {request.gate.stable_s:g} s. Waits do not "
+            "change `u`, so episodes in low bins can end alike."
+        )
+    short = sum(release.shortfall)
+    return _CARD.format(
+        task=request.task,
+        instruction=instruction,
+        episodes=len(rows),
+        frames=sum(row["length"] for row in rows),
+        cameras=cameras,
+        shortfall=f"\n**It is {short} episodes short of its quotas.**\n" * bool(short),
+        origins=" and ".join(f"{count} `{kind}`" for kind, count in sorted(origins.items())),
+        gate=gate,
+        table="\n".join(table),
+        plot=PLOT_FILE,
+        most_mm=provenance.most_penetration_m * 1000,
+        drawer=", with the drawer open at the release" * bool(request.gate),
+        deepest_mm=max(row["penetration_m"] for row in rows) * 1000,
+        sapien=provenance.versions.get("sapien"),
+    )
+
+
+_CARD = """\
+---
+task_categories: [robotics]
+tags: [LeRobot, simulation, bimanual, derived]
+configs:
+  - config_name: default
+    data_files: data/*/*.parquet
+---
+
+# {task}, retimed
+
+"{instruction}"
+
+A LeRobot v3.0 dataset of {episodes} simulated episodes and {frames} frames at 50/3 fps, for two
+WidowX AI arms. {cameras}
+{shortfall}
+`observation.state` is the drive targets, not measured joints. `action` is the next frame's, and the
+last is repeated. Joints are in radians, and grippers run from 0 (shut) to 1 (open).
+
+## Origin
+
+**Every episode is derived. None is a recording of a person.** The demonstrations behind them:
+{origins}.
+
+Each arm keeps its path and its speed. The right arm starts `delta` after the left, and
+`u = (delta + T_B) / (T_A + T_B)`, where `T_A` and `T_B` are the left and right paths' durations.
+{gate}
+
+| u | Episodes | Quota | Qualified |
+|---|---|---|---|
+{table}
+
+![Episodes by offset, and their realised timing]({plot})
+
+## Qualification
+
+Each episode's controls were hashed, then played without feedback in a fresh scene of SAPIEN
+{sapien}. Each completed the task{drawer}. The arms never touched, and no two bodies
+overlapped by more than {most_mm:g} mm at any tick; the deepest overlap was {deepest_mm:.2f} mm.
+
+| File | Holds |
+|---|---|
+| `meta/episodes.jsonl`, `meta/deltas.csv` | Each episode's source, offset, bin and waits |
+| `meta/lineage.jsonl` | Its proposal, gate events and qualification |
+| `meta/rejections.jsonl`, `meta/donors.jsonl` | What failed and why; what was not needed |
+| `meta/provenance.json`, `meta/acceptance.json` | Seeds and versions; rates by bin and source |
+| `meta/wsp/` | Each episode's calibration and statistics |
+| `controls/` | Drive targets for every 4 ms tick, with progress maps |
+
+To check it, run `wsp verify .`, or `sha256sum -c SHA256SUMS` for the files alone.
+"""

@@ -1,0 +1,29 @@
+"""The joint changes that `fixed_delta` mode takes from an earlier trace."""
+
+from pathlib import Path
+
+from wsp_core.control.commands import MOTIONS
+from wsp_core.errors import WspError
+from wsp_core.io.json_text import read_json_object
+from wsp_core.validation.evidence import BadEvidence, numbers, section
+from wsp_data.export.task3.trace import TRACE_FILE
+
+
+def read_fixed_deltas(path: Path) -> dict[str, tuple[float, ...]]:
+    """The last `q_delta` of each translation, as it would be at full scale."""
+    trace = read_json_object(path / TRACE_FILE if path.is_dir() else path, "a Task 3 trace")
+    log, deltas_rad = trace.get("command_log"), {}
+    for entry in log if isinstance(log, list) else ():
+        name = str(entry.get("command")).lower() if isinstance(entry, dict) else ""
+        if name not in MOTIONS or MOTIONS[name].family not in ("planar", "vertical"):
+            continue
+        if (delta := section(section(entry, "controller_eval"), "selected").get("q_delta")) is None:
+            continue
+        try:
+            (scale,) = numbers([entry.get("scale") or 1], "scale")
+            deltas_rad[name] = tuple(value / scale for value in numbers(delta, "q_delta"))
+        except BadEvidence as error:
+            raise WspError(f"{path} has a bad {name} ({error}): give another trace") from error
+    if not deltas_rad:
+        raise WspError(f"{path} has no translation with a q_delta: give a trace that moves an arm")
+    return deltas_rad

@@ -1,0 +1,186 @@
+"""A recorded take as `teleoperation_trace.json`."""
+
+from collections.abc import Sequence
+
+from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS, TICK_S
+from wsp_core.control.planner import gripper_ticks
+from wsp_core.episodes import SETTLE_TICKS
+from wsp_core.records import Telemetry
+from wsp_core.robot import Robot
+from wsp_core.takes import TakeInfo
+from wsp_data.bags.take import RecordedTake
+from wsp_data.export.task3.entries import Json, input_event, log_entry, snapshot
+from wsp_data.export.task3.windows import arms_moved
+
+TASK3_FORMAT_VERSION = 1
+
+VIDEO_FILE = "teleoperation.mp4"
+RAW_VIDEO_FILE = "teleoperation_raw.mp4"
+FIRST_FRAME_FILE = "first_frame.png"
+TRACE_FILE = "teleoperation_trace.json"
+REPORT_FILE = "task3_trace_validation.json"
+ROW_FILE = "dataset_row.json"
+
+_ALIGNMENT_TOLERANCE = 0.01
+
+
+def build_trace(take: RecordedTake) -> Json:
+    info, tally, executed = take.info, take.tally, take.executed
+    episode, camera = info.episode, info.robot.cameras[0]
+    start = take.first_telemetry or (take.results[0].before if take.results else None)
+    initial = {arm.name: arm.action for arm in start.arms} if start else {}
+    moved = [arms_moved(result) for result in executed]
+    arms = [arm for names in moved for arm in names]
+    refused = [result for result in take.results if result.refusal]
+    refused_numbers = {result.number for result in refused}
+    frame_ticks = range(0, take.last_tick + 1, TASK3_FRAME_TICKS)
+    size = f"{camera.width_px}x{camera.height_px}"
+    last = executed[-1] if executed else None
+    human = tally.source_type == "human_teleoperation"
+    return {
+        "format_version": TASK3_FORMAT_VERSION,
+        "take_id": info.take_id,
+        "task_id": "task3",
+        "source_type": tally.source_type,
+        "sample_type": "operator_console_user_teleop" if human else "scripted_teleop",
+        "type": f"robotwin_simulator_{'bimanual' if 'right' in arms else 'left'}_controls_replay",
+        "backend": info.backend,
+        "renderer": info.renderer,
+        "versions": info.versions,
+        "operator_name": tally.operator_name,
+        "task_success": tally.success,
+        "episode_id": episode.episode_id,
+        "task": episode.task,
+        "instruction": episode.instruction,
+        "task_config": episode.config,
+        "source_episode_index": episode.index,
+        "seed": episode.seed,
+        "frame_id": info.frame_id,
+        "raw_action_index": info.start_row,
+        **reference_keys(info),
+        "commands": [
+            command.name
+            for number, command in enumerate(take.commands, start=1)
+            if number not in refused_numbers
+        ],
+        "command_arms": ["+".join(names) for names in moved],
+        "action_names": info.robot.joint_names,
+        "action_14d": [result.after.action for result in executed],
+        "arms_used": sorted(set(arms)),
+        **settings_keys(info),
+        **{f"initial_{arm}_action": action for arm, action in initial.items()},
+        "right_locked_action": None if "right" in arms else initial.get("right"),
+        "video": VIDEO_FILE,
+        "raw_video": RAW_VIDEO_FILE,
+        "first_frame": FIRST_FRAME_FILE,
+        "frames": len(frame_ticks),
+        "raw_frames": len(frame_ticks),
+        "size": size,
+        "raw_size": size,
+        "frame_timestamps_sec": frame_times_s(len(frame_ticks)),
+        "frame_actions": [take.frame_actions.get(tick) for tick in frame_ticks],
+        **(
+            {"frame_ages_sec": take.frame_ages_s(camera.name, frame_times_s(len(frame_ticks)))}
+            if info.on_hardware
+            else {}
+        ),
+        "real_time_factor": take.last_tick * TICK_S / wall_s
+        if (wall_s := sum(r.wall_s for r in executed))
+        else None,
+        "reset_state": _reset_state(info, start) if start else None,
+        "telemetry": snapshot(last.after, info, last.command) if last else None,
+        "command_log": [log_entry(result, info) for result in executed],
+        "refused_commands": [
+            {"number": r.number, "reason": r.refusal, "input_event": input_event(r.command, r)}
+            for r in refused
+        ],
+        "undos": take.undos,
+        "recording_state": take.end.state if take.end else "unclosed",
+        "recording_problems": take.problems(),
+        "recording_warnings": take.warnings(),
+        "elapsed_sec": _ended_unix_s(take) - info.started_unix_s,
+    }
+
+
+def reference_keys(info: TakeInfo) -> Json:
+    episode = info.episode
+    return {
+        "reference_video": episode.video,
+        "reference_scripted": episode.scripted,
+        "reference_fps": episode.video_fps,
+        "reference_start_frame": info.start_row,
+        "reference_start_time_sec": round(info.start_row / episode.video_fps, 4),
+    }
+
+
+def settings_keys(info: TakeInfo) -> Json:
+    settings = info.settings
+    return {
+        "operator_control_mode": "eef_6d",
+        **settings.model_dump(),
+        "fixed_delta_source": settings.fixed_delta_source or None,
+        "fixed_delta_commands": sorted(settings.fixed_deltas_rad),
+        "physics_step_sec": TICK_S,
+        "gripper_interpolation_steps": gripper_ticks(settings.gripper_step),
+        "hold_frames": 0,
+        "record_every_path_step": TASK3_FRAME_TICKS,
+        "fps": float(TASK3_FPS),
+    }
+
+
+def frame_times_s(frames: int) -> list[float]:
+    return [frame / TASK3_FPS for frame in range(frames)]
+
+
+def _ended_unix_s(take: RecordedTake) -> float:
+    if take.end is not None:
+        return take.end.ended_unix_s
+    return take.results[-1].received_unix_s if take.results else take.info.started_unix_s
+
+
+def _reset_state(info: TakeInfo, start: Telemetry) -> Json:
+    measured = [value for arm in start.arms for value in arm.measured]
+    state = {
+        "event": "reset",
+        "task": info.episode.task,
+        "episode": info.episode.index,
+        "seed": info.episode.seed,
+        "action": start.action,
+        **{f"{arm.name}_tcp_pose": arm.tool_pose.as_list() for arm in start.arms},
+        "prefix_start_action": list(info.prefix_actions[0]),
+        "prefix_replay": {
+            "enabled": info.start_row > 0,
+            "raw_action_index": info.start_row,
+            "replayed_actions": info.start_row,
+            "steps_per_action": info.settings.prefix_replay_steps_per_action,
+        },
+        "initial_alignment": _alignment(info.robot, start.action, measured),
+    }
+    if info.start_row > 0:
+        first = (info.prefix_actions[0], info.first_row_measured)
+        state["pre_prefix_alignment"] = _alignment(info.robot, *first)
+    return state
+
+
+def _alignment(robot: Robot, action: Sequence[float], measured: Sequence[float]) -> Json:
+    errors = [abs(a - b) for a, b in zip(action, measured, strict=True)]
+    alignment: Json = {}
+    for arm in robot.arms:
+        joints = robot.joint_slice(arm)
+        values = {
+            "arm_max_abs_error": max(errors[joints]),
+            "gripper_qpos_max_abs_error": errors[joints.stop],
+            "gripper_drive_max_abs_error": 0.0,  # The action is the drive target itself.
+            "gripper_target": action[joints.stop],
+            "gripper_qpos": [measured[joints.stop]],
+            "gripper_drive": [action[joints.stop]],
+        }
+        alignment |= {f"{arm.name}_{key}": value for key, value in values.items()}
+    # Fingers that hold something stay short of their target, so they do not count.
+    worst = max(max(errors[robot.joint_slice(arm)]) for arm in robot.arms)
+    return alignment | {
+        "max_abs_error": worst,
+        "settle_steps": SETTLE_TICKS,
+        "tolerance": _ALIGNMENT_TOLERANCE,
+        "settled": worst <= _ALIGNMENT_TOLERANCE,
+    }

@@ -1,0 +1,1 @@
+"""Video, pictures, arrays and camera calibration."""

@@ -1,0 +1,47 @@
+"""What the review page shows of one episode, whatever it came from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from wsp_data.sources.episode_data import Frames
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Film:
+    """One camera. Either its frames, or a file that a browser can play as it is."""
+
+    source_times_s: Sequence[float | None]  # For each row, its frame's time in the source's video.
+    frames: Frames | None = None  # One for each row that has a time.
+    file: Path | None = None
+    origin: Path | None = None
+
+
+@dataclass
+class Reel:
+    title: str
+    instruction: str
+    fps: float
+    row_times_s: Sequence[float]
+    channels: dict[str, Sequence[Any]] = field(default_factory=dict)  # A value for each row.
+    plots: list[Json] = field(default_factory=list)  # Each a name, a unit, and its channels.
+    films: dict[str, Film] = field(default_factory=dict)
+    marks: list[Json] = field(default_factory=list)  # Rows from `start` to `end`, a label, a tone.
+    unsynchronised: list[str] = field(default_factory=list)
+    facts: dict[str, str] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+Shelf = list[tuple[str, Callable[[], Reel]]]  # Titles, and how to open each.
+
+
+def plot(name: str, unit: str | None, **channels: str) -> Json:
+    """Its channels, by role, are one quantity. So an axis never has two units."""
+    return {"name": name, "unit": unit, "channels": channels}
+
+
+def success_text(success: bool | None) -> str:
+    return {True: "yes", False: "no", None: "not recorded"}[success]

@@ -1,0 +1,1 @@
+"""Each kind of path that a command accepts."""
