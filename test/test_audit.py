@@ -17,8 +17,8 @@ from support.bags import read_bag, rewrite_bag
 from support.page import Console
 from support.product import ROOT, SMALL, Teleop, wait_until, wsp
 from wsp.configuration import audit_thresholds
-from wsp_console.feed import Feed, View
 from wsp_console.protocol import Shown
+from wsp_console.video.stream import Feed, View
 from wsp_core.errors import WspError
 from wsp_data.audit import Thresholds, judge
 from wsp_data.audit.tables import read_table

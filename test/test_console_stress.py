@@ -15,7 +15,7 @@ from websockets.exceptions import InvalidStatus
 from support.page import Console
 from support.product import EPISODE, SMALL, Teleop, fetch, wait_until, wsp
 from support.sockets import Client
-from wsp_console.access import token_for
+from wsp_console.server.access import token_for
 
 
 @pytest.fixture(scope="module")

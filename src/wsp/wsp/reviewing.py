@@ -7,7 +7,7 @@ from pathlib import Path
 from wsp.configuration import find_config, shipped_config
 from wsp.kinds import open_other_take
 from wsp.sources import expand, is_episode
-from wsp_console.review import PAGE_FILES
+from wsp_console.server.review import PAGE_FILES
 from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
 from wsp_core.io.files import locked, sha256, staged, writable_folder

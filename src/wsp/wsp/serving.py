@@ -17,11 +17,11 @@ from wsp_msgs import msg
 from wsp.ros import messages
 from wsp.ros.bridge import Bridge
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime
-from wsp_console.access import is_loopback, token_for
-from wsp_console.board import Board
-from wsp_console.listening import address_of, hosts_of, listen
-from wsp_console.server import make_app
-from wsp_console.sockets import Clerk
+from wsp_console.operator.state import Board
+from wsp_console.server.access import is_loopback, token_for
+from wsp_console.server.app import make_app
+from wsp_console.server.listening import address_of, hosts_of, listen
+from wsp_console.server.sockets import Clerk
 from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_core.io.files import cache_folder
@@ -61,7 +61,7 @@ def _invite_headset(
     try:
         import segno
 
-        from wsp_console.certificate import tls_context
+        from wsp_console.server.certificate import tls_context
     except ImportError as error:
         raise WspError(
             "HTTPS needs the headset extra: run pip install cryptography segno"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wsp.backends import Values
 from wsp.configuration import audit_thresholds
-from wsp_console.backend import Json
+from wsp_console.services import Json
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import read_json_object
 from wsp_core.takes import Review

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
 
-from wsp_console.webxr import XrSample
+from wsp_console.operator.webxr import XrSample
 from wsp_core.control.commands import MOTIONS
 from wsp_core.errors import WspError
 from wsp_core.records import ArmDrive

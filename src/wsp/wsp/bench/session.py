@@ -14,7 +14,7 @@ from typing import Any
 import aiohttp
 import psutil
 
-from wsp_console.desk import MOST_PENDING
+from wsp_console.operator.requests import MOST_PENDING
 from wsp_core.errors import WspError
 
 EPISODE_ID = "stack_blocks_two__000000"

@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     import tempfile
 
     from wsp.reviewing import open_shelf, publish
-    from wsp_console.review import serve
+    from wsp_console.server.review import serve
     from wsp_data.review.site import Site
 
     port, title = int(PARAMETERS["port"].check(arguments.port)), arguments.path.resolve().name

@@ -12,7 +12,7 @@ from wsp.backends import Values
 from wsp.installation import check_ros, versions
 from wsp.parameters import PARAMETERS
 from wsp.ros.bag_writers import choose_writer
-from wsp_console.listening import listen
+from wsp_console.server.listening import listen
 from wsp_core.errors import WspError
 from wsp_core.robot import CameraChoice
 from wsp_sim.rendering import vulkan

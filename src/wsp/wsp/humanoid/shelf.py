@@ -5,8 +5,8 @@ import threading
 from functools import lru_cache, partial
 from pathlib import Path
 
-from wsp_console.backend import Json
-from wsp_console.review import Files
+from wsp_console.server.review import Files
+from wsp_console.services import Json
 from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError

@@ -14,14 +14,14 @@ from wsp.ros.client import GraphClient
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime, run_node
 from wsp.serving import follow_pictures, page_served, serve_until_stopped
 from wsp.shelf import DiskShelf
-from wsp_console.board import Board
-from wsp_console.desk import Desk
-from wsp_console.feed import View
-from wsp_console.link import Link
-from wsp_console.log import Log
-from wsp_console.options import Options
+from wsp_console.operator.command_log import Log
+from wsp_console.operator.options import Options
+from wsp_console.operator.requests import Desk
+from wsp_console.operator.state import Board
 from wsp_console.protocol import Request
-from wsp_console.routes import Routes
+from wsp_console.server.routes import Routes
+from wsp_console.video.operator_link import Link
+from wsp_console.video.stream import View
 from wsp_core import topics
 from wsp_core.episodes import episode_id
 from wsp_core.errors import WspError

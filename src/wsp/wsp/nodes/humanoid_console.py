@@ -19,7 +19,7 @@ from wsp.ros import messages
 from wsp.ros.bridge import Bridge
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
 from wsp.serving import app_served, serve_until_stopped
-from wsp_console.humanoid import HumanoidPage
+from wsp_console.operator.humanoid import HumanoidPage
 from wsp_console.protocol import Request
 from wsp_core import topics
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_S

@@ -12,9 +12,9 @@ from wsp.playing import playable_take
 from wsp.ros.bridge import Bridge
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
 from wsp.serving import follow_pictures, page_served, serve_until_stopped
-from wsp_console.board import Board
-from wsp_console.log import Log
-from wsp_console.playback_desk import PlaybackDesk
+from wsp_console.operator.command_log import Log
+from wsp_console.operator.playback import PlaybackDesk
+from wsp_console.operator.state import Board
 from wsp_console.protocol import Request
 from wsp_core import topics
 from wsp_core.records import Playback

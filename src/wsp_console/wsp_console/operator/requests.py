@@ -5,11 +5,11 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from wsp_console.backend import Backend, Json, Shelf
-from wsp_console.board import Board
-from wsp_console.options import Options
-from wsp_console.progress import next_place, outstanding
+from wsp_console.operator.options import Options
+from wsp_console.operator.queue_progress import next_place, outstanding
+from wsp_console.operator.state import Board
 from wsp_console.protocol import Request
+from wsp_console.services import Backend, Json, Shelf
 from wsp_core.episodes import episode_id, parse_episode_id
 from wsp_core.errors import WspError
 from wsp_core.io.queues import Entry

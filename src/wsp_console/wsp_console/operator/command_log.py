@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from wsp_console.backend import Json
+from wsp_console.services import Json
 from wsp_core.clock import TICK_S
 from wsp_core.records import CommandResult, Verdict
 

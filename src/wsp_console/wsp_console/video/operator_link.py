@@ -10,11 +10,11 @@ from functools import partial
 from itertools import groupby
 from statistics import median
 
-from wsp_console.audience import Audience
-from wsp_console.feed import Feed, View
-from wsp_console.impairment import Impairment
+from wsp_console.operator.clients import Audience
 from wsp_console.protocol import Shown
-from wsp_console.viewer import Viewer
+from wsp_console.video.impairment import Impairment
+from wsp_console.video.stream import Feed, View
+from wsp_console.video.viewer import Viewer
 from wsp_core.inputs.operator_link import Injection, InputTiming, LinkReport
 
 _RECENT = 25

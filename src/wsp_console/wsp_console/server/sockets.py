@@ -9,11 +9,11 @@ from typing import Protocol
 from aiohttp import WSMsgType, web
 
 from wsp_console import protocol
-from wsp_console.backend import Json
-from wsp_console.board import Board
-from wsp_console.control import Control
-from wsp_console.link import Link
-from wsp_console.viewer import Viewer
+from wsp_console.operator.control_lock import Control
+from wsp_console.operator.state import Board
+from wsp_console.services import Json
+from wsp_console.video.operator_link import Link
+from wsp_console.video.viewer import Viewer
 from wsp_core.errors import WspError
 
 MOST_SOCKETS = 64  # A page uses one for each camera.

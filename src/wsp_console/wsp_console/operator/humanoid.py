@@ -8,12 +8,12 @@ from collections.abc import Awaitable, Callable, Iterable
 from aiohttp import WSMsgType, web
 
 from wsp_console import protocol
-from wsp_console.backend import Json
-from wsp_console.control import Control
-from wsp_console.review import Files, respond
-from wsp_console.server import STATIC, guarded_app
-from wsp_console.sockets import MOST_SOCKETS
-from wsp_console.viewer import Viewer
+from wsp_console.operator.control_lock import Control
+from wsp_console.server.app import STATIC, guarded_app
+from wsp_console.server.review import Files, respond
+from wsp_console.server.sockets import MOST_SOCKETS
+from wsp_console.services import Json
+from wsp_console.video.viewer import Viewer
 from wsp_core.errors import WspError
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from aiohttp import web
 
-from wsp_console.access import token_for
-from wsp_console.listening import address_of, listen
-from wsp_console.server import STATIC, guarded_app
+from wsp_console.server.access import token_for
+from wsp_console.server.app import STATIC, guarded_app
+from wsp_console.server.listening import address_of, listen
 
 PAGE_FILES = {path.name: path for path in (STATIC / "view").iterdir()} | {
     name: STATIC / name for name in ("base.css", "dom.js", "icon.svg")

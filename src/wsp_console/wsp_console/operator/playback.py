@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 
-from wsp_console.backend import Json
-from wsp_console.board import Board
-from wsp_console.log import Log
+from wsp_console.operator.command_log import Log
+from wsp_console.operator.state import Board
 from wsp_console.protocol import Request
+from wsp_console.services import Json
 from wsp_core.errors import WspError
 from wsp_core.records import Playback
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from aiohttp import web
 
-from wsp_console.desk import Desk
+from wsp_console.operator.requests import Desk
+from wsp_console.operator.scenes import scene_list
 from wsp_console.protocol import parse_request
-from wsp_console.review import respond
-from wsp_console.scenes import scene_list
+from wsp_console.server.review import respond
 from wsp_core.errors import WspError
 
 

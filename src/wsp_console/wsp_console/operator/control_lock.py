@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterable
 
-from wsp_console.viewer import Viewer
+from wsp_console.video.viewer import Viewer
 from wsp_core.errors import WspError
 
 # Someone who has done nothing for this long has walked away, and cannot be asked.

@@ -5,11 +5,11 @@ import json
 from collections import deque
 from collections.abc import Callable
 
-from wsp_console.audience import Audience
-from wsp_console.backend import Json, Task3Keys
-from wsp_console.link import Link
-from wsp_console.log import Log
-from wsp_console.viewer import Viewer
+from wsp_console.operator.clients import Audience
+from wsp_console.operator.command_log import Log
+from wsp_console.services import Json, Task3Keys
+from wsp_console.video.operator_link import Link
+from wsp_console.video.viewer import Viewer
 from wsp_core.clock import TASK3_FRAME_TICKS
 from wsp_core.control.commands import MOTIONS
 from wsp_core.records import Command, CommandResult, RecorderStatus, Safety, Telemetry, Verdict

@@ -1,7 +1,7 @@
 """The original episodes, as `/api/scenes` lists them."""
 
-from wsp_console.backend import Json
-from wsp_console.options import Options
+from wsp_console.operator.options import Options
+from wsp_console.services import Json
 from wsp_core.episodes import ListedEpisode, TaskListing, episode_id, parse_episode_id
 
 _ROBOTWIN_VIDEO_FPS = 30.0

@@ -7,11 +7,11 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from wsp_console import protocol
-from wsp_console.access import check_origin, check_token
-from wsp_console.sockets import Clerk, Sockets
+from wsp_console.server.access import check_origin, check_token
+from wsp_console.server.sockets import Clerk, Sockets
 from wsp_core.errors import WspError
 
-STATIC = Path(__file__).parent / "static"
+STATIC = Path(__file__).parents[1] / "static"
 _HEADERS = {
     "Cache-Control": "no-cache",
     "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; frame-ancestors 'none'",

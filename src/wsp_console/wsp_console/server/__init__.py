@@ -1,0 +1,1 @@
+"""The web server: its routes, its sockets, and who may reach them."""
