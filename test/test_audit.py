@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from support.bags import read_bag, rewrite_bag
 from support.page import Console
 from support.product import ROOT, SMALL, Teleop, wait_until, wsp
-from wsp.configuration import audit_thresholds
+from wsp.settings.configuration import audit_thresholds
 from wsp_console.protocol import Shown
 from wsp_console.video.stream import Feed, View
 from wsp_core.errors import WspError

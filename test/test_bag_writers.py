@@ -10,9 +10,9 @@ from rosbags.highlevel import AnyReader
 from wsp_msgs import msg
 
 from support.bags import read_bag
-from wsp.ros import messages
-from wsp.ros.bag_writers import choose_writer
-from wsp.ros.interfaces import bag_topic
+from wsp.recording import messages
+from wsp.recording.bag_writers import choose_writer
+from wsp.recording.interfaces import bag_topic
 from wsp_core.records import ObjectState, Pose
 from wsp_data.bags.reader import Bag
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.product import ROOT, shared, wsp
-from wsp.configuration import read_config, resolve
-from wsp.parameters import PARAMETERS
+from wsp.settings.configuration import read_config, resolve
+from wsp.settings.parameters import PARAMETERS
 from wsp_core.errors import WspError
 
 

@@ -30,7 +30,7 @@ from support.product import (
 )
 from support.ros import Peer
 from support.sockets import Client
-from wsp.ros.bag_writers import choose_writer
+from wsp.recording.bag_writers import choose_writer
 from wsp_core.errors import WspError
 from wsp_data.bags import folders
 from wsp_data.bags.reader import Bag

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from support.humanoid import bvh_text
 from support.product import ROOT, shared
-from wsp.humanoid.setting import open_motion
+from wsp.workflows.humanoid.setup import open_motion
 from wsp_core.errors import Refusal, WspError
 from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.inputs.tracking import Hand, Tracking

@@ -7,7 +7,7 @@ import pytest
 
 from support import chores, datasets
 from support.product import ROOT, digest, wsp
-from wsp.jobs import Runner
+from wsp.jobs.runner import Runner
 from wsp_core.errors import WspError
 
 

@@ -18,7 +18,7 @@ from rosbags.typesys import Stores, get_typestore
 from support import datasets
 from support.bags import read_bag, rewrite_bag
 from support.product import ROOT, Running, command_line, shared, wait_until, wsp
-from wsp.sources import expand
+from wsp.workflows.sources import expand
 from wsp_data.export.evidence import compare_video
 from wsp_data.sources.lerobot_dataset import StoredDataset
 

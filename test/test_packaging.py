@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 
 from support.product import ROOT
 from wsp.cli.main import build_parser
-from wsp.parameters import PARAMETERS
+from wsp.settings.parameters import PARAMETERS
 from wsp_core import topics
 
 ROSDEP = {"aiohttp": "aiohttp", "av": "av", "h5py": "h5py", "numpy": "numpy", "PIL": "pil"}

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wsp.releasing.demonstrations import Scripted, open_demonstration
-from wsp.releasing.gates import read_gates
-from wsp.releasing.scenes import qualify, scene_of
-from wsp.releasing.trials import retime_gated
+from wsp.releases.demonstrations import Scripted, open_demonstration
+from wsp.releases.gates import read_gates
+from wsp.releases.scenes import qualify, scene_of
+from wsp.releases.trials import retime_gated
 from wsp_core.errors import WspError
 from wsp_core.records import Pose
 from wsp_core.retiming import balance, offsets

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from sensor_msgs.msg import Image
 
 from support.fake_robot import write_config
-from wsp.configuration import find_config, resolve, robot_choice
-from wsp.ros import images
+from wsp.recording import images
+from wsp.settings.configuration import find_config, resolve, robot_choice
 from wsp_core.errors import Refusal, WspError
 from wsp_core.inputs.joysticks import JoyMapping, Joystick
 from wsp_core.io.documents import read_document

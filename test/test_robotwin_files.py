@@ -11,8 +11,8 @@ import pytest
 from support import robotwin
 from support.physics import Rig
 from support.product import EPISODE, shared, wsp
-from wsp.configuration import resolve
-from wsp.health.robotwin import check_checkout
+from wsp.settings.configuration import resolve
+from wsp.workflows.doctor.robotwin import check_checkout
 from wsp_core.errors import WspError
 from wsp_data.episodes.hdf5 import open_episode
 

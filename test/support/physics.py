@@ -3,8 +3,8 @@
 import numpy as np
 
 from wsp.backends import Source
-from wsp.open_take import OpenTake
-from wsp.staging import stage_take
+from wsp.session.open_take import OpenTake
+from wsp.session.take_setup import stage_take
 from wsp_core.episodes import Episode
 from wsp_core.records import Command
 from wsp_core.robot import CameraChoice

@@ -12,7 +12,7 @@ import yaml
 
 from support.physics import BlindBackend
 from wsp.backends import open_backend
-from wsp.configuration import resolve
+from wsp.settings.configuration import resolve
 from wsp_data.media.video import write_video
 from wsp_sim.robots import widowx
 from wsp_sim.tasks.built_in import TASKS

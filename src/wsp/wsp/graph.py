@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from wsp import parameters
-from wsp.parameters import Value
+from wsp.settings import parameters
+from wsp.settings.parameters import Value
 
 # In the order in which they stop, so that the recorder hears everything.
 TELEOP_NODES = ("console", "simulator", "validator", "recorder")
@@ -31,7 +31,7 @@ class NodeSpec:
 def describe(nodes: Sequence[str], values: Mapping[str, Value]) -> list[NodeSpec]:
     """With a `robot`, its bridge takes the simulator's place."""
     if values["robot"] and "simulator" in nodes:
-        from wsp.configuration import robot_choice
+        from wsp.settings.configuration import robot_choice
 
         is_mock = robot_choice(str(values["robot"]))[1]
         at = nodes.index("simulator")

@@ -11,7 +11,7 @@ from wsp_data.bags.reader import Bag
 from wsp_data.review.episode import Reel
 from wsp_data.sources.episode_data import Clip, Cut
 
-_READERS = {topics.HUMANOID_TAKE: "wsp.humanoid.stored"}
+_READERS = {topics.HUMANOID_TAKE: "wsp.workflows.humanoid.stored"}
 
 
 class OtherTake(Protocol):

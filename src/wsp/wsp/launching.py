@@ -8,8 +8,9 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from wsp import configuration, graph
-from wsp.installation import check_ros
+from wsp import graph
+from wsp.settings import configuration
+from wsp.settings.installation import check_ros
 from wsp_core.errors import WspError
 
 

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 from wsp import graph
-from wsp.installation import check_ros
+from wsp.settings.installation import check_ros
 from wsp_core.errors import NodeDied, WspError
 
 T = TypeVar("T")

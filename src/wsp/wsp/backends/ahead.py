@@ -10,7 +10,7 @@ def main() -> None:
     end_with_parent()
     os.nice(19)
     from wsp.backends.embedded import EmbeddedBackend
-    from wsp.configuration import resolve
+    from wsp.settings.configuration import resolve
 
     root, episode_id = sys.argv[1:]
     values = resolve(None, {"episode_root": root})

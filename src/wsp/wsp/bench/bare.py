@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from wsp.backends import open_backend
-from wsp.bench.session import EPISODE_ID
-from wsp.configuration import resolve
+from wsp.bench.teleop import EPISODE_ID
+from wsp.settings.configuration import resolve
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS
 from wsp_core.robot import Vector
 from wsp_data.media.video import encode_jpeg

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from wsp.bench import Result
-from wsp.bench.session import scripted_bag
+from wsp.bench.teleop import scripted_bag
 from wsp_core.errors import WspError
 
 _FLAGS = ("--cameras", "head_camera", "--head-camera-size", "320x240")

@@ -11,9 +11,9 @@ from fractions import Fraction
 from pathlib import Path
 
 from wsp.bench import Result
-from wsp.bench.session import scripted_bag
-from wsp.configuration import resolve
-from wsp.sources import Opener, Source
+from wsp.bench.teleop import scripted_bag
+from wsp.settings.configuration import resolve
+from wsp.workflows.sources import Opener, Source
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_data.bags.take import load_take

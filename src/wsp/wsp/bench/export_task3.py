@@ -6,7 +6,7 @@ from statistics import median
 
 from wsp.bench import Result
 from wsp.bench.bare import seconds
-from wsp.bench.session import scripted_bag
+from wsp.bench.teleop import scripted_bag
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_data.bags.take import load_take
 from wsp_data.export.task3.export import export_take

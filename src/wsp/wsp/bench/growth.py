@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from wsp.bench import Result
-from wsp.bench.session import Session, memory_mb, teleop
+from wsp.bench.teleop import Session, memory_mb, teleop
 
 # With small pictures, whatever grows has the least to hide behind.
 _FLAGS = ("--cameras", "head_camera", "--head-camera-size", "64x48")

@@ -7,7 +7,7 @@ from statistics import median
 
 from wsp.bench import Result
 from wsp.bench.bare import FRAME_ROWS, BareLoop, seconds
-from wsp.bench.session import teleop, there_and_back
+from wsp.bench.teleop import teleop, there_and_back
 
 _IDLE_S = 3.0
 

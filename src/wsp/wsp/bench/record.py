@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wsp.bench import Result
 from wsp.bench.bare import FRAME_ROWS, BareLoop, seconds
-from wsp.bench.session import memory_mb, scripted_bag, teleop, there_and_back
+from wsp.bench.teleop import memory_mb, scripted_bag, teleop, there_and_back
 from wsp_core.clock import SAMPLE_TICKS, TICK_S
 from wsp_core.errors import WspError
 from wsp_core.robot import Vector

@@ -6,7 +6,7 @@ from statistics import median
 
 from wsp.bench import Result
 from wsp.bench.bare import seconds
-from wsp.bench.session import scripted_bag
+from wsp.bench.teleop import scripted_bag
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import to_json
 from wsp_data.bags.take import load_take

@@ -47,7 +47,7 @@ def _bags(path: Path) -> list[Path]:
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    from wsp.configuration import audit_thresholds
+    from wsp.settings.configuration import audit_thresholds
     from wsp_data.audit import CLEAN, judge, summarise
     from wsp_data.audit.tables import read_table
     from wsp_data.audit.takes import LinkLog, metrics_of

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from wsp.parameters import PARAMETERS, Parameter, Value
+from wsp.settings.parameters import PARAMETERS, Parameter, Value
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def say(text: str) -> None:
 
 
 def parameter_values(arguments: argparse.Namespace) -> dict[str, Value]:
-    from wsp.configuration import resolve
+    from wsp.settings.configuration import resolve
 
     return resolve(arguments.config, {k: v for k, v in vars(arguments).items() if k in PARAMETERS})
 

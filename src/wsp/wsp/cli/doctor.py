@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from wsp.cli.common import Outcome, add_command, add_parameter_flags, parameter_values
-from wsp.parameters import PARAMETERS
+from wsp.settings.parameters import PARAMETERS
 
 _FLAGS = (
     "host port bag_root output_root software_render render_timeout "
@@ -18,7 +18,7 @@ def register(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    from wsp.health import check_all
+    from wsp.workflows.doctor import check_all
 
     checks = check_all(parameter_values(arguments))
     problems = [check.detail for check in checks if not check.ok]

@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from wsp import graph, parameters
+from wsp import graph
 from wsp.cli import common
+from wsp.settings import parameters
 
 
 def register(commands: Any) -> None:
@@ -19,7 +20,7 @@ def register(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> common.Outcome:
     import asyncio
 
-    from wsp.configuration import robot_choice
+    from wsp.settings.configuration import robot_choice
     from wsp.supervisor import supervise
     from wsp_core.inputs.script import parse_script
     from wsp_core.io.documents import read_document
@@ -34,7 +35,7 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
     script = parse_script(read_text(arguments.script), arms, str(arguments.script))
 
     async def work(namespace: str) -> Path:
-        from wsp.driving import drive
+        from wsp.ros.driving import drive
 
         return await drive(namespace, script, values)
 

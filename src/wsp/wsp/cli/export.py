@@ -83,7 +83,7 @@ def _export(
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    from wsp.configuration import audit_thresholds
+    from wsp.settings.configuration import audit_thresholds
     from wsp_data.export.task3.export import NotClean
 
     options = {

@@ -9,11 +9,11 @@ from wsp.cli import common
 from wsp.cli.audit import add_clean_only_flags
 from wsp.cli.render import add_studio_flags
 from wsp.cli.running import add_runner_flags, open_runner
-from wsp.parameters import PARAMETERS
+from wsp.settings.parameters import PARAMETERS
 from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
-    from wsp.sources import Source
+    from wsp.workflows.sources import Source
     from wsp_data.export.lerobot.layout import Plan
 
 _SOURCE_TYPES = {"human": "human_teleoperation", "scripted": "scripted"}
@@ -107,9 +107,9 @@ def _reason_to_skip(
 
 
 def run(arguments: argparse.Namespace) -> common.Outcome:
-    from wsp.configuration import audit_thresholds
-    from wsp.exporting import add_sources
-    from wsp.sources import expand
+    from wsp.settings.configuration import audit_thresholds
+    from wsp.workflows.exporting import add_sources
+    from wsp.workflows.sources import expand
     from wsp_core.io.files import locked, writable_folder
     from wsp_data.export.lerobot.dataset import Dataset, existing_plan
 

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from wsp import graph, parameters
+from wsp import graph
 from wsp.cli import common
+from wsp.settings import parameters
 from wsp_core.errors import WspError
 
 _SHARED = ("policy", "skeleton", "motion_from", "motion_to", "jitter", "action_delay", "push")
@@ -74,7 +75,7 @@ def live(arguments: argparse.Namespace) -> common.Outcome:
 
 def track(arguments: argparse.Namespace) -> common.Outcome:
     values = _values(arguments)  # First, as it names a missing extra.
-    from wsp.humanoid.track import track
+    from wsp.workflows.humanoid.track import track
 
     report = track(
         arguments.path,
@@ -114,8 +115,8 @@ def _words(report: Mapping[str, Any]) -> str:
 def sweep(arguments: argparse.Namespace) -> common.Outcome:
     values, out = _values(arguments), arguments.out.absolute()
 
-    from wsp.humanoid import setting
-    from wsp.humanoid import sweep as study
+    from wsp.workflows.humanoid import setup as setting
+    from wsp.workflows.humanoid import sweep as study
     from wsp_core.io.files import locked, staged, writable_folder
     from wsp_humanoid.control.policy import Network
 

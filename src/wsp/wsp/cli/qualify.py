@@ -11,7 +11,7 @@ from wsp.cli.running import add_runner_flags, open_runner
 from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
-    from wsp.releasing.demonstrations import Demonstration
+    from wsp.releases.demonstrations import Demonstration
     from wsp_core.retiming.records import Gate
 
 
@@ -34,8 +34,8 @@ def _controls_in(folder: Path) -> list[Path]:
 
 
 def _qualify(gates: "dict[str, Gate]", item: "Demonstration") -> dict[str, Any]:
-    from wsp.releasing.demonstrations import open_demonstration
-    from wsp.releasing.scenes import qualify
+    from wsp.releases.demonstrations import open_demonstration
+    from wsp.releases.scenes import qualify
     from wsp_data.export.releases.controls_file import Altered, load_controls
 
     row: dict[str, Any] = {"source": str(item) if isinstance(item, Path) else item.name}
@@ -67,8 +67,8 @@ def _describe(row: dict[str, Any]) -> str:
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    from wsp.releasing.demonstrations import find_demonstrations
-    from wsp.releasing.gates import read_gates
+    from wsp.releases.demonstrations import find_demonstrations
+    from wsp.releases.gates import read_gates
 
     items: list[Demonstration] = []
     for word in arguments.paths:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from wsp.cli import common
 from wsp.cli.retime import add_gates_flag
 from wsp.cli.running import add_runner_flags, open_runner
-from wsp.parameters import PARAMETERS
+from wsp.settings.parameters import PARAMETERS
 from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
-    from wsp.releasing.building import Order
+    from wsp.releases.building import Order
     from wsp_data.export.releases.records import Pictures, Release
 
 _MOST_BINS = 1000
@@ -74,9 +74,9 @@ def _pictures(arguments: argparse.Namespace, preset: str) -> "Pictures | None":
 
 
 def _order(arguments: argparse.Namespace) -> "Order":
-    from wsp.releasing.building import Order
-    from wsp.releasing.demonstrations import find_demonstrations
-    from wsp.releasing.gates import read_gates
+    from wsp.releases.building import Order
+    from wsp.releases.demonstrations import find_demonstrations
+    from wsp.releases.gates import read_gates
     from wsp_core.io.files import sha256
     from wsp_data.export.releases.folder import SUMS_FILE
     from wsp_data.export.releases.records import Request
@@ -115,9 +115,9 @@ def _order(arguments: argparse.Namespace) -> "Order":
 
 
 def run(arguments: argparse.Namespace) -> common.Outcome:
-    from wsp.jobs import Runner
-    from wsp.releasing.building import build
-    from wsp.releasing.filming import prepare_renderer
+    from wsp.jobs.runner import Runner
+    from wsp.releases.building import build
+    from wsp.releases.filming import prepare_renderer
 
     order = _order(arguments)
 

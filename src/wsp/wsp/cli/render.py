@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from wsp.cli import common
 from wsp.cli.running import add_runner_flags, open_runner
-from wsp.parameters import PARAMETERS
+from wsp.settings.parameters import PARAMETERS
 from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
-    from wsp.rendering import Studio
+    from wsp.workflows.rendering import Studio
     from wsp_data.bags.take import RecordedTake
 
 FRAME_TICKS = {"10": 25, "50/3": 15, "25": 10, "50": 5}
@@ -45,7 +45,7 @@ def add_studio_flags(parser: argparse.ArgumentParser) -> None:
 
 def open_studio(take: "RecordedTake", arguments: argparse.Namespace, names: list[str]) -> "Studio":
     from wsp.backends import backend_of_take, camera_choice
-    from wsp.rendering import Studio
+    from wsp.workflows.rendering import Studio
 
     size = PARAMETERS["head_camera_size"].check(arguments.size or "auto")
     cameras = {"cameras": ",".join(names), "head_camera_size": size, "wrist_camera_size": size}
@@ -55,7 +55,7 @@ def open_studio(take: "RecordedTake", arguments: argparse.Namespace, names: list
 
 
 def _render(arguments: argparse.Namespace, job: tuple[Path, list[str], Path]) -> dict[str, Any]:
-    from wsp.rendering import Wanted, render_cameras
+    from wsp.workflows.rendering import Wanted, render_cameras
     from wsp_data.bags.take import load_take
 
     bag, names, folder = job
@@ -78,7 +78,7 @@ def _bags_by_out(arguments: argparse.Namespace) -> dict[Path, Path]:
 
 
 def run(arguments: argparse.Namespace) -> common.Outcome:
-    from wsp.rendering import describe_render, render_folder
+    from wsp.workflows.rendering import describe_render, render_folder
 
     if not 0 <= arguments.crf <= 51:
         raise WspError(f"crf cannot be {arguments.crf}: use 0 to 51")

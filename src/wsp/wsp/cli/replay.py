@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from wsp import graph, parameters
+from wsp import graph
 from wsp.cli import common
+from wsp.settings import parameters
 
 
 def register(commands: Any) -> None:
@@ -24,7 +25,7 @@ def register(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.backends import backend_of_take
     from wsp.kinds import open_other_take
-    from wsp.replaying import replay
+    from wsp.workflows.replaying import replay
     from wsp_data.bags.take import load_take
 
     values = common.parameter_values(arguments)

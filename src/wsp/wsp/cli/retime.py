@@ -43,10 +43,10 @@ def _delta_ticks(arguments: argparse.Namespace, lane_ticks: tuple[int, int]) -> 
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
-    from wsp.releasing.demonstrations import find_demonstrations, open_demonstration
-    from wsp.releasing.gates import read_gates
-    from wsp.releasing.scenes import is_built_in
-    from wsp.releasing.trials import marks_of, retime_gated
+    from wsp.releases.demonstrations import find_demonstrations, open_demonstration
+    from wsp.releases.gates import read_gates
+    from wsp.releases.scenes import is_built_in
+    from wsp.releases.trials import marks_of, retime_gated
     from wsp_core.clock import TICK_S
     from wsp_core.io.files import writable_folder
     from wsp_core.retiming.offsets import u_of

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wsp.jobs import Runner
+    from wsp.jobs.runner import Runner
 
 
 def add_runner_flags(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +18,6 @@ def add_runner_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def open_runner(arguments: argparse.Namespace, shared: Path | None = None) -> "Runner":
-    from wsp.jobs import Runner
+    from wsp.jobs.runner import Runner
 
     return Runner(arguments.workers, arguments.ray, shared)

@@ -20,9 +20,9 @@ def register(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> common.Outcome:
-    from wsp.releasing.checking import check_release
-    from wsp.sources import Opener
-    from wsp.verifying import verify
+    from wsp.releases.checking import check_release
+    from wsp.workflows.sources import Opener
+    from wsp.workflows.verifying import verify
     from wsp_data.export.releases.folder import is_release
 
     values = common.parameter_values(arguments)

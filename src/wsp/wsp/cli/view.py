@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp.cli.common import Outcome, add_command, say
-from wsp.parameters import PARAMETERS
+from wsp.settings.parameters import PARAMETERS
 
 
 def register(commands: Any) -> None:
@@ -24,7 +24,7 @@ def register(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> Outcome:
     import tempfile
 
-    from wsp.reviewing import open_shelf, publish
+    from wsp.workflows.reviewing import open_shelf, publish
     from wsp_console.server.review import serve
     from wsp_data.review.site import Site
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from wsp_msgs import msg
 
-from wsp.parameters import DEFAULT_EPISODE_ID
 from wsp.ros.client import GraphClient
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime, run_node
-from wsp.serving import follow_pictures, page_served, serve_until_stopped
-from wsp.shelf import DiskShelf
+from wsp.ros.serving import follow_pictures, page_served, serve_until_stopped
+from wsp.settings.parameters import DEFAULT_EPISODE_ID
+from wsp.workflows.take_store import DiskShelf
 from wsp_console.operator.command_log import Log
 from wsp_console.operator.options import Options
 from wsp_console.operator.requests import Desk

@@ -14,11 +14,11 @@ import numpy as np
 from sensor_msgs.msg import CompressedImage, JointState
 from wsp_msgs import msg, srv
 
-from wsp.humanoid.shelf import HumanoidShelf
-from wsp.ros import messages
+from wsp.recording import messages
 from wsp.ros.bridge import Bridge
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
-from wsp.serving import app_served, serve_until_stopped
+from wsp.ros.serving import app_served, serve_until_stopped
+from wsp.workflows.humanoid.take_store import HumanoidShelf
 from wsp_console.operator.humanoid import HumanoidPage
 from wsp_console.protocol import Request
 from wsp_core import topics

@@ -10,11 +10,11 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 
-from wsp.configuration import robot_choice
-from wsp.hardware.controllers import action_type, with_available_type
-from wsp.hardware.link import mock_topic
-from wsp.ros import images, messages
+from wsp.recording import images, messages
+from wsp.ros.hardware.controllers import action_type, with_available_type
+from wsp.ros.hardware.link import mock_topic
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
+from wsp.settings.configuration import robot_choice
 from wsp_core.clock import TICK_S
 from wsp_core.errors import Refusal, WspError
 from wsp_core.io.documents import read_document

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from wsp_msgs import msg, srv
 
-from wsp.playing import playable_take
 from wsp.ros.bridge import Bridge
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
-from wsp.serving import follow_pictures, page_served, serve_until_stopped
+from wsp.ros.serving import follow_pictures, page_served, serve_until_stopped
+from wsp.workflows.playback import playable_take
 from wsp_console.operator.command_log import Log
 from wsp_console.operator.playback import PlaybackDesk
 from wsp_console.operator.state import Board

@@ -7,9 +7,10 @@ from typing import Any
 
 from wsp_msgs import msg, srv
 
-from wsp.humanoid import messages, setting
-from wsp.ros.messages import stamp_ns
+from wsp.recording import humanoid_messages as messages
+from wsp.recording.messages import stamp_ns
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
+from wsp.workflows.humanoid import setup as setting
 from wsp_core import topics
 from wsp_core.clock import TICK_NS, TICK_S
 from wsp_humanoid.control.faults import Conditions

@@ -6,11 +6,11 @@ from typing import Any
 from rosgraph_msgs.msg import Clock
 from wsp_msgs import msg, srv
 
-from wsp.parameters import PARAMETERS
-from wsp.playing import Cursor, playable_take
-from wsp.ros import messages
-from wsp.ros.interfaces import message_class
+from wsp.recording import messages
+from wsp.recording.interfaces import message_class
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, STREAM_QOS, Runtime, run_node
+from wsp.settings.parameters import PARAMETERS
+from wsp.workflows.playback import Cursor, playable_take
 from wsp_core import topics
 
 _PERIOD_S = 0.02

@@ -12,10 +12,10 @@ from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import String
 from wsp_msgs import msg, srv
 
-from wsp.ros import messages
-from wsp.ros.bag_writers import choose_writer
+from wsp.recording import messages
+from wsp.recording.bag_writers import choose_writer
+from wsp.recording.interfaces import bag_topic, message_class, type_name
 from wsp.ros.frames import Frames
-from wsp.ros.interfaces import bag_topic, message_class, type_name
 from wsp.ros.runtime import LATCHED_QOS, QUIET_SUBSCRIPTION, STREAM_QOS, Runtime, drain, run_node
 from wsp_core import topics
 from wsp_core.errors import WspError

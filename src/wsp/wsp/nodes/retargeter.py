@@ -5,7 +5,7 @@ from typing import Any
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from wsp_msgs import msg
 
-from wsp.humanoid import messages
+from wsp.recording import humanoid_messages as messages
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
 from wsp_core import topics
 from wsp_core.errors import Refusal

@@ -2,14 +2,14 @@
 
 from contextlib import closing
 
-from wsp.configuration import robot_choice
-from wsp.hardware.filming import LiveRobot
-from wsp.hardware.link import Link
-from wsp.hardware.world import RobotBackend, RobotWorld
-from wsp.host import Host
+from wsp.ros.hardware.filming import LiveRobot
+from wsp.ros.hardware.link import Link
+from wsp.ros.hardware.world import RobotBackend, RobotWorld
+from wsp.ros.host import Host
 from wsp.ros.runtime import Runtime, run_node
 from wsp.ros.streams import Streams
-from wsp.staging import read_settings
+from wsp.session.take_setup import read_settings
+from wsp.settings.configuration import robot_choice
 from wsp_core.io.documents import read_document
 from wsp_core.robot_config import RobotConfig
 from wsp_core.takes import TakeInfo

@@ -1,11 +1,11 @@
 """The simulator: the take's host for a SAPIEN world."""
 
 from wsp.backends import open_backend
-from wsp.host import Host
+from wsp.ros.host import Host
 from wsp.ros.runtime import Runtime, run_node
+from wsp.ros.simulated_head import SimulatedHead
 from wsp.ros.streams import Streams
-from wsp.simulated_head import SimulatedHead
-from wsp.staging import read_settings
+from wsp.session.take_setup import read_settings
 from wsp_core.safety.interlock import Interlock
 
 

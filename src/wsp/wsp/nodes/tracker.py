@@ -12,11 +12,12 @@ from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 from wsp_msgs import msg, srv
 
-from wsp.humanoid import messages, setting
-from wsp.humanoid.recording import INPUTS, OUTPUTS, Recording, bag_root
-from wsp.ros.interfaces import message_class
-from wsp.ros.messages import header
+from wsp.recording import humanoid_messages as messages
+from wsp.recording.humanoid import INPUTS, OUTPUTS, Recording, bag_root
+from wsp.recording.interfaces import message_class
+from wsp.recording.messages import header
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
+from wsp.workflows.humanoid import setup as setting
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S, WINDOW_TICKS
 from wsp_core.errors import WspError

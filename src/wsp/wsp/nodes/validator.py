@@ -4,7 +4,7 @@ from typing import Any
 
 from wsp_msgs import msg
 
-from wsp.ros import messages
+from wsp.recording import messages
 from wsp.ros.runtime import STREAM_QOS, Runtime, run_node
 from wsp_core import topics
 from wsp_core.records import CommandResult

@@ -9,7 +9,7 @@ from typing import Any
 from std_msgs.msg import Bool
 from wsp_msgs import msg, srv
 
-from wsp.ros import messages
+from wsp.recording import messages
 from wsp.ros.bridge import Bridge
 from wsp.ros.runtime import QUIET_PUBLISHER, STREAM_QOS, Runtime
 from wsp_core import topics

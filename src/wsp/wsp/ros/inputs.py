@@ -13,10 +13,10 @@ from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Bool, Float64
 from wsp_msgs import msg
 
-from wsp.configuration import find_config
-from wsp.ros import messages
+from wsp.recording import messages
 from wsp.ros.operator_link import timing_of
 from wsp.ros.runtime import INPUT_QOS, LATCHED_QOS, QUIET_SUBSCRIPTION, STREAM_QOS, Runtime
+from wsp.settings.configuration import find_config
 from wsp_core import topics
 from wsp_core.errors import Refusal
 from wsp_core.inputs.intents import Intent, intents_of_drive

@@ -7,7 +7,7 @@ from typing import Any
 
 from wsp_msgs import msg
 
-from wsp.ros import messages
+from wsp.recording import messages
 from wsp.ros.runtime import PREVIEW_QOS
 from wsp_core import topics
 from wsp_core.inputs.operator_link import InputTiming

@@ -18,8 +18,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
-from wsp import parameters
-from wsp.configuration import shipped_config
+from wsp.settings import parameters
+from wsp.settings.configuration import shipped_config
 from wsp.supervisor import ERROR_PREFIX, SUPERVISOR_VARIABLE
 from wsp_core.errors import WspError
 from wsp_core.io.processes import end_with_parent

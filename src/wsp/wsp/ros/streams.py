@@ -10,8 +10,8 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, JointState
 from wsp_msgs import msg
 
-from wsp.ros import images, messages
-from wsp.ros.interfaces import type_name
+from wsp.recording import images, messages
+from wsp.recording.interfaces import type_name
 from wsp.ros.operator_link import OperatorLink
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, QUIET_PUBLISHER, STREAM_QOS
 from wsp_core import topics

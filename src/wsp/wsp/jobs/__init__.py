@@ -1,0 +1,1 @@
+"""Batch work on this machine's cores, or on a Ray cluster."""

@@ -1,0 +1,145 @@
+"""One runner for batch work: in this process, in local processes, or on a Ray cluster.
+
+A job is a function of one argument. It may run twice, so it must leave the same files each time.
+"""
+
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from wsp_core.errors import WspError
+from wsp_core.io import progress
+from wsp_core.io.processes import end_with_parent
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_DEFAULT_WORKERS = 8  # One that renders takes about 400 MB.
+_TRIES = 4
+_AHEAD = 16  # Results for each worker that may wait behind a slow job.
+
+
+class Engine(Protocol):
+    slots: int  # How many jobs to hand over at once.
+
+    def submit(self, function: Callable[[Any], Any], item: Any) -> "Future[Any]": ...
+
+    def was_lost(self, error: BaseException) -> bool:
+        """Whether the worker died, as opposed to the job failing."""
+
+    def close(self) -> None: ...
+
+
+class Runner:
+    """Results come in the order of the items, whichever finishes first."""
+
+    def __init__(
+        self, workers: int | None = None, ray: str = "", shared: Path | None = None
+    ) -> None:
+        """`shared` is where the jobs write, which every node of a cluster must see."""
+        if workers is not None and workers < 1:
+            raise WspError(f"workers cannot be {workers}: use 1 or more")
+        self._workers = workers or min(len(os.sched_getaffinity(0)), _MOST_DEFAULT_WORKERS)
+        self._engine: Engine | None = None
+        if ray:
+            from wsp.jobs.cluster import Cluster
+
+            self._engine = Cluster(ray, workers, shared)
+
+    @property
+    def is_parallel(self) -> bool:
+        return self._workers > 1 or self._engine is not None
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._engine:
+            self._engine.close()
+
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], unit: str
+    ) -> Iterator[Result]:
+        if not items:
+            return
+        if self._engine is None and min(self._workers, len(items)) > 1:
+            self._engine = _Processes(self._workers)
+        results = self._results(function, items)
+        yield from progress.progress(results, len(items), unit) if len(items) > 1 else results
+
+    def one(self, function: Callable[[Item], Result], item: Item) -> Result:
+        return next(self._results(function, [item]))
+
+    def _results(
+        self, function: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
+        return _run(self._engine, function, items) if self._engine else map(function, items)
+
+
+def _run(
+    engine: Engine, function: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
+    waiting, losses = deque(range(len(items))), [0] * len(items)
+    running: dict[Future[Result], int] = {}
+    done: dict[int, Future[Result]] = {}
+    for wanted in range(len(items)):
+        while wanted not in done:
+            # A dying worker takes its neighbours' jobs along. Alone, the guilty one shows itself.
+            slots = 1 if losses[wanted] > 1 else engine.slots
+            while waiting and len(running) < slots and waiting[0] < wanted + slots * _AHEAD:
+                index = waiting.popleft()
+                running[engine.submit(function, items[index])] = index
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                index, error = running.pop(future), future.exception()
+                if error is None or not engine.was_lost(error):
+                    done[index] = future
+                    continue
+                losses[index] += 1
+                if losses[index] == _TRIES:
+                    raise WspError(
+                        f"a worker died {_TRIES} times on one job: check the memory, "
+                        "and run this again with fewer --workers"
+                    ) from error
+                waiting = deque(sorted([index, *waiting]))
+        yield done.pop(wanted).result()
+
+
+class _Processes:
+    def __init__(self, workers: int) -> None:
+        self.slots = workers + 1  # So that none idles while this process is busy.
+        self._workers = workers
+        self._pool = self._new_pool()
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        # A fork would copy Vulkan's and PhysX's state without their threads.
+        context = multiprocessing.get_context("spawn")
+        return ProcessPoolExecutor(self._workers, context, initializer=_start_worker)
+
+    def submit(self, function: Callable[[Any], Any], item: Any) -> "Future[Any]":
+        try:
+            return self._pool.submit(function, item)
+        except BrokenProcessPool:
+            self._pool.shutdown()
+            self._pool = self._new_pool()
+            return self._pool.submit(function, item)
+
+    def was_lost(self, error: BaseException) -> bool:
+        return isinstance(error, BrokenProcessPool)
+
+    def close(self) -> None:
+        for worker in multiprocessing.active_children():
+            worker.kill()  # Whatever it is still doing, nobody waits for.
+        self._pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    end_with_parent()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    os.dup2(2, 1)  # Standard output is for the parent's JSON.
+    progress.silence()

@@ -1,0 +1,156 @@
+"""Checks a release: its files, its records against each other, and each episode by a replay."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from wsp.jobs.runner import Runner
+from wsp.releases import filming
+from wsp.releases.scenes import qualify
+from wsp.workflows.verifying import Findings, dataset_episodes
+from wsp_core.errors import WspError
+from wsp_core.retiming.controls import Controls, map_problems
+from wsp_data.export.evidence import Json
+from wsp_data.export.releases import card, folder
+from wsp_data.export.releases.controls_file import load_controls
+from wsp_data.export.releases.records import Release, Request, Trial
+from wsp_data.sources.episode_data import Frames
+from wsp_data.sources.lerobot_dataset import StoredDataset
+
+_POSE_TOLERANCE = 1e-3  # Another processor's physics may differ in its last digits.
+
+
+def check_release(root: Path, runner: Runner, *, quick: bool, software: bool) -> Findings:
+    if (root / folder.WORK_FOLDER).is_dir() and not (root / folder.SUMS_FILE).is_file():
+        return Findings([f"{root} is unfinished: run the same wsp release again"])
+    findings = Findings(list(folder.sums_problems(root)))
+    try:
+        release = folder.read_release(root)
+        findings.problems += _record_problems(root, release)
+        findings.problems += StoredDataset(root).problems(videos=False)
+    except folder.NewerRelease:
+        raise
+    except WspError as error:
+        return Findings([*findings.problems, str(error)])
+    evidence = {found["episode_index"]: found for _, found in dataset_episodes(root, findings)}
+    if len(evidence) != len(release.episodes):
+        findings.problems.append(
+            f"{len(evidence)} of {len(release.episodes)} episodes have evidence"
+        )
+    request, checks, first_row = release.provenance.request, [], 0
+    if request.pictures and not quick:
+        filming.prepare_renderer(software)
+    for index, trial in enumerate(release.episodes + release.donors):
+        checks.append(_Check(root, request, trial, evidence.get(index), first_row, quick, software))
+        first_row += trial.qualification.frames if trial.qualification else 0
+    for found in runner.map(_Check.run, checks, "episode"):
+        findings.include(found)
+    findings.episodes = len(release.episodes)
+    findings.problems = list(dict.fromkeys(findings.problems))
+    return findings
+
+
+def _record_problems(root: Path, release: Release) -> Iterator[str]:
+    for name in (folder.CARD_FILE, card.PLOT_FILE):
+        if not (root / name).is_file():
+            yield f"{name} is missing"
+    for name, text in folder.derived_texts(release).items():
+        if not (root / name).is_file() or (root / name).read_text("utf-8", "replace") != text:
+            yield f"{name} does not agree with the lineage"
+    counts = release.count_by_bin(release.episodes)
+    for index, (count, quota) in enumerate(zip(counts, release.quotas, strict=True)):
+        if count != quota:
+            yield f"bin {index} has {count} episodes, and its quota is {quota}"
+    if len({trial.key for trial in release.episodes}) < len(release.episodes):
+        yield "two episodes have the same source and offset"
+    if any(not trial.reasons for trial in release.rejections):
+        yield "a rejection has no reason"
+
+
+@dataclass(frozen=True)
+class _Check:
+    root: Path
+    request: Request
+    trial: Trial
+    evidence: Json | None  # A donor has none.
+    first_row: int
+    quick: bool
+    software: bool
+
+    def run(self) -> Findings:
+        findings, name = Findings(), folder.controls_name(self.trial.control_sha256)
+        try:
+            controls = load_controls(self.root / name, self.trial.control_sha256)
+        except WspError:
+            return Findings([f"{name} does not hold the controls that were hashed"])
+        problems = [*self._claims(controls), *self._table(controls)]
+        cameras: dict[str, Frames] = {}
+        if self.quick:
+            problems += map_problems(controls)
+        else:
+            problems += self._replay(controls, cameras)
+            findings.replayed = 1
+        label = f"episode {self.evidence['episode_index']}" if self.evidence else name
+        findings.problems += [f"{label}: {problem}" for problem in problems]
+        if self.evidence:
+            index, frames = self.evidence["episode_index"], len(controls.frame_targets)
+            for camera, size_px in self.evidence["shape"]["camera sizes"].items():
+                video, fps = filming.PLAN.video_file(index, camera), float(filming.FPS)
+                findings.compare(self.root, video, frames, fps, size_px, cameras.get(camera))
+        return findings
+
+    def _claims(self, controls: Controls) -> Iterator[str]:
+        about, found = controls.about, self.trial.qualification
+        if about != self.trial.about:
+            yield "its lineage is not that of its controls"
+        if (about.origin.task, about.gate) != (self.request.task, self.request.gate):
+            yield "its task or gate is not the release's"
+        if self.trial.reasons or found is None or found.reasons:
+            yield "it is not recorded as qualified"
+        marks = [about, self.evidence["provenance"]] if self.evidence else [about]
+        if {dict(mark)["source_type"] for mark in marks} != {"derived"}:
+            yield "it is not marked as derived"
+
+    def _table(self, controls: Controls) -> Iterator[str]:
+        if self.evidence is None:
+            return
+        index, clip = self.evidence["episode_index"], filming.clip_of(controls, {}, {})
+        rows = np.arange(len(clip.state))
+        expected = {
+            "observation.state": clip.state.astype(np.float32),
+            "action": clip.action.astype(np.float32),
+            "timestamp": (rows / float(filming.FPS)).astype(np.float32),
+            "frame_index": rows,
+            "episode_index": np.full_like(rows, index),
+            "index": rows + self.first_row,
+        }
+        try:
+            stored = pq.ParquetFile(self.root / filming.PLAN.data_file(index)).read().to_pydict()
+        except (OSError, ValueError):
+            stored = {}
+        for key, values in expected.items():
+            if stored.get(key) != np.asarray(values).tolist():
+                yield f"its {key} does not follow from its controls"
+
+    def _replay(self, controls: Controls, cameras: dict[str, Frames]) -> list[str]:
+        """Fills `cameras` with what they see of it."""
+        pictures = self.request.pictures if self.evidence else None
+        if pictures:
+            filming.prepare_renderer(self.software)
+        found, played = qualify(controls, self.request.gate)
+        problems = [f"played again, {reason.message}" for reason in found.reasons]
+        if pictures and self.evidence:
+            drawn, calibration = filming.cameras_of(controls, played.frames, pictures)
+            cameras |= drawn
+            for name, ours in calibration.items():
+                theirs = self.evidence["provenance"]["cameras"].get(name, {})
+                for key in ("intrinsics", "optical_poses"):
+                    stated = np.array(theirs.get(key, ()))
+                    if stated.shape != np.shape(ours[key]) or not np.allclose(
+                        stated, ours[key], atol=_POSE_TOLERANCE
+                    ):
+                        problems.append(f"the {key} of {name} are not the scene's")
+        return problems

@@ -1,0 +1,158 @@
+"""Opens the expert's episodes, episode files and takes as controls with their own timing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wsp.releases.scenes import build_scene
+from wsp_core.clock import EPISODE_ROW_TICKS, SAMPLE_TICKS
+from wsp_core.episodes import SETTLE_TICKS, episode_id, parse_episode_id
+from wsp_core.errors import WspError
+from wsp_core.retiming.controls import Controls
+from wsp_core.retiming.lanes import Leg, at_every_tick, lanes_sha256, split
+from wsp_core.retiming.records import Origin, Rejected
+from wsp_core.retiming.schedule import as_recorded
+from wsp_core.robot import CameraChoice, Robot, Vector
+from wsp_sim.robots import widowx
+from wsp_sim.tasks.built_in import CONFIG, TASKS, find_task
+
+
+@dataclass(frozen=True)
+class Scripted:
+    """One of the expert's episodes."""
+
+    task: str
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return episode_id(self.task, self.seed)
+
+
+Demonstration = Scripted | Path
+
+
+def find_demonstrations(words: list[str]) -> list[Demonstration]:
+    """Bags, episode files, folders of them, or the ids of the expert's episodes."""
+    from wsp.workflows.sources import expand
+
+    found: list[Demonstration] = []
+    for word in words:
+        if not Path(word).exists() and word.partition("__")[0].lower() in TASKS:
+            name, index = parse_episode_id(word)
+            found.append(Scripted(find_task(name, index).name, index))
+        else:
+            found += expand([Path(word)])
+    return list(dict.fromkeys(found))
+
+
+def open_demonstration(item: Demonstration, *, sound_only: bool = False) -> Controls:
+    if isinstance(item, Scripted):
+        from wsp_sim.tasks.expert import expert_rows
+
+        world = build_scene(item.task, item.seed)
+        rows = expert_rows(world, TASKS[item.task], item.seed)
+        # Through actions, as its episode file has it.
+        return _of_built_in_episode(item, np.array([world.robot.to_action(row) for row in rows]))
+    from wsp.workflows.sources import is_episode
+
+    return _of_episode_file(item) if is_episode(item) else _of_take(item, sound_only)
+
+
+def _controls(first: Vector, legs: list[Leg], **origin: Any) -> Controls:
+    whole = at_every_tick(first, legs)
+    if not np.isfinite(whole.positions).all():
+        raise Rejected("not_finite", "it has targets that are not finite")
+    lanes, starts = split(whole, origin["widths"])
+    lane_ticks = tuple(lane.ticks for lane in lanes)
+    described = Origin(**origin, lane_ticks=lane_ticks, lanes_sha256=lanes_sha256(lanes))
+    return as_recorded(described, lanes, starts)
+
+
+def _arms_of(robot: Robot) -> dict[str, Any]:
+    if len(robot.arms) != 2:
+        raise WspError(f"{robot.name} does not have two arms: give a two-armed take")
+    return {
+        "arms": tuple(arm.name for arm in robot.arms),
+        "widths": tuple(len(arm.joints) + 1 for arm in robot.arms),
+        "gripper_unit": "m",
+    }
+
+
+def _of_built_in_episode(episode: Scripted, actions: Vector) -> Controls:
+    robot = widowx.describe(CameraChoice())
+    first, *rest = map(robot.to_joints, actions)
+    return _controls(
+        first,
+        [(row, EPISODE_ROW_TICKS) for row in rest],
+        name=episode.name,
+        kind="episode",
+        source_type="scripted",
+        backend="embedded",
+        task=episode.task,
+        config=CONFIG,
+        seed=episode.seed,
+        **_arms_of(robot),
+    )
+
+
+def _of_episode_file(path: Path) -> Controls:
+    from wsp_data.episodes.hdf5 import read_actions
+    from wsp_data.sources.hdf5_episode import episode_origin
+
+    _, around = episode_origin(path)
+    task, seed = around.get("task", ""), around.get("seed")
+    if around.get("task_config") == CONFIG and task in TASKS and seed is not None:
+        columns = len(widowx.describe(CameraChoice()).joint_names)
+        return _of_built_in_episode(Scripted(task, seed), read_actions(path, columns))
+    actions = read_actions(path)
+    if actions.shape[1] % 2:
+        raise WspError(f"{path} has {actions.shape[1]} action columns: give two equal arms")
+    return _controls(
+        actions[0],
+        [(row, EPISODE_ROW_TICKS) for row in actions[1:]],
+        name=episode_id(task, around["source_episode_index"]) if around else path.stem,
+        kind="episode",
+        source_type="scripted",
+        backend="robotwin",
+        task=task,
+        config=around.get("task_config", ""),
+        seed=seed,
+        arms=("left", "right"),
+        widths=(actions.shape[1] // 2,) * 2,
+        gripper_unit="opening",
+    )
+
+
+def _of_take(path: Path, sound_only: bool) -> Controls:
+    from wsp.workflows.sources import Opener, Source
+
+    source = Source(path, Opener({}, print))
+    if (take := source.take) is None:
+        raise WspError(f"{path} holds no take: give a bag that wsp recorded")
+    info, settings = take.info, take.info.settings
+    if settings.runtime_execution_mode == "force_qpos":
+        raise WspError(f"{path} placed its joints by force: record it with physical drives")
+    if sound_only and (source.valid is False or source.label == "bad"):
+        cause = "failed validation" if source.valid is False else "is labelled bad"
+        raise Rejected("not_valid", f"it {cause}")
+    first, *rest = (targets for _, targets, _ in take.samples())
+    legs = [(targets, SAMPLE_TICKS) for targets in rest]
+    if not info.on_hardware:  # The scene reached the take's start by the episode's own rows.
+        start, *rows = map(info.robot.to_joints, info.prefix_actions)
+        prefix = [(row, settings.prefix_replay_steps_per_action) for row in rows]
+        first, legs = start, [*prefix, (first, SETTLE_TICKS), *legs]
+    return _controls(
+        first,
+        legs,
+        name=info.take_id,
+        kind="take",
+        source_type=take.tally.source_type,
+        backend=info.backend,
+        task=info.episode.task,
+        config=info.episode.config,
+        seed=info.episode.seed,
+        **_arms_of(info.robot),
+    )

@@ -1,0 +1,85 @@
+"""One real camera: its frames as they come, with the moment of capture."""
+
+import math
+import time
+from collections import deque
+from typing import Any
+
+from wsp.recording import images, messages
+from wsp.ros.hardware.link import Link
+from wsp_core.errors import WspError
+from wsp_core.robot import Camera
+from wsp_core.robot_config import CameraConfig
+from wsp_sim.robots.configured import optical_frame
+
+_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_OLDEST_STAMP_S = 1.0  # A stamp further off than this is on another clock, so arrival counts.
+_SKEW_S = 0.02
+_UNCALIBRATED_FOVY_DEG = 50.0
+
+Frame = tuple[float, Any]  # When it was captured, on the steady clock, and the compressed image.
+
+
+class CameraFeed:
+    def __init__(self, link: Link, name: str, config: CameraConfig, jpeg_quality: int) -> None:
+        self.name = name
+        self.calibration: Any = None
+        self.newest: Frame | None = None
+        self.unrecorded: deque[Frame] = deque(maxlen=64)
+        self._config = config
+        self._jpeg_quality = jpeg_quality
+        self._problem = ""
+        self._recalibrated = self._is_stamped = False
+        self._heard_s = 0.0
+        self._topic = link.subscribe(config.topic, _TYPES, self._on_image, 5)
+        info = link.subscribe(
+            config.camera_info_topic, ["sensor_msgs/msg/CameraInfo"], self._on_info, 1
+        )
+        silent = "{} is silent: check its driver".format
+        link.wait_for(lambda: "" if self.newest or self._problem else silent(self._topic))
+        if self.newest is None:
+            raise WspError(f"{self._topic}: {self._problem}")
+        link.wait_for(lambda: "" if self.calibration else silent(info))
+        if not self.calibration.width * self.calibration.height:
+            raise WspError(f"{info} gives no size: check its driver")
+
+    def _on_info(self, message: Any) -> None:
+        if not self._recalibrated:
+            self.calibration = message
+
+    def recalibrate(self, calibration: Any) -> None:
+        """In place of what its driver says."""
+        self._recalibrated, self.calibration = True, calibration
+
+    def _on_image(self, message: Any) -> None:
+        now_s, age_s = time.monotonic(), (time.time_ns() - messages.stamp_ns(message)) / 1e9
+        try:
+            image = images.compressed(message, self._jpeg_quality)
+        except WspError as error:
+            self._problem = str(error)
+            return
+        self._is_stamped = -_SKEW_S <= age_s < _OLDEST_STAMP_S
+        self.newest = (now_s - max(0.0, age_s) if self._is_stamped else now_s, image)
+        self.unrecorded.append(self.newest)
+        self._heard_s = now_s
+
+    def unix_s(self, captured_s: float) -> float:
+        """0 if its stamps say nothing: a frame's arrival would hide the camera's delay."""
+        return time.time() - (time.monotonic() - captured_s) if self._is_stamped else 0.0
+
+    def silence(self, most_s: float) -> str:
+        quiet_s = time.monotonic() - self._heard_s
+        return f"{self._topic} has been silent for {quiet_s:.1f} s" if quiet_s > most_s else ""
+
+    def describe(self) -> Camera:
+        info = self.calibration
+        focal_px = float(info.k[4])
+        fovy_deg = math.degrees(2 * math.atan2(info.height / 2, focal_px))
+        return Camera(
+            name=self.name,
+            optical_frame=optical_frame(self.name),
+            width_px=info.width,
+            height_px=info.height,
+            fovy_deg=fovy_deg if focal_px > 0 else _UNCALIBRATED_FOVY_DEG,
+            posed=self._config.optical_pose is not None and focal_px > 0,
+        )

@@ -1,0 +1,101 @@
+"""The robot's side of the graph. It has its own node and thread, which no command can block."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from wsp.recording.interfaces import message_class
+from wsp.ros.runtime import Runtime
+from wsp_core.errors import WspError
+
+_POLL_S = 0.02
+_MOCK_START_S = 600.0  # A first start may be fetching a Vulkan driver.
+
+
+def mock_topic(topic: str) -> str:
+    """Under the graph's own namespace, so that rehearsing can never command real hardware."""
+    return f"mock/{topic.lstrip('/')}"
+
+
+class Link:
+    def __init__(self, runtime: Runtime, *, is_mock: bool) -> None:
+        self.is_mock = is_mock
+        self.node = rclpy.create_node(
+            "robot_bridge_io",
+            namespace=runtime.node.get_namespace(),
+            use_global_arguments=False,
+            start_parameter_services=False,
+        )
+        self.failure: BaseException | None = None
+        self._timeout_s = _MOCK_START_S if is_mock else runtime.values["discovery_timeout"]
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+        self._closing = False
+        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._thread.start()
+
+    def _spin(self) -> None:
+        try:
+            while not self._closing:
+                self._executor.spin_once(timeout_sec=0.5)
+        except Exception as error:  # noqa: BLE001 - the main thread raises it.
+            self.failure = error
+
+    def close(self) -> None:
+        self._closing = True
+        self._executor.wake()
+        self._thread.join()
+
+    def name(self, topic: str) -> str:
+        return str(self.node.resolve_topic_name(mock_topic(topic) if self.is_mock else topic))
+
+    def wait_for(self, problem: Callable[[], str]) -> None:
+        """Until `problem` has nothing to say."""
+        deadline_s = time.monotonic() + self._timeout_s
+        while found := problem():
+            if self.failure:
+                raise self.failure
+            if time.monotonic() > deadline_s:
+                raise WspError(found)
+            time.sleep(_POLL_S)
+
+    def others(self, types: Sequence[str], *, published: bool = True) -> str:
+        """What the graph has of these types, for a message about a topic that it lacks."""
+        count = self.node.count_publishers if published else self.node.count_subscribers
+        found = [
+            name
+            for name, kinds in self.node.get_topic_names_and_types()
+            if set(kinds) & set(types) and "/wsp/" not in name and count(name)
+        ]
+        if found:
+            return f"the graph has {', '.join(sorted(found)[:8])}"
+        return f"the graph has no {types[0]}; check ROS_DOMAIN_ID and the discovery range"
+
+    def subscribe(
+        self, topic: str, types: Sequence[str], callback: Callable[[Any], None], depth: int
+    ) -> str:
+        """With the type and QoS that its publishers offer. Returns the topic's full name."""
+        name = self.name(topic)
+
+        def offers() -> list[Any]:
+            return list(self.node.get_publishers_info_by_topic(name))
+
+        self.wait_for(lambda: "" if offers() else f"nothing publishes {name}: {self.others(types)}")
+        if (kind := offers()[0].topic_type) not in types:
+            raise WspError(f"{name} is {kind}, not {' or '.join(types)}: {self.others(types)}")
+        offered = [offer.qos_profile for offer in offers()]
+        qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        # Joint states stay best effort: a publisher that joins later may be.
+        if "JointState" not in kind and all(
+            o.reliability == ReliabilityPolicy.RELIABLE for o in offered
+        ):
+            qos.reliability = ReliabilityPolicy.RELIABLE
+            if all(o.durability == DurabilityPolicy.TRANSIENT_LOCAL for o in offered):
+                qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        self.node.create_subscription(message_class(kind), name, callback, qos)
+        return name

@@ -1,0 +1,141 @@
+"""A real robot as a `World`, and as the backend that always gives that one world."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+
+from wsp.backends import Source
+from wsp.ros.hardware.cameras import CameraFeed
+from wsp.ros.hardware.drives import Drives
+from wsp.ros.hardware.head import RobotHead
+from wsp.ros.hardware.joint_states import JointStates
+from wsp.ros.hardware.link import Link
+from wsp_core.clock import SAMPLE_TICKS
+from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
+from wsp_core.errors import WspError
+from wsp_core.geometry.transforms import TransformTree, chain_to
+from wsp_core.records import CameraState
+from wsp_core.robot import CameraChoice, Vector
+from wsp_core.robot_config import RobotConfig
+from wsp_core.world import Sample, Survey, World
+from wsp_sim.robots import configured
+from wsp_sim.robots.kinematics import UrdfKinematics
+
+_EPISODES_PER_TASK = 50
+
+
+class RobotWorld:
+    def __init__(
+        self, link: Link, config: RobotConfig, config_file: Path, jpeg_quality: int
+    ) -> None:
+        self.urdf = configured.framed_urdf(config, _urdf(link, config, config_file))
+        configured.describe(config, self.urdf, ())  # A mistake here is named before any wait.
+        self.table_height_m = config.table_height_m
+        self._states = JointStates(link, config.joint_state_topics, config.measured_joints)
+        self.feeds = [CameraFeed(link, name, c, jpeg_quality) for name, c in config.cameras.items()]
+        self.robot = configured.describe(
+            config, self.urdf, [feed.describe() for feed in self.feeds]
+        )
+        self.kinematics = UrdfKinematics(self.urdf, self.robot)
+        self._tree = TransformTree(self.urdf)
+        self.drives = Drives(link, config, self.robot, self._tree, self._states, self.feeds[0])
+        self.head = None
+        if head := config.head:
+            self.head = RobotHead(link, head, config_file, self.feeds, self._states, self.drives)
+        known = {joint.name for joint in self._tree.joints} & set(self._states.latest)
+        self._joint_names = list(dict.fromkeys([*self.robot.joint_names, *sorted(known)]))
+
+    def advance(
+        self, start: Vector, end: Vector, *, ticks: int = SAMPLE_TICKS, force: bool = False
+    ) -> None:
+        if ticks == SAMPLE_TICKS:  # Anything else is a simulator's settling.
+            self.drives.send(start, end)
+
+    def sample(self) -> Sample:
+        latest = self._states.latest
+        readings = [latest.get(name, (0.0, 0.0)) for name in self._joint_names]
+        return Sample(self._joint_names, [r[0] for r in readings], [r[1] for r in readings], ())
+
+    def survey(self) -> Survey:
+        sample, robot = self.sample(), self.robot
+        positions = np.array(sample.positions)  # They begin with the robot's joint vector.
+        named = dict(zip(sample.joint_names, sample.positions, strict=True))
+        frames = [*self._tree.fixed(), *self._tree.moving(named)]
+        return Survey(
+            tool_poses={
+                a.name: self.kinematics.forward(a, positions[robot.joint_slice(a)])
+                for a in robot.arms
+            },
+            holding={arm.name: "" for arm in robot.arms},
+            contacts={arm.name: () for arm in robot.arms},
+            cameras=tuple(
+                CameraState(name=c.name, optical_pose=chain_to(c.optical_frame, frames))
+                for c in robot.cameras
+            ),
+            success=None,
+        )
+
+    def _only_simulated(self, *_: Any, **__: Any) -> NoReturn:
+        raise WspError("that needs a simulated world: use the recorded frames")
+
+    render = begin_renders = look = layers = arrange = _only_simulated
+
+    def close(self) -> None:
+        """The robot outlives each take."""
+
+
+def _urdf(link: Link, config: RobotConfig, config_file: Path) -> str:
+    if config.urdf:
+        return configured.read_urdf(config.urdf, config_file)
+    heard: list[Any] = []
+    name = link.subscribe(config.description_topic, ["std_msgs/msg/String"], heard.append, 1)
+    link.wait_for(
+        lambda: "" if heard else f"{name} is silent: start robot_state_publisher, or set urdf"
+    )
+    return str(heard[0].data)
+
+
+class RobotBackend:
+    """There are no original episodes. An episode's number only tells takes of a task apart."""
+
+    name = "robot"
+
+    def __init__(self, world: RobotWorld, config: RobotConfig, *, is_mock: bool) -> None:
+        self.renderer = "the mock robot's cameras" if is_mock else "real cameras"
+        self._world, self._config, self._is_mock = world, config, is_mock
+
+    def versions(self) -> dict[str, str]:
+        return {"robot": "mock" if self._is_mock else "hardware"}
+
+    def tasks(self, *, details: bool) -> list[TaskListing]:
+        episodes = tuple(ListedEpisode(index=n, video_path="") for n in range(_EPISODES_PER_TASK))
+        return [
+            TaskListing(task=task, label=task.replace("_", " ").capitalize(), episodes=episodes)
+            for task in self._config.tasks
+        ]
+
+    def source(self, episode_id: str) -> Source:
+        task, index = parse_episode_id(episode_id)
+        episode = Episode(
+            task=task,
+            config=self._config.name,
+            index=index,
+            seed=0,
+            instruction=self._config.tasks.get(task) or task.replace("_", " ").capitalize(),
+            rows=1,
+            video="",
+            video_fps=10.0,
+            scripted=False,
+        )
+        action = self._world.robot.to_action(self._world.drives.measured())
+        return Source(episode, Path(), np.array([action]))
+
+    def annotate(self, source: Source) -> tuple[str, bool]:
+        return "", False
+
+    def build(
+        self, episode: Episode, first_action: Sequence[float], cameras: CameraChoice | None = None
+    ) -> World:
+        return self._world

@@ -1,0 +1,131 @@
+"""What the nodes that serve the page share."""
+
+import asyncio
+import io
+import signal
+import socket
+import ssl
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
+from typing import Any
+
+from aiohttp import web
+from sensor_msgs.msg import CompressedImage
+from wsp_msgs import msg
+
+from wsp.recording import messages
+from wsp.ros.bridge import Bridge
+from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime
+from wsp_console.operator.state import Board
+from wsp_console.server.access import is_loopback, token_for
+from wsp_console.server.app import make_app
+from wsp_console.server.listening import address_of, hosts_of, listen
+from wsp_console.server.sockets import Clerk
+from wsp_core import topics
+from wsp_core.errors import WspError
+from wsp_core.io.files import cache_folder
+from wsp_core.records import Telemetry
+from wsp_core.takes import TakeEnd, TakeInfo
+
+Body = Callable[[Runtime, socket.socket], Coroutine[Any, Any, None]]
+
+
+def follow_pictures(bridge: Bridge, board: Board) -> None:
+    """The take, its cameras and its telemetry."""
+    cameras: set[str] = set()
+
+    def on_image(camera: str, message: Any) -> None:
+        board.on_image(camera, messages.stamp_ns(message), bytes(message.data))
+
+    def on_take(message: Any) -> None:
+        info = TakeInfo.model_validate_json(message.info_json)
+        end = TakeEnd.model_validate_json(message.end_json) if message.end_json else None
+        board.on_take(info, end)
+        for name in {camera.name for camera in info.robot.cameras} - cameras:
+            cameras.add(name)
+            bridge.subscribe(
+                CompressedImage, topics.preview(name), partial(on_image, name), PREVIEW_QOS
+            )
+
+    def on_telemetry(message: Any) -> None:
+        board.on_telemetry(Telemetry.model_validate(message))
+
+    bridge.subscribe(msg.Take, topics.TAKE, on_take, LATCHED_QOS)
+    bridge.subscribe(msg.Telemetry, topics.TELEMETRY_PREVIEW, on_telemetry, LATCHED_QOS)
+
+
+def _invite_headset(
+    runtime: Runtime, listener: socket.socket, address: str
+) -> tuple[ssl.SSLContext, web.RouteDef]:
+    try:
+        import segno
+
+        from wsp_console.server.certificate import tls_context
+    except ImportError as error:
+        raise WspError(
+            "HTTPS needs the headset extra: run pip install cryptography segno"
+        ) from error
+    try:
+        tls, fingerprint = tls_context(cache_folder() / "tls", hosts_of(listener))
+    except OSError as error:
+        raise WspError(f"cannot keep the certificate ({error}): set XDG_CACHE_HOME") from error
+    code, drawing = segno.make_qr(address), io.StringIO()
+    code.terminal(drawing, compact=True, border=2)
+    runtime.say(f"a headset opens {address}\n{drawing.getvalue().rstrip()}")
+    runtime.say(f"it will warn of the certificate, whose SHA-256 is {fingerprint}")
+    if is_loopback(listener.getsockname()[0]):
+        runtime.warn("only this machine can reach it: for the LAN, add --host 0.0.0.0")
+
+    async def picture(_request: web.Request) -> web.Response:
+        stream = io.BytesIO()
+        code.save(stream, kind="png", scale=6)
+        return web.Response(body=stream.getvalue(), content_type="image/png")
+
+    return tls, web.get("/vr/code.png", picture)
+
+
+def page_served(
+    runtime: Runtime, listener: socket.socket, clerk: Clerk, routes: Iterable[web.RouteDef] = ()
+) -> AbstractAsyncContextManager[None]:
+    return app_served(runtime, listener, partial(make_app, clerk), routes)
+
+
+@asynccontextmanager
+async def app_served(
+    runtime: Runtime,
+    listener: socket.socket,
+    app_of: Callable[[Iterable[web.RouteDef], str], web.Application],
+    routes: Iterable[web.RouteDef] = (),
+) -> AsyncIterator[None]:
+    """`app_of` is given further routes, and the token."""
+    https = runtime.values["https"]
+    token = token_for(listener.getsockname()[0], always=https)
+    tls, scheme = None, "https" if https else "http"
+    if https:
+        tls, code = _invite_headset(runtime, listener, address_of(listener, token, scheme, "/vr"))
+        routes = [*routes, code]
+    runner = web.AppRunner(app_of(routes, token), access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        await web.SockSite(runner, listener, ssl_context=tls).start()
+        runtime.say(f"the console is at {address_of(listener, token, scheme)}")
+        yield
+    finally:
+        await runner.cleanup()
+
+
+def serve_until_stopped(body: Body, runtime: Runtime) -> None:
+    async def serve() -> None:
+        serving, stop = asyncio.create_task(body(runtime, listener)), asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        serving.add_done_callback(lambda _: stop.set())
+        await stop.wait()
+        serving.cancel()
+        await asyncio.wait([serving])
+        if not serving.cancelled():
+            serving.result()
+
+    listener = listen(runtime.values["host"], runtime.values["port"])
+    asyncio.run(serve())

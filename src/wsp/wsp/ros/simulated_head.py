@@ -1,0 +1,67 @@
+"""The simulator's stereo head. It stands where the head camera does, and has no body."""
+
+import math
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from sensor_msgs.msg import CameraInfo, CompressedImage
+from wsp_msgs import msg
+
+from wsp.backends import Values
+from wsp.recording import images, messages
+from wsp.ros.vr_teleop import Glimpse
+from wsp_core import topics
+from wsp_core.control.timeline import Timeline
+from wsp_core.geometry.stereo import EYES, Lens, eye_poses
+from wsp_core.inputs.tracking import Angles, Gaze, Gimbal, HeadLimits
+from wsp_core.robot import Camera
+
+_SIZE_PX = (320, 240)
+_FOVY_DEG = 70.0
+_BASELINE_M = 0.064
+
+
+class SimulatedHead:
+    topics: Mapping[str, Any] = {
+        **dict.fromkeys(map(topics.image, EYES), CompressedImage),
+        **dict.fromkeys(map(topics.camera_info, EYES), CameraInfo),
+    }
+
+    def __init__(self, values: Values) -> None:
+        (width, height), fovy_deg, self._baseline_m = _SIZE_PX, _FOVY_DEG, _BASELINE_M
+        if values["stereo_calibration"]:
+            from wsp_data.media.calibration import read_calibration
+
+            right = read_calibration(values["stereo_calibration"])[1]
+            width, height, self._baseline_m = right.width, right.height, right.baseline_m
+            fovy_deg = math.degrees(2 * math.atan2(height / 2, right.p[5]))
+        if values["stereo_size"] != "auto":
+            width, height = map(int, values["stereo_size"].split("x"))
+        shape = {"width_px": width, "height_px": height, "fovy_deg": fovy_deg}
+        self._eyes = [
+            Camera(name=eye, optical_frame=f"{eye}_optical_frame", **shape) for eye in EYES
+        ]
+        self._lenses = [Lens.of_pinhole(e, n * self._baseline_m) for n, e in enumerate(self._eyes)]
+        self._gimbal = Gimbal(HeadLimits())
+        self._jpeg_quality = values["jpeg_quality"]
+        self.period_s: float = 1 / values["stereo_fps"]
+
+    def follow(self, gaze_rad: Angles) -> Gaze:
+        self._gimbal.follow(gaze_rad, time.monotonic())
+        return Gaze(target_rad=self._gimbal.target_rad, measured_rad=self._gimbal.target_rad)
+
+    def glimpse(self, timeline: Timeline) -> Glimpse:
+        captured_unix_s, gaze_rad = time.time(), self._gimbal.target_rad
+        centre_m = timeline.survey.cameras[0].optical_pose.xyz_m
+        poses = eye_poses(centre_m, gaze_rad, self._baseline_m)
+        pictures = []
+        recorded: dict[str, Any] = {}
+        for eye, lens, pose in zip(self._eyes, self._lenses, poses, strict=True):
+            image = images.jpeg_message(timeline.world.look(eye, pose), self._jpeg_quality)
+            calibration = messages.camera_info(lens)
+            # As ROS has it, both eyes name the left one's frame, and `p` says where the right is.
+            image.header.frame_id = calibration.header.frame_id = self._eyes[0].optical_frame
+            pictures.append(msg.Picture(bounds=lens.bounds, data=image.data))
+            recorded |= {topics.image(eye.name): image, topics.camera_info(eye.name): calibration}
+        return Glimpse(captured_unix_s, gaze_rad, pictures, recorded)

@@ -1,0 +1,1 @@
+"""A take's life cycle, with no graph."""

@@ -1,0 +1,173 @@
+"""The take that is open: its commands, and going back in it.
+
+A saved physics state does not continue exactly, so going back replays the take in a fresh scene.
+The old scene stays meanwhile, to draw the picture at once.
+"""
+
+import math
+import time
+from pathlib import Path
+
+from wsp.backends import Backend
+from wsp.session.take_setup import Stage, restage
+from wsp_core.clock import SAMPLE_TICKS
+from wsp_core.control.continuous_controller import Streamer
+from wsp_core.control.history import History, Mark, advance_as_recorded
+from wsp_core.control.step_controller import Stepper
+from wsp_core.control.timeline import Hardware, Sink, Timeline
+from wsp_core.errors import WspError
+from wsp_core.records import Command, CommandResult
+from wsp_core.safety.interlock import Interlock
+from wsp_core.takes import BAG_FORMAT_VERSION, TakeInfo
+from wsp_core.world import World
+from wsp_data.bags.recovery import recover
+from wsp_data.bags.take import RecordedTake, load_take
+
+
+class OpenTake:
+    def __init__(
+        self, backend: Backend, info: TakeInfo, history: History, sink: Sink, interlock: Interlock
+    ) -> None:
+        self.info = info
+        self.undos = 0
+        self.goal: Mark | None = None  # Where the take stands, while physics is not there yet.
+        self.world: World | None = None
+        self.streamer: Streamer | None = None  # In continuous mode.
+        self._backend = backend
+        self._history = history
+        self._sink = sink
+        self._interlock = interlock
+        self._fresh: World | None = None
+        self._fresh_tick = 0
+
+    @classmethod
+    def begin(
+        cls,
+        backend: Backend,
+        stage: Stage,
+        sink: Sink,
+        interlock: Interlock,
+        hardware: Hardware | None = None,
+    ) -> "OpenTake":
+        """On hardware, tick 0 waits for the first input, as the robot may move until then."""
+        take = cls(backend, stage.info, History(stage.targets), sink, interlock)
+        take._run_in(stage.world, None, hardware)
+        if hardware is None:
+            take.timeline.begin()
+        return take
+
+    def _run_in(self, world: World, at: Mark | None, hardware: Hardware | None = None) -> None:
+        self.world = world
+        self.timeline = Timeline(world, self.info, self._history, self._sink, at, hardware)
+        self._stepper = Stepper(self.timeline, self._interlock)
+        if self.info.settings.mode == "continuous":
+            self.streamer = Streamer(self.timeline, self._interlock)
+
+    @classmethod
+    def resume(
+        cls, backend: Backend, path: Path, sink: Sink, interlock: Interlock
+    ) -> tuple["OpenTake", Path, Mark]:
+        """An interrupted take, replayed to its end. Returns its whole bag, and that end."""
+        recorded = load_take(recover(path).folder)
+        _check_resumable(recorded, backend)
+        history, end = _read_history(recorded)
+        take = cls(backend, recorded.info, history, sink, interlock)
+        take.undos, take.goal = recorded.undos, end
+        take.catch_up()
+        return take, recorded.bag.folder, end
+
+    def execute(self, command: Command, received_unix_s: float) -> CommandResult:
+        self.catch_up()
+        return self._stepper.execute(command, received_unix_s)
+
+    def last_mark(self) -> Mark:
+        """Where `undo` would go."""
+        if self.info.on_hardware or self.streamer:
+            raise WspError("only simulated steps can be undone: discard the take instead")
+        if not self._history.marks:
+            raise WspError("there is nothing to undo")
+        return self._history.marks[-1]
+
+    def undo(self) -> None:
+        assert self.world is not None
+        self.undos += 1
+        self.goal = self._history.take_back()
+        self.world.arrange(self.goal.sample)
+        self.show(self.goal)
+
+    def show(self, mark: Mark) -> None:
+        assert self.world is not None
+        images = {c.name: self.world.render(c.name) for c in self.info.robot.cameras}
+        self._sink.preview(mark.telemetry, images)
+
+    def catch_up(self, most_s: float = math.inf) -> None:
+        """Replays towards the goal, if there is one. It can be called again to go on."""
+        goal, history, until_s = self.goal, self._history, time.monotonic() + most_s
+        if goal is None:
+            return
+        if self._fresh is None or self._fresh_tick > goal.tick:
+            self._drop_fresh()
+            self._fresh, self._fresh_tick = restage(self._backend, self.info).world, 0
+        while self._fresh_tick < goal.tick:
+            if time.monotonic() > until_s:
+                return
+            start, tick = history.targets_at(self._fresh_tick), self._fresh_tick + SAMPLE_TICKS
+            advance_as_recorded(self._fresh, self.info, tick, start, history.targets_at(tick))
+            self._fresh_tick = tick
+
+        reached, recorded = self._fresh.sample(), goal.sample
+        if (reached.positions, reached.objects) != (recorded.positions, recorded.objects):
+            self._drop_fresh()
+            raise WspError(
+                "replaying the take does not give its recorded state, so it cannot go on: "
+                "wsp replay says where they part"
+            )
+        if self.world is not None:
+            self.world.close()
+        self._run_in(self._fresh, goal)
+        self._fresh = self.goal = None
+
+    def _drop_fresh(self) -> None:
+        if self._fresh is not None:
+            self._fresh.close()
+        self._fresh = None
+
+    def close(self) -> None:
+        self._drop_fresh()
+        if self.world is not None:
+            self.world.close()
+
+
+def _check_resumable(take: RecordedTake, backend: Backend) -> None:
+    info, name = take.info, take.bag.folder.name
+    if take.end is None or take.end.state != "interrupted" or not take.results:
+        raise WspError(f"{name} is not an interrupted take with commands: start a new one")
+    if info.on_hardware:
+        raise WspError(f"{name} is of a real robot, which cannot be put back: start a new take")
+    if info.format_version != BAG_FORMAT_VERSION:
+        raise WspError(f"{name} has an earlier bag format: export it as it is")
+    if problems := take.problems():
+        raise WspError(f"{name} cannot go on, as {problems[0]}: start a new take")
+    then, now = (text.partition(" on ")[0] for text in (info.renderer, backend.renderer))
+    if (info.backend, then) != (backend.name, now):
+        raise WspError(
+            f"{name} was made in the {info.backend} world and drawn by {then}: "
+            "start wsp with the same --robotwin-root and --render-preset"
+        )
+
+
+def _read_history(take: RecordedTake) -> tuple[History, Mark]:
+    starting_at = {result.before.tick: result for result in take.executed}
+    history = None
+    for tick, targets, sample in take.samples():
+        if history is None:
+            history = History(targets)
+        else:
+            history.add(targets)
+        if result := starting_at.get(tick):
+            history.marks.append(
+                Mark.of(result.number - 1, result.index - 1, sample, result.before)
+            )
+    assert history is not None
+    last = take.results[-1]
+    return history, Mark.of(last.number, len(history.marks), sample, last.after)

@@ -1,0 +1,116 @@
+"""Sets a world up for a take: the episode's scene, played to the start frame."""
+
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from wsp.backends import Backend, Values
+from wsp.settings.installation import versions
+from wsp_core.episodes import replay_prefix
+from wsp_core.errors import WspError
+from wsp_core.io.documents import read_document
+from wsp_core.robot import CameraChoice, Vector
+from wsp_core.safety.limits import Limits
+from wsp_core.takes import Settings, TakeInfo, new_take_id
+from wsp_core.world import World
+from wsp_data.export.task3.fixed_deltas import read_fixed_deltas
+
+_SECOND_NS = 1_000_000_000
+
+# An arm that an episode presses on something stays a little short of its row.
+_START_TOLERANCE_RAD = 0.05
+
+
+@dataclass(frozen=True)
+class Stage:
+    world: World
+    info: TakeInfo
+    targets: Vector
+    annotation: str = ""
+    annotation_created: bool = False
+
+
+def read_settings(values: Values) -> Settings:
+    deltas_rad = {}
+    if values.get("control_mode") == "fixed_delta":
+        if not values["fixed_delta_source"]:
+            raise WspError("fixed_delta needs an earlier trace: name it with --fixed-delta-source")
+        deltas_rad = read_fixed_deltas(Path(values["fixed_delta_source"]).expanduser())
+    limits = Limits()
+    if path := values.get("guard_config"):
+        limits = read_document(Path(path).expanduser(), Limits, "table_clearance_m: 0.01")
+    return Settings.model_validate({**values, "fixed_deltas_rad": deltas_rad, "limits": limits})
+
+
+def stage_take(
+    backend: Backend,
+    episode_id: str,
+    frame_id: int,
+    *,
+    settings: Settings,
+    frame_ticks: int,
+    after_ns: int,
+    annotate: bool = True,
+    cameras: CameraChoice | None = None,
+) -> Stage:
+    """Stamps begin past `after_ns`, so the clock never goes back though physics may outrun it."""
+    source = backend.source(episode_id)
+    start_row = source.episode.start_row(frame_id, settings.down_sample)
+    annotation = backend.annotate(source) if annotate else ("", False)
+    actions = source.actions[: start_row + 1].tolist()
+    world = backend.build(source.episode, actions[0], cameras)
+    try:
+        first_row_measured = _measured_action(world)
+        targets = replay_prefix(world, actions, settings.prefix_replay_steps_per_action)
+        if backend.name != "robot":  # That starts wherever it is.
+            _check_start_pose(world, actions[-1], frame_id)
+    except WspError:
+        world.close()
+        raise
+
+    now_ns = time.time_ns()
+    info = TakeInfo(
+        take_id=new_take_id(source.episode.episode_id, now_ns),
+        backend=backend.name,
+        episode=source.episode,
+        frame_id=frame_id,
+        start_row=start_row,
+        prefix_actions=actions,
+        first_row_measured=tuple(first_row_measured),
+        started_unix_s=now_ns / _SECOND_NS,
+        start_stamp_ns=(max(now_ns, after_ns) // _SECOND_NS + 1) * _SECOND_NS,
+        frame_ticks=frame_ticks,
+        robot=world.robot,
+        table_height_m=world.table_height_m,
+        renderer=backend.renderer,
+        settings=settings,
+        versions=versions() | backend.versions(),
+    )
+    return Stage(world, info, targets, *annotation)
+
+
+def restage(backend: Backend, info: TakeInfo, cameras: CameraChoice | None = None) -> Stage:
+    """A recorded take's start, from its metadata alone."""
+    world = backend.build(info.episode, info.prefix_actions[0], cameras or info.robot.camera_choice)
+    row_ticks = info.settings.prefix_replay_steps_per_action
+    return Stage(world, info, replay_prefix(world, info.prefix_actions, row_ticks))
+
+
+def _measured_action(world: World) -> list[float]:
+    sample = world.sample()
+    measured = dict(zip(sample.joint_names, sample.positions, strict=True))
+    return world.robot.to_action([measured[name] for name in world.robot.joint_names])
+
+
+def _check_start_pose(world: World, action: list[float], frame_id: int) -> None:
+    robot, measured = world.robot, _measured_action(world)
+    for arm in robot.arms:
+        joints = robot.joint_slice(arm)
+        for joint, asked, found in zip(arm.joints, action[joints], measured[joints], strict=True):
+            if not abs(asked - found) <= _START_TOLERANCE_RAD:
+                raise WspError(
+                    f"at frame {frame_id}, {joint.name} is {math.degrees(abs(asked - found)):.0f} "
+                    "degrees from where the episode has it: choose another frame, and check "
+                    "that the task config and seed are the episode's"
+                )

@@ -1,0 +1,88 @@
+"""Parameter values: defaults, then a YAML file, the environment, and flags or launch arguments."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wsp.settings.installation import share_file
+from wsp.settings.parameters import PARAMETERS, Value
+from wsp_core.errors import WspError, unknown_name
+from wsp_core.io.text import lower_keys, read_yaml_mapping
+
+if TYPE_CHECKING:
+    from wsp_data.audit import Thresholds
+
+MOCK = "mock"
+
+
+def shipped_config() -> Path:
+    checkout = Path(__file__).resolve().parents[4]
+    if (checkout / "colcon.meta").is_file():  # An editable install sees edits at once.
+        return checkout / "config" / "teleop.yaml"
+    return share_file("wsp", "config/teleop.yaml")
+
+
+def find_config(kind: str, name: str) -> Path:
+    """A file, or one of those in `config/<kind>/`."""
+    shipped = {path.stem: path for path in sorted((shipped_config().parent / kind).glob("*.yaml"))}
+    if (path := Path(name).expanduser()).is_file():
+        return path.absolute()
+    if (stem := name.lower().removesuffix(".yaml")) in shipped:
+        return shipped[stem]
+    raise WspError(f"there is no file {name}: give a path, or one of {', '.join(shipped)}")
+
+
+def audit_thresholds(name: str = "") -> "Thresholds":
+    from wsp_core.io.documents import read_document
+    from wsp_data.audit import Thresholds
+
+    path = Path(name).expanduser() if name else shipped_config().with_name("audit.yaml")
+    return read_document(path, Thresholds, "max_delay_ms: 100")
+
+
+def robot_choice(text: str) -> tuple[Path, bool]:
+    """The `robot` parameter as a config file, and whether the mock stands in for the robot."""
+    parts = [part for part in text.split(":") if part]
+    names = [part for part in parts if part.lower() != MOCK]
+    return find_config("robots", ":".join(names) or "widowx_ai_pair"), len(names) < len(parts)
+
+
+def _describes_a_robot(config: str) -> bool:
+    if (path := Path(config).expanduser()).is_file():
+        return "arms" in lower_keys(read_yaml_mapping(path, "port: 8791"))
+    return config == MOCK or (shipped_config().parent / "robots" / f"{path.stem}.yaml").is_file()
+
+
+def resolve(config: str | None, overrides: Mapping[str, object]) -> dict[str, Value]:
+    """`config` is a file of parameters, or a robot's."""
+    if config and _describes_a_robot(config):
+        robot = ":".join(filter(None, (str(overrides.get("robot", "")), config)))
+        config, overrides = None, {**overrides, "robot": robot}
+    values = {name: parameter.default for name, parameter in PARAMETERS.items()}
+    values |= read_config(Path(config).expanduser() if config else shipped_config())
+    for parameter in PARAMETERS.values():
+        if parameter.variable and (text := os.environ.get(parameter.variable)):
+            values[parameter.name] = parameter.check(text)
+    return values | {name: PARAMETERS[name].check(raw) for name, raw in overrides.items()}
+
+
+def read_config(path: Path) -> dict[str, Value]:
+    """A ROS parameter file, or a plain mapping. A value applies to every node that has it."""
+    document = read_yaml_mapping(path, "port: 8791")
+    values: dict[str, Value] = {}
+    for key, item in document.items():
+        section = (item.get("ros__parameters") or item) if isinstance(item, dict) else {key: item}
+        for written, raw in section.items():
+            name = str(written).strip().lower().replace("-", "_")
+            if name == "ros__parameters" and not raw:
+                continue
+            if name not in PARAMETERS:
+                raise WspError(f"{path}: {unknown_name('parameter', name, PARAMETERS)}")
+            try:
+                value = PARAMETERS[name].check(raw)
+            except WspError as error:
+                raise WspError(f"{path}: {error}") from error
+            if values.setdefault(name, value) != value:
+                raise WspError(f"{path} gives {name} two values: keep one")
+    return values

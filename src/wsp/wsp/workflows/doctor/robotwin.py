@@ -1,0 +1,85 @@
+"""Checks of a RoboTwin checkout: all that a start could trip over."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from wsp.backends import Values, open_backend
+from wsp.session.take_setup import read_settings, stage_take
+from wsp.settings.parameters import DEFAULT_EPISODE_ID
+from wsp.workflows.doctor.check import Check
+from wsp.workflows.doctor.machine import nearest_writable
+from wsp_core.clock import TASK3_FRAME_TICKS
+from wsp_core.episodes import episode_id
+from wsp_core.errors import WspError
+from wsp_data.episodes.checkout import Checkout
+from wsp_data.episodes.hdf5 import read_actions
+
+_MOST_PROBLEMS = 20
+
+
+def check_checkout(values: Values) -> Iterator[Check]:
+    try:
+        checkout = Checkout(Path(values["robotwin_root"]), values["task_config"])
+    except WspError as error:
+        yield Check("robotwin", False, str(error))
+        return
+    yield Check("robotwin", True, f"{len(checkout.tasks)} tasks, config {checkout.config}")
+    yield Check.of("annotations", _annotations, values)
+
+    usable, problems = _read_episodes(checkout)
+    if not usable and not problems:
+        problems = [
+            f"no task has episodes for {checkout.config}: "
+            "collect some with RoboTwin, or pass the --task-config that has them"
+        ]
+    if len(problems) > _MOST_PROBLEMS:
+        problems[_MOST_PROBLEMS:] = [f"and {len(problems) - _MOST_PROBLEMS} more: mend those first"]
+    yield from (Check("episodes", False, problem) for problem in problems)
+    if usable:
+        yield Check("episodes", True, f"{len(usable)} can be read")
+
+    chosen = values["episode_id"]
+    if chosen == DEFAULT_EPISODE_ID and chosen not in usable:
+        chosen = next(iter(usable), None)
+    if chosen and (scene := Check.of("scene", _scene, values, chosen)).detail not in problems:
+        yield scene
+
+
+def _annotations(values: Values) -> str:
+    nearest_writable(values, "annotation_root")
+    return f"{values['annotation_root']} can be written"
+
+
+def _read_episodes(checkout: Checkout) -> tuple[list[str], list[str]]:
+    usable, problems = [], {}
+    for task in checkout.tasks:
+        for files in checkout.episodes(task):
+            try:
+                read_actions(files.hdf5, checkout.action_columns)
+                files.read_instructions()
+                checkout.seed(task, files.index, files)
+            except WspError as error:
+                problems[str(error)] = True  # One missing seed file is one problem.
+            else:
+                usable.append(episode_id(task, files.index))
+    return usable, list(problems)
+
+
+def _scene(values: Values, name: str) -> str:
+    backend = open_backend(values, lambda _: None)
+    stage = stage_take(
+        backend,
+        name,
+        values["frame_id"],
+        settings=read_settings(values),
+        frame_ticks=TASK3_FRAME_TICKS,
+        after_ns=0,
+        annotate=False,
+    )
+    stage.world.render(stage.info.robot.cameras[0].name)
+    stage.world.close()
+    versions = stage.info.versions
+    return (
+        f"{name} runs on {stage.info.robot.name} under Python {versions['robotwin_python']} and "
+        f"SAPIEN {versions['robotwin_sapien']}, drawn by {backend.renderer}"
+    )

@@ -1,0 +1,131 @@
+"""The console's `Shelf`: the takes in the bag folder, and their exports."""
+
+import asyncio
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from wsp.backends import Values
+from wsp.settings.configuration import audit_thresholds
+from wsp_console.services import Json
+from wsp_core.errors import WspError
+from wsp_core.io.json_text import read_json_object
+from wsp_core.takes import Review
+from wsp_data.bags.catalogue import ListedTake, list_takes, write_review
+from wsp_data.bags.folders import BIN_FOLDER, move_take
+from wsp_data.bags.reader import Bag
+from wsp_data.export.task3 import trace
+from wsp_data.export.task3.export import export_take
+from wsp_data.export.task3.live_keys import file_paths
+from wsp_data.export.task3.validation import validate_path
+from wsp_data.review.site import Site
+from wsp_data.review.takes import reel_of_bag
+
+_KEPT_SITES = 4
+
+
+class DiskShelf:
+    def __init__(self, values: Values) -> None:
+        self.output_root = Path(values["output_root"]).expanduser().absolute()
+        self._bag_root = Path(values["bag_root"]).expanduser().absolute()
+        self._allow_scripted = values["allow_scripted"]
+        self.thresholds = audit_thresholds(values["audit_config"])
+        self._scratch = Path(tempfile.mkdtemp(prefix="wsp-review-"))
+        self._sites: dict[str, Site] = {}
+
+    def close(self) -> None:
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _root(self, binned: bool) -> Path:
+        return self._bag_root / BIN_FOLDER if binned else self._bag_root
+
+    async def takes(self, *, binned: bool = False) -> list[Json]:
+        return await asyncio.to_thread(lambda: list(map(self._row, list_takes(self._root(binned)))))
+
+    def _row(self, take: ListedTake) -> Json:
+        info, end = take.info, take.end
+        exported = (self.output_root / info.take_id / trace.TRACE_FILE).is_file()
+        try:
+            interrupted = end.state == "interrupted" if end else not Bag(take.folder).in_use()
+        except (WspError, OSError):
+            interrupted = False  # It has just been moved.
+        return {
+            "take_id": info.take_id,
+            "episode_id": info.episode.episode_id,
+            "frame_id": info.frame_id,
+            "started_unix_s": info.started_unix_s,
+            "state": end.state if end else "unclosed",
+            "exported": exported,
+            "resumable": interrupted and not exported and not info.on_hardware,
+            **(end.tally.model_dump() if end else {}),
+            "backend": info.backend,
+            "mode": info.settings.mode,
+            "undos": end.undos if end else 0,
+            "source_type": end.tally.source_type if end else None,
+            "valid": take.valid,
+            "label": take.review.label,
+            "note": take.review.note,
+        }
+
+    async def _find(self, take_id: str, *, binned: bool = False) -> Path:
+        for take in await asyncio.to_thread(list_takes, self._root(binned)):
+            if take.info.take_id == take_id:
+                return take.folder
+        raise WspError(f"{take_id} is not in {self._root(binned)}: it may have been moved")
+
+    async def evaluate(self, take_id: str) -> Json:
+        return await asyncio.to_thread(validate_path, await self._find(take_id))
+
+    async def export(self, take_id: str, *, brief: bool) -> Json:
+        return await asyncio.to_thread(self._export, await self._find(take_id), brief)
+
+    def _export(self, bag: Path, brief: bool) -> Json:
+        exported = export_take(
+            bag, self.output_root, allow_scripted=self._allow_scripted, thresholds=self.thresholds
+        )
+        folder = exported.folder
+        reply = {
+            "take_id": folder.name,
+            **file_paths(folder),
+            "sample": str(folder / trace.ROW_FILE),
+            "valid": exported.valid,
+            "source_type": exported.source_type,
+            "audit": exported.audit,
+            "failures": exported.report["failures"],
+        }
+        if not brief:
+            reply["manifest"] = read_json_object(folder / trace.TRACE_FILE, "an intact take")
+            reply["dataset_row"] = read_json_object(folder / trace.ROW_FILE, "an intact take")
+        return reply
+
+    async def review_files(self, take_id: str) -> Callable[[str], Path | None]:
+        bag = await self._find(take_id)
+        key = f"{bag.name}-{Bag(bag).files[-1].stat().st_size}"
+        if key not in self._sites:
+            if len(self._sites) >= _KEPT_SITES:
+                del self._sites[oldest := next(iter(self._sites))]
+                shutil.rmtree(self._scratch / oldest, ignore_errors=True)
+            (self._scratch / key).mkdir()
+            self._sites[key] = Site(
+                self._scratch / key, take_id, [(take_id, partial(reel_of_bag, bag))], []
+            )
+        return self._sites[key].file
+
+    async def review(self, take_id: str, review: Review) -> None:
+        try:
+            await asyncio.to_thread(write_review, await self._find(take_id), review)
+        except OSError as error:
+            raise WspError(f"cannot save the label ({error}): free some space") from error
+
+    async def move(self, take_id: str, *, to_bin: bool) -> Path:
+        folder = await self._find(take_id, binned=not to_bin)
+        if Bag(folder).in_use():
+            raise WspError(f"{take_id} is still being recorded: finish it first")
+        return move_take(folder, self._root(to_bin))
+
+    async def resumable_bag(self, take_id: str) -> Path:
+        if (self.output_root / take_id).exists():
+            raise WspError(f"{take_id} has been exported, so it cannot change: start a new take")
+        return await self._find(take_id)
