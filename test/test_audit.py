@@ -18,9 +18,9 @@ from support.page import Console
 from support.product import ROOT, SMALL, Teleop, wait_until, wsp
 from wsp.settings.configuration import audit_thresholds
 from wsp_console.protocol import Shown
-from wsp_console.video.stream import Feed, View
+from wsp_console.video.stream import VideoStream, View
 from wsp_core.errors import WspError
-from wsp_data.audit import Thresholds, judge
+from wsp_data.audit import AuditThresholds, judge
 from wsp_data.audit.tables import read_table
 from wsp_data.audit.takes import grasp_attempts
 
@@ -30,7 +30,7 @@ OBJECTS = [dict(zip(KEYS, row, strict=True)) for row in ROWS]
 
 
 def labels(path):
-    return [judge(metrics, Thresholds()) for metrics in read_table(path)]
+    return [judge(metrics, AuditThresholds()) for metrics in read_table(path)]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_what_is_missing_is_never_clean_and_the_summary_compares_interfaces(tmp_
         for r in done.json["summary"]
     ]
     assert compared == [("keyboard", 2, 0.5, 2.5), ("vr", 0, 1, 1)]
-    assert audit_thresholds(str(ROOT / "config" / "audit.yaml")) == Thresholds()
+    assert audit_thresholds(str(ROOT / "config" / "audit.yaml")) == AuditThresholds()
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ class Wire:
         stream = io.BytesIO()
         Image.fromarray(noise).resize((320, 240)).save(stream, "JPEG", quality=90)
         self.jpeg, self.now_s, self.free_s, self.sequence = stream.getvalue(), 1.0, 0.0, 0
-        self.feed, self.on_the_way = Feed(self._send, adapts=True), []
+        self.feed, self.on_the_way = VideoStream(self._send, adapts=True), []
 
     def _send(self, data):
         header = json.loads(data[8 : 8 + struct.unpack_from("<I", data, 4)[0]])

@@ -92,8 +92,8 @@ def test_a_leaders_joints_are_followed_and_a_far_one_is_not():
     rig = continuous()
     home = np.array(rig.now.arms[0].joint_targets_rad)
     rig.stream(0.2, Intent("left", "joints", joints_rad=tuple(home + 0.8)))
-    assert not rig.take.streamer.running
-    assert rig.take.streamer.guards(rig.clock_s) == ["left: input jump"]
+    assert not rig.take.continuous.running
+    assert rig.take.continuous.guards(rig.clock_s) == ["left: input jump"]
     rig.stream(
         1,
         lambda t: Intent(
@@ -187,7 +187,7 @@ def test_a_bad_pose_holds_the_arm_until_the_clutch_is_pressed_again(bad, guard):
     rig.stream(0.02, bad)
     rig.stream(1.5, lambda t: held_at(0.05 * t, 0, 0))
     assert tool(rig) == pytest.approx(start_m, abs=1e-4)
-    assert rig.take.streamer.guards(rig.clock_s) == [f"left: {guard}"]
+    assert rig.take.continuous.guards(rig.clock_s) == [f"left: {guard}"]
     rig.stream(0.02, Intent("left", "pose"))
     rig.stream(0.5, lambda t: held_at(0.05 * t, 0, 0))
     assert tool(rig)[0] > start_m[0] + 0.02
@@ -252,8 +252,8 @@ def test_a_leader_that_moved_during_the_stop_must_come_back_first():
 def test_a_take_that_ends_at_speed_brakes_to_rest():
     rig = continuous(max_joint_accel_rad_s2=2.0)
     rig.stream(0.5, twist((0.2, 0, 0)))
-    while rig.take.streamer.is_unfinished:
-        rig.take.streamer.step(rig.clock_s, 0.0, ending=True)
+    while rig.take.continuous.is_unfinished:
+        rig.take.continuous.step(rig.clock_s, 0.0, ending=True)
     assert speeds(rig)[24].any() and not speeds(rig)[-1].any() and rig.samples[-1][0] % 25 == 0
     assert np.abs(np.diff(speeds(rig), axis=0)).max() / 0.02 <= 2.001
 

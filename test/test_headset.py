@@ -40,16 +40,16 @@ class Wearer:
 
     def send(self, seconds, pose, squeeze=1, late=False, **fields):
         """Returns how far the tool moved, and what the console is told."""
-        streamer, start_m = self.rig.take.streamer, self.tool_m
+        continuous, start_m = self.rig.take.continuous, self.tool_m
         for n in range(1, round(seconds * 50) + 1):
             sample = tracking(
                 pose(n / 50) if callable(pose) else pose, squeeze, **self.fields | fields
             )
-            reading = self.headset.read(sample, streamer.openings, human=False, late=late)
+            reading = self.headset.read(sample, continuous.openings, human=False, late=late)
             for arm, why in reading.holds.items():
-                streamer.hold(why, self.rig.clock_s, arm)
+                continuous.hold(why, self.rig.clock_s, arm)
             self.rig.stream(0.02, *reading.intents)
-        return self.tool_m - start_m, " ".join(streamer.guards(self.rig.clock_s))
+        return self.tool_m - start_m, " ".join(continuous.guards(self.rig.clock_s))
 
     @property
     def tool_m(self):

@@ -23,7 +23,7 @@ from wsp_humanoid.control.faults import Conditions, DelayLine
 from wsp_humanoid.control.guard import Guard
 from wsp_humanoid.control.policy import Network, Policy
 from wsp_humanoid.control.predictor import Predictor
-from wsp_humanoid.control.reference import STANDING, Cue, Frame
+from wsp_humanoid.control.reference import STANDING, Cue, ReferenceFrame
 from wsp_humanoid.control.tracking import Tracker
 from wsp_humanoid.playthrough import Playthrough
 from wsp_humanoid.sim import model
@@ -34,7 +34,9 @@ LIMITS_RAD = model.limits_rad()
 
 def frame(number, x_m=0.0, z_m=0.8, yaw_rad=0.0, joints_rad=g1.DEFAULT_POSE_RAD):
     turn = (math.cos(yaw_rad / 2), 0, 0, math.sin(yaw_rad / 2))
-    return Frame(number * 20_000_000, Pose(xyz_m=(x_m, 0, z_m), quat_wxyz=turn), joints_rad)
+    return ReferenceFrame(
+        number * 20_000_000, Pose(xyz_m=(x_m, 0, z_m), quat_wxyz=turn), joints_rad
+    )
 
 
 def play(name, network, from_s=0, to_s=0, **given):
@@ -81,7 +83,7 @@ def test_a_spike_costs_its_own_frame_and_a_lasting_jump_costs_one():
         (frame(1, joints_rad=np.zeros(23)), "missing joints"),
         (frame(0), "repeated stamp"),
         (frame(-1), "out of order"),
-        (Frame(1, Pose(quat_wxyz=(0, 0, 0, 0)), g1.DEFAULT_POSE_RAD), "not a rotation"),
+        (ReferenceFrame(1, Pose(quat_wxyz=(0, 0, 0, 0)), g1.DEFAULT_POSE_RAD), "not a rotation"),
     ],
 )
 def test_an_implausible_frame_is_skipped_and_counted(bad, reason):

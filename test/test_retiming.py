@@ -17,7 +17,7 @@ from wsp_core.errors import WspError
 from wsp_core.records import Pose
 from wsp_core.retiming import balance, offsets
 from wsp_core.retiming.controls import Activity, map_problems
-from wsp_core.retiming.gates import Keeper
+from wsp_core.retiming.gates import GateMonitor
 from wsp_core.retiming.lanes import at_every_tick, lanes_sha256, split
 from wsp_core.retiming.marks import find_marks
 from wsp_core.retiming.qualification import judge, replay
@@ -137,7 +137,7 @@ class Drawer:
 
 def gated(is_open, slip_m=0.0, **changes):
     gate, marks = GATE.model_copy(update=changes), Marks(lifted=10, descent=20, release=40)
-    return retime(IN_TURN, 0, Keeper(gate, marks, Drawer(is_open, slip_m)))
+    return retime(IN_TURN, 0, GateMonitor(gate, marks, Drawer(is_open, slip_m)))
 
 
 def test_a_dip_restarts_the_count_and_the_drawer_is_checked_again_before_the_descent():

@@ -16,7 +16,7 @@ from wsp_core.errors import Refusal, WspError
 from wsp_core.inputs.joysticks import JoyMapping, Joystick
 from wsp_core.io.documents import read_document
 from wsp_core.robot_config import RobotConfig
-from wsp_core.takes import Settings
+from wsp_core.takes import TakeSettings
 from wsp_data.media.alignment import align, slow_spells
 from wsp_data.media.pixels import plain_pixels
 from wsp_sim.robots import configured
@@ -126,7 +126,7 @@ def test_the_gamepad_mapping():
     joystick = Joystick(read_document(find_config("joy", "gamepad"), JoyMapping, ""))
 
     def read(axes, buttons=(0,) * 8):
-        return joystick.read(axes, buttons, ["left", "right"], Settings(), True)[0]
+        return joystick.read(axes, buttons, ["left", "right"], TakeSettings(), True)[0]
 
     assert read([0.1, 0, 1, 0, 0, 1, 0, 0]).is_neutral
     pushed = read([1, 0.56, 1, 0, 0, -1, 0, 0], [0, 0, 0, 1])

@@ -36,7 +36,7 @@ def test_any_mix_of_commands_and_undos_equals_the_commands_that_stand(actions):
             standing.pop()
         else:
             with pytest.raises(WspError, match="nothing to undo"):
-                rig.take.last_mark()
+                rig.take.last_checkpoint()
     assert final_state(rig, []) == final_state(Rig(frame=7, backend=BACKEND), standing)
     assert "fail" not in {verdict.status for verdict in rig.verdicts}
 

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from support import robotwin
 from support.physics import Rig
 from support.product import ALL_COMMANDS, SMALL
-from wsp_core.control.commands import MOTIONS
+from wsp_core.control.commands import COMMANDS
 
 STEPS = {"planar": 0.06, "vertical": 0.02, "rotation": math.radians(8)}
 
@@ -33,7 +33,7 @@ def turn(pose):
 def test_each_command_lands_where_it_was_sent_and_passes(backend, arm):
     rig = Rig(backend=backend)
     for name in ALL_COMMANDS:
-        result, motion = rig.do(arm, name), MOTIONS[name]
+        result, motion = rig.do(arm, name), COMMANDS[name]
         before, after = result.before.arm(arm), result.after.arm(arm)
         shift_m = np.subtract(after.tool_pose.xyz_m, before.tool_pose.xyz_m)
         turn_rad = (turn(before.tool_pose).inv() * turn(after.tool_pose)).as_rotvec()

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from wsp.backends import Source
+from wsp.backends import ReferenceEpisode
 from wsp.session.open_take import OpenTake
-from wsp.session.take_setup import stage_take
+from wsp.session.take_setup import set_up_take
 from wsp_core.episodes import Episode
 from wsp_core.records import Command
 from wsp_core.robot import CameraChoice
 from wsp_core.safety.interlock import Interlock
-from wsp_core.takes import Settings
+from wsp_core.takes import TakeSettings
 from wsp_core.validation.thresholds import Thresholds
 from wsp_data.export.task3.live import LiveJudge
 from wsp_sim.robots import widowx
@@ -56,7 +56,7 @@ class BlindBackend:
         return {}
 
     def source(self, episode_id):
-        return Source(self._episode, None, self._actions)
+        return ReferenceEpisode(self._episode, None, self._actions)
 
     def annotate(self, source):
         return "", False
@@ -70,11 +70,11 @@ class Rig:
 
     def __init__(self, task="stack_blocks_two", seed=0, frame=0, backend=None, **settings):
         backend = backend or BlindBackend(task, seed)
-        stage = stage_take(
+        stage = set_up_take(
             backend,
             f"{task}__{seed:06d}",
             frame,
-            settings=Settings(**settings),
+            settings=TakeSettings(**settings),
             frame_ticks=25,
             after_ns=0,
         )
@@ -114,14 +114,14 @@ class Rig:
 
     def stream(self, seconds, *intents):
         """Each intent, or function from time to intent, is heard at every sample."""
-        streamer, start_s = self.take.streamer, self.clock_s
+        continuous, start_s = self.take.continuous, self.clock_s
         for _ in range(round(seconds * 50)):
             for intent in intents:
-                streamer.hear(
+                continuous.hear(
                     intent(self.clock_s - start_s) if callable(intent) else intent, self.clock_s
                 )
             self.clock_s += 0.02
-            if streamer.running and (result := streamer.step(self.clock_s, 0.0)):
+            if continuous.running and (result := continuous.step(self.clock_s, 0.0)):
                 self.results.append(result)
                 self.verdicts.append(self._judge.verdict(result))
 

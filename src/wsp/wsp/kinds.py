@@ -8,8 +8,8 @@ from typing import Any, Protocol
 from wsp.backends import Values
 from wsp_core import topics
 from wsp_data.bags.reader import Bag
-from wsp_data.review.episode import Reel
-from wsp_data.sources.episode_data import Clip, Cut
+from wsp_data.review.episode import ReviewEpisode
+from wsp_data.sources.episode_data import EpisodeData, Sampling
 
 _READERS = {topics.HUMANOID_TAKE: "wsp.workflows.humanoid.stored"}
 
@@ -24,9 +24,9 @@ class OtherTake(Protocol):
 
     def replay(self) -> dict[str, Any]: ...
 
-    def reel(self) -> Reel: ...
+    def reel(self) -> ReviewEpisode: ...
 
-    def clip(self, cut: Cut, values: Values, say: Callable[[str], None]) -> Clip: ...
+    def clip(self, cut: Sampling, values: Values, say: Callable[[str], None]) -> EpisodeData: ...
 
 
 def open_other_take(path: Path) -> OtherTake | None:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
 
 from wsp_console.operator.webxr import XrSample
-from wsp_core.control.commands import MOTIONS
+from wsp_core.control.commands import COMMANDS
 from wsp_core.errors import WspError
 from wsp_core.records import ArmDrive
 
@@ -15,7 +15,7 @@ MAX_MESSAGE_BYTES = 16 * 1024
 _OBJECT = TypeAdapter(dict[str, object])
 _BY_KEY = {
     spelling.lower(): name
-    for name, motion in MOTIONS.items()
+    for name, motion in COMMANDS.items()
     for code in motion.key_codes
     for spelling in (code, code.removeprefix("Key"))
 }
@@ -102,4 +102,4 @@ def parse_request(text: str | bytes, kind: str | None = None) -> Request:
 
 
 def key_bindings() -> str:
-    return json.dumps({code: name for name, m in MOTIONS.items() for code in m.key_codes})
+    return json.dumps({code: name for name, m in COMMANDS.items() for code in m.key_codes})

@@ -24,7 +24,7 @@ class Task3Keys(Protocol):
     def of_result(self, result: CommandResult, info: TakeInfo) -> Json: ...
 
 
-class Backend(Protocol):
+class Graph(Protocol):
     """The graph. Each method raises `WspError` with a message for the operator."""
 
     async def tasks(self, *, details: bool = False) -> list[TaskListing]: ...
@@ -55,7 +55,7 @@ class Backend(Protocol):
         """Returns it as it was sent, with its sender and number."""
 
 
-class Shelf(Protocol):
+class TakeStore(Protocol):
     """The takes on disk, by their ids."""
 
     output_root: Path

@@ -21,7 +21,7 @@ SourceType = Literal["human_teleoperation", "scripted"]
 EndState = Literal["finished", "interrupted", "discarded"]
 
 
-class Settings(StepSizes, Injection):
+class TakeSettings(StepSizes, Injection):
     runtime_execution_mode: ExecutionMode = "physical_drive_target"
     screen_step_px: float = 24.0
     down_sample: int = 3
@@ -55,7 +55,7 @@ class TakeInfo(Record):
     robot: Robot
     table_height_m: float
     renderer: str
-    settings: Settings
+    settings: TakeSettings
     versions: dict[str, str]
 
     @property

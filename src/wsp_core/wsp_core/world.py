@@ -25,7 +25,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Survey:
+class FrameState:
     """Measured state that is read once a frame. Keys are arm names."""
 
     tool_poses: dict[str, Pose]
@@ -33,6 +33,9 @@ class Survey:
     contacts: dict[str, tuple[Contact, ...]]
     cameras: tuple[CameraState, ...]
     success: bool | None
+
+
+Survey = FrameState  # Its name in the first release.
 
 
 class Kinematics(Protocol):
@@ -72,7 +75,7 @@ class World(Protocol):
 
     def sample(self) -> Sample: ...
 
-    def survey(self) -> Survey: ...
+    def survey(self) -> FrameState: ...
 
     def render(self, camera: str) -> RgbImage: ...
 

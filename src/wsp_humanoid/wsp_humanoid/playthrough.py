@@ -11,7 +11,7 @@ from wsp_core.clock import TICK_NS, TICK_S
 from wsp_humanoid.bodies import BodyFrame
 from wsp_humanoid.control.faults import Conditions
 from wsp_humanoid.control.policy import Network
-from wsp_humanoid.control.reference import Fit, Frame
+from wsp_humanoid.control.reference import Fit, ReferenceFrame
 from wsp_humanoid.control.tracking import Body, Score, Step, Tracker
 from wsp_humanoid.motions.files import Motion
 
@@ -32,7 +32,9 @@ class Playthrough:
 
             self._retargeter = Retargeter()
 
-    def steps(self, heard: Callable[[Frame | BodyFrame], None] = lambda _: None) -> Iterator[Step]:
+    def steps(
+        self, heard: Callable[[ReferenceFrame | BodyFrame], None] = lambda _: None
+    ) -> Iterator[Step]:
         """From tick 0 until the robot has stood still again, or has fallen."""
         frames = self._motion.frames()
         upcoming, step = next(frames, None), self.tracker.last
@@ -49,9 +51,11 @@ class Playthrough:
             step = self.tracker.step()
             self._control_s += time.perf_counter() - began_s
 
-    def _offer(self, frame: Frame | BodyFrame, heard: Callable[[Frame | BodyFrame], None]) -> None:
+    def _offer(
+        self, frame: ReferenceFrame | BodyFrame, heard: Callable[[ReferenceFrame | BodyFrame], None]
+    ) -> None:
         heard(frame)
-        if isinstance(frame, Frame):
+        if isinstance(frame, ReferenceFrame):
             self.tracker.hear(frame)
             self._fits += [frame.fit] if frame.fit else []
         elif retargeted := self._retargeter.follow(frame):

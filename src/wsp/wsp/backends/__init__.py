@@ -16,7 +16,7 @@ Values = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Source:
+class ReferenceEpisode:
     episode: Episode
     video: Path
     actions: Vector  # One for each of the episode's rows.
@@ -31,9 +31,9 @@ class Backend(Protocol):
 
     def tasks(self, *, details: bool) -> list[TaskListing]: ...
 
-    def source(self, episode_id: str) -> Source: ...
+    def source(self, episode_id: str) -> ReferenceEpisode: ...
 
-    def annotate(self, source: Source) -> tuple[str, bool]:
+    def annotate(self, source: ReferenceEpisode) -> tuple[str, bool]:
         """The episode's annotation file, or "", and whether this call made it."""
 
     def build(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wsp.backends import Source, Values, camera_choice
+from wsp.backends import ReferenceEpisode, Values, camera_choice
 from wsp_core.episodes import (
     Episode,
     ListedEpisode,
@@ -62,7 +62,7 @@ class EmbeddedBackend:
     def _files(self, task: str, index: int) -> EpisodeFiles:
         return EpisodeFiles(self._root / "data" / task / CONFIG, index)
 
-    def source(self, episode_id: str) -> Source:
+    def source(self, episode_id: str) -> ReferenceEpisode:
         name, index = parse_episode_id(episode_id)
         task = find_task(name, index)
         files = self._files(task.name, index)
@@ -85,9 +85,9 @@ class EmbeddedBackend:
             video_fps=float(ROW_FPS),
             scripted=True,
         )
-        return Source(episode, files.video, actions)
+        return ReferenceEpisode(episode, files.video, actions)
 
-    def annotate(self, source: Source) -> tuple[str, bool]:
+    def annotate(self, source: ReferenceEpisode) -> tuple[str, bool]:
         """There is nothing to write. But a take is opening, and may be one of a run."""
         task, index = source.episode.task, source.episode.index
         if self._asked == (task, index - 1) and index + 1 < EPISODES_PER_TASK:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from wsp.backends import Source, Values, camera_choice
+from wsp.backends import ReferenceEpisode, Values, camera_choice
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.episodes import episode_id as id_of
 from wsp_core.errors import WspError
@@ -83,7 +83,7 @@ class RoboTwinBackend:
     def _annotation_file(self, name: str) -> Path:
         return self.annotation_root / f"{name}.json"
 
-    def source(self, episode_id: str) -> Source:
+    def source(self, episode_id: str) -> ReferenceEpisode:
         name, index = parse_episode_id(episode_id)
         asked = id_of(name, index)
         if not self._annotation_file(asked).exists():
@@ -105,7 +105,7 @@ class RoboTwinBackend:
         episode = self._describe(annotation, files, video, scripted)
         if episode.episode_id != asked:
             episode = episode.model_copy(update={"alias": asked})
-        return Source(episode, video, annotation.actions)
+        return ReferenceEpisode(episode, video, annotation.actions)
 
     def _describe(
         self, annotation: Annotation, files: EpisodeFiles | None, video: Path, scripted: bool
@@ -134,7 +134,7 @@ class RoboTwinBackend:
                 write_episode_video(made, file.frames("head_camera"))
         return made
 
-    def annotate(self, source: Source) -> tuple[str, bool]:
+    def annotate(self, source: ReferenceEpisode) -> tuple[str, bool]:
         episode = source.episode
         path = self._annotation_file(episode.episode_id)
         annotation = Annotation(episode.task, episode.index, episode.instruction, source.actions)

@@ -18,14 +18,14 @@ from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_data.bags.take import load_take
 from wsp_data.export.lerobot.dataset import Dataset
-from wsp_data.export.lerobot.layout import Plan
+from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.media.video import decode_jpeg, write_video
 
 _WRITER = Path(__file__).with_name("lerobot_writer.py")
 
 
 def measure(folder: Path, *, quick: bool) -> Result:
-    plan = Plan()
+    plan = DatasetPlan()
     bag = scripted_bag(folder, 2 if quick else 100)
     start_s = time.perf_counter()
     dataset, source = (
@@ -52,7 +52,7 @@ def measure(folder: Path, *, quick: bool) -> Result:
     return Result(ours_s, _encoding_s(folder, plan), 1.3, details | {"baseline": "encoding alone"})
 
 
-def _lerobot_s(python: str, folder: Path, plan: Plan) -> dict[str, float]:
+def _lerobot_s(python: str, folder: Path, plan: DatasetPlan) -> dict[str, float]:
     done = subprocess.run(
         [python, "-I", _WRITER, folder, str(plan.crf), str(plan.keyframe_every)],
         env={"HF_HUB_OFFLINE": "1", "HOME": str(folder)},
@@ -66,7 +66,7 @@ def _lerobot_s(python: str, folder: Path, plan: Plan) -> dict[str, float]:
     return dict(json.loads(done.stdout.strip().rpartition("\n")[2]))
 
 
-def _encoding_s(folder: Path, plan: Plan) -> float:
+def _encoding_s(folder: Path, plan: DatasetPlan) -> float:
     start_s = time.perf_counter()
     for camera in (folder / "frames").iterdir():
         frames = (decode_jpeg(path.read_bytes()) for path in sorted(camera.iterdir()))

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from wsp.bench import Result
-from wsp.bench.teleop import Session, memory_mb, teleop
+from wsp.bench.teleop import RunningTeleop, memory_mb, teleop
 
 # With small pictures, whatever grows has the least to hide behind.
 _FLAGS = ("--cameras", "head_camera", "--head-camera-size", "64x48")
@@ -23,7 +23,7 @@ def _steps(count: int) -> list[str]:
     return ["lift", "delift"] * (count // 2)
 
 
-def _resident_mb(session: Session) -> dict[str, int]:
+def _resident_mb(session: RunningTeleop) -> dict[str, int]:
     return {name: memory_mb(node.pid, "VmRSS") for name, node in session.nodes().items()}
 
 

@@ -22,7 +22,7 @@ EPISODE_ID = "stack_blocks_two__000000"
 _ROUND = ("lift", "right", "roll_pos", "close", "open", "roll_neg", "left", "delift")
 
 
-class Session:
+class RunningTeleop:
     def __init__(self, pid: int, socket: aiohttp.ClientWebSocketResponse) -> None:
         self.ready_s = time.perf_counter()
         self._process = psutil.Process(pid)
@@ -81,7 +81,7 @@ def there_and_back(count: int) -> list[str]:
 
 
 @asynccontextmanager
-async def teleop(folder: Path, *flags: str) -> AsyncIterator[Session]:
+async def teleop(folder: Path, *flags: str) -> AsyncIterator[RunningTeleop]:
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "wsp", "teleop", "--port", "0", "--episode-id", EPISODE_ID),
         *("--bag-root", folder / "bags", "--output-root", folder / "out", "--robotwin-root", ""),
@@ -97,7 +97,7 @@ async def teleop(folder: Path, *flags: str) -> AsyncIterator[Session]:
             output += line.decode()
         page, _, query = re.findall(r"console is at (\S+)", output)[0].partition("?")
         async with aiohttp.ClientSession() as http, http.ws_connect(f"{page}ws?{query}") as socket:
-            yield Session(process.pid, socket)
+            yield RunningTeleop(process.pid, socket)
     finally:
         if process.returncode is None:
             process.terminate()

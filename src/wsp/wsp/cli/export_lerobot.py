@@ -14,7 +14,7 @@ from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
     from wsp.workflows.sources import Source
-    from wsp_data.export.lerobot.layout import Plan
+    from wsp_data.export.lerobot.layout import DatasetPlan
 
 _SOURCE_TYPES = {"human": "human_teleoperation", "scripted": "scripted"}
 
@@ -56,9 +56,9 @@ def register(formats: Any) -> None:
     add_runner_flags(parser)
 
 
-def _plan(arguments: argparse.Namespace, existing: "Plan | None") -> "Plan":
+def _plan(arguments: argparse.Namespace, existing: "DatasetPlan | None") -> "DatasetPlan":
     from wsp_core.io.documents import read_document
-    from wsp_data.export.lerobot.layout import Plan
+    from wsp_data.export.lerobot.layout import DatasetPlan
     from wsp_data.sources.foreign_bag import TopicMapping
 
     if not 0 <= (arguments.crf or 0) <= 51:
@@ -81,7 +81,7 @@ def _plan(arguments: argparse.Namespace, existing: "Plan | None") -> "Plan":
         for key, value in (asked | cut).items():
             if (have := getattr(existing if key in asked else existing.cut, key)) != value:
                 raise WspError(f"the dataset's {key} is {have or 'unset'}: use another --out")
-    plan = existing or Plan.model_validate(
+    plan = existing or DatasetPlan.model_validate(
         {"crf": 30 if arguments.codec == "av1" else 21, **asked, "cut": {"gaze": True, **cut}}
     )
     if arguments.mapping:

@@ -11,7 +11,7 @@ from wsp.settings.parameters import PARAMETERS
 from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
-    from wsp.releases.building import Order
+    from wsp.releases.building import ReleaseJob
     from wsp_data.export.releases.records import Pictures, Release
 
 _MOST_BINS = 1000
@@ -73,13 +73,13 @@ def _pictures(arguments: argparse.Namespace, preset: str) -> "Pictures | None":
     return None if arguments.no_video else pictures
 
 
-def _order(arguments: argparse.Namespace) -> "Order":
-    from wsp.releases.building import Order
+def _order(arguments: argparse.Namespace) -> "ReleaseJob":
+    from wsp.releases.building import ReleaseJob
     from wsp.releases.demonstrations import find_demonstrations
     from wsp.releases.gates import read_gates
     from wsp_core.io.files import sha256
     from wsp_data.export.releases.folder import SUMS_FILE
-    from wsp_data.export.releases.records import Request
+    from wsp_data.export.releases.records import ReleaseRequest
     from wsp_sim.tasks.built_in import EPISODES_PER_TASK, find_task
 
     for name, least in (("episodes", 1), ("attempts", 1), ("seed", 0), ("shuffle_seed", 0)):
@@ -97,7 +97,7 @@ def _order(arguments: argparse.Namespace) -> "Order":
         raise WspError(f"{earlier} never changes: choose an --out outside it")
     task, values = find_task(arguments.task, 0).name, common.parameter_values(arguments)
     sources = find_demonstrations(arguments.sources) if arguments.sources else []
-    request = Request(
+    request = ReleaseRequest(
         task=task,
         quotas=tuple(_quotas(arguments)),
         seed=arguments.seed,
@@ -111,7 +111,7 @@ def _order(arguments: argparse.Namespace) -> "Order":
         gate=read_gates(arguments.gates).get(task),
         pictures=_pictures(arguments, str(values["render_preset"])),
     )
-    return Order(request, sources, earlier, out, bool(values["software_render"]))
+    return ReleaseJob(request, sources, earlier, out, bool(values["software_render"]))
 
 
 def run(arguments: argparse.Namespace) -> common.Outcome:

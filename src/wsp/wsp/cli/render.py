@@ -13,7 +13,7 @@ from wsp.settings.parameters import PARAMETERS
 from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
-    from wsp.workflows.rendering import Studio
+    from wsp.workflows.rendering import OfflineRenderer
     from wsp_data.bags.take import RecordedTake
 
 FRAME_TICKS = {"10": 25, "50/3": 15, "25": 10, "50": 5}
@@ -43,24 +43,28 @@ def add_studio_flags(parser: argparse.ArgumentParser) -> None:
     common.add_world_flags(parser, "render_preset")
 
 
-def open_studio(take: "RecordedTake", arguments: argparse.Namespace, names: list[str]) -> "Studio":
+def open_studio(
+    take: "RecordedTake", arguments: argparse.Namespace, names: list[str]
+) -> "OfflineRenderer":
     from wsp.backends import backend_of_take, camera_choice
-    from wsp.workflows.rendering import Studio
+    from wsp.workflows.rendering import OfflineRenderer
 
     size = PARAMETERS["head_camera_size"].check(arguments.size or "auto")
     cameras = {"cameras": ",".join(names), "head_camera_size": size, "wrist_camera_size": size}
     values = common.parameter_values(arguments) | cameras
     backend = backend_of_take(take.info, values, common.say, pictures=True)
-    return Studio(take, backend, camera_choice(values))
+    return OfflineRenderer(take, backend, camera_choice(values))
 
 
 def _render(arguments: argparse.Namespace, job: tuple[Path, list[str], Path]) -> dict[str, Any]:
-    from wsp.workflows.rendering import Wanted, render_cameras
+    from wsp.workflows.rendering import RenderOptions, render_cameras
     from wsp_data.bags.take import load_take
 
     bag, names, folder = job
     studio = open_studio(load_take(bag), arguments, names)
-    wanted = Wanted(FRAME_TICKS[arguments.fps], arguments.crf, arguments.masks, arguments.depth)
+    wanted = RenderOptions(
+        FRAME_TICKS[arguments.fps], arguments.crf, arguments.masks, arguments.depth
+    )
     with closing(studio.world):
         return render_cameras(studio, names, folder, wanted)
 

@@ -24,12 +24,12 @@ def register(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> Outcome:
     import tempfile
 
-    from wsp.workflows.reviewing import open_shelf, publish
+    from wsp.workflows.reviewing import open_review, publish
     from wsp_console.server.review import serve
     from wsp_data.review.site import Site
 
     port, title = int(PARAMETERS["port"].check(arguments.port)), arguments.path.resolve().name
-    shelf, problems = open_shelf(arguments.path, arguments.mapping)
+    shelf, problems = open_review(arguments.path, arguments.mapping)
     if arguments.publish:
         episodes = publish(title, shelf, problems, arguments.publish.absolute())["episodes"]
         faults = [p for e in episodes for video in e["videos"].values() for p in video["problems"]]

@@ -13,14 +13,14 @@ from wsp.ros.client import GraphClient
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime, run_node
 from wsp.ros.serving import follow_pictures, page_served, serve_until_stopped
 from wsp.settings.parameters import DEFAULT_EPISODE_ID
-from wsp.workflows.take_store import DiskShelf
-from wsp_console.operator.command_log import Log
+from wsp.workflows.take_store import DiskTakeStore
+from wsp_console.operator.command_log import CommandLog
 from wsp_console.operator.options import Options
-from wsp_console.operator.requests import Desk
-from wsp_console.operator.state import Board
+from wsp_console.operator.requests import TeleopRequestHandler
+from wsp_console.operator.state import ConsoleState
 from wsp_console.protocol import Request
 from wsp_console.server.routes import Routes
-from wsp_console.video.operator_link import Link
+from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.stream import View
 from wsp_core import topics
 from wsp_core.episodes import episode_id
@@ -33,7 +33,7 @@ from wsp_data.bags.take import load_take
 from wsp_data.export.task3.live_keys import LiveKeys
 
 
-def _follow_commands(client: GraphClient, board: Board) -> None:
+def _follow_commands(client: GraphClient, board: ConsoleState) -> None:
     tasks: set[asyncio.Task[None]] = set()
 
     async def on_undo(undo: Any) -> None:
@@ -41,7 +41,7 @@ def _follow_commands(client: GraphClient, board: Board) -> None:
         log = board.log
         if undo.number > log.received:  # A take that goes on from an earlier run.
             take = await asyncio.to_thread(load_take, Path(board.recorder.bag))
-            log = Log(take.results, take.verdicts)
+            log = CommandLog(take.results, take.verdicts)
         board.show_log(log.up_to(undo.number), undo.undos)
 
     def relay_undo(undo: Any) -> None:
@@ -68,7 +68,7 @@ def _follow_commands(client: GraphClient, board: Board) -> None:
     )
 
 
-def _follow_link(client: GraphClient, link: Link) -> None:
+def _follow_link(client: GraphClient, link: ConsoleLink) -> None:
     def on_view(kind: str, message: Any) -> None:
         view = View(
             take_id=message.take_id,
@@ -90,7 +90,7 @@ def _follow_link(client: GraphClient, link: Link) -> None:
     )
 
 
-async def _first_take(desk: Desk, runtime: Runtime, queue: list[Entry]) -> None:
+async def _first_take(desk: TeleopRequestHandler, runtime: Runtime, queue: list[Entry]) -> None:
     """An episode that the user named must be there. A checkout may well lack the usual one."""
     found = [episode_id(t.task, e.index) for t in await desk.backend.tasks() for e in t.episodes]
     known = {name.lower() for name in found}
@@ -114,17 +114,17 @@ async def _first_take(desk: Desk, runtime: Runtime, queue: list[Entry]) -> None:
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
     options, path = Options.model_validate(runtime.values), runtime.values["queue"]
     queue = parse_queue(read_text(Path(path).expanduser()), path) if path else []
-    with closing(DiskShelf(runtime.values)) as shelf, closing(GraphClient(runtime)) as client:
+    with closing(DiskTakeStore(runtime.values)) as shelf, closing(GraphClient(runtime)) as client:
         idle = {"episode_id": options.episode_id, "frame_id": options.frame_id, "output_dir": None}
-        board = Board(LiveKeys(shelf.output_root), idle)
+        board = ConsoleState(LiveKeys(shelf.output_root), idle)
         injection, limit_ms = (
             Injection.model_validate(runtime.values),
             shelf.thresholds.max_delay_ms,
         )
-        board.link = Link(board.audience, injection, limit_ms, client.report)
+        board.link = ConsoleLink(board.audience, injection, limit_ms, client.report)
         if injection.injected:
             runtime.warn(f"injecting {injection.injected}")
-        desk = Desk(client, shelf, board, options, queue)
+        desk = TeleopRequestHandler(client, shelf, board, options, queue)
         async with page_served(runtime, listener, desk, Routes(desk).table()):
             follow_pictures(client, board)
             _follow_commands(client, board)

@@ -15,10 +15,10 @@ from sensor_msgs.msg import CompressedImage, JointState
 from wsp_msgs import msg, srv
 
 from wsp.recording import messages
-from wsp.ros.bridge import Bridge
+from wsp.ros.bridge import AsyncNode
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
 from wsp.ros.serving import app_served, serve_until_stopped
-from wsp.workflows.humanoid.take_store import HumanoidShelf
+from wsp.workflows.humanoid.take_store import HumanoidTakeStore
 from wsp_console.operator.humanoid import HumanoidPage
 from wsp_console.protocol import Request
 from wsp_core import topics
@@ -36,10 +36,10 @@ _ENDINGS = {"finish": topics.FINISH_TAKE, "discard": topics.DISCARD_TAKE}
 
 
 class Relay:
-    def __init__(self, runtime: Runtime, shelf: HumanoidShelf) -> None:
+    def __init__(self, runtime: Runtime, shelf: HumanoidTakeStore) -> None:
         self.page = HumanoidPage(self._carry_out, shelf.takes, shelf.review_files)
         self._headset = runtime.node.create_publisher(msg.Tracking, topics.HEADSET, 4)
-        self.bridge = bridge = Bridge(runtime, "tracker", _SERVICES)
+        self.bridge = bridge = AsyncNode(runtime, "tracker", _SERVICES)
         self._joints_rad: Any = None
         self._fit: Fit | None = None
         self._pace: deque[tuple[float, float]] = deque(maxlen=20)  # Wall and physics time.
@@ -115,7 +115,7 @@ class Relay:
 
 
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
-    with closing(HumanoidShelf(Path(runtime.values["bag_root"]).expanduser())) as shelf:
+    with closing(HumanoidTakeStore(Path(runtime.values["bag_root"]).expanduser())) as shelf:
         relay = Relay(runtime, shelf)
         with closing(relay.bridge):
             async with app_served(runtime, listener, relay.page.app):

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from wsp_msgs import msg, srv
 
-from wsp.ros.bridge import Bridge
+from wsp.ros.bridge import AsyncNode
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
 from wsp.ros.serving import follow_pictures, page_served, serve_until_stopped
 from wsp.workflows.playback import playable_take
-from wsp_console.operator.command_log import Log
-from wsp_console.operator.playback import PlaybackDesk
-from wsp_console.operator.state import Board
+from wsp_console.operator.command_log import CommandLog
+from wsp_console.operator.playback import PlaybackRequestHandler
+from wsp_console.operator.state import ConsoleState
 from wsp_console.protocol import Request
 from wsp_core import topics
 from wsp_core.records import Playback
@@ -23,7 +23,7 @@ from wsp_data.export.task3.live_keys import LiveKeys
 
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
     take = playable_take(runtime.values["bag"])
-    with closing(Bridge(runtime, "player", {topics.SET_PLAYBACK: srv.SetPlayback})) as bridge:
+    with closing(AsyncNode(runtime, "player", {topics.SET_PLAYBACK: srv.SetPlayback})) as bridge:
 
         async def steer(asked: Request) -> None:
             seek_s = -1.0 if asked.seek_s is None else asked.seek_s
@@ -31,9 +31,9 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
                 topics.SET_PLAYBACK, paused=asked.paused, rate=asked.rate, seek_s=seek_s
             )
 
-        board = Board(LiveKeys(Path()), {})
+        board = ConsoleState(LiveKeys(Path()), {})
         board.activity = "Opening the bag"
-        desk = PlaybackDesk(board, Log(take.results, take.verdicts), steer)
+        desk = PlaybackRequestHandler(board, CommandLog(take.results, take.verdicts), steer)
         async with page_served(runtime, listener, desk):
             follow_pictures(bridge, board)
             bridge.subscribe(

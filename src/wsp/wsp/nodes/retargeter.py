@@ -11,7 +11,7 @@ from wsp_core import topics
 from wsp_core.errors import Refusal
 from wsp_core.inputs.tracking import Tracking
 from wsp_humanoid import extra
-from wsp_humanoid.control.reference import Frame
+from wsp_humanoid.control.reference import ReferenceFrame
 
 # A tenth of a second at 120 Hz: a slow moment costs frames, and does not add to the delay for good.
 _POSES_QOS = QoSProfile(depth=12, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -51,7 +51,7 @@ class RetargeterNode:
         human = tracking.human and tracking.take_id == self._take_id
         self._publish(self._upper.follow(tracking, messages.captured_ns(message), human=human))
 
-    def _publish(self, frame: Frame | None) -> None:
+    def _publish(self, frame: ReferenceFrame | None) -> None:
         if frame:
             self._references.publish(messages.of_frame(frame))
 

@@ -3,12 +3,12 @@
 from contextlib import closing
 
 from wsp.ros.hardware.filming import LiveRobot
-from wsp.ros.hardware.link import Link
+from wsp.ros.hardware.link import RobotConnection
 from wsp.ros.hardware.world import RobotBackend, RobotWorld
-from wsp.ros.host import Host
+from wsp.ros.host import SessionServer
 from wsp.ros.runtime import Runtime, run_node
 from wsp.ros.streams import Streams
-from wsp.session.take_setup import read_settings
+from wsp.session.take_setup import take_settings
 from wsp.settings.configuration import robot_choice
 from wsp_core.io.documents import read_document
 from wsp_core.robot_config import RobotConfig
@@ -18,15 +18,15 @@ _PREVIEW_S = 0.05
 _MOCK_STALE_S = 1.0  # The mock shares a busy machine with everything else.
 
 
-class RobotHost(Host):
+class RobotSessionServer(SessionServer):
     def __init__(
-        self, runtime: Runtime, link: Link, world: RobotWorld, config: RobotConfig
+        self, runtime: Runtime, link: RobotConnection, world: RobotWorld, config: RobotConfig
     ) -> None:
         guarded = {"limits": config.limits, "guard_steps": True}
         super().__init__(
             runtime,
             RobotBackend(world, config, is_mock=link.is_mock),
-            read_settings(runtime.values).model_copy(update=guarded),
+            take_settings(runtime.values).model_copy(update=guarded),
             Streams(runtime.node, runtime.values["jpeg_quality"], on_hardware=True),
             world.drives,
             world.head,
@@ -50,7 +50,7 @@ class RobotHost(Host):
         self._told = cause
         if self._take and self._live:
             self._live.preview(self._take.timeline.tick)
-            self._streams.preview(self._take.timeline.glance(), {})
+            self._streams.preview(self._take.timeline.read_telemetry(), {})
 
 
 def _run(runtime: Runtime) -> None:
@@ -59,10 +59,10 @@ def _run(runtime: Runtime) -> None:
     if is_mock:
         patient = {"stale_state_s": max(_MOCK_STALE_S, config.limits.stale_state_s)}
         config = config.model_copy(update={"limits": config.limits.model_copy(update=patient)})
-    with closing(Link(runtime, is_mock=is_mock)) as link:
+    with closing(RobotConnection(runtime, is_mock=is_mock)) as link:
         world = RobotWorld(link, config, path, runtime.values["jpeg_quality"])
         try:
-            host = RobotHost(runtime, link, world, config)
+            host = RobotSessionServer(runtime, link, world, config)
             runtime.say(f"{config.name} is connected, and disarmed")
             runtime.spin()
             host.real_time.finish()

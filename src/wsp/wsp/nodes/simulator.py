@@ -1,21 +1,21 @@
 """The simulator: the take's host for a SAPIEN world."""
 
 from wsp.backends import open_backend
-from wsp.ros.host import Host
+from wsp.ros.host import SessionServer
 from wsp.ros.runtime import Runtime, run_node
 from wsp.ros.simulated_head import SimulatedHead
 from wsp.ros.streams import Streams
-from wsp.session.take_setup import read_settings
+from wsp.session.take_setup import take_settings
 from wsp_core.safety.interlock import Interlock
 
 
 def _run(runtime: Runtime) -> None:
-    settings = read_settings(runtime.values)
+    settings = take_settings(runtime.values)
     head = SimulatedHead(runtime.values)
     backend = open_backend(runtime.values, runtime.say)
     runtime.say(f"rendering {backend.renderer}")
     streams = Streams(runtime.node, runtime.values["jpeg_quality"])
-    host = Host(runtime, backend, settings, streams, Interlock(), head)
+    host = SessionServer(runtime, backend, settings, streams, Interlock(), head)
     host.listen_for_stop(runtime.node)
     runtime.spin()
     host.real_time.finish()

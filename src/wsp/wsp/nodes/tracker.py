@@ -13,7 +13,7 @@ from rosgraph_msgs.msg import Clock
 from wsp_msgs import msg, srv
 
 from wsp.recording import humanoid_messages as messages
-from wsp.recording.humanoid import INPUTS, OUTPUTS, Recording, bag_root
+from wsp.recording.humanoid import INPUTS, OUTPUTS, HumanoidRecording, bag_root
 from wsp.recording.interfaces import message_class
 from wsp.recording.messages import header
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
@@ -42,7 +42,7 @@ class TrackerNode:
         runtime.say(f"recording to {bag_root(values)}")
         recover_crashed(bag_root(values), runtime.say)
         self._renderer = setting.renderer(values, runtime.say)
-        self._recording: Recording | None = None
+        self._recording: HumanoidRecording | None = None
         self._earlier_ns = range(0)  # The stamps of the take before.
         self._due_s = 0.0
         self._publishers = {}
@@ -73,7 +73,7 @@ class TrackerNode:
         self._world = setting.build_world(info.start_pose_rad, info.camera)
         self._tracker = Tracker(self._world, self._network, conditions)
         try:
-            recording = Recording(info, values, self._publish)
+            recording = HumanoidRecording(info, values, self._publish)
             recording.add(self._tracker.last, self._world.render)
         except OSError as error:
             raise WspError(f"cannot write the bag ({error}): check --bag-root") from error
@@ -119,7 +119,7 @@ class TrackerNode:
             with self._writing():
                 self._step(self._recording)
 
-    def _step(self, recording: Recording) -> None:
+    def _step(self, recording: HumanoidRecording) -> None:
         step = self._tracker.step()
         recording.add(step, self._world.render)
         self._clock.publish(Clock(clock=header(recording.info.stamp_ns(step.tick)).stamp))

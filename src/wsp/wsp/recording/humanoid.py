@@ -53,7 +53,7 @@ def bag_root(values: Values) -> Path:
     return writable_folder(Path(values["bag_root"]).expanduser().absolute(), "--bag-root")
 
 
-class Recording:
+class HumanoidRecording:
     """Writing raises OSError. What was flushed, every half second, then stays as after a crash."""
 
     def __init__(

@@ -12,7 +12,7 @@ from wsp_core.records import Pose
 from wsp_core.topics import BODY_POSES, REFERENCE, WORLD_FRAME
 from wsp_humanoid import g1
 from wsp_humanoid.bodies import BodyFrame
-from wsp_humanoid.control.reference import Frame
+from wsp_humanoid.control.reference import ReferenceFrame
 from wsp_humanoid.control.tracking import Step
 from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo
 
@@ -22,11 +22,11 @@ def _pose(pose: Pose) -> Any:
     return message
 
 
-def topic_of(frame: Frame | BodyFrame) -> str:
-    return REFERENCE if isinstance(frame, Frame) else BODY_POSES
+def topic_of(frame: ReferenceFrame | BodyFrame) -> str:
+    return REFERENCE if isinstance(frame, ReferenceFrame) else BODY_POSES
 
 
-def of_frame(frame: Frame | BodyFrame) -> Any:
+def of_frame(frame: ReferenceFrame | BodyFrame) -> Any:
     stamp = header(frame.stamp_ns, WORLD_FRAME)
     if isinstance(frame, BodyFrame):
         poses = [_pose(pose) for pose in frame.poses.values()]
@@ -49,11 +49,13 @@ def captured_ns(message: Any) -> int:
     return stamp_ns(message) or time.time_ns()
 
 
-def to_frame(message: Any) -> Frame:
+def to_frame(message: Any) -> ReferenceFrame:
     """Joints may come in any order. With one missing, the guard skips the frame."""
     given = dict(zip(message.joint_names, message.joints_rad, strict=False))
     joints_rad = np.array([given[name] for name in g1.JOINT_NAMES if name in given])
-    return Frame(captured_ns(message), Pose.model_validate(message.root), joints_rad, message.human)
+    return ReferenceFrame(
+        captured_ns(message), Pose.model_validate(message.root), joints_rad, message.human
+    )
 
 
 def to_body_frame(message: Any) -> BodyFrame:

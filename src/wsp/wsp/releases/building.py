@@ -8,8 +8,8 @@ from pathlib import Path
 from wsp.jobs.runner import Runner
 from wsp.releases import filming
 from wsp.releases.demonstrations import Demonstration
-from wsp.releases.filling import Filler
-from wsp.releases.trials import Workshop
+from wsp.releases.filling import BinSampler
+from wsp.releases.trials import TrialCache
 from wsp.settings.installation import versions
 from wsp_core.errors import WspError
 from wsp_core.io.files import is_locked, locked, staged, sync, writable_folder, write_whole
@@ -21,22 +21,22 @@ from wsp_data.export.lerobot.dataset import Dataset, read_evidence
 from wsp_data.export.lerobot.episode import Encoded, Video, link_or_copy
 from wsp_data.export.releases import folder
 from wsp_data.export.releases.controls_file import load_controls
-from wsp_data.export.releases.records import Provenance, Release, Request
+from wsp_data.export.releases.records import Provenance, Release, ReleaseRequest
 from wsp_sim.tasks.built_in import CONFIG, TASKS
 
 _PARTS = ("controls", "data", "meta", "videos", ".pending", folder.CARD_FILE)
 
 
 @dataclass(frozen=True)
-class Order:
-    request: Request
+class ReleaseJob:
+    request: ReleaseRequest
     sources: Sequence[Demonstration]
     earlier: Path | None
     out: Path
     software: bool
 
 
-def finished_release(order: Order) -> Release | None:
+def finished_release(order: ReleaseJob) -> Release | None:
     """The one that the folder has already, if it is the one asked for."""
     out = order.out
     if (out / folder.SUMS_FILE).is_file() and folder.is_release(out):
@@ -53,7 +53,7 @@ def finished_release(order: Order) -> Release | None:
 
 
 def build(
-    order: Order, start_runner: Callable[[Path], Runner], say: Callable[[str], None]
+    order: ReleaseJob, start_runner: Callable[[Path], Runner], say: Callable[[str], None]
 ) -> Release:
     request, out, work = order.request, order.out, order.out / folder.WORK_FOLDER
     if release := finished_release(order):
@@ -66,9 +66,9 @@ def build(
         if release := finished_release(order):
             return release
         work.mkdir(exist_ok=True)
-        workshop = Workshop(work, request.task, request.gate)
+        workshop = TrialCache(work, request.task, request.gate)
         with start_runner(work) as runner:
-            filler = Filler(request, workshop, runner, say)
+            filler = BinSampler(request, workshop, runner, say)
             if earlier:
                 filler.reuse(earlier)
             filler.fill(order.sources)
@@ -77,12 +77,12 @@ def build(
             if order.earlier and earlier:
                 _bring_along(order.earlier, earlier, workshop, films)
             to_shoot = [film for film in films.values() if not film.folder.exists()]
-            list(runner.map(filming.Film.shoot, to_shoot, "film"))
+            list(runner.map(filming.VideoJob.shoot, to_shoot, "film"))
         _assemble(out, release, workshop, films)
     return release
 
 
-def _read_earlier(root: Path, request: Request) -> Release:
+def _read_earlier(root: Path, request: ReleaseRequest) -> Release:
     if problem := next(folder.sums_problems(root), ""):
         raise WspError(f"in {root}, {problem}: restore that release, or leave --from out")
     earlier = folder.read_release(root)
@@ -102,7 +102,7 @@ def _read_earlier(root: Path, request: Request) -> Release:
     return earlier
 
 
-def _release_of(filler: Filler, request: Request) -> Release:
+def _release_of(filler: BinSampler, request: ReleaseRequest) -> Release:
     provenance = Provenance(
         request=request,
         scene_config=CONFIG,
@@ -115,12 +115,14 @@ def _release_of(filler: Filler, request: Request) -> Release:
     return Release(provenance, episodes, filler.donors, filler.rejections)
 
 
-def _films(order: Order, release: Release, workshop: Workshop) -> dict[str, filming.Film]:
+def _films(
+    order: ReleaseJob, release: Release, workshop: TrialCache
+) -> dict[str, filming.VideoJob]:
     if (pictures := order.request.pictures) is None:
         return {}
     look = "{}x{}-{}".format(*pictures.size_px, pictures.render_preset)
     return {
-        (sha256 := trial.control_sha256): filming.Film(
+        (sha256 := trial.control_sha256): filming.VideoJob(
             trial,
             workshop.controls_path(sha256),
             workshop.folder / f"{sha256}-{look}",
@@ -133,7 +135,7 @@ def _films(order: Order, release: Release, workshop: Workshop) -> dict[str, film
 
 
 def _bring_along(
-    root: Path, earlier: Release, workshop: Workshop, films: dict[str, filming.Film]
+    root: Path, earlier: Release, workshop: TrialCache, films: dict[str, filming.VideoJob]
 ) -> None:
     """Copies and not links, so that nothing done to one release reaches the other."""
     for trial in earlier.episodes + earlier.donors:
@@ -155,7 +157,7 @@ def _bring_along(
 
 
 def _assemble(
-    out: Path, release: Release, workshop: Workshop, films: dict[str, filming.Film]
+    out: Path, release: Release, workshop: TrialCache, films: dict[str, filming.VideoJob]
 ) -> None:
     """The sums come last, and mark it as finished. With no episode it stays unfinished."""
     for part in (out / name for name in _PARTS):

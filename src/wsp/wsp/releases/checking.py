@@ -16,7 +16,7 @@ from wsp_core.retiming.controls import Controls, map_problems
 from wsp_data.export.evidence import Json
 from wsp_data.export.releases import card, folder
 from wsp_data.export.releases.controls_file import load_controls
-from wsp_data.export.releases.records import Release, Request, Trial
+from wsp_data.export.releases.records import Release, ReleaseRequest, Trial
 from wsp_data.sources.episode_data import Frames
 from wsp_data.sources.lerobot_dataset import StoredDataset
 
@@ -73,7 +73,7 @@ def _record_problems(root: Path, release: Release) -> Iterator[str]:
 @dataclass(frozen=True)
 class _Check:
     root: Path
-    request: Request
+    request: ReleaseRequest
     trial: Trial
     evidence: Json | None  # A donor has none.
     first_row: int

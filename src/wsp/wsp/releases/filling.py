@@ -4,15 +4,19 @@ from collections.abc import Callable, Sequence
 
 from wsp.jobs.runner import Runner
 from wsp.releases.demonstrations import Demonstration, Scripted
-from wsp.releases.trials import Prepared, Proposal, Workshop
+from wsp.releases.trials import Prepared, Proposal, TrialCache
 from wsp_core.errors import WspError
 from wsp_core.retiming import balance, offsets
-from wsp_data.export.releases.records import Release, Request, Trial
+from wsp_data.export.releases.records import Release, ReleaseRequest, Trial
 
 
-class Filler:
+class BinSampler:
     def __init__(
-        self, request: Request, workshop: Workshop, runner: Runner, say: Callable[[str], None]
+        self,
+        request: ReleaseRequest,
+        workshop: TrialCache,
+        runner: Runner,
+        say: Callable[[str], None],
     ) -> None:
         self.accepted: list[Trial] = []
         self.donors: list[Trial] = []

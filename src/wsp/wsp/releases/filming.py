@@ -15,22 +15,22 @@ from wsp_core.clock import EPISODE_ROW_TICKS, TICK_HZ
 from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, staged
 from wsp_core.retiming.controls import Controls
-from wsp_core.retiming.qualification import Frame, judge, replay
+from wsp_core.retiming.qualification import ReplayFrame, judge, replay
 from wsp_core.retiming.records import Gate
 from wsp_core.robot import CameraChoice
 from wsp_core.world import RgbImage, World
 from wsp_data.export.evidence import Json
 from wsp_data.export.lerobot.episode import Encoded, Video, encode
-from wsp_data.export.lerobot.layout import Plan
+from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.export.releases.controls_file import load_controls
 from wsp_data.export.releases.records import Pictures, Trial
-from wsp_data.sources.episode_data import Clip, Cut, Frames, channel_names
+from wsp_data.sources.episode_data import EpisodeData, Frames, Sampling, channel_names
 from wsp_sim.rendering import vulkan
 from wsp_sim.robots import widowx
 from wsp_sim.tasks.built_in import TASKS
 
 FPS = Fraction(TICK_HZ, EPISODE_ROW_TICKS)
-PLAN = Plan(cut=Cut(convention="next_target"))
+PLAN = DatasetPlan(cut=Sampling(convention="next_target"))
 
 _NOTE_FILE = "film.json"
 
@@ -43,11 +43,11 @@ def prepare_renderer(software: bool) -> str:
     return vulkan.prepare(say, software=software)
 
 
-def clip_of(controls: Controls, cameras: dict[str, Frames], calibration: Json) -> Clip:
+def clip_of(controls: Controls, cameras: dict[str, Frames], calibration: Json) -> EpisodeData:
     robot, origin = widowx.describe(CameraChoice()), controls.about.origin
     state = np.array([robot.to_action(row) for row in controls.frame_targets])
     channels = channel_names({arm.name: len(arm.joints) for arm in robot.arms})
-    return Clip(
+    return EpisodeData(
         instruction=TASKS[origin.task].instruction,
         robot_type=robot.name,
         fps=FPS,
@@ -74,7 +74,7 @@ def clip_of(controls: Controls, cameras: dict[str, Frames], calibration: Json) -
 
 
 def cameras_of(
-    controls: Controls, frames: Sequence[Frame], pictures: Pictures
+    controls: Controls, frames: Sequence[ReplayFrame], pictures: Pictures
 ) -> tuple[dict[str, Frames], Json]:
     """What each camera saw of a replay, and its calibration."""
     world = scene_of(controls.about.origin, pictures.size_px, pictures.render_preset)
@@ -95,14 +95,14 @@ def cameras_of(
     return {name: partial(_drawn, world, frames, name) for name in poses}, calibration
 
 
-def _drawn(world: World, frames: Sequence[Frame], camera: str) -> Iterator[RgbImage]:
+def _drawn(world: World, frames: Sequence[ReplayFrame], camera: str) -> Iterator[RgbImage]:
     for frame in frames:
         world.arrange(frame.sample)
         yield world.render(camera)
 
 
 @dataclass(frozen=True)
-class Film:
+class VideoJob:
     """An episode's videos, kept in a folder of their own until the release is put together."""
 
     trial: Trial

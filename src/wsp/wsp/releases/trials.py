@@ -12,7 +12,7 @@ from wsp.settings.installation import versions
 from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, write_whole
 from wsp_core.retiming.controls import Controls
-from wsp_core.retiming.gates import Keeper
+from wsp_core.retiming.gates import GateMonitor
 from wsp_core.retiming.marks import find_marks
 from wsp_core.retiming.offsets import start_ticks
 from wsp_core.retiming.qualification import replay
@@ -43,11 +43,11 @@ def marks_of(source: Controls, gate: Gate) -> Marks:
 
 
 def retime_gated(source: Controls, delta_ticks: int, gate: Gate, marks: Marks) -> Controls:
-    return retime(source, delta_ticks, Keeper(gate, marks, scene_of(source.about.origin)))
+    return retime(source, delta_ticks, GateMonitor(gate, marks, scene_of(source.about.origin)))
 
 
 @dataclass(frozen=True)
-class Workshop:
+class TrialCache:
     """Files are named by all that decides them, so a later run finds what it can use."""
 
     folder: Path

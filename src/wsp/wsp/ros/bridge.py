@@ -12,7 +12,7 @@ _POLL_S = 0.02
 _GONE_AFTER_S = 10.0
 
 
-class Bridge:
+class AsyncNode:
     """Spins the node in a thread, and calls subscribers back on the event loop."""
 
     def __init__(self, runtime: Runtime, peer: str, services: Mapping[str, Any]) -> None:

@@ -10,7 +10,7 @@ from std_msgs.msg import Bool
 from wsp_msgs import msg, srv
 
 from wsp.recording import messages
-from wsp.ros.bridge import Bridge
+from wsp.ros.bridge import AsyncNode
 from wsp.ros.runtime import QUIET_PUBLISHER, STREAM_QOS, Runtime
 from wsp_core import topics
 from wsp_core.episodes import Episode, TaskListing
@@ -34,7 +34,7 @@ def _stamped(record: Record, sampled_ns: int) -> Any:
     return messages.to_message(record, messages.header(sampled_ns or time.time_ns()))
 
 
-class GraphClient(Bridge):
+class GraphClient(AsyncNode):
     def __init__(self, runtime: Runtime) -> None:
         self.sender = f"{runtime.node.get_name()}-{uuid.uuid4().hex[:8]}"
         self._sequence = self._stop_count = 0

@@ -16,7 +16,7 @@ from wsp.ros.runtime import LATCHED_QOS, Runtime
 from wsp.settings.configuration import robot_choice
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S
-from wsp_core.control.commands import MOTIONS, StepSizes
+from wsp_core.control.commands import COMMANDS, StepSizes
 from wsp_core.errors import WspError
 from wsp_core.geometry import rotations
 from wsp_core.records import ArmDrive, Command, Drive
@@ -102,7 +102,7 @@ async def _arm(client: GraphClient, progress: _Progress, *, is_mock: bool, names
 
 async def _glide(client: GraphClient, command: Command, sizes: StepSizes) -> None:
     """The step's distance, as a steady velocity."""
-    motion = MOTIONS[command.name]
+    motion = COMMANDS[command.name]
     x, y, z = rotations.scaled(motion.axis, sizes.of(motion) * command.scale / _GLIDE_S)
     fields: dict[str, Any] = {"linear_m_s": (y, -x, z)}
     if motion.family in ("rotation", "gripper"):

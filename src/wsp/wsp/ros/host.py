@@ -15,18 +15,18 @@ from wsp.ros.operator_link import timing_of
 from wsp.ros.realtime import RealTime
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime
 from wsp.ros.streams import Streams
-from wsp.ros.vr_teleop import Head, Immersion
+from wsp.ros.vr_teleop import StereoHead, VrTeleop
 from wsp.session.open_take import OpenTake
-from wsp.session.take_setup import stage_take
+from wsp.session.take_setup import set_up_take
 from wsp.settings.parameters import PARAMETERS
 from wsp_core import topics
 from wsp_core.clock import TASK3_FPS, TICK_HZ
-from wsp_core.control.history import Mark
+from wsp_core.control.history import Checkpoint
 from wsp_core.control.timeline import Hardware
 from wsp_core.errors import WspError
 from wsp_core.records import Command
 from wsp_core.safety.interlock import Interlock
-from wsp_core.takes import Settings, TakeInfo
+from wsp_core.takes import TakeInfo, TakeSettings
 from wsp_core.world import World
 
 _RECORDER_DEADLINE_S = 600.0  # It may be copying a long take.
@@ -42,17 +42,17 @@ _NO_STEPS = "this take is continuous: start one in step mode"
 _NO_TAKE = "no take is open: start one first"
 
 
-class Host:
+class SessionServer:
     """Its callbacks share one group, so a command or a change of take finishes before the next."""
 
     def __init__(
         self,
         runtime: Runtime,
         backend: Backend,
-        settings: Settings,
+        settings: TakeSettings,
         streams: Streams,
         interlock: Interlock,
-        head: Head | None,
+        head: StereoHead | None,
     ) -> None:
         self._runtime = runtime
         self._backend = backend
@@ -64,7 +64,7 @@ class Host:
         node = runtime.node
         self._streams = streams
         self._interlock = interlock
-        self._immersion = Immersion(streams, head)
+        self._immersion = VrTeleop(streams, head)
         self.real_time = RealTime(runtime, streams, interlock, self._immersion)
         self._takes = node.create_publisher(msg.Take, topics.TAKE, LATCHED_QOS)
         self._undos = node.create_publisher(msg.Undo, topics.UNDOS, STREAM_QOS)
@@ -106,7 +106,7 @@ class Host:
     async def _on_command(self, message: Any, delivery: Any) -> None:
         await self._replay_for(math.inf)
         command, take = Command.model_validate(message), self._take
-        if take is None or take.streamer:
+        if take is None or take.continuous:
             self._streams.refusal_outside_take(command, _NO_STEPS if take else _NO_TAKE)
             return
         self._streams.link.unanswered = [timing_of(message, delivery, self._commanded_until_s)]
@@ -144,10 +144,10 @@ class Host:
         is_built_in = self._backend.name == "embedded"
         if mode == "continuous" and is_built_in and values["head_camera_size"] == "auto":
             cameras = camera_choice({**values, "head_camera_size": _REAL_TIME_SIZE})
-        if self._take and self._take.streamer:  # It has yet to come to rest.
+        if self._take and self._take.continuous:  # It has yet to come to rest.
             reached_ns = self._take.info.stamp_ns(self._take.timeline.tick + 2 * TICK_HZ)
             self._last_stamp_ns = max(self._last_stamp_ns, reached_ns)
-        stage = stage_take(
+        stage = set_up_take(
             self._backend,
             request.episode_id,
             request.frame_id,
@@ -201,7 +201,7 @@ class Host:
     async def _undo(self, _request: Any, response: Any) -> None:
         if (take := self._take) is None:
             raise WspError(_NO_TAKE)
-        undo = response.undo = _undo_message(take.info, take.last_mark(), take.undos + 1)
+        undo = response.undo = _undo_message(take.info, take.last_checkpoint(), take.undos + 1)
         await self._ask_recorder(self._rewind_bag, undo=undo, streams=self._streams.manifest())
         self._undos.publish(undo)
         take.undo()
@@ -258,6 +258,6 @@ class Host:
         raise WspError("the recorder does not answer: check that its node is running")
 
 
-def _undo_message(info: TakeInfo, mark: Mark, undos: int) -> Any:
+def _undo_message(info: TakeInfo, mark: Checkpoint, undos: int) -> Any:
     at = messages.header(info.stamp_ns(mark.tick))
     return msg.Undo(header=at, take_id=info.take_id, number=mark.number, undos=undos)

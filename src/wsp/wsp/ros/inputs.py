@@ -32,15 +32,15 @@ _ARMS = ("left", "right")
 
 
 @dataclass(frozen=True)
-class Heard:
+class ParsedInput:
     intents: Sequence[Intent]
     raw_json: str
     holds: Mapping[str, str] = field(default_factory=dict)  # Why, by arm, or by "" for all.
     operator_name: str = ""
 
 
-Reader = Callable[[Any, TakeInfo], Heard]
-Deliver = Callable[[str, Callable[[TakeInfo], Heard], InputTiming | None], None]
+Reader = Callable[[Any, TakeInfo], ParsedInput]
+Deliver = Callable[[str, Callable[[TakeInfo], ParsedInput], InputTiming | None], None]
 
 
 class Inputs:
@@ -94,46 +94,48 @@ class Inputs:
     def _intent(self, arm: str, source: str, **fields: Any) -> Intent:
         return Intent(arm, source, source in self._human, **fields)
 
-    def _drive(self, message: Any, info: TakeInfo) -> Heard:
+    def _drive(self, message: Any, info: TakeInfo) -> ParsedInput:
         drive = Drive.model_validate(message)
         fields = drive.model_dump(include={"frame", "arms", "hold"})
         raw_json = _raw(message, **fields, device=_parsed(drive.raw_json))
         intents, holds = intents_of_drive(drive, info.take_id), {"": drive.hold[:40]}
-        return Heard(list(intents), raw_json, holds if drive.hold else {}, drive.operator_name)
+        return ParsedInput(
+            list(intents), raw_json, holds if drive.hold else {}, drive.operator_name
+        )
 
-    def _joy(self, message: Any, info: TakeInfo) -> Heard:
+    def _joy(self, message: Any, info: TakeInfo) -> ParsedInput:
         axes, buttons, arms = (
             list(message.axes),
             list(message.buttons),
             [a.name for a in info.robot.arms],
         )
         intents = self._joystick.read(axes, buttons, arms, info.settings, "joy" in self._human)
-        return Heard(intents, _raw(message, axes=axes, buttons=buttons))
+        return ParsedInput(intents, _raw(message, axes=axes, buttons=buttons))
 
-    def _twist(self, arm: str, message: Any, info: TakeInfo) -> Heard:
+    def _twist(self, arm: str, message: Any, info: TakeInfo) -> ParsedInput:
         linear, angular = ((v.x, v.y, v.z) for v in (message.twist.linear, message.twist.angular))
         intent = self._intent(
             arm, "twist", frame=_frame(message, arm, info), linear_m_s=linear, angular_rad_s=angular
         )
-        return Heard([intent], _raw(message, linear=linear, angular=angular))
+        return ParsedInput([intent], _raw(message, linear=linear, angular=angular))
 
-    def _pose(self, arm: str, message: Any, info: TakeInfo) -> Heard:
+    def _pose(self, arm: str, message: Any, info: TakeInfo) -> ParsedInput:
         pose = Pose.model_validate(message.pose)
         intent = self._intent(arm, "pose", frame=_frame(message, arm, info), pose=pose)
         clutched = self._clutched.get(topics.arm_input(arm, "clutch"), False)
-        return Heard([intent] * clutched, _raw(message, **pose.model_dump()))
+        return ParsedInput([intent] * clutched, _raw(message, **pose.model_dump()))
 
-    def _clutch(self, arm: str, message: Any, _info: TakeInfo) -> Heard:
-        return Heard(
+    def _clutch(self, arm: str, message: Any, _info: TakeInfo) -> ParsedInput:
+        return ParsedInput(
             [self._intent(arm, "pose")] * (not message.data), one_line({"data": message.data})
         )
 
-    def _gripper(self, arm: str, message: Any, _info: TakeInfo) -> Heard:
-        return Heard(
+    def _gripper(self, arm: str, message: Any, _info: TakeInfo) -> ParsedInput:
+        return ParsedInput(
             [self._intent(arm, "gripper", gripper=message.data)], one_line({"data": message.data})
         )
 
-    def _joints(self, message: Any, info: TakeInfo) -> Heard:
+    def _joints(self, message: Any, info: TakeInfo) -> ParsedInput:
         given, intents = dict(zip(message.name, message.position, strict=False)), []
         for arm in info.robot.arms:
             names, intent = [joint.name for joint in arm.joints], self._intent(arm.name, "joints")
@@ -148,7 +150,7 @@ class Inputs:
         if not intents:
             ours = _some(info.robot.joint_names)
             raise Refusal(f"{topics.JOINT_TARGETS} has {_some(given)}: use the robot's, {ours}")
-        return Heard(intents, _raw(message, positions=given))
+        return ParsedInput(intents, _raw(message, positions=given))
 
 
 def _some(names: Collection[str]) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 from wsp_msgs import msg
 
 from wsp.recording import messages
-from wsp.ros.inputs import Heard, Inputs
+from wsp.ros.inputs import Inputs, ParsedInput
 from wsp.ros.operator_link import timing_of
 from wsp.ros.runtime import INPUT_QOS, LATCHED_QOS, Runtime, drain
 from wsp.ros.streams import Streams
-from wsp.ros.vr_teleop import Immersion
+from wsp.ros.vr_teleop import VrTeleop
 from wsp.session.open_take import OpenTake
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S, TICK_S
@@ -31,7 +31,7 @@ _LEAST_FACTOR = 0.95
 
 class RealTime:
     def __init__(
-        self, runtime: Runtime, streams: Streams, interlock: Interlock, immersion: Immersion
+        self, runtime: Runtime, streams: Streams, interlock: Interlock, immersion: VrTeleop
     ) -> None:
         self.take: OpenTake | None = None
         self._runtime = runtime
@@ -60,49 +60,49 @@ class RealTime:
             timing = timing_of(message, delivery)
             heard = self._immersion.hear(take, message, timing)
             self._hear(topics.HEADSET, lambda _: heard, timing)
-            if not (take.streamer and take.streamer.running):
+            if not (take.continuous and take.continuous.running):
                 self._immersion.show(take)
 
     def _hear(
-        self, topic: str, read: Callable[[TakeInfo], Heard], timing: InputTiming | None
+        self, topic: str, read: Callable[[TakeInfo], ParsedInput], timing: InputTiming | None
     ) -> None:
         take, now_s = self.take, self._now_s()
-        if take is None or (streamer := take.streamer) is None:
+        if take is None or (continuous := take.continuous) is None:
             return
-        was_running = streamer.running
+        was_running = continuous.running
         try:
             heard = read(take.info)
             for arm, why in heard.holds.items():
-                streamer.hold(why, now_s, arm)
+                continuous.hold(why, now_s, arm)
             for intent in heard.intents:
-                streamer.hear(intent, now_s)
+                continuous.hear(intent, now_s)
         except Refusal as error:
             if str(error) not in self._shown:
                 self._runtime.warn(str(error))
             self._shown[str(error)] = now_s + 2.0
         else:
-            streamer.operator_name = heard.operator_name or streamer.operator_name
-            if streamer.running and timing:
+            continuous.operator_name = heard.operator_name or continuous.operator_name
+            if continuous.running and timing:
                 self._streams.link.unanswered.append(timing)
-            if streamer.running and heard.raw_json:
+            if continuous.running and heard.raw_json:
                 human = any(intent.human for intent in heard.intents)
                 self._streams.raw_input(take.timeline.tick, topic, human, heard.raw_json)
-        if streamer.running and not was_running:
+        if continuous.running and not was_running:
             self._due_s, self._factor = time.monotonic(), 0.0
             self._timer.reset()
             self._tick()
 
     def _tick(self) -> None:
         take = self.take
-        if take is None or take.streamer is None or not take.streamer.running:
+        if take is None or take.continuous is None or not take.continuous.running:
             self._timer.cancel()
             return
         # To catch up on hardware would be to send it several samples' motion at once.
         on_hardware, behind_s = take.info.on_hardware, time.monotonic() - self._due_s
         if on_hardware and behind_s > _MOST_BEHIND_S:
-            take.streamer.halt()
+            take.continuous.halt()
         if behind_s > (SAMPLE_S if on_hardware else _MOST_BEHIND_S):
-            take.streamer.slipped_s += behind_s
+            take.continuous.slipped_s += behind_s
             self._due_s += behind_s
             self._lost_s += 0 if on_hardware else behind_s
         line, tick = take.timeline, take.timeline.tick
@@ -117,12 +117,12 @@ class RealTime:
             self._immersion.show(take, has_time=has_time)
         elif is_due and has_time and not line.hardware:
             camera = take.info.robot.cameras[0].name
-            self._streams.preview(line.glance(), {camera: line.world.render(camera)})
+            self._streams.preview(line.read_telemetry(), {camera: line.world.render(camera)})
         self.report()
 
     def _step(self, take: OpenTake, *, ending: bool) -> None:
-        assert take.streamer is not None
-        result = take.streamer.step(self._due_s - self._lost_s, time.time(), ending=ending)
+        assert take.continuous is not None
+        result = take.continuous.step(self._due_s - self._lost_s, time.time(), ending=ending)
         self._due_s += SAMPLE_S
         if result is not None:
             self._streams.result(result)
@@ -134,19 +134,19 @@ class RealTime:
     def finish(self) -> None:
         """Brakes, and runs on to a whole frame."""
         take, self.take, self._factor = self.take, None, 0.0
-        while take and take.streamer and take.streamer.is_unfinished:
+        while take and take.continuous and take.continuous.is_unfinished:
             self._step(take, ending=True)
 
     def _while_waiting(self) -> None:
         take = self.take
-        if take and take.streamer and not take.streamer.running and not take.info.on_hardware:
+        if take and take.continuous and not take.continuous.running and not take.info.on_hardware:
             self._streams.waiting_state(take.timeline.sample)
         self.report()
 
     def report(self) -> None:
         now_s, interlock = self._now_s(), self._interlock
-        if self.take and self.take.streamer:
-            self._shown |= dict.fromkeys(self.take.streamer.guards(now_s), now_s + _GUARD_SHOWN_S)
+        if self.take and self.take.continuous:
+            self._shown |= dict.fromkeys(self.take.continuous.guards(now_s), now_s + _GUARD_SHOWN_S)
         self._shown = {name: until_s for name, until_s in self._shown.items() if until_s > now_s}
         safety = Safety(
             stopped=interlock.stopped,

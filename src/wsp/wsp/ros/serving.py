@@ -15,13 +15,13 @@ from sensor_msgs.msg import CompressedImage
 from wsp_msgs import msg
 
 from wsp.recording import messages
-from wsp.ros.bridge import Bridge
+from wsp.ros.bridge import AsyncNode
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime
-from wsp_console.operator.state import Board
+from wsp_console.operator.state import ConsoleState
 from wsp_console.server.access import is_loopback, token_for
 from wsp_console.server.app import make_app
 from wsp_console.server.listening import address_of, hosts_of, listen
-from wsp_console.server.sockets import Clerk
+from wsp_console.server.sockets import RequestHandler
 from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_core.io.files import cache_folder
@@ -31,7 +31,7 @@ from wsp_core.takes import TakeEnd, TakeInfo
 Body = Callable[[Runtime, socket.socket], Coroutine[Any, Any, None]]
 
 
-def follow_pictures(bridge: Bridge, board: Board) -> None:
+def follow_pictures(bridge: AsyncNode, board: ConsoleState) -> None:
     """The take, its cameras and its telemetry."""
     cameras: set[str] = set()
 
@@ -86,7 +86,10 @@ def _invite_headset(
 
 
 def page_served(
-    runtime: Runtime, listener: socket.socket, clerk: Clerk, routes: Iterable[web.RouteDef] = ()
+    runtime: Runtime,
+    listener: socket.socket,
+    clerk: RequestHandler,
+    routes: Iterable[web.RouteDef] = (),
 ) -> AbstractAsyncContextManager[None]:
     return app_served(runtime, listener, partial(make_app, clerk), routes)
 

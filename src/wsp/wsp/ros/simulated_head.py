@@ -10,7 +10,7 @@ from wsp_msgs import msg
 
 from wsp.backends import Values
 from wsp.recording import images, messages
-from wsp.ros.vr_teleop import Glimpse
+from wsp.ros.vr_teleop import StereoFrame
 from wsp_core import topics
 from wsp_core.control.timeline import Timeline
 from wsp_core.geometry.stereo import EYES, Lens, eye_poses
@@ -51,7 +51,7 @@ class SimulatedHead:
         self._gimbal.follow(gaze_rad, time.monotonic())
         return Gaze(target_rad=self._gimbal.target_rad, measured_rad=self._gimbal.target_rad)
 
-    def glimpse(self, timeline: Timeline) -> Glimpse:
+    def stereo_frame(self, timeline: Timeline) -> StereoFrame:
         captured_unix_s, gaze_rad = time.time(), self._gimbal.target_rad
         centre_m = timeline.survey.cameras[0].optical_pose.xyz_m
         poses = eye_poses(centre_m, gaze_rad, self._baseline_m)
@@ -64,4 +64,4 @@ class SimulatedHead:
             image.header.frame_id = calibration.header.frame_id = self._eyes[0].optical_frame
             pictures.append(msg.Picture(bounds=lens.bounds, data=image.data))
             recorded |= {topics.image(eye.name): image, topics.camera_info(eye.name): calibration}
-        return Glimpse(captured_unix_s, gaze_rad, pictures, recorded)
+        return StereoFrame(captured_unix_s, gaze_rad, pictures, recorded)

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from wsp_msgs import msg
 
 from wsp.recording import messages
-from wsp.ros.inputs import Heard
+from wsp.ros.inputs import ParsedInput
 from wsp.ros.streams import Streams
 from wsp.session.open_take import OpenTake
 from wsp_core import topics
@@ -26,14 +26,14 @@ _LONGEST_WAIT_S = 0.1  # For a picture, however far behind physics is.
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class StereoFrame:
     captured_unix_s: float
     gaze_rad: Angles
     pictures: Sequence[Any]  # Rectified, as wsp_msgs/Picture.
     recorded: Mapping[str, Any] = field(default_factory=dict)  # Messages, by topic.
 
 
-class Head(Protocol):
+class StereoHead(Protocol):
     """A stereo pair on a pan-tilt mount."""
 
     period_s: float
@@ -41,12 +41,12 @@ class Head(Protocol):
 
     def follow(self, gaze_rad: Angles) -> Gaze: ...
 
-    def glimpse(self, timeline: Timeline) -> Glimpse | None:
+    def stereo_frame(self, timeline: Timeline) -> StereoFrame | None:
         """None if there is nothing new."""
 
 
-class Immersion:
-    def __init__(self, streams: Streams, head: Head | None) -> None:
+class VrTeleop:
+    def __init__(self, streams: Streams, head: StereoHead | None) -> None:
         self._streams = streams
         self._head = head
         self._headset, self._take_id = Headset(), ""
@@ -62,7 +62,7 @@ class Immersion:
     def is_showing(self) -> bool:
         return self._head is not None and time.monotonic() < self._heard_s + _WORN_S
 
-    def hear(self, take: OpenTake, message: Any, timing: InputTiming) -> Heard:
+    def hear(self, take: OpenTake, message: Any, timing: InputTiming) -> ParsedInput:
         self._heard_s = time.monotonic()
         tracking = Tracking.model_validate(message)
         # After a stall, TCP delivers all that the operator tried while the picture was frozen.
@@ -70,13 +70,13 @@ class Immersion:
         gaze, late = None, age_s > _OLDEST_S + take.info.settings.most_injected_s
         if self._head and tracking.has_head and not late:
             gaze = self._head.follow(gaze_of(tracking.head))
-        if (streamer := take.streamer) is None:
-            return Heard((), "")
+        if (continuous := take.continuous) is None:
+            return ParsedInput((), "")
         if take.info.take_id != self._take_id:
             self._headset, self._take_id = Headset(), take.info.take_id
         human = tracking.human and tracking.take_id == self._take_id
-        reading = self._headset.read(tracking, streamer.openings, human=human, late=late)
-        if streamer.running:
+        reading = self._headset.read(tracking, continuous.openings, human=human, late=late)
+        if continuous.running:
             judged = {
                 "hands": tuple(reading.hands),
                 "head": tracking.head if tracking.has_head else Pose(),
@@ -87,7 +87,7 @@ class Immersion:
             self._streams.record(topics.TRACKING, recorded)
             if gaze:
                 self._streams.record(topics.GAZE, messages.to_message(gaze))
-        return Heard(reading.intents, "", reading.holds, tracking.operator_name)
+        return ParsedInput(reading.intents, "", reading.holds, tracking.operator_name)
 
     def show(self, take: OpenTake, *, has_time: bool = True) -> None:
         head, now_s = self._head, time.monotonic()
@@ -95,12 +95,14 @@ class Immersion:
             return
         if not has_time and now_s < self._shown_s + _LONGEST_WAIT_S:
             return
-        if (glimpse := head.glimpse(take.timeline)) is None:
+        if (stereo_frame := head.stereo_frame(take.timeline)) is None:
             return
         self._shown_s = now_s
         self._due_s = max(self._due_s, now_s - head.period_s / 2) + head.period_s
-        tick, captured_s = take.timeline.tick, glimpse.captured_unix_s
-        self._streams.link.show("stereo", tick, captured_s, glimpse.pictures, glimpse.gaze_rad)
-        if take.streamer and take.streamer.running:
-            for topic, message in glimpse.recorded.items():
+        tick, captured_s = take.timeline.tick, stereo_frame.captured_unix_s
+        self._streams.link.show(
+            "stereo", tick, captured_s, stereo_frame.pictures, stereo_frame.gaze_rad
+        )
+        if take.continuous and take.continuous.running:
+            for topic, message in stereo_frame.recorded.items():
                 self._streams.record(topic, message)

@@ -9,11 +9,11 @@ import time
 from pathlib import Path
 
 from wsp.backends import Backend
-from wsp.session.take_setup import Stage, restage
+from wsp.session.take_setup import TakeSetup, set_up_again
 from wsp_core.clock import SAMPLE_TICKS
-from wsp_core.control.continuous_controller import Streamer
-from wsp_core.control.history import History, Mark, advance_as_recorded
-from wsp_core.control.step_controller import Stepper
+from wsp_core.control.continuous_controller import ContinuousController
+from wsp_core.control.history import Checkpoint, History, advance_as_recorded
+from wsp_core.control.step_controller import StepController
 from wsp_core.control.timeline import Hardware, Sink, Timeline
 from wsp_core.errors import WspError
 from wsp_core.records import Command, CommandResult
@@ -30,9 +30,11 @@ class OpenTake:
     ) -> None:
         self.info = info
         self.undos = 0
-        self.goal: Mark | None = None  # Where the take stands, while physics is not there yet.
+        self.goal: Checkpoint | None = (
+            None  # Where the take stands, while physics is not there yet.
+        )
         self.world: World | None = None
-        self.streamer: Streamer | None = None  # In continuous mode.
+        self.continuous: ContinuousController | None = None  # In continuous mode.
         self._backend = backend
         self._history = history
         self._sink = sink
@@ -44,7 +46,7 @@ class OpenTake:
     def begin(
         cls,
         backend: Backend,
-        stage: Stage,
+        stage: TakeSetup,
         sink: Sink,
         interlock: Interlock,
         hardware: Hardware | None = None,
@@ -56,17 +58,19 @@ class OpenTake:
             take.timeline.begin()
         return take
 
-    def _run_in(self, world: World, at: Mark | None, hardware: Hardware | None = None) -> None:
+    def _run_in(
+        self, world: World, at: Checkpoint | None, hardware: Hardware | None = None
+    ) -> None:
         self.world = world
         self.timeline = Timeline(world, self.info, self._history, self._sink, at, hardware)
-        self._stepper = Stepper(self.timeline, self._interlock)
+        self._steps = StepController(self.timeline, self._interlock)
         if self.info.settings.mode == "continuous":
-            self.streamer = Streamer(self.timeline, self._interlock)
+            self.continuous = ContinuousController(self.timeline, self._interlock)
 
     @classmethod
     def resume(
         cls, backend: Backend, path: Path, sink: Sink, interlock: Interlock
-    ) -> tuple["OpenTake", Path, Mark]:
+    ) -> tuple["OpenTake", Path, Checkpoint]:
         """An interrupted take, replayed to its end. Returns its whole bag, and that end."""
         recorded = load_take(recover(path).folder)
         _check_resumable(recorded, backend)
@@ -78,11 +82,11 @@ class OpenTake:
 
     def execute(self, command: Command, received_unix_s: float) -> CommandResult:
         self.catch_up()
-        return self._stepper.execute(command, received_unix_s)
+        return self._steps.execute(command, received_unix_s)
 
-    def last_mark(self) -> Mark:
+    def last_checkpoint(self) -> Checkpoint:
         """Where `undo` would go."""
-        if self.info.on_hardware or self.streamer:
+        if self.info.on_hardware or self.continuous:
             raise WspError("only simulated steps can be undone: discard the take instead")
         if not self._history.marks:
             raise WspError("there is nothing to undo")
@@ -95,7 +99,7 @@ class OpenTake:
         self.world.arrange(self.goal.sample)
         self.show(self.goal)
 
-    def show(self, mark: Mark) -> None:
+    def show(self, mark: Checkpoint) -> None:
         assert self.world is not None
         images = {c.name: self.world.render(c.name) for c in self.info.robot.cameras}
         self._sink.preview(mark.telemetry, images)
@@ -107,7 +111,7 @@ class OpenTake:
             return
         if self._fresh is None or self._fresh_tick > goal.tick:
             self._drop_fresh()
-            self._fresh, self._fresh_tick = restage(self._backend, self.info).world, 0
+            self._fresh, self._fresh_tick = set_up_again(self._backend, self.info).world, 0
         while self._fresh_tick < goal.tick:
             if time.monotonic() > until_s:
                 return
@@ -156,7 +160,7 @@ def _check_resumable(take: RecordedTake, backend: Backend) -> None:
         )
 
 
-def _read_history(take: RecordedTake) -> tuple[History, Mark]:
+def _read_history(take: RecordedTake) -> tuple[History, Checkpoint]:
     starting_at = {result.before.tick: result for result in take.executed}
     history = None
     for tick, targets, sample in take.samples():
@@ -166,8 +170,8 @@ def _read_history(take: RecordedTake) -> tuple[History, Mark]:
             history.add(targets)
         if result := starting_at.get(tick):
             history.marks.append(
-                Mark.of(result.number - 1, result.index - 1, sample, result.before)
+                Checkpoint.of(result.number - 1, result.index - 1, sample, result.before)
             )
     assert history is not None
     last = take.results[-1]
-    return history, Mark.of(last.number, len(history.marks), sample, last.after)
+    return history, Checkpoint.of(last.number, len(history.marks), sample, last.after)

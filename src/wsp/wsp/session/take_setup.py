@@ -12,7 +12,7 @@ from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
 from wsp_core.robot import CameraChoice, Vector
 from wsp_core.safety.limits import Limits
-from wsp_core.takes import Settings, TakeInfo, new_take_id
+from wsp_core.takes import TakeInfo, TakeSettings, new_take_id
 from wsp_core.world import World
 from wsp_data.export.task3.fixed_deltas import read_fixed_deltas
 
@@ -23,7 +23,7 @@ _START_TOLERANCE_RAD = 0.05
 
 
 @dataclass(frozen=True)
-class Stage:
+class TakeSetup:
     world: World
     info: TakeInfo
     targets: Vector
@@ -31,7 +31,7 @@ class Stage:
     annotation_created: bool = False
 
 
-def read_settings(values: Values) -> Settings:
+def take_settings(values: Values) -> TakeSettings:
     deltas_rad = {}
     if values.get("control_mode") == "fixed_delta":
         if not values["fixed_delta_source"]:
@@ -40,20 +40,20 @@ def read_settings(values: Values) -> Settings:
     limits = Limits()
     if path := values.get("guard_config"):
         limits = read_document(Path(path).expanduser(), Limits, "table_clearance_m: 0.01")
-    return Settings.model_validate({**values, "fixed_deltas_rad": deltas_rad, "limits": limits})
+    return TakeSettings.model_validate({**values, "fixed_deltas_rad": deltas_rad, "limits": limits})
 
 
-def stage_take(
+def set_up_take(
     backend: Backend,
     episode_id: str,
     frame_id: int,
     *,
-    settings: Settings,
+    settings: TakeSettings,
     frame_ticks: int,
     after_ns: int,
     annotate: bool = True,
     cameras: CameraChoice | None = None,
-) -> Stage:
+) -> TakeSetup:
     """Stamps begin past `after_ns`, so the clock never goes back though physics may outrun it."""
     source = backend.source(episode_id)
     start_row = source.episode.start_row(frame_id, settings.down_sample)
@@ -87,14 +87,16 @@ def stage_take(
         settings=settings,
         versions=versions() | backend.versions(),
     )
-    return Stage(world, info, targets, *annotation)
+    return TakeSetup(world, info, targets, *annotation)
 
 
-def restage(backend: Backend, info: TakeInfo, cameras: CameraChoice | None = None) -> Stage:
+def set_up_again(
+    backend: Backend, info: TakeInfo, cameras: CameraChoice | None = None
+) -> TakeSetup:
     """A recorded take's start, from its metadata alone."""
     world = backend.build(info.episode, info.prefix_actions[0], cameras or info.robot.camera_choice)
     row_ticks = info.settings.prefix_replay_steps_per_action
-    return Stage(world, info, replay_prefix(world, info.prefix_actions, row_ticks))
+    return TakeSetup(world, info, replay_prefix(world, info.prefix_actions, row_ticks))
 
 
 def _measured_action(world: World) -> list[float]:

@@ -11,7 +11,7 @@ from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.text import lower_keys, read_yaml_mapping
 
 if TYPE_CHECKING:
-    from wsp_data.audit import Thresholds
+    from wsp_data.audit import AuditThresholds
 
 MOCK = "mock"
 
@@ -33,12 +33,12 @@ def find_config(kind: str, name: str) -> Path:
     raise WspError(f"there is no file {name}: give a path, or one of {', '.join(shipped)}")
 
 
-def audit_thresholds(name: str = "") -> "Thresholds":
+def audit_thresholds(name: str = "") -> "AuditThresholds":
     from wsp_core.io.documents import read_document
-    from wsp_data.audit import Thresholds
+    from wsp_data.audit import AuditThresholds
 
     path = Path(name).expanduser() if name else shipped_config().with_name("audit.yaml")
-    return read_document(path, Thresholds, "max_delay_ms: 100")
+    return read_document(path, AuditThresholds, "max_delay_ms: 100")
 
 
 def robot_choice(text: str) -> tuple[Path, bool]:

@@ -11,12 +11,12 @@ from wsp.cli.common import say
 from wsp.jobs.runner import Runner
 from wsp.workflows.sources import Opener, Source
 from wsp_core.errors import WspError
-from wsp_data.audit import Thresholds
+from wsp_data.audit import AuditThresholds
 from wsp_data.audit.takes import label_of
 from wsp_data.export.evidence import Json
 from wsp_data.export.lerobot.dataset import Dataset, settled
 from wsp_data.export.lerobot.episode import Encoded, encode
-from wsp_data.export.lerobot.layout import Plan
+from wsp_data.export.lerobot.layout import DatasetPlan
 
 Notes = dict[str, list[dict[str, str]]]
 # From a source and its audit, the reason to leave it out, or "".
@@ -41,10 +41,10 @@ def _opener(values: tuple[tuple[str, object], ...]) -> Opener:
 
 @dataclass(frozen=True)
 class _Encoder:
-    plan: Plan
+    plan: DatasetPlan
     known: frozenset[str]
     skip: Skip
-    thresholds: Thresholds
+    thresholds: AuditThresholds
     values: Values
     scratch: Path
 
@@ -68,7 +68,7 @@ def add_sources(
     dataset: Dataset,
     paths: list[Path],
     skip: Skip,
-    thresholds: Thresholds,
+    thresholds: AuditThresholds,
     values: Values,
     runner: Runner,
 ) -> Notes:
@@ -101,5 +101,5 @@ def add_sources(
     return notes
 
 
-def _fits(done: _Done, plan: Plan) -> bool:
+def _fits(done: _Done, plan: DatasetPlan) -> bool:
     return done.encoded is not None and settled(plan.cut, done.encoded) == plan.cut

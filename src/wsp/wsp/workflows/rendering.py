@@ -26,14 +26,14 @@ RENDER_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Wanted:
+class RenderOptions:
     every_ticks: int
     crf: int
     masks: bool
     depth: bool
 
 
-class Studio:
+class OfflineRenderer:
     """A take's scene, with the cameras that were asked for."""
 
     def __init__(self, take: RecordedTake, backend: Backend, cameras: CameraChoice) -> None:
@@ -84,7 +84,7 @@ def render_folder(out: Path) -> Iterator[Path]:
 
 
 def render_cameras(
-    studio: Studio, names: list[str], folder: Path, wanted: Wanted
+    studio: OfflineRenderer, names: list[str], folder: Path, wanted: RenderOptions
 ) -> dict[str, Any]:
     """Returns their part of `render.json`."""
     every_ticks = wanted.every_ticks
@@ -110,7 +110,9 @@ def describe_render(folder: Path, parts: list[dict[str, Any]]) -> None:
     (folder / "render.json").write_text(to_json(parts[0] | {"cameras": cameras}), "utf-8")
 
 
-def _render_camera(studio: Studio, camera: Camera, folder: Path, wanted: Wanted) -> dict[str, Any]:
+def _render_camera(
+    studio: OfflineRenderer, camera: Camera, folder: Path, wanted: RenderOptions
+) -> dict[str, Any]:
     every_ticks, masks, depth = wanted.every_ticks, wanted.masks, wanted.depth
     name, world = camera.name, studio.world
     poses: list[list[float]] = []

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wsp.backends import Backend
-from wsp.session.take_setup import restage
+from wsp.session.take_setup import set_up_again
 from wsp.settings.installation import versions
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.control.history import advance_as_recorded
@@ -48,7 +48,7 @@ class Divergence:
 
 def replay(take: RecordedTake, backend: Backend) -> dict[str, Any]:
     info = take.info
-    stage = restage(backend, info)
+    stage = set_up_again(backend, info)
     world, previous, divergence = stage.world, stage.targets, Divergence()
     for tick, targets, recorded in progress(take.samples(), take.last_tick // SAMPLE_TICKS + 1):
         if tick:

@@ -16,7 +16,7 @@ from wsp_core.io.progress import progress
 from wsp_data.export.evidence import Json, sealed
 from wsp_data.export.task3.trace import TRACE_FILE
 from wsp_data.review.datasets import Pairing, reel_of_dataset
-from wsp_data.review.episode import Reel, Shelf
+from wsp_data.review.episode import ReviewEpisode, ReviewList
 from wsp_data.review.site import SITE_FORMAT_VERSION, Site
 from wsp_data.review.takes import reel_of_bag, reel_of_episode, reel_of_take_folder
 from wsp_data.sources.lerobot_dataset import StoredDataset, is_dataset
@@ -24,7 +24,7 @@ from wsp_data.sources.lerobot_dataset import StoredDataset, is_dataset
 SITE_EVIDENCE_FILE = "evidence.json"
 
 
-def open_shelf(path: Path, mapping: str | None = None) -> tuple[Shelf, list[str]]:
+def open_review(path: Path, mapping: str | None = None) -> tuple[ReviewList, list[str]]:
     """Its episodes, and the problems of the whole."""
     if is_dataset(path):
         dataset, read = (
@@ -50,14 +50,14 @@ def open_shelf(path: Path, mapping: str | None = None) -> tuple[Shelf, list[str]
     return [(p.stem, partial(_reel_of, p)) for p in expand([path])], []
 
 
-def _reel_of(path: Path) -> Reel:
+def _reel_of(path: Path) -> ReviewEpisode:
     if is_episode(path):
         return reel_of_episode(path)
     other = open_other_take(path)
     return other.reel() if other else reel_of_bag(path)
 
 
-def publish(title: str, shelf: Shelf, problems: list[str], out: Path) -> Json:
+def publish(title: str, shelf: ReviewList, problems: list[str], out: Path) -> Json:
     with locked(writable_folder(out.parent, "--publish")), staged(out) as folder:
         if out.exists() and any(out.iterdir()):
             raise WspError(f"{out} is not empty: choose another folder for --publish")

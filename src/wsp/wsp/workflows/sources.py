@@ -21,7 +21,7 @@ from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.bags.take import RecordedTake, load_take
 from wsp_data.export.task3.live import evidence_trace
 from wsp_data.sources.arm_take import Studio, clip_of_take
-from wsp_data.sources.episode_data import Clip, Cut
+from wsp_data.sources.episode_data import EpisodeData, Sampling
 from wsp_data.sources.foreign_bag import clip_of_bag
 from wsp_data.sources.hdf5_episode import clip_of_episode
 
@@ -99,7 +99,7 @@ class Source:
             return self.other.source_type
         return "scripted" if is_episode(self.path) else "unknown"
 
-    def clip(self, cut: Cut) -> Clip:
+    def clip(self, cut: Sampling) -> EpisodeData:
         if self.take:
             return clip_of_take(
                 self.take, cut, self.opener.studio(self.take, cut), valid=bool(self.valid)
@@ -119,7 +119,7 @@ class Opener:
         self._backends: dict[tuple[str, str, str], Backend] = {}
         self._world: World | None = None
 
-    def studio(self, take: RecordedTake, cut: Cut) -> Studio:
+    def studio(self, take: RecordedTake, cut: Sampling) -> Studio:
         @cache
         def world() -> World:
             from wsp.backends import backend_of_take

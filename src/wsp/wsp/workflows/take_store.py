@@ -26,7 +26,7 @@ from wsp_data.review.takes import reel_of_bag
 _KEPT_SITES = 4
 
 
-class DiskShelf:
+class DiskTakeStore:
     def __init__(self, values: Values) -> None:
         self.output_root = Path(values["output_root"]).expanduser().absolute()
         self._bag_root = Path(values["bag_root"]).expanduser().absolute()

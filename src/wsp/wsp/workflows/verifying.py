@@ -19,7 +19,7 @@ from wsp_data.export.lerobot import layout
 from wsp_data.export.lerobot.dataset import read_evidence
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, ROW_FILE
 from wsp_data.media.video import decode_jpeg
-from wsp_data.sources.episode_data import Clip, Cut, Frames
+from wsp_data.sources.episode_data import EpisodeData, Frames, Sampling
 
 
 @dataclass
@@ -86,11 +86,11 @@ def _read_sealed(path: Path, findings: Findings) -> Json | None:
     return None
 
 
-def dataset_episodes(root: Path, findings: Findings) -> Iterator[tuple[layout.Plan, Json]]:
+def dataset_episodes(root: Path, findings: Findings) -> Iterator[tuple[layout.DatasetPlan, Json]]:
     """Checks a dataset's hashes, and yields the evidence that can be trusted."""
     if (export := _read_sealed(root / layout.EXPORT_FILE, findings)) is None:
         return
-    plan = layout.Plan.model_validate(read_evidence(root / layout.EXPORT_FILE)["plan"])
+    plan = layout.DatasetPlan.model_validate(read_evidence(root / layout.EXPORT_FILE)["plan"])
     findings.problems += (changed := list(changed_files(root, export["sha256"])))
     known = set()
     for index in progress(range(export["episodes"]), export["episodes"], "episode"):
@@ -122,7 +122,7 @@ def _first(frames: Frames, count: int) -> Iterator[RgbImage]:
 
 def _source_clip(
     episode: Json, opener: Opener, bags: dict[str, Path], findings: Findings
-) -> Clip | None:
+) -> EpisodeData | None:
     path = Path(episode["source"])
     path = path if path.exists() else bags.get(episode["key"], path)
     if not path.exists():
@@ -133,7 +133,7 @@ def _source_clip(
             f"{path} is no longer the source of episode {episode['episode_index']}"
         )
         return None
-    return source.clip(Cut.model_validate(episode["cut"]))
+    return source.clip(Sampling.model_validate(episode["cut"]))
 
 
 def _verify_take(folder: Path, opener: Opener, bags: dict[str, Path], findings: Findings) -> None:

@@ -8,7 +8,7 @@ from wsp_console.services import Json
 from wsp_console.video.viewer import Viewer
 
 
-class Audience:
+class Clients:
     """A plain viewer gets Task 3's messages alone, in Task 3's order. A detailed one gets all."""
 
     def __init__(self) -> None:

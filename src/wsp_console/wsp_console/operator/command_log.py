@@ -9,7 +9,7 @@ from wsp_core.records import CommandResult, Verdict
 _SHOWN_ROWS = 200
 
 
-class Log:
+class CommandLog:
     """Rows by number. A result and its verdict come on different topics, in either order."""
 
     def __init__(
@@ -50,8 +50,8 @@ class Log:
         self.commands += row.get("ran", False)
         self.scripted += not row.get("human", True)
 
-    def up_to(self, number: int) -> "Log":
-        log = Log()
+    def up_to(self, number: int) -> "CommandLog":
+        log = CommandLog()
         log._rows = {n: row for n, row in self._rows.items() if n <= number}
         log._failed = {n for n in self._failed if n <= number}
         for n in sorted(log._rows):

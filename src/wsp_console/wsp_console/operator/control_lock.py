@@ -11,7 +11,7 @@ from wsp_core.errors import WspError
 IDLE_S = 30.0
 
 
-class Control:
+class ControlLock:
     def __init__(self, viewers: Iterable[Viewer]) -> None:
         self._viewers = viewers
         self._holder: Viewer | None = None

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from aiohttp import WSMsgType, web
 
 from wsp_console import protocol
-from wsp_console.operator.control_lock import Control
+from wsp_console.operator.control_lock import ControlLock
 from wsp_console.server.app import STATIC, guarded_app
 from wsp_console.server.review import Files, respond
 from wsp_console.server.sockets import MOST_SOCKETS
@@ -28,7 +28,7 @@ class HumanoidPage:
         self.status: Json = {"type": "status", "state": "initializing"}
         self._carry_out, self._takes, self._review_files = carry_out, takes, review_files
         self._viewers: set[Viewer] = set()
-        self._control = Control(self._viewers)
+        self._control = ControlLock(self._viewers)
         self._jpeg = b""
 
     def update(self, **fields: object) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
-from wsp_console.operator.command_log import Log
-from wsp_console.operator.state import Board
+from wsp_console.operator.command_log import CommandLog
+from wsp_console.operator.state import ConsoleState
 from wsp_console.protocol import Request
 from wsp_console.services import Json
 from wsp_core.errors import WspError
@@ -12,8 +12,10 @@ from wsp_core.records import Playback
 _PLAYING = "a bag is being played: use wsp teleop to record"
 
 
-class PlaybackDesk:
-    def __init__(self, board: Board, log: Log, steer: Callable[[Request], Awaitable[None]]) -> None:
+class PlaybackRequestHandler:
+    def __init__(
+        self, board: ConsoleState, log: CommandLog, steer: Callable[[Request], Awaitable[None]]
+    ) -> None:
         self.board = board
         self._log = log
         self._steer = steer

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, suppress
 
 from wsp_console.operator.options import Options
 from wsp_console.operator.queue_progress import next_place, outstanding
-from wsp_console.operator.state import Board
+from wsp_console.operator.state import ConsoleState
 from wsp_console.protocol import Request
-from wsp_console.services import Backend, Json, Shelf
+from wsp_console.services import Graph, Json, TakeStore
 from wsp_core.episodes import episode_id, parse_episode_id
 from wsp_core.errors import WspError
 from wsp_core.io.queues import Entry
@@ -20,9 +20,14 @@ from wsp_core.takes import Review
 MOST_PENDING = 4
 
 
-class Desk:
+class TeleopRequestHandler:
     def __init__(
-        self, backend: Backend, shelf: Shelf, board: Board, options: Options, queue: list[Entry]
+        self,
+        backend: Graph,
+        shelf: TakeStore,
+        board: ConsoleState,
+        options: Options,
+        queue: list[Entry],
     ) -> None:
         """With no `queue`, it is the episodes of the open take's task."""
         self.backend = backend

@@ -5,29 +5,29 @@ import json
 from collections import deque
 from collections.abc import Callable
 
-from wsp_console.operator.clients import Audience
-from wsp_console.operator.command_log import Log
+from wsp_console.operator.clients import Clients
+from wsp_console.operator.command_log import CommandLog
 from wsp_console.services import Json, Task3Keys
-from wsp_console.video.operator_link import Link
+from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.viewer import Viewer
 from wsp_core.clock import TASK3_FRAME_TICKS
-from wsp_core.control.commands import MOTIONS
+from wsp_core.control.commands import COMMANDS
 from wsp_core.records import Command, CommandResult, RecorderStatus, Safety, Telemetry, Verdict
 from wsp_core.takes import TakeEnd, TakeInfo
 
 
-class Board:
+class ConsoleState:
     def __init__(self, keys: Task3Keys, idle: Json) -> None:
         """`idle` is what the status says before the first take."""
-        self.audience = Audience()
-        self.link: Link | None = None
+        self.audience = Clients()
+        self.link: ConsoleLink | None = None
         self.info: TakeInfo | None = None
         self.end: TakeEnd | None = None
         self.activity: str | None = "Starting the simulator"
         self.pending: deque[Command] = deque()  # Sent by this console, and not yet shown as done.
         self.extras: Json = {}  # For the status, from the request that started the take.
         self.notes: Json = {}  # For the status, from the desk.
-        self.log = Log()
+        self.log = CommandLog()
         self.undos = 0
         self.safety = Safety()
         self._keys = keys
@@ -69,7 +69,7 @@ class Board:
             **self.notes,
             "type": "status",
             "server": "task3_operator",
-            "supported_commands": list(MOTIONS),
+            "supported_commands": list(COMMANDS),
             "state": state,
             "activity": self.activity,
             "take_id": info.take_id if info else None,
@@ -125,7 +125,7 @@ class Board:
 
     def on_take(self, info: TakeInfo, end: TakeEnd | None) -> None:
         if self.info is None or info.take_id != self.info.take_id:
-            self.info, self.log, self.undos, self._last = info, Log(), 0, None
+            self.info, self.log, self.undos, self._last = info, CommandLog(), 0, None
             self._take_keys = self._keys.of_take(info)
             self.audience.main_camera = info.robot.cameras[0].name
             self.audience.tell_detail(self._take_message())
@@ -135,7 +135,7 @@ class Board:
         self._show_finished()
         self.announce()
 
-    def show_log(self, log: Log, undos: int) -> None:
+    def show_log(self, log: CommandLog, undos: int) -> None:
         """After an undo, a seek, or going on with an earlier take."""
         self.log, self.undos, self._last = log, undos, None
         self.audience.tell_detail(json.dumps({"type": "log_reset", "rows": log.last_rows()}))

@@ -8,7 +8,7 @@ from aiohttp.typedefs import Handler
 
 from wsp_console import protocol
 from wsp_console.server.access import check_origin, check_token
-from wsp_console.server.sockets import Clerk, Sockets
+from wsp_console.server.sockets import RequestHandler, Sockets
 from wsp_core.errors import WspError
 
 STATIC = Path(__file__).parents[1] / "static"
@@ -41,7 +41,7 @@ def guarded_app(token: str) -> web.Application:
     return app
 
 
-def make_app(clerk: Clerk, routes: Iterable[web.RouteDef], token: str) -> web.Application:
+def make_app(clerk: RequestHandler, routes: Iterable[web.RouteDef], token: str) -> web.Application:
     async def page(_request: web.Request) -> web.StreamResponse:
         return web.FileResponse(STATIC / "index.html")
 

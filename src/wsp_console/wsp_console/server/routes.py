@@ -4,7 +4,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from wsp_console.operator.requests import Desk
+from wsp_console.operator.requests import TeleopRequestHandler
 from wsp_console.operator.scenes import scene_list
 from wsp_console.protocol import parse_request
 from wsp_console.server.review import respond
@@ -12,7 +12,7 @@ from wsp_core.errors import WspError
 
 
 class Routes:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: TeleopRequestHandler) -> None:
         self._desk = desk
 
     def table(self) -> list[web.RouteDef]:

@@ -9,10 +9,10 @@ from typing import Protocol
 from aiohttp import WSMsgType, web
 
 from wsp_console import protocol
-from wsp_console.operator.control_lock import Control
-from wsp_console.operator.state import Board
+from wsp_console.operator.control_lock import ControlLock
+from wsp_console.operator.state import ConsoleState
 from wsp_console.services import Json
-from wsp_console.video.operator_link import Link
+from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.viewer import Viewer
 from wsp_core.errors import WspError
 
@@ -26,8 +26,8 @@ _MOTIONS = ("command", "keydown", "drive", "tracking")
 _NEVER_DELAYED = ("stop", "disarm", "reset_stop", "arm")  # Or a late reset would undo a stop.
 
 
-class Clerk(Protocol):
-    board: Board
+class RequestHandler(Protocol):
+    board: ConsoleState
 
     def command(self, request: protocol.Request) -> None: ...
 
@@ -36,10 +36,10 @@ class Clerk(Protocol):
 
 
 class Sockets:
-    def __init__(self, clerk: Clerk) -> None:
+    def __init__(self, clerk: RequestHandler) -> None:
         self._clerk = clerk
         self._viewers = clerk.board.audience.viewers
-        self._control = Control(self._viewers)
+        self._control = ControlLock(self._viewers)
         self._requests: dict[asyncio.Task[None], Viewer] = {}  # They go on if the page closes.
 
     async def close_all(self, _app: web.Application) -> None:
@@ -83,7 +83,7 @@ class Sockets:
             pump.cancel()
         return socket
 
-    def _link(self) -> Link | None:
+    def _link(self) -> ConsoleLink | None:
         if link := self._clerk.board.link:
             link.operator = self._control.holder
         return link

@@ -10,10 +10,10 @@ from functools import partial
 from itertools import groupby
 from statistics import median
 
-from wsp_console.operator.clients import Audience
+from wsp_console.operator.clients import Clients
 from wsp_console.protocol import Shown
 from wsp_console.video.impairment import Impairment
-from wsp_console.video.stream import Feed, View
+from wsp_console.video.stream import VideoStream, View
 from wsp_console.video.viewer import Viewer
 from wsp_core.inputs.operator_link import Injection, InputTiming, LinkReport
 
@@ -22,10 +22,10 @@ _METER_S = 0.4
 _MOST_UNREPORTED = 50  # A hidden tab confirms nothing.
 
 
-class Link:
+class ConsoleLink:
     def __init__(
         self,
-        audience: Audience,
+        audience: Clients,
         injection: Injection,
         limit_ms: float,
         report: Callable[[LinkReport], None],
@@ -36,7 +36,7 @@ class Link:
         self._video = Impairment(injection, "video")
         audience.take_over_main_camera(Impairment(injection, "video").carry)
         self._report = report
-        self._feeds: dict[Viewer, Feed] = {}
+        self._feeds: dict[Viewer, VideoStream] = {}
         self._newest: dict[str, View] = {}
         self._facts = {"type": "link", "limit_ms": limit_ms, "injected": injection.injected}
         self._take_id, self._dropped = "", 0
@@ -47,7 +47,7 @@ class Link:
 
     def join(self, viewer: Viewer) -> None:
         if viewer.view:
-            feed = self._feeds[viewer] = Feed(viewer.put, adapts=viewer.view == "stereo")
+            feed = self._feeds[viewer] = VideoStream(viewer.put, adapts=viewer.view == "stereo")
             if newest := self._newest.get(viewer.view):
                 feed.offer(replace(newest, captured_unix_s=0.0), time.time())
             self._tell()
@@ -74,7 +74,7 @@ class Link:
             feed.confirm(shown, time.time())
             self._pass_on(viewer, feed, shown)
 
-    def _pass_on(self, viewer: Viewer, feed: Feed, shown: Shown | None) -> None:
+    def _pass_on(self, viewer: Viewer, feed: VideoStream, shown: Shown | None) -> None:
         fates, feed.fates = feed.fates, []
         for take_id, group in groupby(fates if viewer is self.operator else (), lambda f: f[0]):
             report = LinkReport(

@@ -40,7 +40,7 @@ class _Sent:
     unix_s: float
 
 
-class Feed:
+class VideoStream:
     def __init__(self, send: Callable[[bytes], None], *, adapts: bool) -> None:
         self.fates: list[tuple[str, FrameTiming]] = []  # With the take. Its reader clears it.
         self._send = send

@@ -17,27 +17,27 @@ MAX_SCALE = 4.0
 
 
 @dataclass(frozen=True)
-class Motion:
+class CommandSpec:
     family: Family
     axis: Vec3  # World frame for a translation, tool frame for a rotation; x is a gripper's sign.
     key_codes: tuple[str, ...]
 
 
-MOTIONS: dict[str, Motion] = {
-    "up": Motion("planar", (0, 1, 0), ("KeyW", "ArrowUp")),
-    "down": Motion("planar", (0, -1, 0), ("KeyS", "ArrowDown")),
-    "left": Motion("planar", (-1, 0, 0), ("KeyA", "ArrowLeft")),
-    "right": Motion("planar", (1, 0, 0), ("KeyD", "ArrowRight")),
-    "lift": Motion("vertical", (0, 0, 1), ("KeyQ",)),
-    "delift": Motion("vertical", (0, 0, -1), ("KeyE",)),
-    "roll_neg": Motion("rotation", (-1, 0, 0), ("KeyU",)),
-    "roll_pos": Motion("rotation", (1, 0, 0), ("KeyO",)),
-    "pitch_neg": Motion("rotation", (0, -1, 0), ("KeyK",)),
-    "pitch_pos": Motion("rotation", (0, 1, 0), ("KeyI",)),
-    "yaw_neg": Motion("rotation", (0, 0, -1), ("KeyJ",)),
-    "yaw_pos": Motion("rotation", (0, 0, 1), ("KeyL",)),
-    "close": Motion("gripper", (-1, 0, 0), ("KeyZ",)),
-    "open": Motion("gripper", (1, 0, 0), ("KeyX",)),
+COMMANDS: dict[str, CommandSpec] = {
+    "up": CommandSpec("planar", (0, 1, 0), ("KeyW", "ArrowUp")),
+    "down": CommandSpec("planar", (0, -1, 0), ("KeyS", "ArrowDown")),
+    "left": CommandSpec("planar", (-1, 0, 0), ("KeyA", "ArrowLeft")),
+    "right": CommandSpec("planar", (1, 0, 0), ("KeyD", "ArrowRight")),
+    "lift": CommandSpec("vertical", (0, 0, 1), ("KeyQ",)),
+    "delift": CommandSpec("vertical", (0, 0, -1), ("KeyE",)),
+    "roll_neg": CommandSpec("rotation", (-1, 0, 0), ("KeyU",)),
+    "roll_pos": CommandSpec("rotation", (1, 0, 0), ("KeyO",)),
+    "pitch_neg": CommandSpec("rotation", (0, -1, 0), ("KeyK",)),
+    "pitch_pos": CommandSpec("rotation", (0, 1, 0), ("KeyI",)),
+    "yaw_neg": CommandSpec("rotation", (0, 0, -1), ("KeyJ",)),
+    "yaw_pos": CommandSpec("rotation", (0, 0, 1), ("KeyL",)),
+    "close": CommandSpec("gripper", (-1, 0, 0), ("KeyZ",)),
+    "open": CommandSpec("gripper", (1, 0, 0), ("KeyX",)),
 }
 
 # The planar commands in a camera picture, whose u runs rightwards and v downwards.
@@ -53,7 +53,7 @@ class StepSizes(Record):
     rotate_deg: float = 8.0
     gripper_step: float = 0.2
 
-    def of(self, motion: Motion) -> float:
+    def of(self, motion: CommandSpec) -> float:
         """Metres, radians, or a share of the gripper's travel."""
         if motion.family == "planar":
             return self.planar_step * (self.lateral_step_mult if motion.axis[0] else 1.0)
@@ -64,10 +64,10 @@ class StepSizes(Record):
         return self.gripper_step
 
 
-def find_motion(name: str) -> Motion:
-    if name not in MOTIONS:
-        raise Refusal(unknown_name("command", name, MOTIONS))
-    return MOTIONS[name]
+def find_command(name: str) -> CommandSpec:
+    if name not in COMMANDS:
+        raise Refusal(unknown_name("command", name, COMMANDS))
+    return COMMANDS[name]
 
 
 def check_scale(scale: float) -> float:

@@ -11,7 +11,7 @@ from wsp_core.control.timeline import Timeline
 from wsp_core.control.windows import TravelLog
 from wsp_core.errors import Refusal, unknown_name
 from wsp_core.geometry import rotations
-from wsp_core.inputs.arbiter import Pilot, Wish
+from wsp_core.inputs.arbiter import ArmGoal, InputArbiter
 from wsp_core.inputs.intents import FRAMES, Intent
 from wsp_core.records import ArmRequest, Command, CommandResult, Pose
 from wsp_core.robot import Arm, Vector
@@ -19,7 +19,7 @@ from wsp_core.safety.guards import RELEASE, Guards
 from wsp_core.safety.interlock import Interlock
 
 
-class Streamer:
+class ContinuousController:
     """The clock starts with the first input that moves something. Times are on a steady clock."""
 
     def __init__(self, timeline: Timeline, interlock: Interlock) -> None:
@@ -32,7 +32,7 @@ class Streamer:
         self._robot, self._kinematics = world.robot, world.kinematics
         self._guards = Guards(world.robot, world.kinematics, limits, world.table_height_m)
         self._pilots = {
-            arm.name: Pilot(limits, interlock.barred.setdefault(arm.name, {}))
+            arm.name: InputArbiter(limits, interlock.barred.setdefault(arm.name, {}))
             for arm in world.robot.arms
         }
         self._servos = {arm.name: Servo(arm, self._guards) for arm in world.robot.arms}
@@ -168,7 +168,7 @@ class Streamer:
                 bodies.append(self._guards.body(other, stop_rad))
         return bodies
 
-    def _as_pose(self, arm: Arm, wish: Wish, sent: Pose) -> tuple[Pose, Wish]:
+    def _as_pose(self, arm: Arm, wish: ArmGoal, sent: Pose) -> tuple[Pose, ArmGoal]:
         """A goal in joints is judged, like any other, by what it asks of the tool."""
         before = self._last_requested[arm.name]
         if isinstance(wish.goal, np.ndarray):

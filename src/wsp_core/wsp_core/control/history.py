@@ -15,7 +15,7 @@ from wsp_core.world import Sample, World
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class Checkpoint:
     """A moment between two commands."""
 
     number: int  # Of the last result, refused or not.
@@ -25,7 +25,7 @@ class Mark:
     packed_telemetry: bytes
 
     @classmethod
-    def of(cls, number: int, index: int, sample: Sample, telemetry: Telemetry) -> "Mark":
+    def of(cls, number: int, index: int, sample: Sample, telemetry: Telemetry) -> "Checkpoint":
         packed = zlib.compress(telemetry.model_dump_json().encode(), 1)
         return cls(number, index, telemetry.tick, array("d", sample.positions), packed)
 
@@ -41,7 +41,7 @@ class Mark:
 
 class History:
     def __init__(self, first_targets: Vector) -> None:
-        self.marks: list[Mark] = []  # The moment before each command that ran.
+        self.marks: list[Checkpoint] = []  # The moment before each command that ran.
         self._width = len(first_targets)
         self._values = array("d", first_targets)
 
@@ -52,7 +52,7 @@ class History:
         start = tick // SAMPLE_TICKS * self._width
         return np.array(self._values[start : start + self._width])
 
-    def take_back(self) -> Mark:
+    def take_back(self) -> Checkpoint:
         mark = self.marks.pop()
         del self._values[(mark.tick // SAMPLE_TICKS + 1) * self._width :]
         return mark

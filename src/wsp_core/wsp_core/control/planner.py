@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS, TICK_S
-from wsp_core.control.commands import SCREEN_AXES, Motion, check_scale, find_motion
+from wsp_core.control.commands import SCREEN_AXES, CommandSpec, check_scale, find_command
 from wsp_core.control.paths import ease, joint_path, slowed, straight_path
 from wsp_core.errors import Refusal
 from wsp_core.geometry import rotations
@@ -14,7 +14,7 @@ from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Command, Pose, Telemetry
 from wsp_core.robot import Arm, Robot, Vector
 from wsp_core.safety.guards import SINGULARITY, Guards, breaches
-from wsp_core.takes import Settings
+from wsp_core.takes import TakeSettings
 from wsp_core.world import Kinematics
 
 _ROW_S = SAMPLE_TICKS * TICK_S
@@ -33,7 +33,7 @@ _LONGEST_SCREEN_STEP_M = 0.4
 
 
 @dataclass(frozen=True)
-class Plan:
+class StepPlan:
     rows: Vector  # Joint vectors, one each sample period, for a whole number of frames.
     step: float
     tool_pose: Pose
@@ -41,16 +41,16 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Controller:
+class StepPlanner:
     robot: Robot
     kinematics: Kinematics
-    settings: Settings
+    settings: TakeSettings
     guards: Guards | None = None
 
-    def plan(self, command: Command, targets: Vector, now: Telemetry) -> Plan:
+    def plan(self, command: Command, targets: Vector, now: Telemetry) -> StepPlan:
         """Raises `Refusal` if the command is unknown or the arm cannot do all of it."""
         settings, arm = self.settings, self.robot.arm(command.arm)
-        motion = find_motion(command.name)
+        motion = find_command(command.name)
         step = settings.of(motion) * check_scale(command.scale)
         columns = self.robot.joint_slice(arm)
         start_rad = targets[columns]
@@ -87,7 +87,7 @@ class Controller:
         all_rows = np.tile(targets, (total_rows, 1))
         all_rows[:, columns] = path[-1]
         all_rows[: len(path), columns] = path
-        return Plan(all_rows, step, goal, on_screen)
+        return StepPlan(all_rows, step, goal, on_screen)
 
     def _arm_towards(self, arm: Arm, shift_m: Vec3, targets: Vector) -> str:
         """The name of an arm that stands that way from this one, or nothing."""
@@ -158,11 +158,11 @@ def _gripper_path(arm: Arm, start_m: float, change: float) -> Vector:
     return (end_m - (end_m - start_m) * (1 - ease(rows)))[:, None]
 
 
-def _duration_s(motion: Motion, step: float) -> float:
+def _duration_s(motion: CommandSpec, step: float) -> float:
     return max(_SHORTEST_S, step / (_TOOL_RAD_S if motion.family == "rotation" else _TOOL_M_S))
 
 
-def _goal(motion: Motion, change: Vec3, target: Pose, measured: Pose) -> Pose:
+def _goal(motion: CommandSpec, change: Vec3, target: Pose, measured: Pose) -> Pose:
     # Counting from the target keeps steps from drifting. A blocked tool counts from where it
     # is instead, or pressing on would wind the target ever deeper into the obstacle.
     turns = motion.family == "rotation"

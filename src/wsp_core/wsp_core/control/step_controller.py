@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS
-from wsp_core.control.history import Mark
-from wsp_core.control.planner import Controller
+from wsp_core.control.history import Checkpoint
+from wsp_core.control.planner import StepPlanner
 from wsp_core.control.timeline import Timeline
 from wsp_core.errors import Refusal
 from wsp_core.records import Command, CommandResult, Pose
@@ -22,7 +22,7 @@ _HARDWARE_PATIENCE_FRAMES = 5
 _MOST_HARDWARE_FRAMES = 20
 
 
-class Stepper:
+class StepController:
     """Runs one take's commands in a world, one after another."""
 
     def __init__(self, timeline: Timeline, interlock: Interlock) -> None:
@@ -30,7 +30,7 @@ class Stepper:
         self._interlock = interlock
         world, settings = timeline.world, timeline.info.settings
         guards = Guards(world.robot, world.kinematics, settings.limits, world.table_height_m)
-        self._controller = Controller(
+        self._controller = StepPlanner(
             world.robot, world.kinematics, settings, guards if settings.guard_steps else None
         )
 
@@ -50,11 +50,13 @@ class Stepper:
         except Refusal as error:
             refusal = str(error)
         else:
-            line.history.marks.append(Mark.of(line.received, line.executed, line.sample, before))
+            line.history.marks.append(
+                Checkpoint.of(line.received, line.executed, line.sample, before)
+            )
             line.executed += 1
             self._run(plan.rows)
             self._settle()
-            line.develop()
+            line.flush_frames()
         line.received += 1
         return CommandResult(
             take_id=line.info.take_id,

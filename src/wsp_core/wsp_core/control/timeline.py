@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from wsp_core.clock import SAMPLE_TICKS
-from wsp_core.control.history import History, Mark
+from wsp_core.control.history import Checkpoint, History
 from wsp_core.records import ArmRequest, ArmState, Telemetry
 from wsp_core.robot import Arm, Vector
 from wsp_core.takes import TakeInfo
-from wsp_core.world import RgbImage, Sample, Survey, World
+from wsp_core.world import FrameState, RgbImage, Sample, World
 
 
 class Sink(Protocol):
@@ -45,7 +45,7 @@ class Timeline:
         info: TakeInfo,
         history: History,
         sink: Sink,
-        at: Mark | None = None,
+        at: Checkpoint | None = None,
         hardware: Hardware | None = None,
     ) -> None:
         """`at` is where the world stands in a take that has begun. The sink has had that state."""
@@ -89,7 +89,7 @@ class Timeline:
         if self.tick % self.info.frame_ticks:
             return
         names = [] if self.hardware else [camera.name for camera in self.world.robot.cameras]
-        self.develop()
+        self.flush_frames()
         for name in names[:1]:  # First, as the operator is waiting for it.
             self.sink.image(self.tick, name, self.world.render(name))
         if others := names[1:]:
@@ -98,9 +98,9 @@ class Timeline:
         self._survey_world()
         self.sink.telemetry(self.telemetry)
         if self.tick == 0 or self.info.settings.mode != "step":
-            self.develop()
+            self.flush_frames()
 
-    def develop(self) -> None:
+    def flush_frames(self) -> None:
         """Emits the other cameras' frames, which within a step are drawn while physics goes on."""
         for tick, name, picture in self._drawing:
             self.sink.image(tick, name, picture())
@@ -110,11 +110,11 @@ class Timeline:
         self.survey = self.world.survey()
         self.telemetry = self._telemetry(self.sample, self.survey)
 
-    def glance(self) -> Telemetry:
+    def read_telemetry(self) -> Telemetry:
         """The state now, for a preview."""
         return self._telemetry(self.world.sample(), self.world.survey())
 
-    def _telemetry(self, sample: Sample, survey: Survey) -> Telemetry:
+    def _telemetry(self, sample: Sample, survey: FrameState) -> Telemetry:
         return Telemetry(
             tick=self.tick,
             arms=tuple(self._arm_state(arm, sample, survey) for arm in self.world.robot.arms),
@@ -124,7 +124,7 @@ class Timeline:
             success=bool(survey.success),
         )
 
-    def _arm_state(self, arm: Arm, sample: Sample, survey: Survey) -> ArmState:
+    def _arm_state(self, arm: Arm, sample: Sample, survey: FrameState) -> ArmState:
         robot = self.world.robot
         joints = robot.joint_slice(arm)
         measured = dict(zip(sample.joint_names, sample.positions, strict=True))

@@ -23,7 +23,7 @@ _SHOWN_S = 1.0
 
 
 @dataclass(frozen=True)
-class Wish:
+class ArmGoal:
     goal: Pose | Vector | None = None
     shift_m: Vec3 = (0.0, 0.0, 0.0)  # What was asked for in this sample, in the world frame.
     turn_rad: Vec3 = (0.0, 0.0, 0.0)
@@ -32,7 +32,7 @@ class Wish:
     human: bool = True
 
 
-class Pilot:
+class InputArbiter:
     """Times are seconds on a steady clock. One source at a time drives the arm."""
 
     def __init__(self, limits: Limits, barred: dict[str, str]) -> None:
@@ -109,7 +109,7 @@ class Pilot:
                 return guards.JUMP
         return ""
 
-    def wish(self, now_s: float, sent: Pose, opening: float, camera_wxyz: QuatWxyz) -> Wish:
+    def wish(self, now_s: float, sent: Pose, opening: float, camera_wxyz: QuatWxyz) -> ArmGoal:
         """`sent` and `opening` are where the targets are now."""
         intent, grip = self._intent, self._gripper
         if intent and now_s - self._heard_s[intent.source] > self._limits.input_timeout_s:
@@ -130,7 +130,7 @@ class Pilot:
         source = "+".join(dict.fromkeys(item.source for item in drivers))
         if intent is None or intent.joints_rad is not None:
             joints = np.array(intent.joints_rad) if intent else None
-            return Wish(joints, gripper=gripper, source=source, human=human)
+            return ArmGoal(joints, gripper=gripper, source=source, human=human)
 
         frames = {"camera": camera_wxyz, "tool": sent.quat_wxyz}
         frame = frames.get(intent.frame, (1.0, 0.0, 0.0, 0.0))
@@ -146,7 +146,7 @@ class Pilot:
             )
             moves = any(shift_m) or any(turn_rad)
             self._goal = _leashed(_moved(before, shift_m, turn_rad), sent) if moves else None
-        return Wish(self._goal, shift_m, turn_rad, gripper, source, human)
+        return ArmGoal(self._goal, shift_m, turn_rad, gripper, source, human)
 
     def _follow(self, device: Pose, sent: Pose, frame: QuatWxyz) -> Pose:
         self._anchor = self._anchor or (device, sent, frame)

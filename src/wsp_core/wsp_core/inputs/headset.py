@@ -38,7 +38,7 @@ class _Grip:
 
 
 @dataclass
-class Reading:
+class HeadsetInput:
     intents: list[Intent] = field(default_factory=list)
     holds: dict[str, str] = field(default_factory=dict)  # Why, by arm.
     hands: list[Hand] = field(default_factory=list)  # With what was made of each.
@@ -53,9 +53,9 @@ class Headset:
 
     def read(
         self, tracking: Tracking, openings: Mapping[str, float], *, human: bool, late: bool = False
-    ) -> Reading:
+    ) -> HeadsetInput:
         """`openings` are the grippers' targets, by arm."""
-        reading, given = Reading(), {hand.side: hand for hand in tracking.hands}
+        reading, given = HeadsetInput(), {hand.side: hand for hand in tracking.hands}
         is_new, self._session = tracking.session != self._session, tracking.session
         for side, grip in self._grips.items():
             hand = given.get(side) or Hand(side=side)

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, NonNegativeInt
 from wsp_core.errors import Refusal
 from wsp_core.inputs.intents import Intent, in_axes
 from wsp_core.records import Record
-from wsp_core.takes import Settings
+from wsp_core.takes import TakeSettings
 
 Channel = Literal["forward", "left", "up", "roll", "pitch", "yaw", "open"]
 
@@ -49,7 +49,7 @@ class Joystick:
         axes: Sequence[float],
         buttons: Sequence[int],
         arms: Sequence[str],
-        settings: Settings,
+        settings: TakeSettings,
         human: bool,
     ) -> list[Intent]:
         mapping = self._mapping

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wsp_core.control.commands import check_scale, find_motion
+from wsp_core.control.commands import check_scale, find_command
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.records import Command
 
@@ -31,7 +31,7 @@ def _parse_line(words: list[str], arms: Sequence[str]) -> Command:
     arm, name, scale = (*words, "full")[:3]
     if arm not in arms:
         raise WspError(unknown_name("arm", arm, arms))
-    find_motion(name)
+    find_command(name)
     try:
         factor = _NAMED_SCALES.get(scale) or float(scale)
     except ValueError:

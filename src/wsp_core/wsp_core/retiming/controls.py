@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wsp_core.clock import EPISODE_ROW_TICKS
-from wsp_core.retiming.lanes import Lane, arm_columns, lanes_sha256
+from wsp_core.retiming.lanes import ArmTrajectory, arm_columns, lanes_sha256
 from wsp_core.retiming.records import About
 from wsp_core.robot import Vector
 
@@ -51,17 +51,17 @@ class Controls:
             digest.update(array.tobytes())
         return digest.hexdigest()
 
-    def lanes(self) -> list[Lane]:
+    def lanes(self) -> list[ArmTrajectory]:
         """What is left of each arm's targets once its holds are taken out."""
         lanes = []
         for arm, columns in enumerate(arm_columns(self.about.origin.widths)):
             moved = np.diff(self.progress[:, arm]) != 0
             positions = self.positions[np.append(True, moved), columns]
-            lanes.append(Lane(positions, self.velocities[moved, columns]))
+            lanes.append(ArmTrajectory(positions, self.velocities[moved, columns]))
         return lanes
 
 
-def weave(about: About, lanes: Sequence[Lane], activity: NDArray[np.uint8]) -> Controls:
+def weave(about: About, lanes: Sequence[ArmTrajectory], activity: NDArray[np.uint8]) -> Controls:
     active = activity == Activity.ACTIVE
     progress = np.vstack([np.zeros(len(lanes)), active.cumsum(axis=0)]).astype(np.int32)
     positions, velocities = [], []

@@ -10,7 +10,7 @@ from wsp_core.retiming.scene import Scene, object_with_role
 from wsp_core.robot import Vector
 
 
-class Keeper:
+class GateMonitor:
     def __init__(self, gate: Gate, marks: Marks, scene: Scene) -> None:
         self.gate = gate
         self.events: list[GateEvent] = []

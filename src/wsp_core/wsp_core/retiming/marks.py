@@ -7,13 +7,13 @@ import numpy as np
 from wsp_core.clock import EPISODE_ROW_TICKS
 from wsp_core.retiming.controls import Controls
 from wsp_core.retiming.lanes import arm_columns
-from wsp_core.retiming.qualification import Frame, carries
+from wsp_core.retiming.qualification import ReplayFrame, carries
 from wsp_core.retiming.records import Gate, Marks, Rejected
 
 _AT_REST_PER_S = 1e-3  # Radians, and metres for the gripper.
 
 
-def find_marks(source: Controls, frames: Sequence[Frame], gate: Gate) -> Marks:
+def find_marks(source: Controls, frames: Sequence[ReplayFrame], gate: Gate) -> Marks:
     """`frames` are from a replay of the source. Raises `Rejected` if it cannot be gated."""
     if (widest_m := max(frame.least_travel_m for frame in frames)) < gate.least_travel_m:
         message = f"the drawer comes out {widest_m:.3f} m, not {gate.least_travel_m:g} m"

@@ -17,7 +17,7 @@ MOST_PENETRATION_M = 0.010
 
 
 @dataclass(frozen=True)
-class Frame:
+class ReplayFrame:
     tick: int
     sample: Sample
     least_travel_m: float  # Since the frame before.
@@ -27,7 +27,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Replay:
-    frames: list[Frame]
+    frames: list[ReplayFrame]
     success: bool
     overlap: tuple[float, str, str] | None
     overlap_tick: int
@@ -37,13 +37,13 @@ class Replay:
 def replay(scene: Scene, controls: Controls, gate: Gate | None) -> Replay:
     first = scene.sample()
 
-    def frame(tick: int, travel_m: float) -> Frame:
+    def frame(tick: int, travel_m: float) -> ReplayFrame:
         sample = scene.sample()
         if gate is None:
-            return Frame(tick, sample, travel_m, False, 0.0)
+            return ReplayFrame(tick, sample, travel_m, False, 0.0)
         before, now = (object_with_role(state, gate.carries) for state in (first, sample))
         held = scene.survey().holding[gate.arm] == now.name
-        return Frame(tick, sample, travel_m, held, now.pose.xyz_m[2] - before.pose.xyz_m[2])
+        return ReplayFrame(tick, sample, travel_m, held, now.pose.xyz_m[2] - before.pose.xyz_m[2])
 
     frames, travels_m = [frame(0, scene.travel_m())], [scene.travel_m()]
     overlap, overlap_tick, collision = None, 0, None
@@ -63,7 +63,9 @@ def replay(scene: Scene, controls: Controls, gate: Gate | None) -> Replay:
     return Replay(frames, bool(scene.survey().success), overlap, overlap_tick, collision)
 
 
-def carries(frames: Sequence[Frame], gate: Gate) -> Iterator[tuple[list[Frame], Frame]]:
+def carries(
+    frames: Sequence[ReplayFrame], gate: Gate
+) -> Iterator[tuple[list[ReplayFrame], ReplayFrame]]:
     """Each hold in which the object was lifted, and the first frame after it."""
     for held, group in groupby(frames, lambda frame: frame.held):
         run = list(group)
@@ -102,7 +104,7 @@ def judge(controls: Controls, played: Replay, gate: Gate | None) -> Qualificatio
     )
 
 
-def _states_sha256(frames: Sequence[Frame]) -> str:
+def _states_sha256(frames: Sequence[ReplayFrame]) -> str:
     rows = [
         [
             *frame.sample.positions,

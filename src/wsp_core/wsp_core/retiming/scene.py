@@ -5,7 +5,7 @@ from typing import Protocol
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.records import ObjectState
 from wsp_core.robot import Vector
-from wsp_core.world import Sample, Survey
+from wsp_core.world import FrameState, Sample
 
 
 class Scene(Protocol):
@@ -20,7 +20,7 @@ class Scene(Protocol):
 
     def sample(self) -> Sample: ...
 
-    def survey(self) -> Survey: ...
+    def survey(self) -> FrameState: ...
 
 
 def object_with_role(sample: Sample, role: str) -> ObjectState:

@@ -9,12 +9,12 @@ from wsp_core.clock import EPISODE_ROW_TICKS
 from wsp_core.episodes import SETTLE_TICKS
 from wsp_core.retiming import offsets
 from wsp_core.retiming.controls import Activity, Controls, weave
-from wsp_core.retiming.gates import Keeper
-from wsp_core.retiming.lanes import Lane
+from wsp_core.retiming.gates import GateMonitor
+from wsp_core.retiming.lanes import ArmTrajectory
 from wsp_core.retiming.records import About, Origin, Rejected
 
 
-def as_recorded(origin: Origin, lanes: Sequence[Lane], starts: Sequence[int]) -> Controls:
+def as_recorded(origin: Origin, lanes: Sequence[ArmTrajectory], starts: Sequence[int]) -> Controls:
     about = About(source_type=origin.source_type, origin=origin, start_ticks=tuple(starts))
     return weave(about, lanes, _activity(origin, lanes, starts, None))
 
@@ -25,7 +25,7 @@ def require_two_lanes(origin: Origin) -> None:
             raise Rejected("empty_lane", f"the {arm} arm never moves, so there is nothing to shift")
 
 
-def retime(source: Controls, delta_ticks: int, keeper: Keeper | None = None) -> Controls:
+def retime(source: Controls, delta_ticks: int, keeper: GateMonitor | None = None) -> Controls:
     """Raises `Rejected` if the gate gives up."""
     origin, lanes, starts = source.about.origin, source.lanes(), offsets.start_ticks(delta_ticks)
     activity = _activity(origin, lanes, starts, keeper)
@@ -40,7 +40,10 @@ def retime(source: Controls, delta_ticks: int, keeper: Keeper | None = None) -> 
 
 
 def _activity(
-    origin: Origin, lanes: Sequence[Lane], starts: Sequence[int], keeper: Keeper | None
+    origin: Origin,
+    lanes: Sequence[ArmTrajectory],
+    starts: Sequence[int],
+    keeper: GateMonitor | None,
 ) -> NDArray[np.uint8]:
     ends, cursors = [lane.ticks for lane in lanes], [0] * len(lanes)
     gated = origin.arms.index(keeper.gate.arm) if keeper else 0

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from wsp_core.control.commands import MIN_SCALE, MOTIONS, Motion, StepSizes
+from wsp_core.control.commands import COMMANDS, MIN_SCALE, CommandSpec, StepSizes
 from wsp_core.errors import unknown_name
 
 Entry = Mapping[str, Any]
 
 _OTHER_ARM = {"left": "right", "right": "left"}
-_NOMINAL_STEPS = {name: StepSizes().of(motion) for name, motion in MOTIONS.items()}
+_NOMINAL_STEPS = {name: StepSizes().of(motion) for name, motion in COMMANDS.items()}
 _NUMBER_TYPES = {int, float}
 
 
@@ -51,7 +51,7 @@ class Evidence:
     """Joint lists end with the gripper. `measured` ones are None in traces that lack them."""
 
     command: str
-    motion: Motion
+    motion: CommandSpec
     arm: str
     idle_arm: str
     step: float
@@ -70,12 +70,12 @@ class Evidence:
 
 def read_evidence(entry: Entry, *, needs_measured: bool) -> Evidence:
     command = str(entry.get("command")).lower()
-    if command not in MOTIONS:
-        raise BadEvidence("unknown_command", unknown_name("command", command, MOTIONS))
+    if command not in COMMANDS:
+        raise BadEvidence("unknown_command", unknown_name("command", command, COMMANDS))
     arm = str(entry.get("arm") or entry.get("active_arm") or "left").lower()
     if arm not in _OTHER_ARM:
         raise BadEvidence("unknown_arm", unknown_name("arm", arm, _OTHER_ARM))
-    motion, idle_arm = MOTIONS[command], _OTHER_ARM[arm]
+    motion, idle_arm = COMMANDS[command], _OTHER_ARM[arm]
 
     step = nominal = _NOMINAL_STEPS[command]
     if "requested_step" in entry:

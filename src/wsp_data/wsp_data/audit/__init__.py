@@ -13,7 +13,7 @@ from wsp_core.records import Record
 CLEAN, RISK = "clean", "interface-risk"
 
 
-class Thresholds(Record):
+class AuditThresholds(Record):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     max_delay_ms: NonNegativeFloat = 100.0
@@ -41,7 +41,7 @@ class Metrics:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-def _reasons(metrics: Metrics, limits: Thresholds) -> Iterator[str]:
+def _reasons(metrics: Metrics, limits: AuditThresholds) -> Iterator[str]:
     delay_ms, dropped, tracking = metrics.delay_ms, metrics.dropped_frames, metrics.tracking
     if delay_ms is not None and delay_ms > limits.max_delay_ms:
         yield f"delay of {delay_ms:g} ms is over {limits.max_delay_ms:g}"
@@ -55,7 +55,7 @@ def _reasons(metrics: Metrics, limits: Thresholds) -> Iterator[str]:
     yield from metrics.faults
 
 
-def judge(metrics: Metrics, limits: Thresholds) -> dict[str, Any]:
+def judge(metrics: Metrics, limits: AuditThresholds) -> dict[str, Any]:
     reasons = list(_reasons(metrics, limits))
     facts = {k: v for k, v in vars(metrics).items() if k not in ("faults", "details")}
     facts["not_applicable"] = list(metrics.not_applicable)

@@ -14,7 +14,7 @@ from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.inputs.headset import SOURCES
 from wsp_core.inputs.operator_link import FrameTiming, InputTiming, LinkReport
-from wsp_data.audit import Metrics, Thresholds, judge
+from wsp_data.audit import AuditThresholds, Metrics, judge
 from wsp_data.bags.take import RecordedTake
 
 Series = list[tuple[float, float]]  # Seconds into the take, and milliseconds.
@@ -113,7 +113,7 @@ def grasp_attempts(openings: Iterable[float]) -> int:
     return attempts
 
 
-def metrics_of(take: RecordedTake, log: LinkLog, limits: Thresholds) -> Metrics:
+def metrics_of(take: RecordedTake, log: LinkLog, limits: AuditThresholds) -> Metrics:
     info, interface, frames = take.info, interface_of(take), log.frames
     rows = [row for tick, row in sorted(take.frame_actions.items()) if tick <= take.last_tick]
     columns = [info.robot.joint_slice(arm).stop for arm in info.robot.arms]
@@ -156,7 +156,7 @@ def metrics_of(take: RecordedTake, log: LinkLog, limits: Thresholds) -> Metrics:
     )
 
 
-def _faults(take: RecordedTake, log: LinkLog, limits: Thresholds, lost: int) -> Iterator[str]:
+def _faults(take: RecordedTake, log: LinkLog, limits: AuditThresholds, lost: int) -> Iterator[str]:
     shown = [frame.tick for frame in log.frames if frame.fate == "shown"]
     # A simulated step is drawn faster than it is shown, so its pictures may all be skipped.
     if shown and take.info.settings.mode == "step":
@@ -178,7 +178,7 @@ def _faults(take: RecordedTake, log: LinkLog, limits: Thresholds, lost: int) -> 
         yield "inputs are stamped in the future: synchronise the clocks"
 
 
-def label_of(take: RecordedTake, limits: Thresholds) -> dict[str, Any]:
+def label_of(take: RecordedTake, limits: AuditThresholds) -> dict[str, Any]:
     """What travels into an export."""
     audit = judge(metrics_of(take, LinkLog.of(take), limits), limits)
     kept = ("label", "reasons", "interface", "delay_ms", "dropped_frames", "tracking")

@@ -29,7 +29,7 @@ _SAMPLED = (topics.JOINT_ACTIONS, topics.JOINT_STATES, topics.SCENE_STATE)
 
 
 @dataclass(frozen=True)
-class Cut:
+class Rewind:
     """Of the messages before this position in the bag, the later ones are void."""
 
     position: int
@@ -56,7 +56,7 @@ class RecordedTake:
         default_factory=lambda: defaultdict(list)
     )  # On hardware.
     link: list[BagMessage] = field(default_factory=list)  # For the audit, still encoded.
-    cuts: list[Cut] = field(default_factory=list)
+    cuts: list[Rewind] = field(default_factory=list)
 
     @property
     def executed(self) -> list[CommandResult]:
@@ -72,7 +72,7 @@ class RecordedTake:
         name = self.end.tally.operator_name if self.end else ""
         return tally.model_copy(update={"operator_name": name or tally.operator_name})
 
-    def cut(self, cut: Cut) -> None:
+    def cut(self, cut: Rewind) -> None:
         self.cuts.append(cut)
         del self.commands[cut.number :], self.results[cut.number :], self.verdicts[cut.number :]
         self.link = [m for m in self.link if self.info.tick_at(m.stamp_ns) <= cut.tick]
@@ -82,11 +82,11 @@ class RecordedTake:
 
     def messages(self) -> Iterator[BagMessage]:
         """Those that stand, in the order written."""
-        limits: list[Cut] = []  # The strictest of each cut and all later ones, last first.
+        limits: list[Rewind] = []  # The strictest of each cut and all later ones, last first.
         for cut in reversed(self.cuts):
             later = limits[-1] if limits else cut
             limits.append(
-                Cut(cut.position, min(cut.tick, later.tick), min(cut.number, later.number))
+                Rewind(cut.position, min(cut.tick, later.tick), min(cut.number, later.number))
             )
         kept: Counter[str] = Counter()
         for position, message in enumerate(self.bag.messages()):
@@ -227,7 +227,7 @@ def _drop_unsaved(take: RecordedTake, last_position: int) -> None:
     tick = whole[-1].after.tick if whole else 0
     surplus = max(len(take.commands), len(take.results), len(take.verdicts)) > len(whole)
     if surplus or any(ticks and ticks[-1] > tick for ticks in take.ticks.values()):
-        take.cut(Cut(last_position, tick, len(whole)))
+        take.cut(Rewind(last_position, tick, len(whole)))
 
 
 def _absorb(take: RecordedTake, position: int, message: BagMessage) -> None:
@@ -239,7 +239,7 @@ def _absorb(take: RecordedTake, position: int, message: BagMessage) -> None:
     elif topic == topics.UNDOS:
         undo = message.decode()
         take.undos = undo.undos
-        take.cut(Cut(position, tick, undo.number))
+        take.cut(Rewind(position, tick, undo.number))
     elif topic in (topics.LINK, topics.INPUT_TIMINGS, topics.TRACKING):
         take.link.append(message)
     elif topic == topics.COMMANDS:

@@ -18,7 +18,7 @@ from wsp_core.world import RgbImage
 from wsp_data.export.lerobot.layout import evidence_file
 from wsp_data.media.alignment import align
 from wsp_data.media.video import codec_of, decode_jpeg, frame_times_s, read_video
-from wsp_data.review.episode import Film, Json, Reel, plot, success_text
+from wsp_data.review.episode import CameraTrack, Json, ReviewEpisode, plot, success_text
 from wsp_data.sources.lerobot_dataset import StoredDataset, StoredEpisode
 
 _STATE, _ACTION = "observation.state", "action"
@@ -49,12 +49,14 @@ class Pairing(Section):
 
 def reel_of_dataset(
     dataset: StoredDataset, episode: StoredEpisode, pairing: Pairing | None
-) -> Reel:
+) -> ReviewEpisode:
     table = dataset.table(episode)
     columns = {key: table[key].to_pylist() for key in table.column_names}
     times_s = np.ravel(columns.get("timestamp") or np.arange(episode.rows) / dataset.fps).tolist()
     tasks = episode.listed.get("tasks") or ()
-    reel = Reel(f"Episode {episode.index}", " ".join(map(str, tasks)), dataset.fps, times_s)
+    reel = ReviewEpisode(
+        f"Episode {episode.index}", " ".join(map(str, tasks)), dataset.fps, times_s
+    )
     groups: dict[str, list[str]] = {}
     for key, values in columns.items():
         if dataset.features.get(key, {}).get("dtype") == "image":
@@ -71,7 +73,7 @@ def reel_of_dataset(
     return reel
 
 
-def _add_channels(reel: Reel, key: str, values: list[Any], names: Any) -> list[str]:
+def _add_channels(reel: ReviewEpisode, key: str, values: list[Any], names: Any) -> list[str]:
     """Returns those that are numbers."""
     try:
         table = np.array(values).reshape(len(values), -1)
@@ -102,15 +104,17 @@ def _as_text(value: Any) -> str:
     )
 
 
-def _add_pictures(reel: Reel, key: str, values: list[Any]) -> None:
+def _add_pictures(reel: ReviewEpisode, key: str, values: list[Any]) -> None:
     pictures = [value.get("bytes") if isinstance(value, dict) else None for value in values]
     if all(pictures):
-        reel.films[key] = Film(reel.row_times_s, partial(map, decode_jpeg, pictures))
+        reel.films[key] = CameraTrack(reel.row_times_s, partial(map, decode_jpeg, pictures))
     else:
         reel.problems.append(f"the pictures of {key} are not in the table")
 
 
-def _add_video(reel: Reel, dataset: StoredDataset, episode: StoredEpisode, key: str) -> None:
+def _add_video(
+    reel: ReviewEpisode, dataset: StoredDataset, episode: StoredEpisode, key: str
+) -> None:
     path, start_s = dataset.video(episode, key)
     if path is None or not len(frames_s := np.array(frame_times_s(path))):
         reel.problems.append(f"the video {key} is missing or unreadable")
@@ -125,9 +129,9 @@ def _add_video(reel: Reel, dataset: StoredDataset, episode: StoredEpisode, key: 
     if len(found_s) < len(times_s):
         reel.problems.append(f"{key} has no frame for {len(times_s) - len(found_s)} rows")
     if found_s == frames_s.tolist() and found_s[0] == 0 and codec_of(path) in ("h264", "av1"):
-        reel.films[key] = Film(times_s, file=path, origin=path)
+        reel.films[key] = CameraTrack(times_s, file=path, origin=path)
     elif found_s:
-        reel.films[key] = Film(times_s, partial(_frames_at, path, found_s), origin=path)
+        reel.films[key] = CameraTrack(times_s, partial(_frames_at, path, found_s), origin=path)
 
 
 def _frames_at(path: Path, times_s: Sequence[float]) -> Iterator[RgbImage]:
@@ -135,7 +139,7 @@ def _frames_at(path: Path, times_s: Sequence[float]) -> Iterator[RgbImage]:
     return (rgb for rgb, _ in align(stamped, (round(time_s * 1e5) + 1 for time_s in times_s)))
 
 
-def _add_plots(reel: Reel, groups: dict[str, list[str]], pairing: Pairing | None) -> None:
+def _add_plots(reel: ReviewEpisode, groups: dict[str, list[str]], pairing: Pairing | None) -> None:
     states, actions = groups.get(_STATE, []), groups.get(_ACTION, [])
     if pairing:
         for pair in pairing.pairs:
@@ -169,7 +173,7 @@ def _add_plots(reel: Reel, groups: dict[str, list[str]], pairing: Pairing | None
     reel.plots += [plot(name, None, value=name) for name in rest if name not in paired]
 
 
-def _add_outcome(reel: Reel, root: Path, index: int) -> None:
+def _add_outcome(reel: ReviewEpisode, root: Path, index: int) -> None:
     success = None
     for key, values in reel.channels.items():
         word = key.rpartition(".")[2]
@@ -188,7 +192,7 @@ def _add_outcome(reel: Reel, root: Path, index: int) -> None:
     reel.facts["Success"] = success_text(success)
 
 
-def _add_annotations(reel: Reel, root: Path, index: int) -> None:
+def _add_annotations(reel: ReviewEpisode, root: Path, index: int) -> None:
     """A track is placed on the timeline only if it runs from the first row to the last."""
     for path in sorted(root.glob(f"annotations/**/episode_*{index}.json")):
         if not re.fullmatch(f"episode_0*{index}", path.stem):

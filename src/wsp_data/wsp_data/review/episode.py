@@ -11,7 +11,7 @@ Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Film:
+class CameraTrack:
     """One camera. Either its frames, or a file that a browser can play as it is."""
 
     source_times_s: Sequence[float | None]  # For each row, its frame's time in the source's video.
@@ -21,21 +21,21 @@ class Film:
 
 
 @dataclass
-class Reel:
+class ReviewEpisode:
     title: str
     instruction: str
     fps: float
     row_times_s: Sequence[float]
     channels: dict[str, Sequence[Any]] = field(default_factory=dict)  # A value for each row.
     plots: list[Json] = field(default_factory=list)  # Each a name, a unit, and its channels.
-    films: dict[str, Film] = field(default_factory=dict)
+    films: dict[str, CameraTrack] = field(default_factory=dict)
     marks: list[Json] = field(default_factory=list)  # Rows from `start` to `end`, a label, a tone.
     unsynchronised: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
 
-Shelf = list[tuple[str, Callable[[], Reel]]]  # Titles, and how to open each.
+ReviewList = list[tuple[str, Callable[[], ReviewEpisode]]]  # Titles, and how to open each.
 
 
 def plot(name: str, unit: str | None, **channels: str) -> Json:

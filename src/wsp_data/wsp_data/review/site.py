@@ -14,7 +14,7 @@ from wsp_core.io.files import sha256, staged, write_whole
 from wsp_core.io.json_text import one_line
 from wsp_data.export.evidence import compare_video
 from wsp_data.media.video import frame_times_s, probe_video, write_video
-from wsp_data.review.episode import Film, Json, Reel, Shelf
+from wsp_data.review.episode import CameraTrack, Json, ReviewEpisode, ReviewList
 
 SITE_FORMAT_VERSION = 1
 
@@ -25,10 +25,10 @@ _FILE = re.compile(
 
 
 class Site:
-    def __init__(self, folder: Path, title: str, shelf: Shelf, problems: list[str]) -> None:
+    def __init__(self, folder: Path, title: str, shelf: ReviewList, problems: list[str]) -> None:
         self._folder, self._shelf = folder, shelf
         self._lock = threading.Lock()
-        self._open: tuple[int, Reel] | None = None
+        self._open: tuple[int, ReviewEpisode] | None = None
         titles = [name for name, _ in shelf]
         index = {
             "format_version": SITE_FORMAT_VERSION,
@@ -38,7 +38,7 @@ class Site:
         }
         write_whole(folder / "index.json", one_line(index))
 
-    def _reel(self, number: int) -> Reel:
+    def _reel(self, number: int) -> ReviewEpisode:
         if self._open is None or self._open[0] != number:
             self._open = (number, self._shelf[number][1]())
         return self._open[1]
@@ -87,7 +87,7 @@ def _rate(fps: float) -> Fraction:
     return Fraction(fps).limit_denominator(1001)
 
 
-def _write_film(film: Film, fps: float, path: Path) -> None:
+def _write_film(film: CameraTrack, fps: float, path: Path) -> None:
     with staged(path) as partial:
         if film.file:
             shutil.copyfile(film.file, partial)
@@ -95,7 +95,7 @@ def _write_film(film: Film, fps: float, path: Path) -> None:
             write_video(partial, film.frames(), _rate(fps), keyframe_every=10, crf=20)
 
 
-def _describe_film(name: str, film: Film, fps: float) -> Json:
+def _describe_film(name: str, film: CameraTrack, fps: float) -> Json:
     """Which frame of the served file each row has, and when that file shows each frame."""
     present = [time_s is not None for time_s in film.source_times_s]
     counts = list(accumulate(present))
@@ -113,7 +113,7 @@ def _describe_film(name: str, film: Film, fps: float) -> Json:
     }
 
 
-def _write_tables(reel: Reel, folder: Path) -> None:
+def _write_tables(reel: ReviewEpisode, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     columns: dict[str, Sequence[Any]] = {
         "row": range(len(reel.row_times_s)),

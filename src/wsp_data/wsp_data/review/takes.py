@@ -17,13 +17,13 @@ from wsp_data.episodes.files import ROW_FPS
 from wsp_data.episodes.hdf5 import open_episode
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, build_trace
 from wsp_data.media.video import decode_jpeg, frame_times_s
-from wsp_data.review.episode import Film, Json, Reel, plot, success_text
+from wsp_data.review.episode import CameraTrack, Json, ReviewEpisode, plot, success_text
 from wsp_data.sources.arm_take import joint_rows
 from wsp_data.sources.episode_data import channel_names
 from wsp_data.sources.hdf5_episode import episode_origin
 
 
-def _add_joints(reel: Reel, names: Sequence[str], **tables: Vector) -> None:
+def _add_joints(reel: ReviewEpisode, names: Sequence[str], **tables: Vector) -> None:
     for column, name in enumerate(names):
         reel.channels |= {
             f"{role}.{name}": table[:, column].tolist() for role, table in tables.items()
@@ -37,7 +37,7 @@ def _two_arms(columns: int) -> list[str]:
     return names if len(names) == columns else [f"value_{n}" for n in range(columns)]
 
 
-def _add_trace(reel: Reel, trace: Json, rows_per_frame: int) -> None:
+def _add_trace(reel: ReviewEpisode, trace: Json, rows_per_frame: int) -> None:
     report = validate_trace(trace)
     found = {
         f["index"]: (tone, f)
@@ -63,11 +63,11 @@ def _add_trace(reel: Reel, trace: Json, rows_per_frame: int) -> None:
     }
 
 
-def reel_of_bag(path: Path) -> Reel:
+def reel_of_bag(path: Path) -> ReviewEpisode:
     take = load_take(path)
     info, every = take.info, take.info.frame_ticks
     times_s = [tick / TICK_HZ for tick in range(0, take.last_tick + 1, every)]
-    reel = Reel(info.take_id, info.episode.instruction, TICK_HZ / every, times_s)
+    reel = ReviewEpisode(info.take_id, info.episode.instruction, TICK_HZ / every, times_s)
     _add_trace(reel, build_trace(take), TASK3_FRAME_TICKS // every)
     for camera in info.robot.cameras:
         ages_s = (
@@ -77,7 +77,7 @@ def reel_of_bag(path: Path) -> Reel:
             round(time_s - age_s, 6) for time_s, age_s in zip(times_s, ages_s, strict=False)
         ]
         if captured_s:
-            reel.films[camera.name] = Film(
+            reel.films[camera.name] = CameraTrack(
                 captured_s, partial(_bag_frames, take, camera.name), origin=take.bag.files[0]
             )
     if any("off its grid" in problem for problem in reel.problems):
@@ -100,11 +100,11 @@ def _bag_frames(take: RecordedTake, camera: str) -> Iterator[RgbImage]:
     return map(decode_jpeg, take.jpegs(camera, take.info.frame_ticks))
 
 
-def reel_of_take_folder(folder: Path) -> Reel:
+def reel_of_take_folder(folder: Path) -> ReviewEpisode:
     trace, video = read_json_object(folder / TRACE_FILE, "a Task 3 trace"), folder / RAW_VIDEO_FILE
     frames_s = frame_times_s(video)
     times_s = trace.get("frame_timestamps_sec") or frames_s or [0.0]
-    reel = Reel(
+    reel = ReviewEpisode(
         folder.resolve().name,
         str(trace.get("instruction") or ""),
         float(trace.get("fps") or 10),
@@ -112,7 +112,7 @@ def reel_of_take_folder(folder: Path) -> Reel:
     )
     _add_trace(reel, trace, 1)
     if len(frames_s) == len(times_s):
-        reel.films["head_camera"] = Film(frames_s, file=video, origin=video)
+        reel.films["head_camera"] = CameraTrack(frames_s, file=video, origin=video)
     else:
         reel.problems.append(f"{RAW_VIDEO_FILE} has {len(frames_s)} frames for {len(times_s)} rows")
     if (actions := trace.get("frame_actions")) and all(actions):
@@ -125,13 +125,13 @@ def reel_of_take_folder(folder: Path) -> Reel:
     return reel
 
 
-def reel_of_episode(path: Path) -> Reel:
+def reel_of_episode(path: Path) -> ReviewEpisode:
     with open_episode(path) as episode:
         actions, others = episode.actions(), episode.tables()
         lengths = {name: len(jpegs) for name, jpegs in episode.cameras().items()}
     times_s = [float(row / ROW_FPS) for row in range(len(actions))]
     instruction, origin = episode_origin(path)
-    reel = Reel(
+    reel = ReviewEpisode(
         f"{origin.get('task', '')} {path.stem}".strip(), instruction, float(ROW_FPS), times_s
     )
     _add_joints(reel, _two_arms(actions.shape[1]), action=actions)
@@ -143,7 +143,9 @@ def reel_of_episode(path: Path) -> Reel:
             }
     for name, count in sorted(lengths.items(), key=lambda item: item[0] != "head_camera"):
         if count == len(actions):
-            reel.films[name] = Film(times_s, partial(_episode_frames, path, name), origin=path)
+            reel.films[name] = CameraTrack(
+                times_s, partial(_episode_frames, path, name), origin=path
+            )
         else:
             reel.problems.append(f"{name} has {count} frames for {len(actions)} rows")
     reel.facts |= {"Success": success_text(None), "Time": "nominal, as RoboTwin stores none"}

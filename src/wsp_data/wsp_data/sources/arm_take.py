@@ -20,7 +20,14 @@ from wsp_core.world import RgbImage, Sample
 from wsp_data.bags.take import RecordedTake
 from wsp_data.media.alignment import align
 from wsp_data.media.video import decode_jpeg
-from wsp_data.sources.episode_data import Clip, Cut, Frames, channel_names, chosen_cameras, repeats
+from wsp_data.sources.episode_data import (
+    EpisodeData,
+    Frames,
+    Sampling,
+    channel_names,
+    chosen_cameras,
+    repeats,
+)
 from wsp_data.sources.gaze import gaze_features, has_gaze, stereo_cameras
 
 _GAZE_LEFT_OUT = "its gaze is left out: the dataset has none, or the headset joined late"
@@ -75,7 +82,7 @@ def joint_rows(take: RecordedTake, step_ticks: Fraction) -> tuple[Vector, Vector
     return np.array(targets), np.array(measured)
 
 
-def clip_of_take(take: RecordedTake, cut: Cut, studio: Studio, *, valid: bool) -> Clip:
+def clip_of_take(take: RecordedTake, cut: Sampling, studio: Studio, *, valid: bool) -> EpisodeData:
     info, tally = take.info, take.tally
     fps = Fraction(cut.fps) if cut.fps else Fraction(TICK_HZ, info.frame_ticks)
     step_ticks = TICK_HZ / fps
@@ -141,7 +148,7 @@ def clip_of_take(take: RecordedTake, cut: Cut, studio: Studio, *, valid: bool) -
         calibration[name] = facts
 
     channels = channel_names({arm.name: len(arm.joints) for arm in info.robot.arms})
-    return Clip(
+    return EpisodeData(
         instruction=info.episode.instruction,
         robot_type=info.robot.name,
         fps=fps,

@@ -14,7 +14,7 @@ from wsp_core.world import RgbImage
 Frames = Callable[[], Iterator[RgbImage]]
 
 
-class Cut(Record):
+class Sampling(Record):
     """How sources become rows. What is empty is left to the source."""
 
     fps: str = ""
@@ -27,7 +27,7 @@ class Cut(Record):
 
 
 @dataclass(frozen=True)
-class Clip:
+class EpisodeData:
     instruction: str
     robot_type: str | None
     fps: Fraction
@@ -48,7 +48,7 @@ def channel_names(joints_by_arm: dict[str, int]) -> list[str]:
     ]
 
 
-def chosen_cameras(cut: Cut, available: Sequence[str], source: object) -> list[str]:
+def chosen_cameras(cut: Sampling, available: Sequence[str], source: object) -> list[str]:
     for name in cut.cameras:
         if name not in available:
             raise WspError(f"{source}: {unknown_name('camera', name, available)}")

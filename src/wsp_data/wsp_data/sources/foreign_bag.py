@@ -21,7 +21,7 @@ from wsp_data.bags.take import calibration_of
 from wsp_data.media.alignment import align, slow_spells
 from wsp_data.media.pixels import plain_pixels
 from wsp_data.media.video import decode_jpeg, encode_png
-from wsp_data.sources.episode_data import Clip, Cut, chosen_cameras, repeats
+from wsp_data.sources.episode_data import EpisodeData, Sampling, chosen_cameras, repeats
 
 _USUAL_FPS = 30
 _LATE_S = 0.5
@@ -42,7 +42,7 @@ class TopicMapping(Section):
     cameras: dict[Name, str] = Field(default_factory=dict)
 
 
-class _Reader:
+class _MappedBag:
     def __init__(self, path: Path, mapping: TopicMapping, define: Callable[[str], str]) -> None:
         self.bag, self._use_headers, self._define = Bag(path), mapping.time == "header", define
 
@@ -116,12 +116,12 @@ def _values(signal: Signal, message: Any) -> list[float] | None:
     return list(values)
 
 
-def clip_of_bag(path: Path, cut: Cut, define: Callable[[str], str]) -> Clip:
+def clip_of_bag(path: Path, cut: Sampling, define: Callable[[str], str]) -> EpisodeData:
     """`define` gives the definition of a message type that the bag lacks."""
     if cut.mapping is None:
         raise WspError(f"{path} is not a wsp take: say what its topics hold with --mapping FILE")
     mapping = TopicMapping.model_validate(cut.mapping)
-    reader, signals = _Reader(path, mapping, define), (*mapping.state, *mapping.action)
+    reader, signals = _MappedBag(path, mapping, define), (*mapping.state, *mapping.action)
     cameras = {
         name: mapping.cameras[name] for name in chosen_cameras(cut, list(mapping.cameras), path)
     }
@@ -178,7 +178,7 @@ def clip_of_bag(path: Path, cut: Cut, define: Callable[[str], str]) -> Clip:
         late_s > _LATE_S
     )
     state = mapping.state if cut.convention == "measured" else mapping.action
-    return Clip(
+    return EpisodeData(
         instruction=mapping.instruction,
         robot_type=mapping.robot_type,
         fps=fps,

@@ -14,10 +14,16 @@ from wsp_core.world import RgbImage
 from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, first_instruction
 from wsp_data.episodes.hdf5 import open_episode
 from wsp_data.media.alignment import align
-from wsp_data.sources.episode_data import Clip, Cut, channel_names, chosen_cameras, repeats
+from wsp_data.sources.episode_data import (
+    EpisodeData,
+    Sampling,
+    channel_names,
+    chosen_cameras,
+    repeats,
+)
 
 
-def clip_of_episode(path: Path, cut: Cut) -> Clip:
+def clip_of_episode(path: Path, cut: Sampling) -> EpisodeData:
     with open_episode(path) as episode:
         actions, stored = episode.actions(), episode.cameras()
         names = chosen_cameras(cut, list(stored), path)
@@ -33,7 +39,7 @@ def clip_of_episode(path: Path, cut: Cut) -> Clip:
     if len(channels) != actions.shape[1]:
         channels = [f"value_{n}" for n in range(actions.shape[1])]
     instruction, origin = episode_origin(path)
-    return Clip(
+    return EpisodeData(
         instruction=instruction,
         robot_type=None,
         fps=fps,

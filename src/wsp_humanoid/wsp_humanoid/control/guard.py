@@ -8,7 +8,7 @@ import numpy as np
 from wsp_core.geometry import rotations
 from wsp_core.robot import Vector
 from wsp_humanoid import g1
-from wsp_humanoid.control.reference import STALE_S, Cue, Frame, command_of, root_motion
+from wsp_humanoid.control.reference import STALE_S, Cue, ReferenceFrame, command_of, root_motion
 
 _HEIGHT_M = (0.2, 1.3)
 _MOST_TILT_RAD = 1.4
@@ -32,11 +32,11 @@ class Guard:
         self.skipped: Counter[str] = Counter()  # By reason.
         self._lower_rad = limits_rad[:, 0] - _LIMIT_MARGIN_RAD
         self._upper_rad = limits_rad[:, 1] + _LIMIT_MARGIN_RAD
-        self._seen: Frame | None = None
-        self._used: Frame | None = None
+        self._seen: ReferenceFrame | None = None
+        self._used: ReferenceFrame | None = None
         self._velocity = np.zeros(3)
 
-    def judge(self, frame: Frame) -> Cue | None:
+    def judge(self, frame: ReferenceFrame) -> Cue | None:
         if reason := _malformed(frame):
             return self._skip(reason)
         seen, used = self._seen, self._used
@@ -58,7 +58,7 @@ class Guard:
         self.skipped[reason] += 1
         return None
 
-    def _impossible(self, frame: Frame) -> str:
+    def _impossible(self, frame: ReferenceFrame) -> str:
         if not _HEIGHT_M[0] <= frame.root.xyz_m[2] <= _HEIGHT_M[1]:
             return "root height"
         if g1.tilt_rad(frame.root) > _MOST_TILT_RAD:
@@ -67,7 +67,7 @@ class Guard:
             return "joint limit"
         return ""
 
-    def _command(self, anchor: Frame | None, frame: Frame) -> Vector:
+    def _command(self, anchor: ReferenceFrame | None, frame: ReferenceFrame) -> Vector:
         if anchor is None:
             self._velocity = np.zeros(3)
         else:
@@ -80,11 +80,11 @@ class Guard:
         return command_of(frame.root, self._velocity, frame.joints_rad)
 
 
-def _seconds(before: Frame, after: Frame) -> float:
+def _seconds(before: ReferenceFrame, after: ReferenceFrame) -> float:
     return (after.stamp_ns - before.stamp_ns) / 1e9
 
 
-def _malformed(frame: Frame) -> str:
+def _malformed(frame: ReferenceFrame) -> str:
     if frame.joints_rad.shape != g1.DEFAULT_POSE_RAD.shape:
         return "missing joints"
     if not (np.isfinite(frame.joints_rad).all() and np.isfinite(frame.root.as_list()).all()):
@@ -92,7 +92,7 @@ def _malformed(frame: Frame) -> str:
     return "not a rotation" if abs(math.hypot(*frame.root.quat_wxyz) - 1) > 0.01 else ""
 
 
-def _too_fast(before: Frame, after: Frame) -> str:
+def _too_fast(before: ReferenceFrame, after: ReferenceFrame) -> str:
     if (elapsed_s := _seconds(before, after)) <= 0:
         return "out of order"
     if math.dist(before.root.xyz_m, after.root.xyz_m) > _MOST_M_S * elapsed_s:

@@ -51,7 +51,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Frame:
+class ReferenceFrame:
     stamp_ns: int  # On the sender's clock.
     root: Pose
     joints_rad: Vector  # In the order of g1.JOINT_NAMES.

@@ -14,7 +14,7 @@ from wsp_humanoid.control.faults import Conditions, DelayLine
 from wsp_humanoid.control.guard import Guard
 from wsp_humanoid.control.policy import Network, Policy
 from wsp_humanoid.control.predictor import Predictor
-from wsp_humanoid.control.reference import JOINTS, STANDING, Frame
+from wsp_humanoid.control.reference import JOINTS, STANDING, ReferenceFrame
 
 
 class Body(Protocol):
@@ -59,7 +59,7 @@ class Tracker:
         forces_n = np.zeros((len(g1.SIDES), 3))
         self.last = Step(0, body.state(), g1.DEFAULT_POSE_RAD, forces_n, STANDING, "standing")
 
-    def hear(self, frame: Frame) -> None:
+    def hear(self, frame: ReferenceFrame) -> None:
         self._scripted |= not frame.human
         if cue := self.guard.judge(frame):
             self._live.send(cue, self.last.tick)

@@ -16,7 +16,7 @@ from wsp_core.clock import SAMPLE_TICKS, TICK_HZ
 from wsp_core.errors import WspError
 from wsp_core.robot import Camera, Vector
 from wsp_core.world import RgbImage
-from wsp_data.sources.episode_data import Clip, Cut, chosen_cameras
+from wsp_data.sources.episode_data import EpisodeData, Sampling, chosen_cameras
 from wsp_humanoid import g1
 from wsp_humanoid.control.reference import ROOT_CHANNELS, as_command
 from wsp_humanoid.data.take import HumanoidTake
@@ -37,7 +37,7 @@ def tables(take: HumanoidTake, ticks: Sequence[float]) -> tuple[Vector, Vector]:
     return commands, measured
 
 
-def clip_of_humanoid(take: HumanoidTake, cut: Cut, draw: Draw, *, valid: bool) -> Clip:
+def clip_of_humanoid(take: HumanoidTake, cut: Sampling, draw: Draw, *, valid: bool) -> EpisodeData:
     take.require_whole()
     info = take.info
     if cut.render_preset not in ("", "auto", "fast"):
@@ -55,7 +55,7 @@ def clip_of_humanoid(take: HumanoidTake, cut: Cut, draw: Draw, *, valid: bool) -
     def recorded() -> Iterator[RgbImage]:
         return islice(take.pictures(int(step_ticks)), rows)
 
-    return Clip(
+    return EpisodeData(
         instruction=info.instruction,
         robot_type=info.robot,
         fps=fps,

@@ -4,7 +4,7 @@ from functools import partial
 from itertools import groupby
 
 from wsp_core.clock import SAMPLE_TICKS, TICK_HZ, TICK_S
-from wsp_data.review.episode import Film, Reel, plot
+from wsp_data.review.episode import CameraTrack, ReviewEpisode, plot
 from wsp_humanoid.control.tracking import joint_error_rad
 from wsp_humanoid.data.episode_data import CHANNELS, tables
 from wsp_humanoid.data.take import HumanoidTake
@@ -17,11 +17,13 @@ _MARKS = {
 }
 
 
-def reel_of_humanoid(take: HumanoidTake) -> Reel:
+def reel_of_humanoid(take: HumanoidTake) -> ReviewEpisode:
     info, score, every = take.info, take.score(), take.info.frame_ticks
     ticks = range(0, take.steps[-1].tick + 1, every)
     times_s = [tick / TICK_HZ for tick in ticks]
-    reel = Reel(info.take_id, info.instruction, TICK_HZ / every, times_s, problems=take.problems())
+    reel = ReviewEpisode(
+        info.take_id, info.instruction, TICK_HZ / every, times_s, problems=take.problems()
+    )
     errors = (score[f"joint_error_{name}"] for name in ("live", "received"))
     reel.facts |= {
         "Source": take.source_type,
@@ -33,7 +35,7 @@ def reel_of_humanoid(take: HumanoidTake) -> Reel:
     }
     if take.gaps():
         return reel  # Its rows cannot be placed.
-    reel.films[info.camera.name] = Film(
+    reel.films[info.camera.name] = CameraTrack(
         times_s, partial(take.pictures, every), origin=take.bag.files[0]
     )
     steps = take.steps[:: every // SAMPLE_TICKS]

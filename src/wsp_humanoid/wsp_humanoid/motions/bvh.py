@@ -18,7 +18,7 @@ _AGAIN = "export the file again"
 
 
 @dataclass
-class Joint:
+class BvhJoint:
     name: str
     parent: int | None
     offset: Vector = field(default_factory=lambda: np.zeros(3))
@@ -27,7 +27,7 @@ class Joint:
 
 @dataclass(frozen=True)
 class Bvh:
-    joints: list[Joint]  # Parents first.
+    joints: list[BvhJoint]  # Parents first.
     frame_s: float
     rows: Vector  # Frames x channels. Angles are in degrees.
 
@@ -98,8 +98,8 @@ def _statements(hierarchy: str) -> Iterator[tuple[int, str, list[str]]]:
                 yield number, words[0].lower(), words[1:]
 
 
-def _read_joints(hierarchy: str, source: str) -> list[Joint]:
-    joints: list[Joint] = []
+def _read_joints(hierarchy: str, source: str) -> list[BvhJoint]:
+    joints: list[BvhJoint] = []
     inside: list[int] = []
     columns, named = 0, False
     for number, keyword, words in list(_statements(hierarchy))[1:]:
@@ -111,7 +111,7 @@ def _read_joints(hierarchy: str, source: str) -> list[Joint]:
             raise WspError(f"{where}: a '{{' should come before {keyword[:30]!r}: {_AGAIN}")
         elif keyword in (("joint", "end") if inside else ("root",)):
             name = "" if keyword == "end" else " ".join(words)
-            joints.append(Joint(name, inside[-1] if inside else None))
+            joints.append(BvhJoint(name, inside[-1] if inside else None))
             named = True
         elif inside and keyword == "}":
             inside.pop()

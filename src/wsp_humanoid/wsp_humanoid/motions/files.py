@@ -15,7 +15,7 @@ from wsp_core.records import Pose
 from wsp_core.robot import Vector
 from wsp_humanoid import g1
 from wsp_humanoid.bodies import BODY_NAMES, BodyFrame
-from wsp_humanoid.control.reference import Frame
+from wsp_humanoid.control.reference import ReferenceFrame
 from wsp_humanoid.motions.bvh import parse_bvh
 from wsp_humanoid.motions.skeletons import Skeleton, body_poses
 
@@ -38,13 +38,13 @@ class Motion:
     def duration_s(self) -> float:
         return (len(self.rows) - 1) * self.frame_s
 
-    def frames(self, start_ns: int = 0) -> Iterator[Frame | BodyFrame]:
+    def frames(self, start_ns: int = 0) -> Iterator[ReferenceFrame | BodyFrame]:
         for number, row in enumerate(self.rows):
             stamp_ns = start_ns + round(number * self.frame_s * 1e9)
             if self.is_of_person:
                 yield BodyFrame(stamp_ns, dict(zip(BODY_NAMES, map(_pose, row), strict=True)))
             else:
-                yield Frame(stamp_ns, _pose(row), row[7:])
+                yield ReferenceFrame(stamp_ns, _pose(row), row[7:])
 
 
 def _pose(row: Vector) -> Pose:

@@ -9,7 +9,7 @@ from wsp_core.geometry import rotations as r
 from wsp_core.inputs.tracking import Hand, Tracking, is_pose
 from wsp_core.records import Pose
 from wsp_humanoid import g1
-from wsp_humanoid.control.reference import STANDING_HEIGHT_M, Fit, Frame, Pace
+from wsp_humanoid.control.reference import STANDING_HEIGHT_M, Fit, Pace, ReferenceFrame
 from wsp_humanoid.retargeting.solver import Solver
 
 _ROOT = Pose(xyz_m=(0, 0, STANDING_HEIGHT_M))
@@ -47,7 +47,7 @@ class UpperBody:
             for side in g1.SIDES
         }
 
-    def follow(self, tracking: Tracking, stamp_ns: int, *, human: bool) -> Frame | None:
+    def follow(self, tracking: Tracking, stamp_ns: int, *, human: bool) -> ReferenceFrame | None:
         """At 50 Hz at most, and only while the head is tracked. A hand that is lost stays put."""
         if not tracking.has_head or self._pace.take(stamp_ns) is None:
             return None
@@ -61,7 +61,7 @@ class UpperBody:
                 self._targets[f"{hand.side}_wrist_yaw_link"] = self._wrist(hand, tracking, chest)
         errors = self._solver.fit(self._targets, _ITERATIONS)
         fit = Fit(*errors, solve_s=time.perf_counter() - began_s)
-        return Frame(stamp_ns, _ROOT, self._solver.joints_rad, human, fit)
+        return ReferenceFrame(stamp_ns, _ROOT, self._solver.joints_rad, human, fit)
 
     def _wrist(self, hand: Hand, tracking: Tracking, chest: r.QuatWxyz) -> Pose:
         outwards = 1 if hand.side == "left" else -1

@@ -15,7 +15,7 @@ from wsp_core.records import Pose
 from wsp_core.robot import Vector
 from wsp_humanoid import g1
 from wsp_humanoid.bodies import ARM, BODY_NAMES, LEG, BodyFrame
-from wsp_humanoid.control.reference import Fit, Frame, Pace
+from wsp_humanoid.control.reference import Fit, Pace, ReferenceFrame
 from wsp_humanoid.retargeting.solver import Solver
 
 # Each body's link, what a metre of its error costs, and a radian.
@@ -56,7 +56,7 @@ class Retargeter:
         self._pace = Pace()
         self._scale = self._floor_m = 0.0
 
-    def follow(self, frame: BodyFrame) -> Frame | None:
+    def follow(self, frame: BodyFrame) -> ReferenceFrame | None:
         """At 50 Hz: None for the frames between."""
         poses = _checked(frame)
         if (elapsed_s := self._pace.take(frame.stamp_ns)) is None:
@@ -73,7 +73,7 @@ class Retargeter:
         )
         root, joints_rad = self._solver.pose("pelvis"), self._solver.joints_rad
         fit = Fit(*errors, solve_s=time.perf_counter() - began_s)
-        return Frame(frame.stamp_ns, root, joints_rad, frame.human, fit)
+        return ReferenceFrame(frame.stamp_ns, root, joints_rad, frame.human, fit)
 
     def _targets(self, poses: dict[str, Pose], elapsed_s: float) -> dict[str, Pose]:
         rest = self._t_pose

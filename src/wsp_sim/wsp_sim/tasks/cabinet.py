@@ -28,19 +28,19 @@ Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Board:
+class Panel:
     size_m: Vec3
     centre_m: Vec3
     linear_rgb: Vec3
 
 
-def _board(x_m: Span, y_m: Span, z_m: Span, rgb: Vec3, origin_m: Vec3 = (0, 0, 0)) -> Board:
+def _board(x_m: Span, y_m: Span, z_m: Span, rgb: Vec3, origin_m: Vec3 = (0, 0, 0)) -> Panel:
     low, high = zip(*map(sorted, (x_m, y_m, z_m)), strict=True)
     middle_m = rotations.scaled(rotations.add(low, high), 0.5)
-    return Board(rotations.subtract(high, low), rotations.subtract(middle_m, origin_m), rgb)
+    return Panel(rotations.subtract(high, low), rotations.subtract(middle_m, origin_m), rgb)
 
 
-def carcass_boards() -> list[Board]:
+def carcass_boards() -> list[Panel]:
     half_m, under_top_m = _WIDTH_M / 2, _HEIGHT_M - _BOARD_M
     spans = [
         ((-half_m, half_m), (0, _DEPTH_M), (under_top_m, _HEIGHT_M)),
@@ -53,7 +53,7 @@ def carcass_boards() -> list[Board]:
     return [_board(*span, _DARK_WOOD) for span in spans]
 
 
-def drawer_boards() -> list[Board]:
+def drawer_boards() -> list[Panel]:
     inside_m, half_m = _HALF_INSIDE_M, _HALF_INSIDE_M + _BOARD_M
     walls_m = (_GAP_M, _RIM_M)
     wood = [

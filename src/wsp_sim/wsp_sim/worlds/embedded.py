@@ -11,7 +11,7 @@ from wsp_core.clock import SAMPLE_TICKS, TICK_S
 from wsp_core.geometry import rotations
 from wsp_core.records import CameraState, ObjectState, Pose
 from wsp_core.robot import Arm, Camera, Robot, Vector
-from wsp_core.world import RgbImage, Sample, Survey, tick_targets
+from wsp_core.world import FrameState, RgbImage, Sample, tick_targets
 from wsp_sim.rendering import cameras as rendering
 from wsp_sim.robots import widowx
 from wsp_sim.robots.kinematics import UrdfKinematics, to_pose, to_sapien
@@ -123,14 +123,14 @@ class EmbeddedWorld:
         boxes = (_object_state(box, entity) for box, entity in self._boxes)
         return (*boxes, *(_cabinet_states(self._cabinet) if self._cabinet else ()))
 
-    def survey(self) -> Survey:
+    def survey(self) -> FrameState:
         pairs = touching_pairs(read_pushes(self.scene, lambda entity: entity.name))
         movable = [box.name for box, _ in self._boxes if box.mass_kg]
         movable += ["drawer"] if self._cabinet else []
         arms = self.robot.arms
         found = {arm.name: arm_contacts(pairs, self._bodies(arm), movable) for arm in arms}
         touched = any(pair.body in self._links and pair.other in movable for pair in pairs)
-        return Survey(
+        return FrameState(
             tool_poses={arm.name: to_pose(self._links[arm.tool_frame].entity_pose) for arm in arms},
             holding={name: held for name, (held, _) in found.items()},
             contacts={name: contacts for name, (_, contacts) in found.items()},

@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 from wsp.recording import images, messages
-from wsp.ros.hardware.link import Link
+from wsp.ros.hardware.link import RobotConnection
 from wsp_core.errors import WspError
 from wsp_core.robot import Camera
 from wsp_core.robot_config import CameraConfig
@@ -21,7 +21,9 @@ Frame = tuple[float, Any]  # When it was captured, on the steady clock, and the 
 
 
 class CameraFeed:
-    def __init__(self, link: Link, name: str, config: CameraConfig, jpeg_quality: int) -> None:
+    def __init__(
+        self, link: RobotConnection, name: str, config: CameraConfig, jpeg_quality: int
+    ) -> None:
         self.name = name
         self.calibration: Any = None
         self.newest: Frame | None = None

@@ -14,7 +14,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from wsp.recording import messages
 from wsp.recording.interfaces import type_name
-from wsp.ros.hardware.link import Link
+from wsp.ros.hardware.link import RobotConnection
 from wsp_core.clock import SAMPLE_S
 from wsp_core.errors import WspError
 from wsp_core.geometry import rotations
@@ -30,7 +30,7 @@ _GOAL_EVERY_S = 0.25
 _SERVO_GAIN_PER_S = 4.0
 
 
-class Controller(Protocol):
+class ControllerClient(Protocol):
     def send(self, before: Joints, targets: Joints, measured: Joints) -> None: ...
 
     def problem(self) -> str:
@@ -57,7 +57,7 @@ def action_type(config: ControllerConfig) -> Any:
 
 
 class TopicController:
-    def __init__(self, link: Link, config: ControllerConfig, kind: Any) -> None:
+    def __init__(self, link: RobotConnection, config: ControllerConfig, kind: Any) -> None:
         self._link, self._joints = link, list(config.joints)
         self._publisher = link.node.create_publisher(kind, link.name(config.topic), 1)
 
@@ -85,7 +85,11 @@ class ServoTwist(TopicController):
     """The flange's velocity, with a pull towards its target, in the frame of the URDF's root."""
 
     def __init__(
-        self, link: Link, config: ControllerConfig, frame: str, flange: Callable[[Joints], Pose]
+        self,
+        link: RobotConnection,
+        config: ControllerConfig,
+        frame: str,
+        flange: Callable[[Joints], Pose],
     ) -> None:
         super().__init__(link, config, TwistStamped)
         self._frame, self._flange = frame, flange
@@ -107,7 +111,7 @@ def _between(start: Pose, end: Pose) -> Vector:
 class GripperAction:
     """A goal interrupts the one before, so they go out when the target rests, or now and then."""
 
-    def __init__(self, link: Link, config: ControllerConfig) -> None:
+    def __init__(self, link: RobotConnection, config: ControllerConfig) -> None:
         from rclpy.action import ActionClient
 
         self._config, self._name = config, link.name(config.topic)
@@ -137,7 +141,7 @@ class GripperAction:
         self._sent, self._sent_s = target, now_s
 
 
-def open_controller(link: Link, config: ControllerConfig) -> Controller:
+def open_controller(link: RobotConnection, config: ControllerConfig) -> ControllerClient:
     """Any but MoveIt Servo, which needs the robot's kinematics."""
     config = with_available_type(config, is_mock=link.is_mock)
     if config.type == "joint_trajectory":

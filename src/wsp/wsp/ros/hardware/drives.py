@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from wsp.ros.hardware.cameras import CameraFeed
-from wsp.ros.hardware.controllers import Controller, Joints, ServoTwist, open_controller
+from wsp.ros.hardware.controllers import ControllerClient, Joints, ServoTwist, open_controller
 from wsp.ros.hardware.joint_states import JointStates
-from wsp.ros.hardware.link import Link
+from wsp.ros.hardware.link import RobotConnection
 from wsp_core.errors import WspError
 from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.records import Pose
@@ -27,7 +27,7 @@ _WATCH_S = 0.02
 class Drives(Interlock):
     def __init__(
         self,
-        link: Link,
+        link: RobotConnection,
         config: RobotConfig,
         robot: Robot,
         tree: TransformTree,
@@ -39,7 +39,7 @@ class Drives(Interlock):
         self._tree = tree
         self.lock = threading.RLock()
         self.on_disarm: list[Callable[[], None]] = []  # To hold what is not an arm.
-        self._controllers: list[Controller] = []
+        self._controllers: list[ControllerClient] = []
         self._servoed: dict[str, str] = {}  # The flange of each arm that takes twists.
         root = next((j.origin[1] for j in tree.joints if j.name == "wsp_base"), WORLD_FRAME)
         for given in config.controllers:

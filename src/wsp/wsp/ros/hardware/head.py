@@ -13,8 +13,8 @@ from wsp.ros.hardware.cameras import CameraFeed
 from wsp.ros.hardware.controllers import open_controller
 from wsp.ros.hardware.drives import Drives
 from wsp.ros.hardware.joint_states import JointStates
-from wsp.ros.hardware.link import Link
-from wsp.ros.vr_teleop import Glimpse
+from wsp.ros.hardware.link import RobotConnection
+from wsp.ros.vr_teleop import StereoFrame
 from wsp_core.control.timeline import Timeline
 from wsp_core.errors import WspError
 from wsp_core.geometry.stereo import Lens
@@ -35,7 +35,7 @@ class RobotHead:
 
     def __init__(
         self,
-        link: Link,
+        link: RobotConnection,
         config: HeadConfig,
         config_file: Path,
         feeds: Sequence[CameraFeed],
@@ -95,7 +95,7 @@ class RobotHead:
                 gimbal.target_rad = measured_rad
         return Gaze(target_rad=gimbal.target_rad, measured_rad=measured_rad)
 
-    def glimpse(self, timeline: Timeline) -> Glimpse | None:
+    def stereo_frame(self, timeline: Timeline) -> StereoFrame | None:
         self._measure()
         frames = [feed.newest for feed in self._feeds if feed.newest]
         times_s = [captured_s for captured_s, _ in frames]
@@ -109,4 +109,4 @@ class RobotHead:
                 image = images.jpeg_message(rgb, _RECTIFIED_QUALITY)
             pictures.append(msg.Picture(bounds=lens.bounds, data=image.data))
         _, gaze_rad = min(self._angles, key=lambda heard: abs(heard[0] - captured_s))
-        return Glimpse(min(map(CameraFeed.unix_s, self._feeds, times_s)), gaze_rad, pictures)
+        return StereoFrame(min(map(CameraFeed.unix_s, self._feeds, times_s)), gaze_rad, pictures)

@@ -5,18 +5,18 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from wsp.ros.hardware.link import Link
+from wsp.ros.hardware.link import RobotConnection
 
 
-class Reading(NamedTuple):
+class JointReading(NamedTuple):
     position: float
     velocity: float
     heard_s: float
 
 
 class JointStates:
-    def __init__(self, link: Link, topics: Sequence[str], needed: Sequence[str]) -> None:
-        self.latest: dict[str, Reading] = {}
+    def __init__(self, link: RobotConnection, topics: Sequence[str], needed: Sequence[str]) -> None:
+        self.latest: dict[str, JointReading] = {}
         self._needed = needed
         names = [
             link.subscribe(t, ["sensor_msgs/msg/JointState"], self._on_state, 20) for t in topics
@@ -35,7 +35,7 @@ class JointStates:
                 velocity = (
                     (position - last.position) / max(now_s - last.heard_s, 1e-3) if last else 0.0
                 )
-            updated[name] = Reading(position, velocity, now_s)
+            updated[name] = JointReading(position, velocity, now_s)
         self.latest = updated  # Whole, for the other thread.
 
     def _missing(self) -> str:

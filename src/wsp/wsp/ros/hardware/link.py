@@ -22,7 +22,7 @@ def mock_topic(topic: str) -> str:
     return f"mock/{topic.lstrip('/')}"
 
 
-class Link:
+class RobotConnection:
     def __init__(self, runtime: Runtime, *, is_mock: bool) -> None:
         self.is_mock = is_mock
         self.node = rclpy.create_node(

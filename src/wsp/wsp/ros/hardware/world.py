@@ -6,12 +6,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from wsp.backends import Source
+from wsp.backends import ReferenceEpisode
 from wsp.ros.hardware.cameras import CameraFeed
 from wsp.ros.hardware.drives import Drives
 from wsp.ros.hardware.head import RobotHead
 from wsp.ros.hardware.joint_states import JointStates
-from wsp.ros.hardware.link import Link
+from wsp.ros.hardware.link import RobotConnection
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.errors import WspError
@@ -19,7 +19,7 @@ from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.records import CameraState
 from wsp_core.robot import CameraChoice, Vector
 from wsp_core.robot_config import RobotConfig
-from wsp_core.world import Sample, Survey, World
+from wsp_core.world import FrameState, Sample, World
 from wsp_sim.robots import configured
 from wsp_sim.robots.kinematics import UrdfKinematics
 
@@ -28,7 +28,7 @@ _EPISODES_PER_TASK = 50
 
 class RobotWorld:
     def __init__(
-        self, link: Link, config: RobotConfig, config_file: Path, jpeg_quality: int
+        self, link: RobotConnection, config: RobotConfig, config_file: Path, jpeg_quality: int
     ) -> None:
         self.urdf = configured.framed_urdf(config, _urdf(link, config, config_file))
         configured.describe(config, self.urdf, ())  # A mistake here is named before any wait.
@@ -58,12 +58,12 @@ class RobotWorld:
         readings = [latest.get(name, (0.0, 0.0)) for name in self._joint_names]
         return Sample(self._joint_names, [r[0] for r in readings], [r[1] for r in readings], ())
 
-    def survey(self) -> Survey:
+    def survey(self) -> FrameState:
         sample, robot = self.sample(), self.robot
         positions = np.array(sample.positions)  # They begin with the robot's joint vector.
         named = dict(zip(sample.joint_names, sample.positions, strict=True))
         frames = [*self._tree.fixed(), *self._tree.moving(named)]
-        return Survey(
+        return FrameState(
             tool_poses={
                 a.name: self.kinematics.forward(a, positions[robot.joint_slice(a)])
                 for a in robot.arms
@@ -86,7 +86,7 @@ class RobotWorld:
         """The robot outlives each take."""
 
 
-def _urdf(link: Link, config: RobotConfig, config_file: Path) -> str:
+def _urdf(link: RobotConnection, config: RobotConfig, config_file: Path) -> str:
     if config.urdf:
         return configured.read_urdf(config.urdf, config_file)
     heard: list[Any] = []
@@ -116,7 +116,7 @@ class RobotBackend:
             for task in self._config.tasks
         ]
 
-    def source(self, episode_id: str) -> Source:
+    def source(self, episode_id: str) -> ReferenceEpisode:
         task, index = parse_episode_id(episode_id)
         episode = Episode(
             task=task,
@@ -130,9 +130,9 @@ class RobotBackend:
             scripted=False,
         )
         action = self._world.robot.to_action(self._world.drives.measured())
-        return Source(episode, Path(), np.array([action]))
+        return ReferenceEpisode(episode, Path(), np.array([action]))
 
-    def annotate(self, source: Source) -> tuple[str, bool]:
+    def annotate(self, source: ReferenceEpisode) -> tuple[str, bool]:
         return "", False
 
     def build(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wsp.backends import Values, open_backend
-from wsp.session.take_setup import read_settings, stage_take
+from wsp.session.take_setup import set_up_take, take_settings
 from wsp.settings.parameters import DEFAULT_EPISODE_ID
 from wsp.workflows.doctor.check import Check
 from wsp.workflows.doctor.machine import nearest_writable
@@ -67,11 +67,11 @@ def _read_episodes(checkout: Checkout) -> tuple[list[str], list[str]]:
 
 def _scene(values: Values, name: str) -> str:
     backend = open_backend(values, lambda _: None)
-    stage = stage_take(
+    stage = set_up_take(
         backend,
         name,
         values["frame_id"],
-        settings=read_settings(values),
+        settings=take_settings(values),
         frame_ticks=TASK3_FRAME_TICKS,
         after_ns=0,
         annotate=False,

@@ -12,8 +12,8 @@ from wsp_core.io.progress import progress
 from wsp_core.records import ObjectState
 from wsp_core.robot import Camera
 from wsp_core.world import RgbImage, Sample
-from wsp_data.review.episode import Reel
-from wsp_data.sources.episode_data import Clip, Cut
+from wsp_data.review.episode import ReviewEpisode
+from wsp_data.sources.episode_data import EpisodeData, Sampling
 from wsp_humanoid import g1
 from wsp_humanoid.data.episode_data import clip_of_humanoid
 from wsp_humanoid.data.review import reel_of_humanoid
@@ -48,10 +48,10 @@ class Stored:
             divergence.compare(step.tick, _sample(world.state()), _sample(step.state))
         return divergence.report(take.steps[-1].tick, take.info.versions, setting.versions())
 
-    def reel(self) -> Reel:
+    def reel(self) -> ReviewEpisode:
         return reel_of_humanoid(self._take)
 
-    def clip(self, cut: Cut, values: Values, say: Callable[[str], None]) -> Clip:
+    def clip(self, cut: Sampling, values: Values, say: Callable[[str], None]) -> EpisodeData:
         return clip_of_humanoid(self._take, cut, partial(draw, values, say), valid=self.valid)
 
 

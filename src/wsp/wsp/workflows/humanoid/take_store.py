@@ -11,14 +11,14 @@ from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
 from wsp_data.bags.reader import Bag
-from wsp_data.review.episode import Reel
+from wsp_data.review.episode import ReviewEpisode
 from wsp_data.review.site import Site
 from wsp_humanoid.data.review import reel_of_humanoid
 from wsp_humanoid.data.take import load_humanoid_take
 from wsp_humanoid.takes import parse_take
 
 
-class HumanoidShelf:
+class HumanoidTakeStore:
     def __init__(self, bag_root: Path) -> None:
         self._root = bag_root
         self._scratch = tempfile.TemporaryDirectory(prefix="wsp-review-")
@@ -44,7 +44,7 @@ class HumanoidShelf:
             return self._sites[name].file
 
 
-def _reel(folder: Path) -> Reel:
+def _reel(folder: Path) -> ReviewEpisode:
     return reel_of_humanoid(load_humanoid_take(folder))
 
 

@@ -59,14 +59,14 @@ def _recorded(
 ) -> Iterator[Step]:
 
     from wsp.recording import humanoid_messages as messages
-    from wsp.recording.humanoid import Recording
+    from wsp.recording.humanoid import HumanoidRecording
     from wsp.recording.serializing import exact_cdr
 
     def store(frame: Any) -> None:
         stamped = replace(frame, stamp_ns=info.start_stamp_ns + frame.stamp_ns)
         recording.store(messages.topic_of(frame), exact_cdr(messages.of_frame(stamped)))
 
-    recording = Recording(info, values)
+    recording = HumanoidRecording(info, values)
     for step in run.steps(store):
         recording.add(step, world.render)
         yield step

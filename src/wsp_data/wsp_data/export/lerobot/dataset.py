@@ -12,9 +12,9 @@ from wsp_core.io.json_text import read_json_object, to_json
 from wsp_data.export.evidence import Json
 from wsp_data.export.lerobot import layout
 from wsp_data.export.lerobot.episode import Encoded, encode, write_episode
-from wsp_data.export.lerobot.layout import Plan
+from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.export.lerobot.metadata import write_metadata
-from wsp_data.sources.episode_data import Clip, Cut
+from wsp_data.sources.episode_data import EpisodeData, Sampling
 
 _PENDING = ".pending"
 _PLAN_FILE = "plan.json"
@@ -27,18 +27,18 @@ def read_evidence(path: Path) -> Json:
     return document
 
 
-def existing_plan(root: Path) -> Plan | None:
+def existing_plan(root: Path) -> DatasetPlan | None:
     if (root / layout.LINEAGE_FILE).is_file():
         raise WspError(f"{root} is a release, which never changes: choose another --out")
     for path in (root / layout.EXPORT_FILE, root / _PENDING / _PLAN_FILE):
         if path.is_file():
-            return Plan.model_validate(read_evidence(path)["plan"])
+            return DatasetPlan.model_validate(read_evidence(path)["plan"])
     if any(path.name != _PENDING for path in root.glob("*")):
         raise WspError(f"{root} is not empty, and wsp did not write it: choose another --out")
     return None
 
 
-def settled(cut: Cut, encoded: Encoded) -> Cut:
+def settled(cut: Sampling, encoded: Encoded) -> Sampling:
     """With what it left to the source filled in."""
     clip, cameras = encoded.clip, tuple(encoded.videos)
     return cut.model_copy(
@@ -49,7 +49,7 @@ def settled(cut: Cut, encoded: Encoded) -> Cut:
 class Dataset:
     """Hold the folder's lock."""
 
-    def __init__(self, root: Path, plan: Plan) -> None:
+    def __init__(self, root: Path, plan: DatasetPlan) -> None:
         self.plan = plan
         self.keys: set[str] = set()
         self.episodes = self.frames = 0
@@ -73,7 +73,7 @@ class Dataset:
         self._tasks.setdefault(episode["instruction"], len(self._tasks))
         self._shape = episode["shape"] | {key: value for key, value in self._shape.items() if value}
 
-    def add(self, clip: Clip, key: str, source: Path) -> Json:
+    def add(self, clip: EpisodeData, key: str, source: Path) -> Json:
         return self.adopt(encode(self.scratch() / "clip", clip, self.plan), key, source)
 
     def scratch(self) -> Path:

@@ -16,9 +16,9 @@ from wsp_core.io.files import sha256, sync
 from wsp_core.world import RgbImage
 from wsp_data.export.evidence import Json
 from wsp_data.export.lerobot import statistics
-from wsp_data.export.lerobot.layout import EVIDENCE_FORMAT_VERSION, Plan
+from wsp_data.export.lerobot.layout import EVIDENCE_FORMAT_VERSION, DatasetPlan
 from wsp_data.media.video import even, write_video
-from wsp_data.sources.episode_data import Clip
+from wsp_data.sources.episode_data import EpisodeData
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class Video:
 class Encoded:
     """The slow part of an episode, which does not depend on its place in a dataset."""
 
-    clip: Clip  # Without its cameras.
+    clip: EpisodeData  # Without its cameras.
     videos: dict[str, Video]
 
 
-def encode(folder: Path, clip: Clip, plan: Plan) -> Encoded:
+def encode(folder: Path, clip: EpisodeData, plan: DatasetPlan) -> Encoded:
     if not len(clip.action):
         raise WspError("it is shorter than one row: record a longer one")
     tables = (clip.action, clip.state, *(values for _, values in clip.extras.values()))
@@ -51,7 +51,7 @@ def encode(folder: Path, clip: Clip, plan: Plan) -> Encoded:
 
 
 def write_episode(
-    root: Path, encoded: Encoded, plan: Plan, index: int, first_row: int, task_index: int
+    root: Path, encoded: Encoded, plan: DatasetPlan, index: int, first_row: int, task_index: int
 ) -> Json:
     """The encoded videos stay where they are, too."""
     clip, videos = encoded.clip, encoded.videos
@@ -110,7 +110,7 @@ def _column(values: Any) -> Any:
     return pa.FixedSizeListArray.from_arrays(pa.array(values.ravel()), values.shape[1])
 
 
-def _write_camera(path: Path, clip: Clip, camera: str, plan: Plan) -> Video:
+def _write_camera(path: Path, clip: EpisodeData, camera: str, plan: DatasetPlan) -> Video:
     histogram, sizes = np.zeros(768, np.int64), set()
 
     def counted() -> Iterator[RgbImage]:

@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import Literal
 
 from wsp_core.records import Record
-from wsp_data.sources.episode_data import Cut
+from wsp_data.sources.episode_data import Sampling
 
 EVIDENCE_FORMAT_VERSION = 1
 
@@ -23,14 +23,14 @@ VIDEO_PATHS = {
 }
 
 
-class Plan(Record):
+class DatasetPlan(Record):
     """What every episode of a dataset shares."""
 
     version: Literal["v3.0", "v2.1"] = "v3.0"
     codec: Literal["h264", "av1"] = "h264"
     crf: int = 21
     keyframe_every: int = 2  # As LeRobot has it, for reading frames in any order.
-    cut: Cut = Cut()
+    cut: Sampling = Sampling()
 
     @property
     def fps(self) -> int | float:

@@ -17,7 +17,7 @@ from wsp_core.io.json_text import to_json
 from wsp_core.robot import Vector
 from wsp_data.export.evidence import Json, sealed
 from wsp_data.export.lerobot import layout, statistics
-from wsp_data.export.lerobot.layout import Plan, video_key
+from wsp_data.export.lerobot.layout import DatasetPlan, video_key
 
 _ROWS_AT_ONCE = 200
 _INDEX_COLUMNS = ("frame_index", "episode_index", "index", "task_index")
@@ -39,7 +39,7 @@ _TASKS_FOR_PANDAS = {
 }
 
 
-def write_metadata(root: Path, plan: Plan, episodes: Callable[[], Iterator[Json]]) -> None:
+def write_metadata(root: Path, plan: DatasetPlan, episodes: Callable[[], Iterator[Json]]) -> None:
     tasks = list(dict.fromkeys(episode["instruction"] for episode in episodes()))
     lengths = [episode["frames"] for episode in episodes()]
     shape = next(episodes())["shape"]
@@ -79,7 +79,7 @@ def write_metadata(root: Path, plan: Plan, episodes: Callable[[], Iterator[Json]
     write_whole(root / layout.EXPORT_FILE, to_json(sealed(export)))
 
 
-def _features(plan: Plan, shape: Json) -> Json:
+def _features(plan: DatasetPlan, shape: Json) -> Json:
     vectors = {key: shape[key] for key in ("action", "observation.state")}
     features: Json = {
         key: {"dtype": "float32", "shape": [len(names)], "names": names}
@@ -108,7 +108,7 @@ def _episode_stats(episode: Json) -> dict[str, statistics.Stats]:
 
 
 def _dataset_stats(
-    root: Path, plan: Plan, lengths: list[int], episodes: Callable[[], Iterator[Json]]
+    root: Path, plan: DatasetPlan, lengths: list[int], episodes: Callable[[], Iterator[Json]]
 ) -> Json:
     """Exact quantiles need every value, so the values go through a file."""
     first, total = next(episodes()), sum(lengths)
@@ -144,7 +144,7 @@ def _read_back(file: IO[bytes]) -> Vector:
 
 
 def _write_v3_listing(
-    root: Path, plan: Plan, tasks: list[str], episodes: Callable[[], Iterator[Json]]
+    root: Path, plan: DatasetPlan, tasks: list[str], episodes: Callable[[], Iterator[Json]]
 ) -> list[str]:
     def rows() -> Iterator[Json]:
         start = 0
@@ -190,7 +190,7 @@ def _write_v3_listing(
 
 
 def _write_v2_listing(
-    root: Path, plan: Plan, tasks: list[str], episodes: Callable[[], Iterator[Json]]
+    root: Path, plan: DatasetPlan, tasks: list[str], episodes: Callable[[], Iterator[Json]]
 ) -> list[str]:
     listings: dict[str, Iterator[Json]] = {
         "meta/tasks.jsonl": ({"task_index": n, "task": task} for n, task in enumerate(tasks)),

@@ -43,7 +43,7 @@ class Pictures(Record):
     render_preset: str = "fast"
 
 
-class Request(Record):
+class ReleaseRequest(Record):
     """All that decides what a release holds."""
 
     task: str
@@ -61,7 +61,7 @@ class Request(Record):
 class Provenance(Record):
     format_version: int = RELEASE_FORMAT_VERSION
     source_type: str = "derived"
-    request: Request
+    request: ReleaseRequest
     scene_config: str
     policy_version: int
     most_penetration_m: float

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from wsp_core.clock import TASK3_FRAME_TICKS
-from wsp_core.control.commands import CONTINUOUS, MOTIONS, SCREEN_AXES
+from wsp_core.control.commands import COMMANDS, CONTINUOUS, SCREEN_AXES
 from wsp_core.geometry import rotations
 from wsp_core.records import ArmState, Command, CommandResult, Telemetry
 from wsp_core.takes import TakeInfo
@@ -36,7 +36,7 @@ def evidence_entry(result: CommandResult) -> Json:
     """The keys that the validator reads."""
     if result.travels:
         return {"index": result.index, "command": CONTINUOUS, "window": window_evidence(result)}
-    command, family = result.command, MOTIONS[result.command.name].family
+    command, family = result.command, COMMANDS[result.command.name].family
     states = {
         f"{when}_{arm.name}": arm
         for when, telemetry in (("before", result.before), ("after", result.after))
@@ -74,7 +74,7 @@ def log_entry(result: CommandResult, info: TakeInfo) -> Json:
     entry = evidence_entry(result)
     if result.travels:
         return entry | _window_entry(result, info)
-    name, family = result.command.arm, MOTIONS[result.command.name].family
+    name, family = result.command.arm, COMMANDS[result.command.name].family
     before, after = result.before, result.after
     changes = {
         arm.name: [b - a for a, b in zip(arm.action, after.arm(arm.name).action, strict=True)]
@@ -132,7 +132,7 @@ def _window_entry(result: CommandResult, info: TakeInfo) -> Json:
 
 
 def _delta_type(result: CommandResult) -> str:
-    return "translation" if result.on_screen else _DELTA_TYPES[MOTIONS[result.command.name].family]
+    return "translation" if result.on_screen else _DELTA_TYPES[COMMANDS[result.command.name].family]
 
 
 def _planner(family: str, info: TakeInfo) -> str:
@@ -174,7 +174,7 @@ def _projection(arm: ArmState) -> Json:
 
 def _plan(result: CommandResult, info: TakeInfo) -> Json:
     """Task 3's `selected`: the prediction. Our validator reads none of its figures."""
-    motion = MOTIONS[result.command.name]
+    motion = COMMANDS[result.command.name]
     before, after = (t.arm(result.command.arm) for t in (result.before, result.after))
     start, goal = before.tool_pose, result.planned_tool_pose
     in_view_m = result.before.cameras[0].optical_pose.to_local(goal.xyz_m)

@@ -15,7 +15,7 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, locked, sha256, staged, writable_folder
 from wsp_core.io.json_text import json_pieces, read_json_object, to_json
 from wsp_core.world import RgbImage
-from wsp_data.audit import Thresholds
+from wsp_data.audit import AuditThresholds
 from wsp_data.audit.takes import label_of
 from wsp_data.bags.folders import latest
 from wsp_data.bags.take import RecordedTake, load_take
@@ -64,7 +64,7 @@ def export_take(
     *,
     allow_scripted: bool,
     clean_only: bool = False,
-    thresholds: Thresholds | None = None,
+    thresholds: AuditThresholds | None = None,
     film: Callable[[RecordedTake], Footage] = _recorded_footage,
 ) -> Exported:
     """A take that fails validation is exported with its report, but gets no reference row."""
@@ -82,7 +82,7 @@ def export_take(
     if not re.fullmatch(r"\w[\w.-]*", take.info.take_id):
         raise WspError(f"{bag} has a take id that cannot name a folder: restore the bag")
 
-    audit = label_of(take, thresholds or Thresholds())
+    audit = label_of(take, thresholds or AuditThresholds())
     if clean_only and audit["reasons"]:
         raise NotClean(f"{bag.name} is {audit['label']}: {audit['reasons'][0]}")
     folder = writable_folder(root, "--out") / take.info.take_id

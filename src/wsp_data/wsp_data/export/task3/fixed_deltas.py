@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wsp_core.control.commands import MOTIONS
+from wsp_core.control.commands import COMMANDS
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import read_json_object
 from wsp_core.validation.evidence import BadEvidence, numbers, section
@@ -15,7 +15,7 @@ def read_fixed_deltas(path: Path) -> dict[str, tuple[float, ...]]:
     log, deltas_rad = trace.get("command_log"), {}
     for entry in log if isinstance(log, list) else ():
         name = str(entry.get("command")).lower() if isinstance(entry, dict) else ""
-        if name not in MOTIONS or MOTIONS[name].family not in ("planar", "vertical"):
+        if name not in COMMANDS or COMMANDS[name].family not in ("planar", "vertical"):
             continue
         if (delta := section(section(entry, "controller_eval"), "selected").get("q_delta")) is None:
             continue

@@ -13,7 +13,7 @@ from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.errors import WspError
 from wsp_core.records import CameraState, ObjectState, Pose
 from wsp_core.robot import Camera, CameraChoice, Vector
-from wsp_core.world import RgbImage, Sample, Survey, tick_targets
+from wsp_core.world import FrameState, RgbImage, Sample, tick_targets
 from wsp_sim.robots.kinematics import UrdfKinematics
 from wsp_sim.worlds.contacts import ArmBodies, arm_contacts, touching_pairs
 from wsp_sim.worlds.robotwin.embodiment import describe_robot, merged_urdf, pose_of
@@ -81,7 +81,7 @@ class RoboTwinWorld:
         )
         return Sample(self._joint_names, found["positions"], found["velocities"], tuple(objects))
 
-    def survey(self) -> Survey:
+    def survey(self) -> FrameState:
         found = self._call("survey", cameras=list(self._sizes_px))
         arms, pairs = [arm.name for arm in self.robot.arms], touching_pairs(found["pushes"])
         touches = {
@@ -90,7 +90,7 @@ class RoboTwinWorld:
                 arms, self._links, found["finger_opening_axes"], strict=True
             )
         }
-        return Survey(
+        return FrameState(
             tool_poses=dict(zip(arms, map(pose_of, found["tool_poses"]), strict=True)),
             holding={arm: held for arm, (held, _) in touches.items()},
             contacts={arm: contacts for arm, (_, contacts) in touches.items()},
