@@ -77,7 +77,7 @@ def test_flags_override_a_config_saved_on_windows(tmp_path):
     text = "simulator:\r\n  ros__parameters:\r\n    Rotate_Deg: 4\r\n    planar_step: 0.03\r\n"
     (tmp_path / "my.yaml").write_text(text, "utf-8-sig")
     values = resolve(str(tmp_path / "my.yaml"), {"planar_step": "0.01"})
-    assert (values["rotate_deg"], values["planar_step"], values["port"]) == (4.0, 0.01, 8791)
+    assert (values.rotate_deg, values.planar_step, values.port) == (4.0, 0.01, 8791)
 
 
 @pytest.mark.parametrize(

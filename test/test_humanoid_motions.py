@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from support.humanoid import bvh_text
 from support.product import ROOT, shared
+from wsp.settings.models import Settings
 from wsp.workflows.humanoid.setup import open_motion
 from wsp_core.errors import Refusal, WspError
 from wsp_core.geometry.transforms import TransformTree, chain_to
@@ -23,7 +24,7 @@ from wsp_humanoid.retargeting.upper_body import UpperBody
 from wsp_humanoid.retargeting.whole_body import Retargeter
 from wsp_humanoid.sim import model
 
-WHOLE = {"skeleton": "cmu", "motion_from": 0, "motion_to": 0}
+WHOLE = Settings()
 ARMS_DOWN = {"LeftArm": (-80, 0, 0), "RightArm": (80, 0, 0)}
 BENDS = (("UpLeg", -35), ("Leg", 70), ("Foot", -35))
 FIRST_ROW = len(bvh_text([{}]).splitlines())
@@ -38,8 +39,8 @@ def read(tmp_path):
             mapping = mapping.replace(old, new)
         (tmp_path / "mine.yaml").write_text(mapping)
         (tmp_path / "m.bvh").write_text(text)
-        values = WHOLE | {"skeleton": str(tmp_path / "mine.yaml")} | values
-        return open_motion(tmp_path / "m.bvh", values)
+        settings = Settings(**{"skeleton": str(tmp_path / "mine.yaml")} | values)
+        return open_motion(tmp_path / "m.bvh", settings)
 
     return read
 
@@ -187,9 +188,7 @@ def test_body_poses_that_are_not_a_person_are_refused(read):
 
 
 def test_real_motion_capture_is_retargeted_limb_for_limb():
-    motion = open_motion(
-        shared("humanoid/bvh/01_01.bvh"), WHOLE | {"motion_from": 1, "motion_to": 3}
-    )
+    motion = open_motion(shared("humanoid/bvh/01_01.bvh"), Settings(motion_from=1, motion_to=3))
     person = {frame.stamp_ns: frame.poses for frame in motion.frames()}
     angles = []
     for frame in retarget(motion):

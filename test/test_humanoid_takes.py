@@ -185,7 +185,7 @@ def test_a_headset_lifts_a_hand_and_a_crash_keeps_the_take(browser, call, tmp_pa
         graph.node("tracker").kill()
         assert graph.wait() == 1 and "the tracker node stopped" in graph.output
 
-    recover_crashed(tmp_path, lambda _: None)  # As the next start does.
+    recover_crashed(tmp_path)  # As the next start does.
     found = call("recover", tmp_path / take_id)[1]
     assert found["was_whole"] and found["bag"].endswith("_recovered")
     status, summary = call("inspect", found["bag"])

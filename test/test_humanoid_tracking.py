@@ -13,6 +13,7 @@ from PIL import Image
 
 from support.humanoid import linear_policy, policy
 from support.product import shared, wsp
+from wsp.settings.models import Settings
 from wsp.workflows.humanoid import setup as setting
 from wsp.workflows.humanoid.sweep import summarise
 from wsp_core.errors import WspError
@@ -40,9 +41,9 @@ def frame(number, x_m=0.0, z_m=0.8, yaw_rad=0.0, joints_rad=g1.DEFAULT_POSE_RAD)
 
 
 def play(name, network, from_s=0, to_s=0, **given):
-    values = {"skeleton": "cmu", "motion_from": from_s, "motion_to": to_s}
+    settings = Settings(motion_from=from_s, motion_to=to_s)
     motion, conditions = (
-        setting.open_motion(shared(f"humanoid/{name}"), values),
+        setting.open_motion(shared(f"humanoid/{name}"), settings),
         Conditions(**given),
     )
     world = setting.build_world(conditions.start_pose_rad())

@@ -58,7 +58,7 @@ def test_a_config_is_found_by_name_or_path_with_or_without_the_mock(tmp_path):
     path = write_config(tmp_path)
     assert robot_choice("mock") == (find_config("robots", "widowx_ai_pair"), True)
     assert robot_choice("UR5e.yaml") == (find_config("robots", "ur5e"), False)
-    assert robot_choice(resolve(str(path), {"robot": "mock"})["robot"]) == (path, True)
+    assert robot_choice(resolve(str(path), {"robot": "mock"}).robot) == (path, True)
     with pytest.raises(WspError, match="franka, ur5e"):
         robot_choice("ur6")
 

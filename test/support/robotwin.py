@@ -28,7 +28,7 @@ def backend(root=None, config="pair_clean", **values):
     if root:
         values = {"annotation_root": root / "annotations", **values}
         values |= {"robotwin_root": root, "task_config": config}
-    return open_backend(resolve(None, values), lambda _: None)
+    return open_backend(resolve(None, values))
 
 
 def write(path, content):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from wsp.settings import parameters
+from wsp.settings.models import Settings
 from wsp.settings.parameters import Value
 
 # In the order in which they stop, so that the recorder hears everything.
@@ -28,18 +29,19 @@ class NodeSpec:
     parameters: dict[str, Value]
 
 
-def describe(nodes: Sequence[str], values: Mapping[str, Value]) -> list[NodeSpec]:
+def describe(nodes: Sequence[str], given: Settings | Mapping[str, Value]) -> list[NodeSpec]:
     """With a `robot`, its bridge takes the simulator's place."""
-    if values["robot"] and "simulator" in nodes:
+    given = vars(given) if isinstance(given, Settings) else given
+    if given["robot"] and "simulator" in nodes:
         from wsp.settings.configuration import robot_choice
 
-        is_mock = robot_choice(str(values["robot"]))[1]
+        is_mock = robot_choice(str(given["robot"]))[1]
         at = nodes.index("simulator")
         nodes = [*nodes[:at], *ROBOT_NODES[: 1 + is_mock], *nodes[at + 1 :]]
     return [
-        NodeSpec(node, {p.name: values[p.name] for p in parameters.of_nodes(node)})
+        NodeSpec(node, {p.name: given[p.name] for p in parameters.of_nodes(node)})
         for node in nodes
-        if node not in _ONLY_WITH or values[_ONLY_WITH[node]]
+        if node not in _ONLY_WITH or given[_ONLY_WITH[node]]
     ]
 
 

@@ -1,11 +1,10 @@
 """Takes that are not of arms. A bag's first topic says which module reads it."""
 
 import importlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
-from wsp.backends import Values
+from wsp.settings.models import Settings
 from wsp_core import topics
 from wsp_data.bags.reader import Bag
 from wsp_data.review.episode import ReviewEpisode
@@ -26,7 +25,7 @@ class OtherTake(Protocol):
 
     def reel(self) -> ReviewEpisode: ...
 
-    def clip(self, cut: Sampling, values: Values, say: Callable[[str], None]) -> EpisodeData: ...
+    def clip(self, cut: Sampling, settings: Settings) -> EpisodeData: ...
 
 
 def open_other_take(path: Path) -> OtherTake | None:

@@ -46,8 +46,8 @@ def _start(context: Any, nodes: Sequence[str], needs_robot: bool) -> list[Any]:
     overrides = {p.name: given[p.name] for p in graph.parameters_of(nodes) if given[p.name]}
     if needs_robot and given["mock"] == "true":
         overrides["robot"] = f"{configuration.MOCK}:{overrides.get('robot', '')}".rstrip(":")
-    values = configuration.resolve(given["config"], overrides)
-    if needs_robot and not values["robot"]:
+    settings = configuration.resolve(given["config"], overrides)
+    if needs_robot and not settings.robot:
         raise WspError("no robot is named: pass config:=FILE, or mock:=true")
     namespace = graph.claim_namespace()
     actions = [
@@ -64,7 +64,7 @@ def _start(context: Any, nodes: Sequence[str], needs_robot: bool) -> list[Any]:
             output="screen",
             on_exit=_on_exit(spec.name),
         )
-        for spec in graph.describe(nodes, values)
+        for spec in graph.describe(nodes, settings)
     ]
     if namespace != "/":
         actions.append(LogInfo(msg=f"another wsp is running, so this one is under {namespace}"))

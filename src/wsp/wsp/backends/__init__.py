@@ -1,18 +1,17 @@
 """Where the simulator gets its worlds and their original episodes."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
+from wsp.settings.models import Settings, size_px
 from wsp_core.episodes import Episode, TaskListing
 from wsp_core.errors import WspError
 from wsp_core.robot import CameraChoice, Vector
 from wsp_core.takes import TakeInfo
 from wsp_core.world import World
 from wsp_sim.rendering import vulkan
-
-Values = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -42,49 +41,41 @@ class Backend(Protocol):
         """A fresh world, at rest at the episode's first row."""
 
 
-def camera_choice(values: Values) -> CameraChoice:
-    def size_px(text: str) -> tuple[int, int] | None:
-        width, _, height = text.partition("x")
-        return (int(width), int(height)) if height else None
-
+def camera_choice(settings: Settings) -> CameraChoice:
     return CameraChoice(
-        values["cameras"].replace(",", " ").split(),
-        size_px(values["head_camera_size"]),
-        size_px(values["wrist_camera_size"]),
+        settings.cameras.replace(",", " ").split(),
+        size_px(settings.head_camera_size),
+        size_px(settings.wrist_camera_size),
     )
 
 
-def open_backend(values: Values, say: Callable[[str], None]) -> Backend:
+def open_backend(settings: Settings) -> Backend:
     """RoboTwin if there is a root. SAPIEN is loaded only once there is a Vulkan driver."""
     checkout = None
-    if values["robotwin_root"]:
+    if settings.robotwin_root:
         from wsp_data.episodes.checkout import Checkout
 
-        checkout = Checkout(Path(values["robotwin_root"]), values["task_config"])
-    device = vulkan.prepare(
-        say, software=values["software_render"], deadline_s=values["render_timeout"]
-    )
+        checkout = Checkout(Path(settings.robotwin_root), settings.task_config)
+    device = vulkan.prepare(software=settings.software_render, deadline_s=settings.render_timeout)
     if checkout:
         from wsp.backends.robotwin import RoboTwinBackend
 
-        return RoboTwinBackend(checkout, values, device, say)
+        return RoboTwinBackend(checkout, settings, device)
     from wsp.backends.embedded import EmbeddedBackend
 
-    return EmbeddedBackend(values, device, say)
+    return EmbeddedBackend(settings, device)
 
 
-def backend_of_take(
-    info: TakeInfo, values: Values, say: Callable[[str], None], *, pictures: bool
-) -> Backend:
+def backend_of_take(info: TakeInfo, settings: Settings, *, pictures: bool) -> Backend:
     """The kind that recorded a take. Which code to run is for the user to say, not the bag."""
     if info.backend == "robotwin":
-        if not values["robotwin_root"]:
+        if not settings.robotwin_root:
             raise WspError("this take was made in RoboTwin: name the checkout with --robotwin-root")
-        return open_backend({**values, "task_config": info.episode.config}, say)
+        return open_backend(replace(settings, task_config=info.episode.config))
     if info.backend != "embedded":
         raise WspError(f"this take was not simulated ({info.backend}): use wsp play to see it")
     if pictures:
-        return open_backend({**values, "robotwin_root": ""}, say)
+        return open_backend(replace(settings, robotwin_root=""))
     from wsp.backends.embedded import EmbeddedBackend
 
-    return EmbeddedBackend(values, None, say)
+    return EmbeddedBackend(settings, None)

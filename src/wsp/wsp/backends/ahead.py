@@ -13,8 +13,8 @@ def main() -> None:
     from wsp.settings.configuration import resolve
 
     root, episode_id = sys.argv[1:]
-    values = resolve(None, {"episode_root": root})
-    EmbeddedBackend(values, "the parent's device", print).source(episode_id)
+    settings = resolve(None, {"episode_root": root})
+    EmbeddedBackend(settings, "the parent's device").source(episode_id)
     os._exit(0)  # SAPIEN can crash while the interpreter shuts down.
 
 

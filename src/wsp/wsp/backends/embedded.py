@@ -1,13 +1,15 @@
 """The embedded tasks, whose original episodes a scripted expert makes on first use."""
 
+import logging
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from wsp.backends import ReferenceEpisode, Values, camera_choice
+from wsp.backends import ReferenceEpisode, camera_choice
+from wsp.settings.models import Settings
 from wsp_core.episodes import (
     Episode,
     ListedEpisode,
@@ -28,18 +30,20 @@ from wsp_sim.tasks.built_in import CONFIG, EPISODES_PER_TASK, TASKS, Task, find_
 from wsp_sim.tasks.expert import expert_rows
 from wsp_sim.worlds.embedded import EmbeddedWorld
 
+_log = logging.getLogger(__name__)
+
 
 class EmbeddedBackend:
     name = "embedded"
 
-    def __init__(self, values: Values, device: str | None, say: Callable[[str], None]) -> None:
+    def __init__(self, settings: Settings, device: str | None) -> None:
         """With no device, its worlds have physics alone."""
-        self._say = say
-        self._preset = values["render_preset"].replace("auto", "fast") if device else None
+        preset = "fast" if settings.render_preset == "auto" else settings.render_preset
+        self._preset = preset if device else None
         self.renderer = f"{self._preset} on {device}"
-        root = values["episode_root"]
+        root = settings.episode_root
         self._root = (Path(root).expanduser() if root else cache_folder() / "episodes").absolute()
-        self._robot = widowx.describe(camera_choice(values))
+        self._robot = widowx.describe(camera_choice(settings))
         self._asked = ("", 0)
         self._maker: subprocess.Popen[bytes] | None = None
 
@@ -111,7 +115,7 @@ class EmbeddedBackend:
             )
 
     def _make(self, task: Task, files: EpisodeFiles) -> None:
-        self._say(f"making the scripted episode {files.index} of {task.name}")
+        _log.info(f"making the scripted episode {files.index} of {task.name}")
         robot = widowx.describe(CameraChoice(names=()))
         world = EmbeddedWorld(task, files.index, robot, "fast")
         actions = np.array([robot.to_action(row) for row in expert_rows(world, task, files.index)])

@@ -2,11 +2,13 @@
 
 import contextlib
 import hashlib
+import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from wsp.backends import ReferenceEpisode, Values, camera_choice
+from wsp.backends import ReferenceEpisode, camera_choice
+from wsp.settings.models import Settings
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.episodes import episode_id as id_of
 from wsp_core.errors import WspError
@@ -22,6 +24,9 @@ from wsp_sim.rendering.vulkan import is_software
 from wsp_sim.worlds.robotwin.process import Worker, find_python
 from wsp_sim.worlds.robotwin.world import RoboTwinWorld
 
+_log = logging.getLogger(__name__)
+
+
 _DETAILED_EPISODES = 5  # For each task, as many as WorldSimProbe's console lists.
 _SCENES_PER_WORKER = 25  # RoboTwin keeps some memory from every scene.
 
@@ -29,20 +34,20 @@ _SCENES_PER_WORKER = 25  # RoboTwin keeps some memory from every scene.
 class RoboTwinBackend:
     name = "robotwin"
 
-    def __init__(
-        self, checkout: Checkout, values: Values, device: str, say: Callable[[str], None]
-    ) -> None:
+    def __init__(self, checkout: Checkout, settings: Settings, device: str) -> None:
         self.checkout = checkout
-        self.annotation_root = Path(values["annotation_root"]).expanduser().absolute()
-        self._cameras = camera_choice(values)
-        self._preset: str = values["render_preset"]
+        self.annotation_root = Path(settings.annotation_root).expanduser().absolute()
+        self._cameras = camera_choice(settings)
+        self._preset: str = settings.render_preset
         if self._preset == "auto":
             self._preset = "shadows" if is_software(device) else "rt"
             if is_software(device):
-                say("there is no GPU, so frames are rasterised and will not look like RoboTwin's")
+                _log.warning(
+                    "there is no GPU, so frames are rasterised and will not look like RoboTwin's"
+                )
         kind = "ray tracing" if self._preset == "rt" else "raster"
         self.renderer = f"{kind} ({self._preset}) on {device}"
-        self._python = find_python(values["robotwin_python"])
+        self._python = find_python(settings.robotwin_python)
         self._worker = Worker(checkout.root, self._python)
 
     def versions(self) -> dict[str, str]:

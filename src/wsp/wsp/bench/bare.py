@@ -16,13 +16,13 @@ FRAME_ROWS = TASK3_FRAME_TICKS // SAMPLE_TICKS
 
 class BareLoop:
     def __init__(self, **parameters: str) -> None:
-        values = resolve(None, {"robotwin_root": "", **parameters})
-        backend = open_backend(values, lambda _: None)
+        settings = resolve(None, {"robotwin_root": "", **parameters})
+        backend = open_backend(settings)
         source = backend.source(EPISODE_ID)
         self.world: Any = backend.build(source.episode, source.actions[0].tolist())
         self.targets: Vector = self.world.robot.to_joints(source.actions[0])
         self.cameras = [camera.name for camera in self.world.robot.cameras]
-        self._jpeg_quality = int(values["jpeg_quality"])
+        self._jpeg_quality = settings.jpeg_quality
 
     def frame(self, rows: Sequence[Vector], cameras: Sequence[str]) -> None:
         for row in rows:

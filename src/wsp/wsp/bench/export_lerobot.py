@@ -30,7 +30,7 @@ def measure(folder: Path, *, quick: bool) -> Result:
     start_s = time.perf_counter()
     dataset, source = (
         Dataset(folder / "ours", plan),
-        Source(bag, Opener(resolve(None, {}), print)),
+        Source(bag, Opener(resolve(None, {}))),
     )
     dataset.add(source.clip(plan.cut), source.key, bag)
     dataset.finish()

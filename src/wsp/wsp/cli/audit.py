@@ -1,12 +1,15 @@
 """`wsp audit`"""
 
 import argparse
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from wsp.cli.common import Outcome, add_command, say
+from wsp.cli.common import Outcome, add_command
 from wsp_core.errors import WspError
+
+_log = logging.getLogger(__name__)
 
 
 def register(commands: Any) -> None:
@@ -65,7 +68,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             try:  # One bad bag does not hold up the rest.
                 log = LinkLog.of(take := load_take(bag))
             except WspError as error:
-                say(str(error))
+                _log.warning(str(error))
                 errors.append({"bag": str(bag), "message": str(error)})
                 continue
             episodes.append(judge(metrics_of(take, log, limits), limits) | {"bag": str(bag)})
@@ -77,7 +80,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         if not drawn:
             raise WspError("there is nothing to plot: give a bag that was recorded in the console")
         if len(drawn) > MOST_PANELS:
-            say(f"only the first {MOST_PANELS} takes are drawn")
+            _log.warning(f"only the first {MOST_PANELS} takes are drawn")
         draw(arguments.plot, drawn[:MOST_PANELS])
     summary = summarise(episodes)
     data = {"episodes": episodes, "summary": summary, "thresholds": limits.model_dump()}

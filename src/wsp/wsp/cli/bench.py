@@ -2,12 +2,16 @@
 
 import argparse
 import importlib
+import logging
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from wsp.cli.common import Outcome, add_command, say
+from wsp.cli.common import Outcome, add_command
 from wsp_core.errors import WspError, unknown_name
+
+_log = logging.getLogger(__name__)
+
 
 NAMES = (
     *("key_to_frame", "record", "growth", "render"),
@@ -27,7 +31,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
             raise WspError(unknown_name("benchmark", name, NAMES))
     results = []
     for name in arguments.names or NAMES:
-        say(f"measuring {name}")
+        _log.info(f"measuring {name}")
         with tempfile.TemporaryDirectory() as folder:
             module = importlib.import_module(f"wsp.bench.{name}")
             result = module.measure(Path(folder), quick=arguments.quick)

@@ -1,12 +1,12 @@
 """What the subcommands share."""
 
 import argparse
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from wsp.settings.parameters import PARAMETERS, Parameter, Value
+from wsp.settings.models import Settings
+from wsp.settings.parameters import PARAMETERS, Parameter
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,7 @@ def add_world_flags(parser: argparse.ArgumentParser, *more: str) -> None:
     add_parameter_flags(parser, (PARAMETERS[name] for name in names))
 
 
-def say(text: str) -> None:
-    print(f"wsp: {text}", file=sys.stderr, flush=True)
-
-
-def parameter_values(arguments: argparse.Namespace) -> dict[str, Value]:
+def settings_of(arguments: argparse.Namespace) -> Settings:
     from wsp.settings.configuration import resolve
 
     return resolve(arguments.config, {k: v for k, v in vars(arguments).items() if k in PARAMETERS})

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from wsp.cli.common import Outcome, add_command, add_parameter_flags, parameter_values
+from wsp.cli.common import Outcome, add_command, add_parameter_flags, settings_of
 from wsp.settings.parameters import PARAMETERS
 
 _FLAGS = (
@@ -20,7 +20,7 @@ def register(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> Outcome:
     from wsp.workflows.doctor import check_all
 
-    checks = check_all(parameter_values(arguments))
+    checks = check_all(settings_of(arguments))
     problems = [check.detail for check in checks if not check.ok]
     lines = [f"{'ok  ' if c.ok else 'FAIL'}  {c.name:<11} {c.detail}" for c in checks]
     data = {"checks": [vars(check) for check in checks], "problems": problems}

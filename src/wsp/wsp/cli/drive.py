@@ -27,19 +27,19 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp_core.io.text import read_text
     from wsp_core.robot_config import RobotConfig
 
-    values = common.parameter_values(arguments)
+    settings = common.settings_of(arguments)
     arms = ["left", "right"]
-    if values["robot"]:
-        config_file, _ = robot_choice(str(values["robot"]))
+    if settings.robot:
+        config_file, _ = robot_choice(settings.robot)
         arms = list(read_document(config_file, RobotConfig, "name: my_robot").arms)
     script = parse_script(read_text(arguments.script), arms, str(arguments.script))
 
     async def work(namespace: str) -> Path:
         from wsp.ros.driving import drive
 
-        return await drive(namespace, script, values)
+        return await drive(namespace, script, settings)
 
-    bag = asyncio.run(supervise(graph.describe(graph.HEADLESS_NODES, values), work))
+    bag = asyncio.run(supervise(graph.describe(graph.HEADLESS_NODES, settings), work))
     if bag is None:
         raise KeyboardInterrupt
     return _summarise(bag)

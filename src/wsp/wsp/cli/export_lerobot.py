@@ -1,6 +1,7 @@
 """`wsp export lerobot`"""
 
 import argparse
+import logging
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,9 @@ from wsp_core.errors import WspError
 if TYPE_CHECKING:
     from wsp.workflows.sources import Source
     from wsp_data.export.lerobot.layout import DatasetPlan
+
+
+_log = logging.getLogger(__name__)
 
 _SOURCE_TYPES = {"human": "human_teleoperation", "scripted": "scripted"}
 
@@ -115,20 +119,22 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
 
     paths, out = expand(arguments.sources), arguments.out
     chosen = argparse.Namespace(**{k: v for k, v in vars(arguments).items() if k != "cameras"})
-    values, skip = common.parameter_values(chosen), partial(_reason_to_skip, arguments=arguments)
+    settings, skip = common.settings_of(chosen), partial(_reason_to_skip, arguments=arguments)
     thresholds = audit_thresholds(arguments.audit_config)
     with locked(writable_folder(out, "--out")):
         dataset = Dataset(out, _plan(arguments, existing_plan(out)))
         before = dataset.episodes
         try:
             with open_runner(arguments, out) as runner:
-                notes = add_sources(dataset, paths, skip, thresholds, values, runner)
+                notes = add_sources(dataset, paths, skip, thresholds, settings, runner)
         finally:
             dataset.finish()
     added = dataset.episodes - before
     for kind, found in notes.items():
         for note in found:
-            common.say(f"{kind.removesuffix('s')}: {Path(note['source']).name}: {note['message']}")
+            _log.warning(
+                f"{kind.removesuffix('s')}: {Path(note['source']).name}: {note['message']}"
+            )
     data = {"episodes": dataset.episodes, "frames": dataset.frames, "added": added, **notes}
     text = f"{added} added: {out} has {dataset.episodes} episodes and {dataset.frames} frames"
     return common.Outcome(data, text, 2 if notes["errors"] else int(not dataset.episodes))

@@ -8,6 +8,7 @@ from typing import Any
 from wsp import graph
 from wsp.cli import common
 from wsp.settings import parameters
+from wsp.settings.models import Settings
 from wsp_core.errors import WspError
 
 _SHARED = ("policy", "skeleton", "motion_from", "motion_to", "jitter", "action_delay", "push")
@@ -56,11 +57,11 @@ def _count(least: int) -> Any:
     return parse
 
 
-def _values(arguments: argparse.Namespace) -> dict[str, parameters.Value]:
+def _settings(arguments: argparse.Namespace) -> Settings:
     from wsp_humanoid import extra
 
     extra.require("onnxruntime", "mink", "scipy")
-    return common.parameter_values(arguments)
+    return common.settings_of(arguments)
 
 
 def live(arguments: argparse.Namespace) -> common.Outcome:
@@ -68,19 +69,18 @@ def live(arguments: argparse.Namespace) -> common.Outcome:
 
     from wsp.supervisor import supervise
 
-    specs = graph.describe(graph.HUMANOID_NODES, _values(arguments))
+    specs = graph.describe(graph.HUMANOID_NODES, _settings(arguments))
     asyncio.run(supervise(specs, lambda _: asyncio.Event().wait()))
     return common.Outcome({"stopped": True}, "")
 
 
 def track(arguments: argparse.Namespace) -> common.Outcome:
-    values = _values(arguments)  # First, as it names a missing extra.
+    settings = _settings(arguments)  # First, as it names a missing extra.
     from wsp.workflows.humanoid.track import track
 
     report = track(
         arguments.path,
-        values,
-        common.say,
+        settings,
         seed=arguments.seed,
         record="bag_root" in arguments,
         video=arguments.video,
@@ -113,7 +113,7 @@ def _words(report: Mapping[str, Any]) -> str:
 
 
 def sweep(arguments: argparse.Namespace) -> common.Outcome:
-    values, out = _values(arguments), arguments.out.absolute()
+    settings, out = _settings(arguments), arguments.out.absolute()
 
     from wsp.workflows.humanoid import setup as setting
     from wsp.workflows.humanoid import sweep as study
@@ -122,8 +122,10 @@ def sweep(arguments: argparse.Namespace) -> common.Outcome:
 
     texts = arguments.delays.replace(",", " ").split() or [""]
     delays_s = sorted({float(parameters.PARAMETERS["delay"].check(text)) for text in texts})
-    base, network = setting.conditions_of(values), Network(str(values["policy"]))
-    motions = [setting.open_motion(file, values) for path in arguments.paths for file in _in(path)]
+    base, network = setting.conditions_of(settings), Network(settings.policy)
+    motions = [
+        setting.open_motion(file, settings) for path in arguments.paths for file in _in(path)
+    ]
     writable_folder(out.parent, "--out")
     if out.is_file() or (out.is_dir() and any(out.iterdir())):
         raise WspError(f"{out} is not empty: choose another --out")

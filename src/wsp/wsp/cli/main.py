@@ -29,6 +29,7 @@ from wsp.cli import (
     view,
 )
 from wsp.cli.common import Outcome
+from wsp.settings.logs import show_logs
 from wsp_core.errors import NodeDied, WspError
 
 
@@ -56,6 +57,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def run(argv: list[str]) -> int:
+    show_logs()
     try:
         arguments = build_parser().parse_args(argv)
         outcome: Outcome = arguments.run(arguments)

@@ -1,11 +1,12 @@
 """`wsp qualify`"""
 
 import argparse
+import logging
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wsp.cli.common import Outcome, add_command, say
+from wsp.cli.common import Outcome, add_command
 from wsp.cli.retime import add_gates_flag
 from wsp.cli.running import add_runner_flags, open_runner
 from wsp_core.errors import WspError
@@ -13,6 +14,9 @@ from wsp_core.errors import WspError
 if TYPE_CHECKING:
     from wsp.releases.demonstrations import Demonstration
     from wsp_core.retiming.records import Gate
+
+
+_log = logging.getLogger(__name__)
 
 
 def register(commands: Any) -> None:
@@ -81,7 +85,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     results = [row for row in rows if "qualified" in row]
     errors = [row for row in rows if "qualified" not in row]
     for error in errors:
-        say(error["message"])
+        _log.warning(error["message"])
     passed = all(row["qualified"] for row in results)
     data = {"qualified": passed and not errors, "results": results, "errors": errors}
     return Outcome(data, "\n".join(map(_describe, results)), 2 if errors else int(not passed))

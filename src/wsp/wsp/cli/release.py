@@ -95,7 +95,7 @@ def _order(arguments: argparse.Namespace) -> "ReleaseJob":
         raise WspError(f"{earlier} is not a finished release: give its folder to --from")
     if earlier and out.is_relative_to(earlier):
         raise WspError(f"{earlier} never changes: choose an --out outside it")
-    task, values = find_task(arguments.task, 0).name, common.parameter_values(arguments)
+    task, settings = find_task(arguments.task, 0).name, common.settings_of(arguments)
     sources = find_demonstrations(arguments.sources) if arguments.sources else []
     request = ReleaseRequest(
         task=task,
@@ -109,9 +109,9 @@ def _order(arguments: argparse.Namespace) -> "ReleaseJob":
         sources=tuple(sorted(source.name for source in sources)),
         grown_from=sha256(earlier / SUMS_FILE) if earlier else "",
         gate=read_gates(arguments.gates).get(task),
-        pictures=_pictures(arguments, str(values["render_preset"])),
+        pictures=_pictures(arguments, settings.render_preset),
     )
-    return ReleaseJob(request, sources, earlier, out, bool(values["software_render"]))
+    return ReleaseJob(request, sources, earlier, out, settings.software_render)
 
 
 def run(arguments: argparse.Namespace) -> common.Outcome:
@@ -126,7 +126,7 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
             prepare_renderer(order.software)  # Better to fail now than after all the physics.
         return open_runner(arguments, work)
 
-    return _outcome(build(order, start_runner, common.say), order.out)
+    return _outcome(build(order, start_runner), order.out)
 
 
 def _outcome(release: "Release", out: Path) -> common.Outcome:

@@ -2,6 +2,7 @@
 
 import argparse
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -51,9 +52,9 @@ def open_studio(
 
     size = PARAMETERS["head_camera_size"].check(arguments.size or "auto")
     cameras = {"cameras": ",".join(names), "head_camera_size": size, "wrist_camera_size": size}
-    values = common.parameter_values(arguments) | cameras
-    backend = backend_of_take(take.info, values, common.say, pictures=True)
-    return OfflineRenderer(take, backend, camera_choice(values))
+    settings = replace(common.settings_of(arguments), **cameras)
+    backend = backend_of_take(take.info, settings, pictures=True)
+    return OfflineRenderer(take, backend, camera_choice(settings))
 
 
 def _render(arguments: argparse.Namespace, job: tuple[Path, list[str], Path]) -> dict[str, Any]:

@@ -28,12 +28,12 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.workflows.replaying import replay
     from wsp_data.bags.take import load_take
 
-    values = common.parameter_values(arguments)
+    settings = common.settings_of(arguments)
     if other := open_other_take(arguments.path):
         found = other.replay()
     else:
         take = load_take(arguments.path)
-        found = replay(take, backend_of_take(take.info, values, common.say, pictures=False))
+        found = replay(take, backend_of_take(take.info, settings, pictures=False))
     lines = [f"IDENTICAL over {found['ticks']} ticks"]
     if not found["identical"]:
         lines = [
@@ -50,6 +50,6 @@ def play(arguments: argparse.Namespace) -> common.Outcome:
 
     from wsp.supervisor import supervise
 
-    specs = graph.describe(graph.REPLAY_NODES, common.parameter_values(arguments))
+    specs = graph.describe(graph.REPLAY_NODES, common.settings_of(arguments))
     asyncio.run(supervise(specs, lambda _: asyncio.Event().wait()))
     return common.Outcome({"stopped": True}, "")

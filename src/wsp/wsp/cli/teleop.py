@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from wsp import graph
-from wsp.cli.common import Outcome, add_command, add_parameter_flags, parameter_values
+from wsp.cli.common import Outcome, add_command, add_parameter_flags, settings_of
 
 _EXACT = "steps are solved exactly, within the joints' own limits"
 _CLOCK = "video is always 10 frames a second of physics"
@@ -47,6 +47,6 @@ def run(arguments: argparse.Namespace) -> Outcome:
     for flag, value in vars(arguments).items():
         if flag in _IGNORED and not (flag == "--fps" and value in ("10", "10.0")):
             print(f"wsp: {flag} is ignored: {_IGNORED[flag]}", file=sys.stderr)
-    specs = graph.describe(graph.TELEOP_NODES, parameter_values(arguments))
+    specs = graph.describe(graph.TELEOP_NODES, settings_of(arguments))
     asyncio.run(supervise(specs, lambda _: asyncio.Event().wait()))
     return Outcome({"stopped": True}, "")

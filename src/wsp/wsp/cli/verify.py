@@ -25,13 +25,13 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.workflows.verifying import verify
     from wsp_data.export.releases.folder import is_release
 
-    values = common.parameter_values(arguments)
+    settings = common.settings_of(arguments)
     if release := is_release(root := arguments.path):
         with open_runner(arguments) as runner:
-            software = bool(values["software_render"])
+            software = settings.software_render
             found = check_release(root, runner, quick=arguments.quick, software=software)
     else:
-        found = verify(root, Opener(values, common.say), Path(str(values["bag_root"])).expanduser())
+        found = verify(root, Opener(settings), Path(settings.bag_root).expanduser())
     lowest = f", lowest PSNR {found.lowest_psnr_db:.1f} dB" if found.lowest_psnr_db else ""
     verdict = "FAIL" if found.problems else "PASS"
     played = f"{found.episodes} episodes, {found.replayed} replays, " * release

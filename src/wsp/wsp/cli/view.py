@@ -1,11 +1,14 @@
 """`wsp view`"""
 
 import argparse
+import logging
 from pathlib import Path
 from typing import Any
 
-from wsp.cli.common import Outcome, add_command, say
+from wsp.cli.common import Outcome, add_command
 from wsp.settings.parameters import PARAMETERS
+
+_log = logging.getLogger(__name__)
 
 
 def register(commands: Any) -> None:
@@ -43,6 +46,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
         site = Site(Path(folder), title, shelf, problems)
         site.file("episodes/0/episode.json")  # So that a source that cannot be read is said here.
         serve(
-            arguments.host, port, site.file, lambda address: say(f"the review page is at {address}")
+            arguments.host,
+            port,
+            site.file,
+            lambda address: _log.info("the review page is at %s", address),
         )
     return Outcome({"stopped": True}, "")

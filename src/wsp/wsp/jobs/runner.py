@@ -13,6 +13,7 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from wsp.settings.logs import show_logs
 from wsp_core.errors import WspError
 from wsp_core.io import progress
 from wsp_core.io.processes import end_with_parent
@@ -143,3 +144,4 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     os.dup2(2, 1)  # Standard output is for the parent's JSON.
     progress.silence()
+    show_logs()

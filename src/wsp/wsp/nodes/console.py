@@ -1,6 +1,7 @@
 """The console: the operator's web page, joined to the graph."""
 
 import asyncio
+import logging
 import socket
 from contextlib import closing
 from functools import partial
@@ -12,7 +13,7 @@ from wsp_msgs import msg
 from wsp.ros.client import GraphClient
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime, run_node
 from wsp.ros.serving import follow_pictures, page_served, serve_until_stopped
-from wsp.settings.parameters import DEFAULT_EPISODE_ID
+from wsp.settings.models import DEFAULT_EPISODE_ID
 from wsp.workflows.take_store import DiskTakeStore
 from wsp_console.operator.command_log import CommandLog
 from wsp_console.operator.options import Options
@@ -31,6 +32,8 @@ from wsp_core.io.text import read_text
 from wsp_core.records import CommandResult, RecorderStatus, Safety, Verdict
 from wsp_data.bags.take import load_take
 from wsp_data.export.task3.live_keys import LiveKeys
+
+_log = logging.getLogger(__name__)
 
 
 def _follow_commands(client: GraphClient, board: ConsoleState) -> None:
@@ -99,31 +102,31 @@ async def _first_take(desk: TeleopRequestHandler, runtime: Runtime, queue: list[
     if desk.default_episode_id != DEFAULT_EPISODE_ID:
         await desk.backend.episode(desk.default_episode_id)
     elif not found:
-        runtime.warn("no task has episodes: collect some, or pass the --task-config that has them")
+        _log.warning("no task has episodes: collect some, or pass the --task-config that has them")
     elif DEFAULT_EPISODE_ID not in found:
         desk.default_episode_id = found[0]
     if queue:
         try:
             await desk.start_next(Request(type="next"))
         except WspError as error:
-            runtime.warn(str(error))
-    elif runtime.values["prewarm_default"] or not desk.options.robotwin_root:
+            _log.warning(str(error))
+    elif runtime.settings.prewarm_default or not desk.options.robotwin_root:
         await desk.start(Request(type="start_session"))
 
 
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
-    options, path = Options.model_validate(runtime.values), runtime.values["queue"]
+    options, path = Options.model_validate(runtime.settings), runtime.settings.queue
     queue = parse_queue(read_text(Path(path).expanduser()), path) if path else []
-    with closing(DiskTakeStore(runtime.values)) as shelf, closing(GraphClient(runtime)) as client:
+    with closing(DiskTakeStore(runtime.settings)) as shelf, closing(GraphClient(runtime)) as client:
         idle = {"episode_id": options.episode_id, "frame_id": options.frame_id, "output_dir": None}
         board = ConsoleState(LiveKeys(shelf.output_root), idle)
         injection, limit_ms = (
-            Injection.model_validate(runtime.values),
+            Injection.model_validate(runtime.settings),
             shelf.thresholds.max_delay_ms,
         )
         board.link = ConsoleLink(board.audience, injection, limit_ms, client.report)
         if injection.injected:
-            runtime.warn(f"injecting {injection.injected}")
+            _log.warning(f"injecting {injection.injected}")
         desk = TeleopRequestHandler(client, shelf, board, options, queue)
         async with page_served(runtime, listener, desk, Routes(desk).table()):
             follow_pictures(client, board)
@@ -134,7 +137,7 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
             board.activity = None
             await desk.take_stock()
             desk.opened.set()
-            runtime.say("ready")
+            _log.info("ready")
             while True:  # A take may also end from outside the console.
                 await board.until(lambda: board.is_open)
                 await board.until(lambda: not board.is_open)

@@ -1,6 +1,7 @@
 """The humanoid's console: its page, joined to the graph."""
 
 import asyncio
+import logging
 import socket
 import time
 from collections import deque
@@ -26,6 +27,9 @@ from wsp_core.clock import TASK3_FRAME_TICKS, TICK_S
 from wsp_core.errors import WspError
 from wsp_humanoid.control.reference import Fit
 from wsp_humanoid.takes import CAMERA_NAME, parse_take
+
+_log = logging.getLogger(__name__)
+
 
 _SERVICES = {
     topics.START_TAKE: srv.StartTake,
@@ -115,12 +119,12 @@ class Relay:
 
 
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
-    with closing(HumanoidTakeStore(Path(runtime.values["bag_root"]).expanduser())) as shelf:
+    with closing(HumanoidTakeStore(Path(runtime.settings.bag_root).expanduser())) as shelf:
         relay = Relay(runtime, shelf)
         with closing(relay.bridge):
             async with app_served(runtime, listener, relay.page.app):
                 await relay.bridge.connected()
-                runtime.say("ready")
+                _log.info("ready")
                 await asyncio.Event().wait()
 
 

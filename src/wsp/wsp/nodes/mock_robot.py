@@ -1,6 +1,7 @@
 """The mock robot: SAPIEN running free behind ros2_control's topics, to rehearse with."""
 
 import array
+import logging
 import time
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -26,6 +27,9 @@ from wsp_sim.worlds.mock_controllers import Point, PositionController
 
 if TYPE_CHECKING:
     from wsp_sim.worlds.mock import MockWorld
+
+
+_log = logging.getLogger(__name__)
 
 _STATE_S = 4 * TICK_S
 _FRAME_S = 1 / 19.6  # Like a real camera, it is on no grid of ours.
@@ -83,7 +87,7 @@ class MockRobot:
                         message.joint_names, points, messages.stamp_ns(message) / 1e9, time.time()
                     )
             except Refusal as error:
-                self._runtime.warn(f"a command on {config.topic} was rejected: {error}")
+                _log.warning(f"a command on {config.topic} was rejected: {error}")
 
         def grip(handle: Any) -> Any:
             position = handle.request.command.position
@@ -138,16 +142,14 @@ class MockRobot:
 
 
 def _run(runtime: Runtime) -> None:
-    values, path = runtime.values, robot_choice(runtime.values["robot"])[0]
+    settings, path = runtime.settings, robot_choice(runtime.settings.robot)[0]
     config = read_document(path, RobotConfig, "name: my_robot")
     if not (name := config.urdf or config.mock.urdf):
         raise WspError(f"the mock needs a URDF file: set mock.urdf in {path}")
     urdf = configured.read_urdf(name, path)
     framed = configured.framed_urdf(config, urdf)
     configured.describe(config, framed, ())
-    vulkan.prepare(
-        runtime.say, software=values["software_render"], deadline_s=values["render_timeout"]
-    )
+    vulkan.prepare(software=settings.software_render, deadline_s=settings.render_timeout)
     from wsp_sim.worlds.mock import MockWorld
 
     MockRobot(runtime, config, MockWorld(config, framed), urdf)

@@ -1,6 +1,7 @@
 """The monitor: the console's page for a bag that is being played."""
 
 import asyncio
+import logging
 import socket
 from contextlib import closing
 from functools import partial
@@ -20,9 +21,11 @@ from wsp_core import topics
 from wsp_core.records import Playback
 from wsp_data.export.task3.live_keys import LiveKeys
 
+_log = logging.getLogger(__name__)
+
 
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
-    take = playable_take(runtime.values["bag"])
+    take = playable_take(runtime.settings.bag)
     with closing(AsyncNode(runtime, "player", {topics.SET_PLAYBACK: srv.SetPlayback})) as bridge:
 
         async def steer(asked: Request) -> None:
@@ -46,7 +49,7 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
             await board.until(lambda: board.has_picture)
             board.activity = None
             board.announce()
-            runtime.say("ready")
+            _log.info("ready")
             await asyncio.Event().wait()
 
 

@@ -3,6 +3,7 @@
 It keeps to the tracker's clock, so a machine that is too slow does not speed the motion up.
 """
 
+import logging
 from typing import Any
 
 from wsp_msgs import msg, srv
@@ -15,16 +16,18 @@ from wsp_core import topics
 from wsp_core.clock import TICK_NS, TICK_S
 from wsp_humanoid.control.faults import Conditions
 
+_log = logging.getLogger(__name__)
+
+
 _KNOCK_S = 0.5
 
 
 class MotionPlayer:
     def __init__(self, runtime: Runtime) -> None:
-        node, values = runtime.node, runtime.values
-        motion = self._motion = setting.open_motion(values["motion"], values)
+        node, settings = runtime.node, runtime.settings
+        motion = self._motion = setting.open_motion(settings.motion, settings)
         self._end_s = (
-            motion.duration_s
-            + Conditions(delay_s=values["delay"], jitter_s=values["jitter"]).tail_s
+            motion.duration_s + Conditions(delay_s=settings.delay, jitter_s=settings.jitter).tail_s
         )
         self._start_ns, self._tick, self._is_over = 0, 0, True
         kind, topic = (
@@ -38,7 +41,7 @@ class MotionPlayer:
         node.create_subscription(
             msg.HumanoidState, topics.HUMANOID_STATE, self._on_state, LATCHED_QOS
         )
-        runtime.say(f"playing {motion.duration_s:.1f} s of {motion.name} in each take")
+        _log.info(f"playing {motion.duration_s:.1f} s of {motion.name} in each take")
 
     def _knock(self) -> None:
         """The first frame starts the clock. It is repeated, as a node may not be listening yet."""

@@ -1,5 +1,6 @@
 """The player: publishes a take's bag, with pause, rate and seek."""
 
+import logging
 import time
 from typing import Any
 
@@ -13,15 +14,18 @@ from wsp.settings.parameters import PARAMETERS
 from wsp.workflows.playback import Cursor, playable_take
 from wsp_core import topics
 
+_log = logging.getLogger(__name__)
+
+
 _PERIOD_S = 0.02
 _MONITOR_DEADLINE_S = 20.0
 
 
 class Player:
     def __init__(self, runtime: Runtime) -> None:
-        node, values = runtime.node, runtime.values
-        take = playable_take(values["bag"])
-        self._cursor = Cursor(take, values["rate"], paused=values["paused"])
+        node, settings = runtime.node, runtime.settings
+        take = playable_take(settings.bag)
+        self._cursor = Cursor(take, settings.rate, paused=settings.paused)
         previews = {topics.image(c.name): topics.preview(c.name) for c in take.info.robot.cameras}
         previews[topics.TELEMETRY] = topics.TELEMETRY_PREVIEW
         self._publishers: dict[str, list[Any]] = {}
@@ -30,7 +34,7 @@ class Player:
             try:
                 kind = message_class(topic.type)
             except ImportError:
-                runtime.say(f"{topic.name} is not published, as {topic.type} is not installed")
+                _log.warning(f"{topic.name} is not published, as {topic.type} is not installed")
                 continue
             qos = LATCHED_QOS if topic.latched else STREAM_QOS
             self._publishers[name] = [node.create_publisher(kind, name, qos)]

@@ -1,5 +1,6 @@
 """The recorder: one bag for each take, stamped in physics time."""
 
+import logging
 import shutil
 import struct
 import time
@@ -28,6 +29,9 @@ from wsp_data.bags.recording import Recording
 from wsp_data.bags.recovery import recover_all
 from wsp_data.bags.take import load_take
 
+_log = logging.getLogger(__name__)
+
+
 _MATCH_DEADLINE_S = 20.0
 _STRAGGLER_DEADLINE_S = 10.0
 _QUIET_S = 0.3
@@ -40,11 +44,11 @@ _STAMP = struct.Struct("<4xiI")
 class Recorder:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._root = Path(runtime.values["bag_root"]).expanduser().absolute()
+        self._root = Path(runtime.settings.bag_root).expanduser().absolute()
         writable_folder(self._root, "--bag-root")
-        writer_name, self._make_writer = choose_writer(runtime.values["bag_writer"])
-        runtime.say(f"recording to {self._root} through {writer_name}")
-        recover_all(self._root, runtime.say)
+        writer_name, self._make_writer = choose_writer(runtime.settings.bag_writer)
+        _log.info(f"recording to {self._root} through {writer_name}")
+        recover_all(self._root)
         self._recording: Recording | None = None
         self._stopped: tuple[Any, str] | None = None  # A take that ended unasked, and its bag.
         self._warning = ""
@@ -82,7 +86,7 @@ class Recorder:
                 f"nothing publishes {unpublished()[0]}: check that every node is running"
             )
 
-        if problem := self._space_problem("least_space_mb"):
+        if problem := self._space_problem(self._runtime.settings.least_space_mb):
             raise WspError(f"{problem}: make room, or choose another --bag-root")
         info = TakeInfo.model_validate_json(request.take.info_json)
         folder = Path(
@@ -142,7 +146,7 @@ class Recorder:
         except OSError as error:
             self._abandon(recording, error)
             return
-        if problem := self._space_problem("least_space_mb"):
+        if problem := self._space_problem(self._runtime.settings.least_space_mb):
             self._stop(recording, f"{problem}, so the take was stopped")
         else:
             self._report(recording)
@@ -161,18 +165,18 @@ class Recorder:
             recording.write(topics.TF, stamp_ns, self._frames.follow(cdr, stamp_ns))
         recording.write(topic, stamp_ns, cdr)
 
-    def _space_problem(self, parameter: str) -> str:
+    def _space_problem(self, least_mb: int) -> str:
         nearest = next(path for path in (self._root, *self._root.parents) if path.exists())
         free_mb = shutil.disk_usage(nearest).free >> 20
-        is_low = free_mb < self._runtime.values[parameter]
+        is_low = free_mb < least_mb
         return f"only {free_mb} MB are free in {self._root}" if is_low else ""
 
     def _report(self, recording: Recording, error: str = "") -> None:
-        warning = "" if error else self._space_problem("low_space_mb")
+        warning = "" if error else self._space_problem(self._runtime.settings.low_space_mb)
         if recording.has_gaps:
             warning = "messages were lost, so this take will fail validation"
         if warning and not self._warning:
-            self._runtime.warn(warning)
+            _log.warning(warning)
         self._warning = warning
         self._status.publish(
             msg.RecorderStatus(
@@ -232,9 +236,9 @@ class Recorder:
             self._abandon(recording, error)
             return
         if folder is not None:
-            self._runtime.say(f"{state} take of {end.tally.commands} commands: {folder}")
+            _log.info(f"{state} take of {end.tally.commands} commands: {folder}")
         if end.lost:
-            self._runtime.warn(f"messages were lost, so the take is not valid: {end.lost}")
+            _log.warning(f"messages were lost, so the take is not valid: {end.lost}")
         self._stopped = (take, str(folder or ""))
 
     def _stop(self, recording: Recording, cause: str) -> None:
@@ -253,7 +257,7 @@ class Recorder:
 
     def _tell_stopped(self, recording: Recording, cause: str) -> str:
         text = f"{cause}: {recording.saved} commands are kept. Make room, then continue the take"
-        self._runtime.warn(text)
+        _log.warning(text)
         self._report(recording, text)
         return text
 

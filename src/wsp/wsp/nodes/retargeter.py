@@ -1,5 +1,6 @@
 """The retargeter: a person's body poses, or a headset's head and hands, as references."""
 
+import logging
 from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -12,6 +13,9 @@ from wsp_core.errors import Refusal
 from wsp_core.inputs.tracking import Tracking
 from wsp_humanoid import extra
 from wsp_humanoid.control.reference import ReferenceFrame
+
+_log = logging.getLogger(__name__)
+
 
 # A tenth of a second at 120 Hz: a slow moment costs frames, and does not add to the delay for good.
 _POSES_QOS = QoSProfile(depth=12, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -44,7 +48,7 @@ class RetargeterNode:
         except Refusal as error:
             if str(error) not in self._warned:
                 self._warned.add(str(error))
-                self._runtime.warn(str(error))
+                _log.warning(str(error))
 
     def _on_tracking(self, message: Any) -> None:
         tracking = Tracking.model_validate(message)

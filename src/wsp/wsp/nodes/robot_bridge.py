@@ -1,5 +1,6 @@
 """The robot bridge: the take's host for a real robot, in the simulator's place."""
 
+import logging
 from contextlib import closing
 
 from wsp.ros.hardware.filming import LiveRobot
@@ -14,6 +15,9 @@ from wsp_core.io.documents import read_document
 from wsp_core.robot_config import RobotConfig
 from wsp_core.takes import TakeInfo
 
+_log = logging.getLogger(__name__)
+
+
 _PREVIEW_S = 0.05
 _MOCK_STALE_S = 1.0  # The mock shares a busy machine with everything else.
 
@@ -26,8 +30,8 @@ class RobotSessionServer(SessionServer):
         super().__init__(
             runtime,
             RobotBackend(world, config, is_mock=link.is_mock),
-            take_settings(runtime.values).model_copy(update=guarded),
-            Streams(runtime.node, runtime.values["jpeg_quality"], on_hardware=True),
+            take_settings(runtime.settings).model_copy(update=guarded),
+            Streams(runtime.node, runtime.settings.jpeg_quality, on_hardware=True),
             world.drives,
             world.head,
         )
@@ -46,7 +50,7 @@ class RobotSessionServer(SessionServer):
         if self._link.failure:
             raise self._link.failure
         if (cause := self._interlock.cause) and cause != self._told:
-            self._runtime.warn(f"the robot is held and disarmed: {cause}")
+            _log.warning(f"the robot is held and disarmed: {cause}")
         self._told = cause
         if self._take and self._live:
             self._live.preview(self._take.timeline.tick)
@@ -54,16 +58,16 @@ class RobotSessionServer(SessionServer):
 
 
 def _run(runtime: Runtime) -> None:
-    path, is_mock = robot_choice(runtime.values["robot"])
+    path, is_mock = robot_choice(runtime.settings.robot)
     config = read_document(path, RobotConfig, "name: my_robot")
     if is_mock:
         patient = {"stale_state_s": max(_MOCK_STALE_S, config.limits.stale_state_s)}
         config = config.model_copy(update={"limits": config.limits.model_copy(update=patient)})
     with closing(RobotConnection(runtime, is_mock=is_mock)) as link:
-        world = RobotWorld(link, config, path, runtime.values["jpeg_quality"])
+        world = RobotWorld(link, config, path, runtime.settings.jpeg_quality)
         try:
             host = RobotSessionServer(runtime, link, world, config)
-            runtime.say(f"{config.name} is connected, and disarmed")
+            _log.info(f"{config.name} is connected, and disarmed")
             runtime.spin()
             host.real_time.finish()
         finally:

@@ -1,5 +1,7 @@
 """The simulator: the take's host for a SAPIEN world."""
 
+import logging
+
 from wsp.backends import open_backend
 from wsp.ros.host import SessionServer
 from wsp.ros.runtime import Runtime, run_node
@@ -8,13 +10,15 @@ from wsp.ros.streams import Streams
 from wsp.session.take_setup import take_settings
 from wsp_core.safety.interlock import Interlock
 
+_log = logging.getLogger(__name__)
+
 
 def _run(runtime: Runtime) -> None:
-    settings = take_settings(runtime.values)
-    head = SimulatedHead(runtime.values)
-    backend = open_backend(runtime.values, runtime.say)
-    runtime.say(f"rendering {backend.renderer}")
-    streams = Streams(runtime.node, runtime.values["jpeg_quality"])
+    settings = take_settings(runtime.settings)
+    head = SimulatedHead(runtime.settings)
+    backend = open_backend(runtime.settings)
+    _log.info(f"rendering {backend.renderer}")
+    streams = Streams(runtime.node, runtime.settings.jpeg_quality)
     host = SessionServer(runtime, backend, settings, streams, Interlock(), head)
     host.listen_for_stop(runtime.node)
     runtime.spin()

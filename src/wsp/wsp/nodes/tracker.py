@@ -1,5 +1,6 @@
 """The tracker: the humanoid's policy, physics and bag, against the wall clock."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,6 +28,9 @@ from wsp_humanoid.control.policy import Network
 from wsp_humanoid.control.tracking import Tracker
 from wsp_humanoid.data.recovery import recover_crashed
 
+_log = logging.getLogger(__name__)
+
+
 _MOST_BEHIND_S = 0.1  # Further than this is written off, so the clock runs slow.
 _MOST_STEPS_AT_ONCE = 3
 _INPUT_QOS = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -37,11 +41,11 @@ class TrackerNode:
     """A take's clock starts with its first reference."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self._runtime, values, node = runtime, runtime.values, runtime.node
-        self._conditions, self._network = setting.conditions_of(values), Network(values["policy"])
-        runtime.say(f"recording to {bag_root(values)}")
-        recover_crashed(bag_root(values), runtime.say)
-        self._renderer = setting.renderer(values, runtime.say)
+        self._runtime, settings, node = runtime, runtime.settings, runtime.node
+        self._conditions, self._network = setting.conditions_of(settings), Network(settings.policy)
+        _log.info(f"recording to {bag_root(settings)}")
+        recover_crashed(bag_root(settings))
+        self._renderer = setting.renderer(settings)
         self._recording: HumanoidRecording | None = None
         self._earlier_ns = range(0)  # The stamps of the take before.
         self._due_s = 0.0
@@ -66,14 +70,14 @@ class TrackerNode:
             self._publishers[topic].publish(message)
 
     def _open(self) -> None:
-        values, conditions = self._runtime.values, self._conditions
-        name = Path(values["motion"]).stem
-        info = setting.new_info(name, values, self._network, conditions, self._renderer)
+        settings, conditions = self._runtime.settings, self._conditions
+        name = Path(settings.motion).stem
+        info = setting.new_info(name, settings, self._network, conditions, self._renderer)
         self._earlier_ns = range(self._earlier_ns.stop or info.start_stamp_ns, info.start_stamp_ns)
         self._world = setting.build_world(info.start_pose_rad, info.camera)
         self._tracker = Tracker(self._world, self._network, conditions)
         try:
-            recording = HumanoidRecording(info, values, self._publish)
+            recording = HumanoidRecording(info, settings, self._publish)
             recording.add(self._tracker.last, self._world.render)
         except OSError as error:
             raise WspError(f"cannot write the bag ({error}): check --bag-root") from error
@@ -140,7 +144,7 @@ class TrackerNode:
         self._timer.cancel()
         if recording is None:
             return None
-        name = operator_name or self._runtime.values["operator_name"]
+        name = operator_name or self._runtime.settings.operator_name
         end = recording.ending(state, self._tracker.guard.skipped, name, cause)
         try:
             folder = recording.close(end)
@@ -151,7 +155,7 @@ class TrackerNode:
             end = end.model_copy(update={"state": "interrupted", "cause": cause})
         self._publish(topics.HUMANOID_TAKE, messages.of_take(recording.info, end))
         if folder:
-            self._runtime.say(f"{end.state} take{f' ({cause})' if cause else ''}: {folder}")
+            _log.info(f"{end.state} take{f' ({cause})' if cause else ''}: {folder}")
         return folder
 
 

@@ -13,7 +13,7 @@ from wsp_data.export.task3.live import LiveJudge
 
 
 def _run(runtime: Runtime) -> None:
-    judge = LiveJudge(Thresholds.for_screen_step(runtime.values["screen_step_px"]))
+    judge = LiveJudge(Thresholds.for_screen_step(runtime.settings.screen_step_px))
     verdicts = runtime.node.create_publisher(msg.Verdict, topics.VERDICTS, STREAM_QOS)
 
     def on_result(message: Any) -> None:

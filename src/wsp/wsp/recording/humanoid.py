@@ -10,13 +10,13 @@ from typing import Any
 from sensor_msgs.msg import CompressedImage, JointState
 from std_msgs.msg import String
 
-from wsp.backends import Values
 from wsp.recording import humanoid_messages as messages
 from wsp.recording.bag_writers import choose_writer
 from wsp.recording.images import JPEG_FORMAT
 from wsp.recording.interfaces import bag_topic
 from wsp.recording.messages import camera_info, header
 from wsp.recording.serializing import exact_cdr
+from wsp.settings.models import Settings
 from wsp_core import topics
 from wsp_core.clock import WINDOW_TICKS
 from wsp_core.errors import WspError
@@ -49,8 +49,8 @@ INPUTS = {
 }
 
 
-def bag_root(values: Values) -> Path:
-    return writable_folder(Path(values["bag_root"]).expanduser().absolute(), "--bag-root")
+def bag_root(settings: Settings) -> Path:
+    return writable_folder(Path(settings.bag_root).expanduser().absolute(), "--bag-root")
 
 
 class HumanoidRecording:
@@ -59,15 +59,15 @@ class HumanoidRecording:
     def __init__(
         self,
         info: HumanoidInfo,
-        values: Values,
+        settings: Settings,
         publish: Callable[[str, bytes], None] = lambda _topic, _cdr: None,
     ) -> None:
         self.info, self.score = info, Score()
-        self.folder = bag_root(values) / info.take_id
-        self._values, self._publish, self._tick = values, publish, 0
+        self.folder = bag_root(settings) / info.take_id
+        self._settings, self._publish, self._tick = settings, publish, 0
         if problem := self.space_problem():
             raise WspError(f"{problem}: make room, or choose another --bag-root")
-        self._writer = choose_writer(values["bag_writer"])[1](self.folder)
+        self._writer = choose_writer(settings.bag_writer)[1](self.folder)
         for topic in (
             *(bag_topic(name, kind, latched=latched) for name, (kind, latched) in OUTPUTS.items()),
             *(bag_topic(name, kind) for name, kind in INPUTS.items()),
@@ -82,7 +82,7 @@ class HumanoidRecording:
 
     def space_problem(self) -> str:
         free_mb = shutil.disk_usage(self.folder.parent).free >> 20
-        is_full = free_mb < self._values["least_space_mb"]
+        is_full = free_mb < self._settings.least_space_mb
         return f"only {free_mb} MB are free in {self.folder.parent}" if is_full else ""
 
     def _send(self, topic: str, message: Any) -> None:
@@ -117,7 +117,7 @@ class HumanoidRecording:
         camera = self.info.camera
         image, calibration = CompressedImage(format=JPEG_FORMAT), camera_info(camera)
         image.header = calibration.header = header(stamp_ns, camera.optical_frame)
-        image.data = array.array("B", encode_jpeg(rgb, self._values["jpeg_quality"]))
+        image.data = array.array("B", encode_jpeg(rgb, self._settings.jpeg_quality))
         self._send(topics.image(camera.name), image)
         self._send(topics.camera_info(camera.name), calibration)
 

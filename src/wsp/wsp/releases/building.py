@@ -1,5 +1,6 @@
 """Makes a release in a folder. Run again after an interruption, it goes on from its work so far."""
 
+import logging
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,9 @@ from wsp_data.export.releases import folder
 from wsp_data.export.releases.controls_file import load_controls
 from wsp_data.export.releases.records import Provenance, Release, ReleaseRequest
 from wsp_sim.tasks.built_in import CONFIG, TASKS
+
+_log = logging.getLogger(__name__)
+
 
 _PARTS = ("controls", "data", "meta", "videos", ".pending", folder.CARD_FILE)
 
@@ -52,23 +56,21 @@ def finished_release(order: ReleaseJob) -> Release | None:
     return None
 
 
-def build(
-    order: ReleaseJob, start_runner: Callable[[Path], Runner], say: Callable[[str], None]
-) -> Release:
+def build(order: ReleaseJob, start_runner: Callable[[Path], Runner]) -> Release:
     request, out, work = order.request, order.out, order.out / folder.WORK_FOLDER
     if release := finished_release(order):
         shutil.rmtree(work, ignore_errors=True)
         return release
     earlier = _read_earlier(order.earlier, request) if order.earlier else None
     if is_locked(writable_folder(out, "--out")):
-        say(f"waiting for another wsp that is writing in {out}")
+        _log.info(f"waiting for another wsp that is writing in {out}")
     with locked(out):
         if release := finished_release(order):
             return release
         work.mkdir(exist_ok=True)
         workshop = TrialCache(work, request.task, request.gate)
         with start_runner(work) as runner:
-            filler = BinSampler(request, workshop, runner, say)
+            filler = BinSampler(request, workshop, runner)
             if earlier:
                 filler.reuse(earlier)
             filler.fill(order.sources)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from wsp.releases.scenes import build_scene
+from wsp.settings.models import Settings
 from wsp_core.clock import EPISODE_ROW_TICKS, SAMPLE_TICKS
 from wsp_core.episodes import SETTLE_TICKS, episode_id, parse_episode_id
 from wsp_core.errors import WspError
@@ -129,7 +130,7 @@ def _of_episode_file(path: Path) -> Controls:
 def _of_take(path: Path, sound_only: bool) -> Controls:
     from wsp.workflows.sources import Opener, Source
 
-    source = Source(path, Opener({}, print))
+    source = Source(path, Opener(Settings()))
     if (take := source.take) is None:
         raise WspError(f"{path} holds no take: give a bag that wsp recorded")
     info, settings = take.info, take.info.settings

@@ -1,6 +1,7 @@
 """Fills the bins, in rounds whose proposals depend only on the seed and on earlier verdicts."""
 
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Sequence
 
 from wsp.jobs.runner import Runner
 from wsp.releases.demonstrations import Demonstration, Scripted
@@ -9,6 +10,8 @@ from wsp_core.errors import WspError
 from wsp_core.retiming import balance, offsets
 from wsp_data.export.releases.records import Release, ReleaseRequest, Trial
 
+_log = logging.getLogger(__name__)
+
 
 class BinSampler:
     def __init__(
@@ -16,13 +19,12 @@ class BinSampler:
         request: ReleaseRequest,
         workshop: TrialCache,
         runner: Runner,
-        say: Callable[[str], None],
     ) -> None:
         self.accepted: list[Trial] = []
         self.donors: list[Trial] = []
         self.rejections: list[Trial] = []
         self.unusable: dict[str, str] = {}
-        self._request, self._workshop, self._runner, self._say = request, workshop, runner, say
+        self._request, self._workshop, self._runner = request, workshop, runner
         self._short = list(request.quotas)
         self._attempts = [0] * len(request.quotas)
         self._most_attempts = [quota * request.attempts_per_episode for quota in request.quotas]
@@ -45,7 +47,7 @@ class BinSampler:
         if own_sources and any(self._short):
             sources = self._usable(own_sources)
         while draws := self._draw(len(sources)):
-            self._say(f"{len(self.accepted)} of {sum(request.quotas)} qualified")
+            _log.info(f"{len(self.accepted)} of {sum(request.quotas)} qualified")
             self._prepare([sources[pick] for pick, _ in draws])
             proposals = [self._proposal(sources[pick], u) for pick, u in draws]
             for trial in self._runner.map(
@@ -73,7 +75,7 @@ class BinSampler:
             self._prepared[item] = found
             if isinstance(found, str):
                 self.unusable[item.name] = found
-                self._say(f"cannot use {item.name}: {found}")
+                _log.warning(f"cannot use {item.name}: {found}")
 
     def _draw(self, sources: int) -> list[tuple[int, float]]:
         """One for each episode that a bin lacks, while it has attempts left."""

@@ -38,9 +38,8 @@ _NOTE_FILE = "film.json"
 @cache
 def prepare_renderer(software: bool) -> str:
     """Once in a process, and before it builds any scene."""
-    from wsp.cli.common import say
 
-    return vulkan.prepare(say, software=software)
+    return vulkan.prepare(software=software)
 
 
 def clip_of(controls: Controls, cameras: dict[str, Frames], calibration: Json) -> EpisodeData:

@@ -10,10 +10,10 @@ from typing import Any
 
 from wsp_msgs import msg
 
-from wsp.backends import Values
 from wsp.ros.client import GraphClient
 from wsp.ros.runtime import LATCHED_QOS, Runtime
 from wsp.settings.configuration import robot_choice
+from wsp.settings.models import Settings
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S
 from wsp_core.control.commands import COMMANDS, StepSizes
@@ -58,21 +58,21 @@ class _Progress:
         await self.until(lambda: self.recorder.saved >= number)
 
 
-async def drive(namespace: str, script: Script, values: Values) -> Path:
+async def drive(namespace: str, script: Script, settings: Settings) -> Path:
     """Returns the finished bag."""
-    runtime, name = Runtime("script", namespace), values["operator_name"]
-    client, in_steps = GraphClient(runtime), values["mode"] == "step"
+    runtime, name = Runtime("script", namespace), settings.operator_name
+    client, in_steps = GraphClient(runtime), settings.mode == "step"
     try:
         progress = _Progress(client)
         client.subscribe(
             msg.Verdict, topics.VERDICTS, partial(_tell_verdict, script if in_steps else ())
         )
         await client.connected()
-        if values["robot"]:
+        if settings.robot:
             await _arm(
-                client, progress, is_mock=robot_choice(values["robot"])[1], namespace=namespace
+                client, progress, is_mock=robot_choice(settings.robot)[1], namespace=namespace
             )
-        take_id = (await client.start(values["episode_id"], values["frame_id"])).take_id
+        take_id = (await client.start(settings.episode_id, settings.frame_id)).take_id
         await progress.until(lambda: progress.recorder.take_id == take_id)
         _tell(f"recording {progress.recorder.bag}")
         for number, (_, command) in enumerate(script, start=1):
@@ -82,7 +82,7 @@ async def drive(namespace: str, script: Script, values: Values) -> Path:
                 await progress.until_saved(number)
                 _tell(f"saved {number}")
             else:
-                await _glide(client, command, StepSizes.model_validate(values))
+                await _glide(client, command, StepSizes.model_validate(settings))
         if (bag := await client.end(name)) is None:
             raise WspError("nothing moved, so no take was kept: see the messages above")
         return bag

@@ -1,8 +1,10 @@
 """Owns the take, and runs commands in a world: the simulator's or a real robot's."""
 
 import contextlib
+import logging
 import math
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ from wsp.session.open_take import OpenTake
 from wsp.session.take_setup import set_up_take
 from wsp.settings.parameters import PARAMETERS
 from wsp_core import topics
-from wsp_core.clock import TASK3_FPS, TICK_HZ
+from wsp_core.clock import TICK_HZ
 from wsp_core.control.history import Checkpoint
 from wsp_core.control.timeline import Hardware
 from wsp_core.errors import WspError
@@ -28,6 +30,9 @@ from wsp_core.records import Command
 from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import TakeInfo, TakeSettings
 from wsp_core.world import World
+
+_log = logging.getLogger(__name__)
+
 
 _RECORDER_DEADLINE_S = 600.0  # It may be copying a long take.
 _MATCH_DEADLINE_S = 5.0
@@ -139,11 +144,11 @@ class SessionServer:
         if request.resume_bag:
             response.take_id = await self._resume(Path(request.resume_bag).expanduser())
             return
-        values, cameras = self._runtime.values, None
+        settings, cameras = self._runtime.settings, None
         mode = PARAMETERS["mode"].check(request.mode or self._settings.mode)
         is_built_in = self._backend.name == "embedded"
-        if mode == "continuous" and is_built_in and values["head_camera_size"] == "auto":
-            cameras = camera_choice({**values, "head_camera_size": _REAL_TIME_SIZE})
+        if mode == "continuous" and is_built_in and settings.head_camera_size == "auto":
+            cameras = camera_choice(replace(settings, head_camera_size=_REAL_TIME_SIZE))
         if self._take and self._take.continuous:  # It has yet to come to rest.
             reached_ns = self._take.info.stamp_ns(self._take.timeline.tick + 2 * TICK_HZ)
             self._last_stamp_ns = max(self._last_stamp_ns, reached_ns)
@@ -152,7 +157,7 @@ class SessionServer:
             request.episode_id,
             request.frame_id,
             settings=self._settings.model_copy(update={"mode": mode}),
-            frame_ticks=TICK_HZ // values.get("camera_fps", TASK3_FPS),
+            frame_ticks=TICK_HZ // settings.camera_fps,
             cameras=cameras,
             after_ns=self._last_stamp_ns,
         )
@@ -219,7 +224,7 @@ class SessionServer:
             if self._take is not None:
                 self._take.catch_up(most_s)
         except WspError as error:
-            self._runtime.warn(f"{error}. It is finished where the undo left it")
+            _log.warning(f"{error}. It is finished where the undo left it")
             await self._close("", discard=False)
 
     async def _finish(self, request: Any, response: Any) -> None:

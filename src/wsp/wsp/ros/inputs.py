@@ -47,9 +47,9 @@ class Inputs:
     """`deliver` gets a topic, and a function that reads its message for a take or refuses it."""
 
     def __init__(self, runtime: Runtime, deliver: Deliver) -> None:
-        mapping = find_config("joy", runtime.values["joy_config"])
+        mapping = find_config("joy", runtime.settings.joy_config)
         self._joystick = Joystick(read_document(mapping, JoyMapping, "deadzone: 0.1"))
-        self._human = set(runtime.values["human_inputs"].replace(",", " ").split())
+        self._human = set(runtime.settings.human_inputs.replace(",", " ").split())
         self._clutched: dict[str, bool] = {}  # By topic.
 
         def listen(kind: Any, topic: str, read: Reader) -> Any:

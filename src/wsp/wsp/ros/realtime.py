@@ -1,5 +1,6 @@
 """Runs a continuous take against the wall clock, and says what is holding the robot back."""
 
+import logging
 import time
 from collections.abc import Callable
 from typing import Any
@@ -20,6 +21,9 @@ from wsp_core.inputs.operator_link import InputTiming
 from wsp_core.records import Safety
 from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import TakeInfo
+
+_log = logging.getLogger(__name__)
+
 
 _MOST_BEHIND_S = 0.1  # Further than this is written off, and recorded as a shortfall.
 _MOST_STEPS_AT_ONCE = 3
@@ -78,7 +82,7 @@ class RealTime:
                 continuous.hear(intent, now_s)
         except Refusal as error:
             if str(error) not in self._shown:
-                self._runtime.warn(str(error))
+                _log.warning(str(error))
             self._shown[str(error)] = now_s + 2.0
         else:
             continuous.operator_name = heard.operator_name or continuous.operator_name
@@ -128,7 +132,7 @@ class RealTime:
             self._streams.result(result)
             factor = (result.after.tick - result.before.tick) * TICK_S / result.wall_s
             if factor < _LEAST_FACTOR and not 0 < self._factor < _LEAST_FACTOR:
-                self._runtime.warn(f"running at {factor:.0%} of real time: try smaller cameras")
+                _log.warning(f"running at {factor:.0%} of real time: try smaller cameras")
             self._factor = round(factor, 2)
 
     def finish(self) -> None:

@@ -1,5 +1,6 @@
 """What every node's process does: parameters, signals, spinning and exit codes."""
 
+import logging
 import os
 import signal
 import sys
@@ -20,6 +21,8 @@ from rclpy.task import Future
 
 from wsp.settings import parameters
 from wsp.settings.configuration import shipped_config
+from wsp.settings.logs import show_logs
+from wsp.settings.models import Settings
 from wsp.supervisor import ERROR_PREFIX, SUPERVISOR_VARIABLE
 from wsp_core.errors import WspError
 from wsp_core.io.processes import end_with_parent
@@ -59,11 +62,13 @@ class Runtime:
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self.stopping = False
-        self.values: dict[str, Any] = {p.name: self._declare(p) for p in parameters.of_nodes(name)}
+        self.settings = Settings(**{p.name: self._declare(p) for p in parameters.of_nodes(name)})
+        if own_process:
+            show_logs(self._to_ros_log)
         # For what must go on while a callback awaits it.
         self.background = ReentrantCallbackGroup()
 
-    def _declare(self, parameter: parameters.Parameter) -> parameters.Value:
+    def _declare(self, parameter: parameters.Parameter) -> Any:
         constraints = ", ".join(map(str, parameter.choices))
         if parameter.limits:
             constraints = "{:g} to {:g}".format(*parameter.limits)
@@ -76,11 +81,11 @@ class Runtime:
         declared = self.node.declare_parameter(parameter.name, parameter.default, descriptor)
         return parameter.check(declared.value)
 
-    def say(self, text: str) -> None:
-        self.node.get_logger().info(text)
-
-    def warn(self, text: str) -> None:
-        self.node.get_logger().warning(text)
+    def _to_ros_log(self, record: logging.LogRecord) -> None:
+        if record.levelno < logging.WARNING:
+            self.node.get_logger().info(record.getMessage())
+        else:
+            self.node.get_logger().warning(record.getMessage())
 
     def serve(
         self, kind: Any, name: str, handler: Callable[[Any, Any], Awaitable[None]], node: Any = None

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import logging
 import signal
 import socket
 import ssl
@@ -27,6 +28,9 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import cache_folder
 from wsp_core.records import Telemetry
 from wsp_core.takes import TakeEnd, TakeInfo
+
+_log = logging.getLogger(__name__)
+
 
 Body = Callable[[Runtime, socket.socket], Coroutine[Any, Any, None]]
 
@@ -72,10 +76,10 @@ def _invite_headset(
         raise WspError(f"cannot keep the certificate ({error}): set XDG_CACHE_HOME") from error
     code, drawing = segno.make_qr(address), io.StringIO()
     code.terminal(drawing, compact=True, border=2)
-    runtime.say(f"a headset opens {address}\n{drawing.getvalue().rstrip()}")
-    runtime.say(f"it will warn of the certificate, whose SHA-256 is {fingerprint}")
+    _log.info(f"a headset opens {address}\n{drawing.getvalue().rstrip()}")
+    _log.info(f"it will warn of the certificate, whose SHA-256 is {fingerprint}")
     if is_loopback(listener.getsockname()[0]):
-        runtime.warn("only this machine can reach it: for the LAN, add --host 0.0.0.0")
+        _log.warning("only this machine can reach it: for the LAN, add --host 0.0.0.0")
 
     async def picture(_request: web.Request) -> web.Response:
         stream = io.BytesIO()
@@ -102,7 +106,7 @@ async def app_served(
     routes: Iterable[web.RouteDef] = (),
 ) -> AsyncIterator[None]:
     """`app_of` is given further routes, and the token."""
-    https = runtime.values["https"]
+    https = runtime.settings.https
     token = token_for(listener.getsockname()[0], always=https)
     tls, scheme = None, "https" if https else "http"
     if https:
@@ -112,7 +116,7 @@ async def app_served(
     await runner.setup()
     try:
         await web.SockSite(runner, listener, ssl_context=tls).start()
-        runtime.say(f"the console is at {address_of(listener, token, scheme)}")
+        _log.info(f"the console is at {address_of(listener, token, scheme)}")
         yield
     finally:
         await runner.cleanup()
@@ -130,5 +134,5 @@ def serve_until_stopped(body: Body, runtime: Runtime) -> None:
         if not serving.cancelled():
             serving.result()
 
-    listener = listen(runtime.values["host"], runtime.values["port"])
+    listener = listen(runtime.settings.host, runtime.settings.port)
     asyncio.run(serve())

@@ -8,9 +8,9 @@ from typing import Any
 from sensor_msgs.msg import CameraInfo, CompressedImage
 from wsp_msgs import msg
 
-from wsp.backends import Values
 from wsp.recording import images, messages
 from wsp.ros.vr_teleop import StereoFrame
+from wsp.settings.models import Settings
 from wsp_core import topics
 from wsp_core.control.timeline import Timeline
 from wsp_core.geometry.stereo import EYES, Lens, eye_poses
@@ -28,24 +28,24 @@ class SimulatedHead:
         **dict.fromkeys(map(topics.camera_info, EYES), CameraInfo),
     }
 
-    def __init__(self, values: Values) -> None:
+    def __init__(self, settings: Settings) -> None:
         (width, height), fovy_deg, self._baseline_m = _SIZE_PX, _FOVY_DEG, _BASELINE_M
-        if values["stereo_calibration"]:
+        if settings.stereo_calibration:
             from wsp_data.media.calibration import read_calibration
 
-            right = read_calibration(values["stereo_calibration"])[1]
+            right = read_calibration(settings.stereo_calibration)[1]
             width, height, self._baseline_m = right.width, right.height, right.baseline_m
             fovy_deg = math.degrees(2 * math.atan2(height / 2, right.p[5]))
-        if values["stereo_size"] != "auto":
-            width, height = map(int, values["stereo_size"].split("x"))
+        if settings.stereo_size != "auto":
+            width, height = map(int, settings.stereo_size.split("x"))
         shape = {"width_px": width, "height_px": height, "fovy_deg": fovy_deg}
         self._eyes = [
             Camera(name=eye, optical_frame=f"{eye}_optical_frame", **shape) for eye in EYES
         ]
         self._lenses = [Lens.of_pinhole(e, n * self._baseline_m) for n, e in enumerate(self._eyes)]
         self._gimbal = Gimbal(HeadLimits())
-        self._jpeg_quality = values["jpeg_quality"]
-        self.period_s: float = 1 / values["stereo_fps"]
+        self._jpeg_quality = settings.jpeg_quality
+        self.period_s: float = 1 / settings.stereo_fps
 
     def follow(self, gaze_rad: Angles) -> Gaze:
         self._gimbal.follow(gaze_rad, time.monotonic())

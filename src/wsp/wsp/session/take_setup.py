@@ -5,8 +5,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from wsp.backends import Backend, Values
+from wsp.backends import Backend
 from wsp.settings.installation import versions
+from wsp.settings.models import Settings
 from wsp_core.episodes import replay_prefix
 from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
@@ -31,16 +32,18 @@ class TakeSetup:
     annotation_created: bool = False
 
 
-def take_settings(values: Values) -> TakeSettings:
+def take_settings(settings: Settings) -> TakeSettings:
     deltas_rad = {}
-    if values.get("control_mode") == "fixed_delta":
-        if not values["fixed_delta_source"]:
+    if settings.control_mode == "fixed_delta":
+        if not settings.fixed_delta_source:
             raise WspError("fixed_delta needs an earlier trace: name it with --fixed-delta-source")
-        deltas_rad = read_fixed_deltas(Path(values["fixed_delta_source"]).expanduser())
+        deltas_rad = read_fixed_deltas(Path(settings.fixed_delta_source).expanduser())
     limits = Limits()
-    if path := values.get("guard_config"):
+    if path := settings.guard_config:
         limits = read_document(Path(path).expanduser(), Limits, "table_clearance_m: 0.01")
-    return TakeSettings.model_validate({**values, "fixed_deltas_rad": deltas_rad, "limits": limits})
+    return TakeSettings.model_validate(
+        {**vars(settings), "fixed_deltas_rad": deltas_rad, "limits": limits}
+    )
 
 
 def set_up_take(

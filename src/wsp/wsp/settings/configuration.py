@@ -3,10 +3,11 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wsp.settings.installation import share_file
-from wsp.settings.parameters import PARAMETERS, Value
+from wsp.settings.models import Settings
+from wsp.settings.parameters import PARAMETERS, Value, named
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.text import lower_keys, read_yaml_mapping
 
@@ -54,17 +55,16 @@ def _describes_a_robot(config: str) -> bool:
     return config == MOCK or (shipped_config().parent / "robots" / f"{path.stem}.yaml").is_file()
 
 
-def resolve(config: str | None, overrides: Mapping[str, object]) -> dict[str, Value]:
-    """`config` is a file of parameters, or a robot's."""
+def resolve(config: str | None, overrides: Mapping[str, object]) -> Settings:
+    """The settings in force. `config` is a file of parameters, or a robot's. Raises `WspError`."""
     if config and _describes_a_robot(config):
         robot = ":".join(filter(None, (str(overrides.get("robot", "")), config)))
         config, overrides = None, {**overrides, "robot": robot}
-    values = {name: parameter.default for name, parameter in PARAMETERS.items()}
-    values |= read_config(Path(config).expanduser() if config else shipped_config())
+    values: dict[str, Any] = read_config(Path(config).expanduser() if config else shipped_config())
     for parameter in PARAMETERS.values():
         if parameter.variable and (text := os.environ.get(parameter.variable)):
             values[parameter.name] = parameter.check(text)
-    return values | {name: PARAMETERS[name].check(raw) for name, raw in overrides.items()}
+    return Settings(**values | {p.name: p.check(overrides[p.name]) for p in named(overrides)})
 
 
 def read_config(path: Path) -> dict[str, Value]:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from wsp.backends import Values
-from wsp.cli.common import say
 from wsp.jobs.runner import Runner
+from wsp.settings.models import Settings
 from wsp.workflows.sources import Opener, Source
 from wsp_core.errors import WspError
 from wsp_data.audit import AuditThresholds
@@ -34,9 +33,9 @@ class _Done:
 
 
 @lru_cache(maxsize=1)
-def _opener(values: tuple[tuple[str, object], ...]) -> Opener:
+def _opener(settings: Settings) -> Opener:
     """A worker keeps its simulator from one source to the next."""
-    return Opener(dict(values), say)
+    return Opener(settings)
 
 
 @dataclass(frozen=True)
@@ -45,13 +44,13 @@ class _Encoder:
     known: frozenset[str]
     skip: Skip
     thresholds: AuditThresholds
-    values: Values
+    settings: Settings
     scratch: Path
 
     def __call__(self, job: tuple[int, Path]) -> _Done:
         number, path = job
         try:  # One bad source does not hold up the rest.
-            source = Source(path, _opener(tuple(self.values.items())))
+            source = Source(path, _opener(self.settings))
             key = source.key
             audit = label_of(source.take, self.thresholds) if source.take else None
             if reason := _KNOWN * (key in self.known) or self.skip(source, audit):
@@ -69,11 +68,11 @@ def add_sources(
     paths: list[Path],
     skip: Skip,
     thresholds: AuditThresholds,
-    values: Values,
+    settings: Settings,
     runner: Runner,
 ) -> Notes:
     encoder = _Encoder(
-        dataset.plan, frozenset(dataset.keys), skip, thresholds, values, dataset.scratch()
+        dataset.plan, frozenset(dataset.keys), skip, thresholds, settings, dataset.scratch()
     )
     jobs = list(enumerate(paths))
     notes: Notes = {"skipped": [], "errors": [], "warnings": []}

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
-from wsp.backends import Backend, Values
+from wsp.backends import Backend
 from wsp.kinds import OtherTake, open_other_take
 from wsp.recording.interfaces import definition_of
+from wsp.settings.models import Settings
+from wsp.settings.parameters import PARAMETERS
 from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
@@ -105,7 +107,7 @@ class Source:
                 self.take, cut, self.opener.studio(self.take, cut), valid=bool(self.valid)
             )
         if self.other:
-            return self.other.clip(cut, self.opener.values, self.opener.say)
+            return self.other.clip(cut, self.opener.settings)
         if is_episode(self.path):
             return clip_of_episode(self.path, cut)
         return clip_of_bag(self.path, cut, definition_of)
@@ -114,8 +116,8 @@ class Source:
 class Opener:
     """Starts a simulator only if a frame has to be drawn, and keeps one scene at a time."""
 
-    def __init__(self, values: Values, say: Callable[[str], None]) -> None:
-        self.values, self.say = values, say
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self._backends: dict[tuple[str, str, str], Backend] = {}
         self._world: World | None = None
 
@@ -131,8 +133,10 @@ class Opener:
             )
             preset = cut.render_preset or own
             if (kind := (info.backend, info.episode.config, preset)) not in self._backends:
-                values = {**self.values, "render_preset": preset}
-                self._backends[kind] = backend_of_take(info, values, self.say, pictures=True)
+                settings = replace(
+                    self.settings, render_preset=PARAMETERS["render_preset"].check(preset)
+                )
+                self._backends[kind] = backend_of_take(info, settings, pictures=True)
             width, _, height = cut.size.partition("x")
             size_px = (int(width), int(height)) if height else None
             choice = CameraChoice(

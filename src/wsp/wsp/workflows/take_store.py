@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from wsp.backends import Values
 from wsp.settings.configuration import audit_thresholds
+from wsp.settings.models import Settings
 from wsp_console.services import Json
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import read_json_object
@@ -27,11 +27,11 @@ _KEPT_SITES = 4
 
 
 class DiskTakeStore:
-    def __init__(self, values: Values) -> None:
-        self.output_root = Path(values["output_root"]).expanduser().absolute()
-        self._bag_root = Path(values["bag_root"]).expanduser().absolute()
-        self._allow_scripted = values["allow_scripted"]
-        self.thresholds = audit_thresholds(values["audit_config"])
+    def __init__(self, settings: Settings) -> None:
+        self.output_root = Path(settings.output_root).expanduser().absolute()
+        self._bag_root = Path(settings.bag_root).expanduser().absolute()
+        self._allow_scripted = settings.allow_scripted
+        self.thresholds = audit_thresholds(settings.audit_config)
         self._scratch = Path(tempfile.mkdtemp(prefix="wsp-review-"))
         self._sites: dict[str, Site] = {}
 

@@ -1,9 +1,9 @@
 """Makes an interrupted bag whole, as a copy beside it."""
 
+import logging
 import shutil
 import time
 from collections import Counter, deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,9 @@ from wsp_data.bags.cdr import take_end_cdr
 from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.bags.take import RecordedTake, load_take
 from wsp_data.bags.writer import BagWriter, McapBagWriter
+
+_log = logging.getLogger(__name__)
+
 
 _DYING_S = 3.0  # A recorder that was just killed keeps its lock for a moment.
 
@@ -115,7 +118,7 @@ def _ending_of(take: RecordedTake) -> TakeEnd:
     )
 
 
-def recover_all(bag_root: Path, say: Callable[[str], None]) -> None:
+def recover_all(bag_root: Path) -> None:
     """The takes that a crash left open. Other people's bags are left alone."""
     folders.roll_back_all(bag_root)
     for folder in sorted(bag_root.glob("[!.]*")):
@@ -129,8 +132,8 @@ def recover_all(bag_root: Path, say: Callable[[str], None]) -> None:
                 continue
             recovered = recover(folder)
             if recovered.commands:
-                say(f"recovered {recovered.commands} commands into {recovered.folder}")
+                _log.info(f"recovered {recovered.commands} commands into {recovered.folder}")
             else:
                 folders.move_take(recovered.folder, bag_root / folders.BIN_FOLDER)
         except (WspError, OSError) as error:
-            say(f"{folder.name} was not recovered: {error}")
+            _log.warning(f"{folder.name} was not recovered: {error}")

@@ -1,6 +1,6 @@
 """Makes whole the humanoid's bags that a crash left open."""
 
-from collections.abc import Callable
+import logging
 from pathlib import Path
 
 from wsp_core import topics
@@ -9,8 +9,10 @@ from wsp_data.bags import folders
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.recovery import recover
 
+_log = logging.getLogger(__name__)
 
-def recover_crashed(bag_root: Path, say: Callable[[str], None]) -> None:
+
+def recover_crashed(bag_root: Path) -> None:
     """One whose clock never ran goes to the bin."""
     for folder in sorted(bag_root.glob("humanoid__*")):
         try:
@@ -19,8 +21,8 @@ def recover_crashed(bag_root: Path, say: Callable[[str], None]) -> None:
                 continue
             steps = sum(message.topic == topics.HUMANOID_STATE for message in bag.messages())
             if steps > 1:
-                say(f"recovered {steps - 1} steps into {recover(folder).folder}")
+                _log.info(f"recovered {steps - 1} steps into {recover(folder).folder}")
             else:
                 folders.move_take(folder, bag_root / folders.BIN_FOLDER)
         except (WspError, OSError) as error:
-            say(f"{folder.name} was not recovered: {error}")
+            _log.warning(f"{folder.name} was not recovered: {error}")

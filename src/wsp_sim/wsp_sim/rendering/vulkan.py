@@ -3,15 +3,18 @@
 Call `prepare` before importing SAPIEN: the Vulkan loader reads the environment once.
 """
 
+import logging
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import cache_folder, locked, writable_folder
+
+_log = logging.getLogger(__name__)
+
 
 PROBE_DEADLINE_S = 30.0
 _INSTALL_DEADLINE_S = 900.0
@@ -23,16 +26,14 @@ class NoDevice(WspError):
     pass
 
 
-def prepare(
-    say: Callable[[str], None], *, software: bool = False, deadline_s: float = PROBE_DEADLINE_S
-) -> str:
+def prepare(*, software: bool = False, deadline_s: float = PROBE_DEADLINE_S) -> str:
     """Points this process at a working driver and returns the device's name."""
     if not software and _system_has_drivers():
         try:
             return _probe({}, deadline_s)
         except NoDevice as error:
-            say(f"{error}; using the software driver")
-    environment = _software_environment(say)
+            _log.warning(f"{error}; using the software driver")
+    environment = _software_environment()
     device = _probe(environment, deadline_s)
     os.environ.update(environment)
     return device
@@ -67,14 +68,16 @@ def _probe(environment: dict[str, str], deadline_s: float) -> str:
     raise NoDevice(f"rendering does not work with this Vulkan driver ({cause})")
 
 
-def _software_environment(say: Callable[[str], None]) -> dict[str, str]:
+def _software_environment() -> dict[str, str]:
     root = writable_folder(cache_folder() / "vulkan", "XDG_CACHE_HOME")
     prefix = root / "lavapipe"
     marker = prefix / "installed"
     with locked(root):
         # The manifest names its library by absolute path, so a moved cache is installed again.
         if not marker.is_file() or marker.read_text() != str(prefix):
-            say(f"fetching a software Vulkan driver (conda-forge's lavapipe, 80 MB) to {prefix}")
+            _log.info(
+                f"fetching a software Vulkan driver (conda-forge's lavapipe, 80 MB) to {prefix}"
+            )
             _install(prefix)
             marker.write_text(str(prefix))
     manifest = next(prefix.glob("share/vulkan/icd.d/*.json"))

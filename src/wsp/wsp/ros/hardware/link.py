@@ -32,7 +32,7 @@ class RobotConnection:
             start_parameter_services=False,
         )
         self.failure: BaseException | None = None
-        self._timeout_s = _MOCK_START_S if is_mock else runtime.values["discovery_timeout"]
+        self._timeout_s = _MOCK_START_S if is_mock else runtime.settings.discovery_timeout
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self._closing = False

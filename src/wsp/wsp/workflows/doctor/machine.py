@@ -8,9 +8,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from wsp.backends import Values
 from wsp.recording.bag_writers import choose_writer
 from wsp.settings.installation import check_ros, versions
+from wsp.settings.models import Settings
 from wsp.settings.parameters import PARAMETERS
 from wsp_console.server.listening import listen
 from wsp_core.errors import WspError
@@ -22,7 +22,7 @@ _LEAST_FREE_BYTES = 1 << 30
 _DDS_DEADLINE_S = 30
 
 
-def _ros(values: Values) -> str:
+def _ros(settings: Settings) -> str:
     check_ros()
     try:
         done = subprocess.run(
@@ -38,25 +38,24 @@ def _ros(values: Values) -> str:
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2]
         raise WspError(f"ROS does not start ({cause}): check ROS_DOMAIN_ID, or install wsp again")
-    writer, _ = choose_writer(values["bag_writer"])
+    writer, _ = choose_writer(settings.bag_writer)
     return f"{versions()['ros']}, {done.stdout.strip()}; bags are written through {writer}"
 
 
-def _vulkan(values: Values) -> str:
+def _vulkan(settings: Settings) -> str:
     return vulkan.prepare(
-        lambda text: print(text, file=sys.stderr),
-        software=values["software_render"],
-        deadline_s=values["render_timeout"],
+        software=settings.software_render,
+        deadline_s=settings.render_timeout,
     )
 
 
-def _robot(_values: Values) -> str:
+def _robot(_settings: Settings) -> str:
     return widowx.describe(CameraChoice()).name
 
 
-def nearest_writable(values: Values, name: str) -> Path:
+def nearest_writable(settings: Settings, name: str) -> Path:
     """The folder that a parameter names, or the one that it would be made in. Makes nothing."""
-    folder = Path(values[name]).expanduser().absolute()
+    folder = Path(getattr(settings, name)).expanduser().absolute()
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     try:
         tempfile.TemporaryFile(dir=nearest).close()
@@ -66,23 +65,23 @@ def nearest_writable(values: Values, name: str) -> Path:
     return nearest
 
 
-def _disk(values: Values) -> str:
+def _disk(settings: Settings) -> str:
     found = []
     for name in ("bag_root", "output_root"):
-        folder, flag = nearest_writable(values, name), PARAMETERS[name].flag
+        folder, flag = nearest_writable(settings, name), PARAMETERS[name].flag
         free_bytes = shutil.disk_usage(folder).free
         if free_bytes < _LEAST_FREE_BYTES:
             raise WspError(f"{folder} has {free_bytes >> 20} MB free: make room, or use {flag}")
-        found.append(f"{free_bytes >> 30} GB free for {values[name]}")
+        found.append(f"{free_bytes >> 30} GB free for {getattr(settings, name)}")
     return ", ".join(found)
 
 
-def _port(values: Values) -> str:
-    listen(values["host"], values["port"]).close()
-    return f"{values['host']}:{values['port']} is free"
+def _port(settings: Settings) -> str:
+    listen(settings.host, settings.port).close()
+    return f"{settings.host}:{settings.port} is free"
 
 
-CHECKS: dict[str, Callable[[Values], str]] = {
+CHECKS: dict[str, Callable[[Settings], str]] = {
     "ros": _ros,
     "vulkan": _vulkan,
     "robot": _robot,

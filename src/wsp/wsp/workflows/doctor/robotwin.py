@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from wsp.backends import Values, open_backend
+from wsp.backends import open_backend
 from wsp.session.take_setup import set_up_take, take_settings
-from wsp.settings.parameters import DEFAULT_EPISODE_ID
+from wsp.settings.models import DEFAULT_EPISODE_ID, Settings
 from wsp.workflows.doctor.check import Check
 from wsp.workflows.doctor.machine import nearest_writable
 from wsp_core.clock import TASK3_FRAME_TICKS
@@ -17,14 +17,14 @@ from wsp_data.episodes.hdf5 import read_actions
 _MOST_PROBLEMS = 20
 
 
-def check_checkout(values: Values) -> Iterator[Check]:
+def check_checkout(settings: Settings) -> Iterator[Check]:
     try:
-        checkout = Checkout(Path(values["robotwin_root"]), values["task_config"])
+        checkout = Checkout(Path(settings.robotwin_root), settings.task_config)
     except WspError as error:
         yield Check("robotwin", False, str(error))
         return
     yield Check("robotwin", True, f"{len(checkout.tasks)} tasks, config {checkout.config}")
-    yield Check.of("annotations", _annotations, values)
+    yield Check.of("annotations", _annotations, settings)
 
     usable, problems = _read_episodes(checkout)
     if not usable and not problems:
@@ -38,16 +38,16 @@ def check_checkout(values: Values) -> Iterator[Check]:
     if usable:
         yield Check("episodes", True, f"{len(usable)} can be read")
 
-    chosen = values["episode_id"]
+    chosen = settings.episode_id
     if chosen == DEFAULT_EPISODE_ID and chosen not in usable:
-        chosen = next(iter(usable), None)
-    if chosen and (scene := Check.of("scene", _scene, values, chosen)).detail not in problems:
+        chosen = next(iter(usable), "")
+    if chosen and (scene := Check.of("scene", _scene, settings, chosen)).detail not in problems:
         yield scene
 
 
-def _annotations(values: Values) -> str:
-    nearest_writable(values, "annotation_root")
-    return f"{values['annotation_root']} can be written"
+def _annotations(settings: Settings) -> str:
+    nearest_writable(settings, "annotation_root")
+    return f"{settings.annotation_root} can be written"
 
 
 def _read_episodes(checkout: Checkout) -> tuple[list[str], list[str]]:
@@ -65,13 +65,13 @@ def _read_episodes(checkout: Checkout) -> tuple[list[str], list[str]]:
     return usable, list(problems)
 
 
-def _scene(values: Values, name: str) -> str:
-    backend = open_backend(values, lambda _: None)
+def _scene(settings: Settings, name: str) -> str:
+    backend = open_backend(settings)
     stage = set_up_take(
         backend,
         name,
-        values["frame_id"],
-        settings=take_settings(values),
+        settings.frame_id,
+        settings=take_settings(settings),
         frame_ticks=TASK3_FRAME_TICKS,
         after_ns=0,
         annotate=False,

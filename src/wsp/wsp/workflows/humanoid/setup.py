@@ -2,16 +2,16 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wsp.backends import Values
 from wsp.settings import installation
 from wsp.settings.configuration import find_config
+from wsp.settings.models import Settings
 from wsp_core.io.documents import read_document
 from wsp_core.robot import Camera, Vector
 from wsp_core.takes import new_take_id
@@ -27,39 +27,37 @@ if TYPE_CHECKING:
 _PACKAGES = ("example-robot-data", "fast-simplification", "mink", "onnxruntime")
 
 
-def conditions_of(values: Values, seed: int = 0) -> Conditions:
+def conditions_of(settings: Settings, seed: int = 0) -> Conditions:
     conditions = Conditions(
-        delay_s=values["delay"],
-        jitter_s=values["jitter"],
-        action_delay_s=values["action_delay"],
-        push_n=values["push"],
-        predict=values["predict"],
+        delay_s=settings.delay,
+        jitter_s=settings.jitter,
+        action_delay_s=settings.action_delay,
+        push_n=settings.push,
+        predict=settings.predict,
         seed=seed,
     )
     conditions.check()
     return conditions
 
 
-def open_motion(path: str | Path, values: Values) -> "Motion":
+def open_motion(path: str | Path, settings: Settings) -> "Motion":
     from wsp_humanoid.motions.files import read_motion
     from wsp_humanoid.motions.skeletons import Skeleton
 
     def skeleton() -> Skeleton:
-        return read_document(find_config("skeletons", values["skeleton"]), Skeleton, "up: y")
+        return read_document(find_config("skeletons", settings.skeleton), Skeleton, "up: y")
 
-    return read_motion(
-        Path(path).expanduser(), skeleton, values["motion_from"], values["motion_to"]
-    )
+    return read_motion(Path(path).expanduser(), skeleton, settings.motion_from, settings.motion_to)
 
 
-def renderer(values: Values, say: Callable[[str], None]) -> str:
+def renderer(settings: Settings) -> str:
     """Call it before the first world is built."""
-    return _renderer(values["software_render"], values["render_timeout"], say)
+    return _renderer(settings.software_render, settings.render_timeout)
 
 
 @cache
-def _renderer(software: bool, deadline_s: float, say: Callable[[str], None]) -> str:
-    return f"fast on {vulkan.prepare(say, software=software, deadline_s=deadline_s)}"
+def _renderer(software: bool, deadline_s: float) -> str:
+    return f"fast on {vulkan.prepare(software=software, deadline_s=deadline_s)}"
 
 
 def build_world(
@@ -79,7 +77,7 @@ def versions() -> dict[str, str]:
 
 
 def new_info(
-    name: str, values: Values, network: Network, conditions: Conditions, drawn_by: str
+    name: str, settings: Settings, network: Network, conditions: Conditions, drawn_by: str
 ) -> HumanoidInfo:
     """`name` is the motion's, or empty for a live source."""
     now_ns, safe = time.time_ns(), re.sub(r"[^\w-]+", "_", name)[:60]
@@ -89,7 +87,7 @@ def new_info(
         started_unix_s=now_ns / 1e9,
         start_stamp_ns=now_ns,
         start_pose_rad=tuple(conditions.start_pose_rad()),
-        camera=follow_camera(values["follow_camera_size"]),
+        camera=follow_camera(settings.follow_camera_size),
         conditions=conditions,
         policy=network.path.name,
         policy_sha256=network.sha256,

@@ -1,11 +1,11 @@
 """A humanoid's bag, for the commands that take any bag."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from wsp.backends import Values
+from wsp.settings.models import Settings
 from wsp.workflows.humanoid import setup as setting
 from wsp.workflows.replaying import Divergence
 from wsp_core.io.progress import progress
@@ -51,14 +51,12 @@ class Stored:
     def reel(self) -> ReviewEpisode:
         return reel_of_humanoid(self._take)
 
-    def clip(self, cut: Sampling, values: Values, say: Callable[[str], None]) -> EpisodeData:
-        return clip_of_humanoid(self._take, cut, partial(draw, values, say), valid=self.valid)
+    def clip(self, cut: Sampling, settings: Settings) -> EpisodeData:
+        return clip_of_humanoid(self._take, cut, partial(draw, settings), valid=self.valid)
 
 
-def draw(
-    values: Values, say: Callable[[str], None], camera: Camera, states: Sequence[g1.State]
-) -> Iterator[RgbImage]:
-    setting.renderer(values, say)
+def draw(settings: Settings, camera: Camera, states: Sequence[g1.State]) -> Iterator[RgbImage]:
+    setting.renderer(settings)
     world = setting.build_world(g1.DEFAULT_POSE_RAD, camera)
     for state in states:
         world.arrange(state)

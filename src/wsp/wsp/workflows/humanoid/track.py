@@ -1,12 +1,12 @@
 """`wsp humanoid track`: one motion, and its bag or video if asked for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wsp.backends import Values
+from wsp.settings.models import Settings
 from wsp.workflows.humanoid import setup as setting
 from wsp_core.clock import TICK_HZ
 from wsp_core.errors import WspError
@@ -25,25 +25,24 @@ _VIDEO_TICKS = 10
 
 def track(
     path: Path,
-    values: Values,
-    say: Callable[[str], None],
+    settings: Settings,
     *,
     seed: int,
     record: bool,
     video: Path | None,
 ) -> dict[str, Any]:
-    conditions, network = setting.conditions_of(values, seed), Network(values["policy"])
-    motion = setting.open_motion(path, values)
+    conditions, network = setting.conditions_of(settings, seed), Network(settings.policy)
+    motion = setting.open_motion(path, settings)
     if video and video.exists():
         raise WspError(f"{video} already exists: choose another --video")
-    drawn_by = setting.renderer(values, say) if record or video else ""
-    camera = follow_camera(values["follow_camera_size"]) if drawn_by else None
+    drawn_by = setting.renderer(settings) if record or video else ""
+    camera = follow_camera(settings.follow_camera_size) if drawn_by else None
     world = setting.build_world(conditions.start_pose_rad(), camera)
     run, files = Playthrough(motion, world, network, conditions), {}
     if record:
-        info = setting.new_info(motion.name, values, network, conditions, drawn_by)
-        files["bag"] = str(Path(values["bag_root"]).expanduser().absolute() / info.take_id)
-    steps = _recorded(run, world, info, values) if record else run.steps()
+        info = setting.new_info(motion.name, settings, network, conditions, drawn_by)
+        files["bag"] = str(Path(settings.bag_root).expanduser().absolute() / info.take_id)
+    steps = _recorded(run, world, info, settings) if record else run.steps()
     if video:
         with locked(writable_folder(video.parent, "--video")), staged(video) as partial:
             pictures = (world.render() for step in steps if step.tick % _VIDEO_TICKS == 0)
@@ -55,7 +54,7 @@ def track(
 
 
 def _recorded(
-    run: Playthrough, world: "HumanoidWorld", info: HumanoidInfo, values: Values
+    run: Playthrough, world: "HumanoidWorld", info: HumanoidInfo, settings: Settings
 ) -> Iterator[Step]:
 
     from wsp.recording import humanoid_messages as messages
@@ -66,7 +65,7 @@ def _recorded(
         stamped = replace(frame, stamp_ns=info.start_stamp_ns + frame.stamp_ns)
         recording.store(messages.topic_of(frame), exact_cdr(messages.of_frame(stamped)))
 
-    recording = HumanoidRecording(info, values)
+    recording = HumanoidRecording(info, settings)
     for step in run.steps(store):
         recording.add(step, world.render)
         yield step

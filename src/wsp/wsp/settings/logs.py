@@ -1,0 +1,29 @@
+"""Where the messages that wsp's packages log are shown."""
+
+import logging
+import sys
+from collections.abc import Callable
+
+# A node that is run with `python -m` logs as `__main__`.
+_PACKAGES = ("__main__", "wsp", "wsp_console", "wsp_core", "wsp_data", "wsp_humanoid", "wsp_sim")
+
+
+def _to_stderr(record: logging.LogRecord) -> None:
+    print(f"wsp: {record.getMessage()}", file=sys.stderr, flush=True)
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, show: Callable[[logging.LogRecord], None]) -> None:
+        super().__init__()
+        self._show = show
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._show(record)
+
+
+def show_logs(show: Callable[[logging.LogRecord], None] = _to_stderr) -> None:
+    """For wsp's own programs. One that imports wsp as a library sets logging up itself."""
+    for logger in map(logging.getLogger, _PACKAGES):
+        logger.handlers = [_Forwarder(show)]
+        logger.setLevel(logging.INFO)
+        logger.propagate = False

@@ -1,0 +1,226 @@
+"""Every setting, declared once with its type. Flags and ROS parameters are made from these.
+
+They are dataclasses, as `wsp --help` would otherwise wait for pydantic to load.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+DEFAULT_EPISODE_ID = "stack_blocks_three__000000"
+
+_SIZE = (r"auto|[1-9]\d{0,2}[02468]x[1-9]\d{0,2}[02468]", "auto, or even numbers such as 640x480")
+
+_PAGES = "console monitor humanoid_console"
+_ARMS = "simulator robot_bridge"
+_LINK = f"console {_ARMS}"
+
+
+def _setting(default: object, nodes: str, description: str, **rules: object) -> Any:
+    """`nodes` declare it as a ROS parameter. `rules` are further fields of `Parameter`."""
+    return field(default=default, metadata={"nodes": nodes, "description": description, **rules})
+
+
+# fmt: off
+@dataclass(frozen=True)
+class ConsoleSettings:
+    """Where the console listens, and which takes it opens and exports."""
+
+    host: str = _setting(
+        "127.0.0.1", _PAGES, "Address that the console listens on; off loopback it needs a token")
+    port: int = _setting(8791, _PAGES, "Its port; 0 picks a free one", limits=(0, 65535))
+    https: bool = _setting(
+        False, _PAGES,
+        "Serve HTTPS with a generated certificate and a token, for a headset on the LAN")
+    output_root: str = _setting("outputs/task3_operator", "console", "Folder of the exported takes")
+    allow_scripted: bool = _setting(False, "console", "Let the Export button export scripted takes")
+    operator_name: str = _setting(
+        "", "console tracker", "Operator's name, unless the page gives one")
+    episode_id: str = _setting(DEFAULT_EPISODE_ID, "console", "Episode of the first take")
+    frame_id: int = _setting(0, "console", "Start frame of the first take", limits=(0, 1_000_000))
+    queue: str = _setting("", "console", "File of the episodes to collect; empty is the task's own")
+    prewarm_default: bool = _setting(
+        False, "console", "With RoboTwin, open that take at once and not when the first page asks")
+    audit_config: str = _setting(
+        "", "console", "File of the audit's thresholds; empty is config/audit.yaml")
+
+
+@dataclass(frozen=True)
+class RecordingSettings:
+    """Where and how bags are written."""
+
+    bag_root: str = _setting(
+        "bags", "recorder console tracker humanoid_console", "Folder of the bags")
+    bag_writer: Literal["auto", "rosbag2_py", "mcap"] = _setting(
+        "auto", "recorder tracker", "auto is rosbag2_py where installed, else mcap")
+    low_space_mb: int = _setting(
+        1024, "recorder", "Warn below this much free disk space", limits=(0, 1e9))
+    least_space_mb: int = _setting(
+        32, "recorder tracker", "Stop the take below this much", limits=(0, 1e9))
+    jpeg_quality: int = _setting(
+        90, "simulator robot_bridge tracker", "Of the recorded frames", limits=(30, 100))
+
+
+@dataclass(frozen=True)
+class PlaybackSettings:
+    """Playing a bag on the graph."""
+
+    bag: str = _setting("", "player monitor", "The bag to play")
+    rate: float = _setting(1.0, "player", "Speed of playing", limits=(0.05, 16))
+    paused: bool = _setting(False, "player", "Wait at the start")
+
+
+@dataclass(frozen=True)
+class WorldSettings:
+    """Which world a take runs in: the built-in one, RoboTwin's, or a real robot."""
+
+    episode_root: str = _setting("", "simulator", "Folder of scripted episodes; empty is the cache")
+    robotwin_root: str = _setting(
+        "", "simulator console", "A RoboTwin checkout to run, in place of the built-in tasks",
+        variable="ROBOTWIN_ROOT")
+    robotwin_python: str = _setting(
+        "", "simulator", "RoboTwin's interpreter; empty is wsp's own", variable="ROBOTWIN_PYTHON")
+    task_config: str = _setting("cross_clean_50", "simulator", "RoboTwin's config and data folder")
+    annotation_root: str = _setting(
+        "outputs/task3_annotations", "simulator console",
+        "Folder of the RoboTwin episodes' annotations",
+        variable="WORLDSIMPROBE_TASK3_ANNOTATION_ROOT")
+    prefix_replay_steps_per_action: int = _setting(
+        15, "simulator", "Physics steps for each episode row before the start frame",
+        limits=(1, 1000))
+    down_sample: int = _setting(
+        3, "simulator console", "Episode rows in a start frame", limits=(1, 1000))
+    robot: str = _setting(
+        "", "robot_bridge mock_robot",
+        "A robot's config, by name or path, in place of the simulator; mock or mock:CONFIG")
+    discovery_timeout: float = _setting(
+        15.0, "robot_bridge", "Seconds to wait for the robot's topics", limits=(1, 3600))
+
+
+@dataclass(frozen=True)
+class ControlSettings:
+    """How inputs move the robot."""
+
+    mode: Literal["step", "continuous"] = _setting(
+        "step", _ARMS, "Discrete steps, or motion in real time")
+    linear_speed: float = _setting(
+        0.15, _ARMS, "Of a held key or a full stick, m/s", limits=(0.001, 2))
+    angular_speed: float = _setting(0.8, _ARMS, "The same for turns, rad/s", limits=(0.01, 6))
+    joy_config: str = _setting(
+        "gamepad", _ARMS, "Mapping of the joy topic: gamepad, spacemouse or a file")
+    human_inputs: str = _setting(
+        "", _ARMS, "The ROS inputs that a person works, of joy, twist, pose, gripper and joints",
+        pattern=(r"((joy|twist|pose|gripper|joints)([ ,]+|$))*", "such as joy,pose"))
+    guard_config: str = _setting("", "simulator", "File of limits for the guards")
+    guard_steps: bool = _setting(False, "simulator", "Guard discrete steps too, as on a real robot")
+    planar_step: float = _setting(0.06, _ARMS, "Step along the table, m", limits=(0.005, 0.2))
+    lateral_step_mult: float = _setting(1.0, _ARMS, "Factor for left and right", limits=(0.1, 4))
+    vertical_step: float = _setting(0.02, _ARMS, "Step of lift and delift, m", limits=(0.006, 0.2))
+    rotate_deg: float = _setting(8.0, _ARMS, "Step of a turn, degrees", limits=(1, 40))
+    gripper_step: float = _setting(0.2, _ARMS, "Share of the gripper's travel", limits=(0.02, 1))
+    move_frame: Literal["world", "screen"] = _setting(
+        "world", _ARMS, "screen makes up mean up in the camera picture")
+    screen_step_px: float = _setting(
+        24.0, "simulator robot_bridge validator", "Step in the screen frame, pixels",
+        limits=(1, 1000))
+    control_mode: Literal["calibrated", "fixed_delta"] = _setting(
+        "calibrated", "simulator", "fixed_delta repeats the joint changes of an earlier trace")
+    fixed_delta_source: str = _setting("", "simulator", "That trace")
+    runtime_execution_mode: Literal["physical_drive_target", "force_qpos"] = _setting(
+        "physical_drive_target", "simulator",
+        "force_qpos places the joints without physics, for debugging, and marks the take")
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    """Which cameras there are, and how they are drawn."""
+
+    show_video_overlay: bool = _setting(
+        False, _ARMS, "Caption teleoperation.mp4 with each command; the raw video stays clean")
+    camera_fps: Literal[10, 50] = _setting(10, "simulator", "Frames in a second of physics")
+    cameras: str = _setting(
+        "head_camera,left_camera,right_camera", "simulator",
+        "Cameras to record; the head camera always is")
+    head_camera_size: str = _setting(
+        "auto", "simulator",
+        "Width x height; auto is 640x480 (320x240 in continuous mode), or RoboTwin's",
+        pattern=_SIZE)
+    wrist_camera_size: str = _setting(
+        "auto", "simulator", "Of the other cameras; auto is 320x240, or RoboTwin's", pattern=_SIZE)
+    stereo_size: str = _setting(
+        "auto", "simulator", "Of each eye in a headset; auto is 320x240, or the calibration's",
+        pattern=_SIZE)
+    stereo_fps: int = _setting(25, "simulator", "Most stereo pictures in a second", limits=(5, 50))
+    stereo_calibration: str = _setting(
+        "", "simulator",
+        "Kalibr or OpenCV file of a stereo camera, whose lenses and baseline the eyes take")
+    render_preset: Literal["auto", "fast", "shadows", "rt"] = _setting(
+        "auto", "simulator",
+        "auto is fast; for RoboTwin it is rt (ray tracing) on a GPU and shadows on a CPU")
+    software_render: bool = _setting(
+        False, "simulator mock_robot tracker", "Skip the system's Vulkan drivers")
+    render_timeout: float = _setting(
+        30.0, "simulator mock_robot tracker", "Seconds allowed for a test frame", limits=(1, 3600))
+
+
+@dataclass(frozen=True)
+class InjectionSettings:
+    """Faults that are put into the operator's link on purpose."""
+
+    inject_path: Literal["video", "input", "both"] = _setting(
+        "video", _LINK, "Where delay, jitter and loss are put in")
+    inject_delay_ms: float = _setting(0.0, _LINK, "Delay to put in", limits=(0, 5000))
+    inject_jitter_ms: float = _setting(
+        0.0, _LINK, "Most further delay, drawn evenly", limits=(0, 5000))
+    inject_loss: float = _setting(
+        0.0, _LINK, "Share of the pictures or motion inputs to lose", limits=(0, 1))
+    inject_seed: int = _setting(0, _LINK, "Seed of the jitter and loss", limits=(0, 2**31))
+
+
+@dataclass(frozen=True)
+class HumanoidSettings:
+    """The humanoid's policy, its motion, and the conditions that it runs under."""
+
+    policy: str = _setting("", "tracker", "The humanoid's tracking policy, an ONNX file")
+    motion: str = _setting(
+        "", "motion_player tracker", "A BVH file or a retargeted clip (npz) to play")
+    skeleton: str = _setting("cmu", "motion_player", "Mapping of a BVH skeleton, by name or path")
+    motion_from: float = _setting(
+        0.0, "motion_player", "Where the motion starts, s", limits=(0, 1e6))
+    motion_to: float = _setting(
+        0.0, "motion_player", "Where it stops, s; 0 is its end", limits=(0, 1e6))
+    delay: float = _setting(
+        0.0, "tracker motion_player", "Added to the reference, s", limits=(0, 10))
+    jitter: float = _setting(
+        0.0, "tracker motion_player", "Most further delay of a frame, drawn evenly, s",
+        limits=(0, 10))
+    action_delay: float = _setting(
+        0.0, "tracker", "Between the policy and the joints, s, in steps of 0.02", limits=(0, 1))
+    push: float = _setting(
+        0.0, "tracker", "Force of random pushes on the hands, N", limits=(0, 1000))
+    predict: bool = _setting(False, "tracker", "Predict the reference over its delay")
+    follow_camera_size: str = _setting(
+        "480x360", "tracker", "Of the camera that follows the humanoid", pattern=_SIZE)
+# fmt: on
+
+
+@dataclass(frozen=True)
+class Settings(
+    ConsoleSettings,
+    RecordingSettings,
+    PlaybackSettings,
+    WorldSettings,
+    ControlSettings,
+    CameraSettings,
+    InjectionSettings,
+    HumanoidSettings,
+):
+    """All of them. `wsp.settings.configuration.resolve` makes one from what the user gave."""
+
+
+GROUPS = Settings.__bases__
+
+
+def size_px(text: str) -> tuple[int, int] | None:
+    """The width and height in a size setting, such as `640x480`. None for `auto`."""
+    width, _, height = text.partition("x")
+    return (int(width), int(height)) if height else None
