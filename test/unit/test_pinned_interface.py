@@ -11,7 +11,7 @@ from support.pinned import assert_unchanged, differences
 from support.product import ROOT
 from wsp import graph
 from wsp.cli.main import build_parser
-from wsp.parameters import of_nodes
+from wsp.settings.parameters import of_nodes
 
 NODES = (*graph.TELEOP_NODES, *graph.ROBOT_NODES, *graph.REPLAY_NODES, *graph.HUMANOID_NODES)
 
