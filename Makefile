@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The tests start hundreds of processes, and each would compile wsp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup teleop test lint format clean
+.PHONY: setup teleop test test-fast lint format clean
 
 setup: .venv/installed
 
@@ -12,8 +13,19 @@ setup: .venv/installed
 teleop: setup
 	$(BIN)/wsp teleop $(ARGS)
 
+# Choose tests with ARGS, as in: make test ARGS="-k undo"
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+ifdef ARGS
+	$(PYTEST) $(ARGS)
+else
+	$(PYTEST) test/unit
+	$(PYTEST) --ignore test/unit
+endif
+
+# The unit tier runs by itself, which lets it check that it loads no ROS, SAPIEN or browser.
+test-fast: .venv/installed-dev
+	$(PYTEST) test/unit
+	$(PYTEST) test/sim
 
 lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
@@ -38,10 +50,10 @@ clean:
 	touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt
-	scripts/system-packages.sh test $(PYTHON)
 	$(BIN)/pip install --quiet -c constraints.txt -r requirements-dev.txt
 	touch $@
 
 node_modules/installed: package.json | .venv/installed-dev
+	scripts/system-packages.sh test $(PYTHON)
 	npm install --no-package-lock --no-audit --no-fund --silent
 	touch $@

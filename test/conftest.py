@@ -1,23 +1,50 @@
+"""What every tier shares. It imports no ROS, SAPIEN or Playwright, as the unit tier has none."""
+
 import os
 import shutil
 import signal
+import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
-from playwright.sync_api import expect, sync_playwright
 
-WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+pytest.register_assert_rewrite("support")
 
-# Before anything starts DDS. Domains up to 101 stay clear of the ephemeral ports.
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(20 + (os.getppid() % 16) * 4 + WORKER % 4)
+from support import product  # noqa: E402
+
+# A worker takes a whole file at a time. These start first, so that neither is left with one last.
+LONGEST_FILES = ("test_crashes.py", "test_robot_bridge.py", "test_release.py")
+TIERS_SLOWEST_FIRST = ("system", "test", "sim", "unit")
+
+
+def claim_ros_domain():
+    """A domain that no other test run or graph on this machine has, and the socket that holds it.
+
+    The shell's own domain is never used, as a robot may be in it.
+    """
+    for domain in range(101, 19, -1):  # Higher domains reach into the ephemeral ports.
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0wsp-tests-{domain}")
+            with socket.socket(socket.AF_UNIX) as first_graph:
+                first_graph.bind(f"\0wsp-graph-{domain}-1")
+        except OSError:
+            claim.close()
+        else:
+            if str(domain) != os.environ.get("ROS_DOMAIN_ID"):
+                return domain, claim
+    raise RuntimeError("every ROS domain is in use")
+
+
+# Before anything starts DDS.
+DOMAIN, _CLAIM = claim_ros_domain()
+os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(DOMAIN))
 for name in ("ROBOTWIN_ROOT", "ROBOTWIN_PYTHON", "WORLDSIMPROBE_TASK3_ANNOTATION_ROOT"):
     os.environ.pop(name, None)
 
 # A background job ignores SIGINT, and the programs that tests stop with it would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-expect.set_options(timeout=60_000)
 settings.register_profile(
     "wsp",
     derandomize=True,
@@ -28,9 +55,13 @@ settings.register_profile(
 )
 settings.load_profile("wsp")
 
-pytest.register_assert_rewrite("support")
 
-from support import product  # noqa: E402
+def pytest_collection_modifyitems(items):
+    def place(item):
+        tier, name = TIERS_SLOWEST_FIRST.index(item.path.parent.name), item.path.name
+        return tier, LONGEST_FILES.index(name) if name in LONGEST_FILES else len(LONGEST_FILES)
+
+    items.sort(key=place)
 
 
 @pytest.fixture(scope="session")
@@ -78,6 +109,9 @@ def checkout(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
     found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     quiet = "--disable-background-networking --disable-component-update --disable-sync"
     with sync_playwright() as playwright:
