@@ -16,7 +16,7 @@ from wsp_msgs import msg, srv
 
 from support.bags import read_bag
 from support.page import Console
-from support.product import EPISODE, SMALL, Teleop, wait_until, wsp
+from support.product import EPISODE, ROOT, SMALL, Teleop, wait_until, wsp
 from support.ros import Peer
 from support.sockets import Client
 
@@ -232,7 +232,7 @@ def test_a_step_is_refused_in_a_continuous_take_and_the_mode_can_change(teleop):
 
 
 def test_a_client_on_cyclone_dds_drives_the_arm_and_reads_its_joints(peer):
-    script = Path(__file__).parent / "support" / "cyclone_client.py"
+    script = ROOT / "test" / "support" / "cyclone_client.py"
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=90)
     assert done.returncode == 0, done.stderr
     first_rad, last_rad = json.loads(done.stdout)
