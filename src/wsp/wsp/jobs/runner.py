@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -81,6 +82,18 @@ class Runner:
         self, function: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
         return _run(self._engine, function, items) if self._engine else map(function, items)
+
+
+@dataclass(frozen=True)
+class RunnerOptions:
+    """Where a command's jobs run. It starts nothing until it is opened."""
+
+    workers: int | None = None  # By default, one for each core, up to 8.
+    ray: str = ""  # A cluster's HOST:PORT, or auto. If empty, the jobs run on this machine.
+
+    def open(self, shared: Path | None = None) -> Runner:
+        """A runner to use in a `with` block, for jobs that write in the folder `shared`."""
+        return Runner(self.workers, self.ray, shared)
 
 
 def _run(
