@@ -1,10 +1,11 @@
 """Opens whatever the user names as a clip: a take, a RoboTwin episode or someone else's bag."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from wsp.backends import Backend
 from wsp.kinds import OtherTake, open_other_take
@@ -26,6 +27,31 @@ from wsp_data.sources.arm_take import Studio, clip_of_take
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 from wsp_data.sources.foreign_bag import clip_of_bag
 from wsp_data.sources.hdf5_episode import clip_of_episode
+from wsp_sim.rendering.states import RecordedScene
+
+
+@runtime_checkable
+class Configurable(Protocol):
+    """For a source that may start a simulator, to replay or to draw frames that it lacks."""
+
+    def configure(self, settings: Settings) -> None:
+        """Called once, as it is opened."""
+
+
+@runtime_checkable
+class Replayable(Protocol):
+    """For `wsp replay`."""
+
+    def replay(self) -> dict[str, Any]:
+        """Runs the recorded actions in a fresh scene, and gives `Divergence.report`."""
+
+
+@runtime_checkable
+class Renderable(Protocol):
+    """For `wsp render`."""
+
+    def scene(self, cameras: Sequence[str], size: str) -> RecordedScene[Any]:
+        """Its world, with these cameras if it has them. `size` is WxH in pixels, or empty."""
 
 
 def is_episode(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """Reads a rosbag2 bag with the message definitions inside it, so it needs no ROS."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -47,6 +48,20 @@ def is_bag(path: Path) -> bool:
         marked = any((path / name).is_file() for name in (METADATA_FILE, JOURNAL_FILE))
         return marked or bool(_storage_files(path))
     return path.name.endswith(SUFFIXES) or path.name == METADATA_FILE
+
+
+def separate_recordings(path: Path) -> list[Path]:
+    """The files of a folder that are bags of their own, and not the parts NAME_0, NAME_1..."""
+    if not path.is_dir() or not is_bag(path) or (bag := Bag(path)).was_closed:
+        return []
+    names = {re.sub(r"_\d+$", "", file.name.partition(".")[0]) for file in bag.files}
+    return bag.files if len(names) > 1 else []
+
+
+def first_topic(path: Path) -> str | None:
+    """The topic of a bag's first message, which says who recorded it. None if there is none."""
+    first = next(Bag(path).messages(), None) if is_bag(path) else None
+    return first.topic if first else None
 
 
 class Bag:

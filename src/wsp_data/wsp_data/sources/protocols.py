@@ -1,0 +1,111 @@
+"""What a kind of path must offer, and what it may.
+
+`EpisodeSource` is all that an export needs. Each further protocol lets one more command accept
+the path. Those that need a simulator are in `wsp.workflows.sources`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+from wsp_core.validation.judge import Finding
+from wsp_data.review.episode import ReviewList
+from wsp_data.sources.episode_data import EpisodeData, Sampling
+
+if TYPE_CHECKING:
+    from wsp_data.audit import AuditThresholds, Metrics
+    from wsp_data.audit.takes import LinkLog
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The few facts about a source by which it is listed and chosen."""
+
+    id: str  # The same wherever the source lies. A dataset holds each id once.
+    kind: str  # Its name among the sources, such as `arm_bag`.
+    task: str = ""
+    source_type: str = "unknown"  # Or `human_teleoperation`, or `scripted`.
+    success: bool | None = None  # None if it was not recorded.
+    label: str = ""  # A reviewer's: `good`, `unsure` or `bad`.
+
+
+class EpisodeSource(Protocol):
+    """A kind of path that holds episodes. List your class in the entry points `wsp.sources`."""
+
+    def __init__(self, path: Path) -> None:
+        """Keeps a path that `matches` accepted, and reads nothing yet."""
+
+    @classmethod
+    def matches(cls, path: Path) -> bool:
+        """Whether this file or folder, which exists, is of this kind. It must be quick."""
+
+    def summary(self) -> Summary:
+        """Its id and outcome, without decoding its streams. Raises `WspError` if unreadable."""
+
+    def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
+        """Each episode as rows at a fixed rate. Raises `WspError` if it cannot be sampled so."""
+
+
+@dataclass(frozen=True)
+class ValidationReport:
+    """What validation found. Any failure fails the take, and no warning does."""
+
+    failures: list[Finding]
+    warnings: list[Finding]
+    checked: str  # What was looked at, such as "12 commands".
+    details: dict[str, Any] = field(default_factory=dict, repr=False)  # More keys for `as_json`.
+
+    @property
+    def passed(self) -> bool:
+        """Whether there is no failure."""
+        return not self.failures
+
+    def as_json(self) -> dict[str, Any]:
+        """What `wsp validate --json` prints."""
+        summary = {"trace_contract_pass": int(self.passed), **self.details.get("summary", {})}
+        return self.details | {
+            "summary": summary,
+            "failures": [asdict(finding) for finding in self.failures],
+            "warnings": [asdict(finding) for finding in self.warnings],
+        }
+
+
+@runtime_checkable
+class Inspectable(Protocol):
+    """For `wsp inspect`, which otherwise prints the summary."""
+
+    def inspect(self) -> dict[str, Any]:
+        """What is really there, as JSON, with `kind` first and a list of `problems` last."""
+
+
+@runtime_checkable
+class Validatable(Protocol):
+    """For `wsp validate`. An export leaves out a source that fails."""
+
+    def validate(self) -> ValidationReport:
+        """Compares what was asked with what was measured."""
+
+
+@runtime_checkable
+class Reviewable(Protocol):
+    """For `wsp view`."""
+
+    def review(self) -> ReviewList:
+        """Each episode's title, and a function that opens it for the review page."""
+
+
+@runtime_checkable
+class Auditable(Protocol):
+    """For `wsp audit` and `--clean-only`."""
+
+    def audit(self, thresholds: "AuditThresholds") -> tuple["Metrics", "LinkLog"]:
+        """The figures that the thresholds judge, and the timings that `--plot` draws."""
+
+
+@runtime_checkable
+class Spoolable(Protocol):
+    """For a source that would otherwise be read again for each camera."""
+
+    def spool(self) -> None:
+        """Called before an export asks for anything, so that the first read keeps the frames."""
