@@ -11,7 +11,7 @@ from wsp.settings.parameters import PARAMETERS
 from wsp_core.errors import WspError
 
 if TYPE_CHECKING:
-    from wsp.releases.building import ReleaseJob
+    from wsp.releases.builder import ReleaseJob
     from wsp_data.export.releases.records import Pictures, Release
 
 _MOST_BINS = 1000
@@ -74,7 +74,7 @@ def _pictures(arguments: argparse.Namespace, preset: str) -> "Pictures | None":
 
 
 def _order(arguments: argparse.Namespace) -> "ReleaseJob":
-    from wsp.releases.building import ReleaseJob
+    from wsp.releases.builder import ReleaseJob
     from wsp.releases.demonstrations import find_demonstrations
     from wsp.releases.gates import read_gates
     from wsp_core.io.files import sha256
@@ -116,8 +116,8 @@ def _order(arguments: argparse.Namespace) -> "ReleaseJob":
 
 def run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.jobs.runner import Runner
-    from wsp.releases.building import build
-    from wsp.releases.filming import prepare_renderer
+    from wsp.releases.builder import build
+    from wsp.releases.videos import prepare_renderer
 
     order = _order(arguments)
 

@@ -20,7 +20,7 @@ def register(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> common.Outcome:
-    from wsp.releases.checking import check_release
+    from wsp.releases.verification import check_release
     from wsp.workflows.sources import Opener
     from wsp.workflows.verifying import verify
     from wsp_data.export.releases.folder import is_release

@@ -12,9 +12,9 @@ from wsp_core.clock import EPISODE_ROW_TICKS, SAMPLE_TICKS
 from wsp_core.episodes import SETTLE_TICKS, episode_id, parse_episode_id
 from wsp_core.errors import WspError
 from wsp_core.retiming.controls import Controls
-from wsp_core.retiming.lanes import Leg, at_every_tick, lanes_sha256, split
 from wsp_core.retiming.records import Origin, Rejected
 from wsp_core.retiming.schedule import as_recorded
+from wsp_core.retiming.trajectories import Leg, at_every_tick, lanes_sha256, split
 from wsp_core.robot import CameraChoice, Robot, Vector
 from wsp_sim.robots import widowx
 from wsp_sim.tasks.built_in import CONFIG, TASKS, find_task

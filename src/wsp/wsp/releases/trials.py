@@ -13,11 +13,11 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, write_whole
 from wsp_core.retiming.controls import Controls
 from wsp_core.retiming.gates import GateMonitor
-from wsp_core.retiming.marks import find_marks
 from wsp_core.retiming.offsets import start_ticks
 from wsp_core.retiming.qualification import replay
 from wsp_core.retiming.records import POLICY_VERSION, About, Gate, Marks, Origin, Rejected
 from wsp_core.retiming.schedule import require_two_lanes, retime
+from wsp_core.retiming.stops import find_marks
 from wsp_data.export.releases.controls_file import load_controls, save_controls
 from wsp_data.export.releases.records import Trial
 

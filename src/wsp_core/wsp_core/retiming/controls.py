@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wsp_core.clock import EPISODE_ROW_TICKS
-from wsp_core.retiming.lanes import ArmTrajectory, arm_columns, lanes_sha256
 from wsp_core.retiming.records import About
+from wsp_core.retiming.trajectories import ArmTrajectory, arm_columns, lanes_sha256
 from wsp_core.robot import Vector
 
 ARRAY_TYPES = {"positions": "<f8", "velocities": "<f8", "progress": "<i4", "activity": "u1"}

@@ -10,8 +10,8 @@ from wsp_core.episodes import SETTLE_TICKS
 from wsp_core.retiming import offsets
 from wsp_core.retiming.controls import Activity, Controls, weave
 from wsp_core.retiming.gates import GateMonitor
-from wsp_core.retiming.lanes import ArmTrajectory
 from wsp_core.retiming.records import About, Origin, Rejected
+from wsp_core.retiming.trajectories import ArmTrajectory
 
 
 def as_recorded(origin: Origin, lanes: Sequence[ArmTrajectory], starts: Sequence[int]) -> Controls:

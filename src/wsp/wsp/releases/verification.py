@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from wsp.jobs.runner import Runner
-from wsp.releases import filming
+from wsp.releases import videos as filming
 from wsp.releases.scenes import qualify
 from wsp.workflows.verifying import Findings, dataset_episodes
 from wsp_core.errors import WspError

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wsp.jobs.runner import Runner
-from wsp.releases import filming
+from wsp.releases import videos as filming
+from wsp.releases.bins import BinSampler
 from wsp.releases.demonstrations import Demonstration
-from wsp.releases.filling import BinSampler
 from wsp.releases.trials import TrialCache
 from wsp.settings.installation import versions
 from wsp_core.errors import WspError

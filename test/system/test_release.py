@@ -15,7 +15,7 @@ from support.cluster import busy_workers, two_nodes
 from support.product import ROOT, Running, command_line, wait_until, wsp
 from wsp.cli.main import run
 from wsp.jobs.runner import Runner
-from wsp.releases.checking import check_release
+from wsp.releases.verification import check_release
 from wsp_data.export.releases.folder import sums_text
 
 TASK = ("release", "--task", "put_object_cabinet", "--scenes", 1, "--seed", 3, "--json")

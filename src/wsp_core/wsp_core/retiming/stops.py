@@ -6,9 +6,9 @@ import numpy as np
 
 from wsp_core.clock import EPISODE_ROW_TICKS
 from wsp_core.retiming.controls import Controls
-from wsp_core.retiming.lanes import arm_columns
 from wsp_core.retiming.qualification import ReplayFrame, carries
 from wsp_core.retiming.records import Gate, Marks, Rejected
+from wsp_core.retiming.trajectories import arm_columns
 
 _AT_REST_PER_S = 1e-3  # Radians, and metres for the gripper.
 

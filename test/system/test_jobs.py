@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from support import chores, datasets
+from support import datasets
+from support import jobs as chores
 from support.product import ROOT, digest, wsp
 from wsp.jobs.runner import Runner
 from wsp_core.errors import WspError

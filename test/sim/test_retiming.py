@@ -18,11 +18,11 @@ from wsp_core.records import Pose
 from wsp_core.retiming import balance, offsets
 from wsp_core.retiming.controls import Activity, map_problems
 from wsp_core.retiming.gates import GateMonitor
-from wsp_core.retiming.lanes import at_every_tick, lanes_sha256, split
-from wsp_core.retiming.marks import find_marks
 from wsp_core.retiming.qualification import judge, replay
 from wsp_core.retiming.records import Marks, Origin, Rejected
 from wsp_core.retiming.schedule import as_recorded, require_two_lanes, retime
+from wsp_core.retiming.stops import find_marks
+from wsp_core.retiming.trajectories import at_every_tick, lanes_sha256, split
 from wsp_data.export.releases.controls_file import Altered, load_controls, save_controls
 
 GATE = read_gates(None)["put_object_cabinet"]
