@@ -32,6 +32,13 @@ class Conditions(Record):
     def action_delay_steps(self) -> int:
         return round(self.action_delay_s / SAMPLE_S)
 
+    @property
+    def injected(self) -> str:
+        """The delays in words, or empty if there are none."""
+        delays_s = {"delay": self.delay_s, "jitter": self.jitter_s}
+        delays_s["action delay"] = self.action_delay_s
+        return ", ".join(f"{s * 1000:g} ms of {name}" for name, s in delays_s.items() if s)
+
     def check(self) -> None:
         if abs(self.action_delay_steps * SAMPLE_S - self.action_delay_s) > 1e-9:
             raise WspError(

@@ -17,43 +17,44 @@ _MARKS = {
 }
 
 
-def reel_of_humanoid(take: HumanoidTake) -> ReviewEpisode:
+def review_humanoid_take(take: HumanoidTake) -> ReviewEpisode:
+    """A row for each recorded frame. A take with gaps gives its facts and problems alone."""
     info, score, every = take.info, take.score(), take.info.frame_ticks
-    ticks = range(0, take.steps[-1].tick + 1, every)
+    ticks = range(0, take.last_tick + 1, every)
     times_s = [tick / TICK_HZ for tick in ticks]
-    reel = ReviewEpisode(
+    episode = ReviewEpisode(
         info.take_id, info.instruction, TICK_HZ / every, times_s, problems=take.problems()
     )
     errors = (score[f"joint_error_{name}"] for name in ("live", "received"))
-    reel.facts |= {
+    episode.facts |= {
         "Source": take.source_type,
-        "Fell": f"at {take.steps[-1].tick * TICK_S:.2f} s" if score["fell"] else "no",
+        "Fell": f"at {take.last_tick * TICK_S:.2f} s" if score["fell"] else "no",
         "Delay": f"{info.conditions.delay_s:g} s",
         "Joint error, live / received": " / ".join(f"{e:.3f} rad" if e else "-" for e in errors),
         "Reference frames skipped": str(score["frames_skipped"]),
         "Action": "the reference as the policy was given it",
     }
     if take.gaps():
-        return reel  # Its rows cannot be placed.
-    reel.films[info.camera.name] = CameraTrack(
+        return episode  # Its rows cannot be placed.
+    episode.films[info.camera.name] = CameraTrack(
         times_s, partial(take.pictures, every), origin=take.bag.files[0]
     )
     steps = take.steps[:: every // SAMPLE_TICKS]
     for name in ("live", "received"):
-        reel.channels[channel := f"joint_error_{name}"] = [
+        episode.channels[channel := f"joint_error_{name}"] = [
             joint_error_rad(step, getattr(step, f"{name}_rad")) for step in steps
         ]
-        reel.plots.append(plot(channel, "rad", value=channel))
+        episode.plots.append(plot(channel, "rad", value=channel))
     commands, measured = tables(take, ticks)
     for name, action, state in zip(CHANNELS, commands.T, measured.T, strict=True):
-        reel.channels |= {f"state.{name}": state.tolist(), f"action.{name}": action.tolist()}
+        episode.channels |= {f"state.{name}": state.tolist(), f"action.{name}": action.tolist()}
         unit = next((unit for end, unit in _UNITS.items() if name.endswith(end)), "rad")
-        reel.plots.append(plot(name, unit, state=f"state.{name}", action=f"action.{name}"))
+        episode.plots.append(plot(name, unit, state=f"state.{name}", action=f"action.{name}"))
     for mode, run in groupby(range(1, len(steps)), lambda row: steps[row].mode):
         if mode in _MARKS:
             rows, (label, tone) = list(run), _MARKS[mode]
-            reel.marks.append({"start": rows[0], "end": rows[-1], "label": label, "tone": tone})
+            episode.marks.append({"start": rows[0], "end": rows[-1], "label": label, "tone": tone})
     if score["fell"]:
         last = len(steps) - 1
-        reel.marks.append({"start": last, "end": last, "label": "fell", "tone": "fail"})
-    return reel
+        episode.marks.append({"start": last, "end": last, "label": "fell", "tone": "fail"})
+    return episode

@@ -9,14 +9,17 @@ from xml.etree import ElementTree as ET
 
 import numpy as np
 import sapien
+from numpy.typing import NDArray
 
 from wsp_core.clock import SAMPLE_TICKS, TICK_S
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
+from wsp_core.records import Pose
 from wsp_core.robot import Camera, Vector
 from wsp_core.world import RgbImage
 from wsp_humanoid import g1
 from wsp_humanoid.sim import model
+from wsp_humanoid.takes import CAMERA_NAME
 from wsp_sim.rendering import cameras as rendering
 from wsp_sim.robots.kinematics import to_pose, to_sapien
 from wsp_sim.robots.meshes import lighter
@@ -32,7 +35,7 @@ _CAMERA_AIM_HEIGHT_M = 0.68
 
 
 class HumanoidWorld:
-    """With no `camera` there is no need for Vulkan."""
+    """A `Body` for the tracker, and a `StateRenderer`. With no `camera` it needs no Vulkan."""
 
     def __init__(self, start_pose_rad: Sequence[float] | Vector, camera: Camera | None) -> None:
         self.limits_rad = model.limits_rad()
@@ -67,6 +70,7 @@ class HumanoidWorld:
         self._robot.set_qpos(positions)
 
     def advance(self, targets_rad: Vector, hand_forces_n: Vector) -> None:
+        """Runs one control step of physics, with 29 joint targets and (2, 3) world forces."""
         for joint, target_rad in zip(self._joints, targets_rad.tolist(), strict=True):
             joint.set_drive_target(target_rad)
         pushes = [(hand, f) for hand, f in zip(self._hands, hand_forces_n, strict=True) if f.any()]
@@ -76,6 +80,7 @@ class HumanoidWorld:
             self._scene.step()
 
     def state(self) -> g1.State:
+        """The robot as it is measured now."""
         robot = self._robot
         return g1.State(
             root=to_pose(robot.get_root_pose()),
@@ -86,14 +91,31 @@ class HumanoidWorld:
         )
 
     def arrange(self, state: g1.State) -> None:
-        """For drawing. Physics would not go on from here as it did."""
+        """Poses the robot for drawing. Physics would not go on from here as it did."""
         self._place(to_sapien(state.root), state.joints_rad)
 
-    def render(self) -> RgbImage:
+    def render(self, _camera: str = CAMERA_NAME) -> RgbImage:
+        """What the follow camera sees: (height, width, 3)."""
+        return self._camera.capture(self._follow())
+
+    def layers(self, _camera: str) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
+        """Which pixels are the robot, and each pixel's depth in millimetres."""
+        return self._camera.layers(self._follow(), self._robot.links)
+
+    def optical_pose(self, _camera: str) -> Pose:
+        """The follow camera's optical frame, in the world frame."""
+        return to_pose(self._follow())
+
+    def close(self) -> None:
+        """Frees the scene."""
+        self._scene.clear()
+
+    def _follow(self) -> Any:
+        """Moves the room to the robot, and returns the camera's optical pose."""
         root = self._robot.get_root_pose()
         self._room.set_pose(sapien.Pose([*root.p[:2], 0]))
         self._lines.set_pose(sapien.Pose([*root.p[:2].round(), 0]))
-        return self._camera.capture(_optical_pose(root.p))
+        return _optical_pose(root.p)
 
 
 def _optical_pose(root_m: Sequence[float]) -> Any:

@@ -1,10 +1,8 @@
-"""From parameter values to a humanoid's conditions, motion, world and take."""
+"""From the settings to a humanoid's conditions, motion, world and take."""
 
 import re
 import time
-from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,21 +11,21 @@ from wsp.settings import installation
 from wsp.settings.configuration import find_config
 from wsp.settings.models import Settings
 from wsp_core.io.documents import read_document
-from wsp_core.robot import Camera, Vector
 from wsp_core.takes import new_take_id
 from wsp_humanoid.control.faults import Conditions
 from wsp_humanoid.control.policy import Network
+from wsp_humanoid.sim.startup import build_world as build_world
+from wsp_humanoid.sim.startup import prepare_renderer
 from wsp_humanoid.takes import HumanoidInfo, follow_camera
-from wsp_sim.rendering import vulkan
 
 if TYPE_CHECKING:
     from wsp_humanoid.motions.files import Motion
-    from wsp_humanoid.sim.world import HumanoidWorld
 
 _PACKAGES = ("example-robot-data", "fast-simplification", "mink", "onnxruntime")
 
 
 def conditions_of(settings: Settings, seed: int = 0) -> Conditions:
+    """The faults to inject. Raises `WspError` if the action delay is not whole control steps."""
     conditions = Conditions(
         delay_s=settings.delay,
         jitter_s=settings.jitter,
@@ -41,6 +39,7 @@ def conditions_of(settings: Settings, seed: int = 0) -> Conditions:
 
 
 def open_motion(path: str | Path, settings: Settings) -> "Motion":
+    """The stretch of a BVH or npz file that the settings ask for. Raises `WspError` if unfit."""
     from wsp_humanoid.motions.files import read_motion
     from wsp_humanoid.motions.skeletons import Skeleton
 
@@ -51,24 +50,12 @@ def open_motion(path: str | Path, settings: Settings) -> "Motion":
 
 
 def renderer(settings: Settings) -> str:
-    """Call it before the first world is built."""
-    return _renderer(settings.software_render, settings.render_timeout)
-
-
-@cache
-def _renderer(software: bool, deadline_s: float) -> str:
-    return f"fast on {vulkan.prepare(software=software, deadline_s=deadline_s)}"
-
-
-def build_world(
-    start_pose_rad: Sequence[float] | Vector, camera: Camera | None = None
-) -> "HumanoidWorld":
-    from wsp_humanoid.sim.world import HumanoidWorld
-
-    return HumanoidWorld(start_pose_rad, camera)
+    """Chooses and names the Vulkan device. Call it before a world with a camera is built."""
+    return prepare_renderer(software=settings.software_render, deadline_s=settings.render_timeout)
 
 
 def versions() -> dict[str, str]:
+    """The installed versions of the packages that decide a humanoid's run."""
     found = installation.versions()
     for name in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
@@ -79,7 +66,7 @@ def versions() -> dict[str, str]:
 def new_info(
     name: str, settings: Settings, network: Network, conditions: Conditions, drawn_by: str
 ) -> HumanoidInfo:
-    """`name` is the motion's, or empty for a live source."""
+    """The metadata of a take that opens now. `name` is the motion's, or empty if it is live."""
     now_ns, safe = time.time_ns(), re.sub(r"[^\w-]+", "_", name)[:60]
     return HumanoidInfo(
         take_id=new_take_id(f"humanoid__{safe or 'live'}", now_ns),

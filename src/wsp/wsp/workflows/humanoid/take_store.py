@@ -13,7 +13,7 @@ from wsp_core.errors import WspError
 from wsp_data.bags.reader import Bag
 from wsp_data.review.episode import ReviewEpisode
 from wsp_data.review.site import Site
-from wsp_humanoid.data.review import reel_of_humanoid
+from wsp_humanoid.data.review import review_humanoid_take
 from wsp_humanoid.data.take import load_humanoid_take
 from wsp_humanoid.takes import parse_take
 
@@ -45,7 +45,7 @@ class HumanoidTakeStore:
 
 
 def _reel(folder: Path) -> ReviewEpisode:
-    return reel_of_humanoid(load_humanoid_take(folder))
+    return review_humanoid_take(load_humanoid_take(Bag(folder)))
 
 
 @lru_cache(maxsize=16384)

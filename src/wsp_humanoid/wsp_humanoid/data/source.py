@@ -1,0 +1,109 @@
+"""A humanoid's bag as a source, so that every command accepts it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from wsp_core import topics
+from wsp_core.clock import SAMPLE_TICKS
+from wsp_data.audit import AuditThresholds, Metrics
+from wsp_data.audit.takes import LinkLog
+from wsp_data.bags.catalogue import read_review
+from wsp_data.bags.reader import Bag, first_topic
+from wsp_data.bags.summary import summarise_bag
+from wsp_data.review.episode import ReviewList
+from wsp_data.sources.episode_data import EpisodeData, Sampling
+from wsp_data.sources.protocols import Summary, ValidationReport
+from wsp_humanoid import g1
+from wsp_humanoid.data.audit import audit_metrics
+from wsp_humanoid.data.episode_data import sample_take
+from wsp_humanoid.data.review import review_humanoid_take
+from wsp_humanoid.data.take import HumanoidTake, load_humanoid_take
+from wsp_humanoid.data.validation import validate_humanoid_take
+from wsp_humanoid.sim.startup import build_world, check_render_preset, prepare_renderer
+from wsp_humanoid.takes import follow_camera, parse_take
+from wsp_sim.rendering.states import RecordedScene
+
+
+class HumanoidSource:
+    """An `EpisodeSource` that can also be inspected, validated, reviewed, audited and drawn."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    @classmethod
+    def matches(cls, path: Path) -> bool:
+        """Whether it is a bag that opens with a humanoid's take."""
+        return first_topic(path) == topics.HUMANOID_TAKE
+
+    @cached_property
+    def _bag(self) -> Bag:
+        return Bag(self._path)
+
+    @cached_property
+    def take(self) -> HumanoidTake:
+        """Its steps, which are read on first use."""
+        return load_humanoid_take(self._bag)
+
+    def summary(self) -> Summary:
+        """From the closing message. A bag that has none is read through."""
+        message = self._bag.last(topics.HUMANOID_TAKE) or next(self._bag.messages()).decode()
+        info, end = parse_take(message.info_json, message.end_json, self._path)
+        human = end.human if end else self.take.steps[-1].human
+        return Summary(
+            info.take_id,
+            "humanoid_bag",
+            source_type="human_teleoperation" if human else "scripted",
+            label=read_review(self._bag.folder).label,
+        )
+
+    def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
+        """Its one episode. Frames that the bag lacks are drawn when they are asked for."""
+        check_render_preset(sampling.render_preset)
+        yield sample_take(
+            self.take, sampling, lambda: self.scene((), sampling.size), self.validate().passed
+        )
+
+    def inspect(self) -> dict[str, Any]:
+        """The bag's topics, and the take's figures as its steps give them."""
+        found, take = summarise_bag(self._path), self.take
+        problems = found.pop("problems")
+        return found | {
+            "take_id": take.info.take_id,
+            "state": take.recording_state,
+            "source_type": take.source_type,
+            **take.score(),
+            "problems": [*dict.fromkeys(problems + take.problems())],
+        }
+
+    def validate(self) -> ValidationReport:
+        """See `validate_humanoid_take`."""
+        return validate_humanoid_take(self.take, self._path)
+
+    def review(self) -> ReviewList:
+        """Its one episode, under the bag's name."""
+        return [(self._path.stem, lambda: review_humanoid_take(self.take))]
+
+    def audit(self, thresholds: AuditThresholds) -> tuple[Metrics, LinkLog]:
+        """The log is empty, as the humanoid's page does not time its pictures."""
+        return audit_metrics(self.take, thresholds), LinkLog()
+
+    def scene(self, cameras: Sequence[str], size: str) -> RecordedScene[g1.State]:
+        """The only camera is the one that follows the robot. It keeps its size unless given one."""
+        take = self.take
+        take.require_whole()
+        camera = follow_camera(size) if size else take.info.camera
+        renderer = self._prepare_renderer()
+        world = build_world(g1.DEFAULT_POSE_RAD, camera)
+        return RecordedScene(
+            world,
+            renderer,
+            [camera],
+            take.last_tick,
+            lambda ticks: (step.state for step in take.steps[:: ticks // SAMPLE_TICKS]),
+            world.optical_pose,
+        )
+
+    def _prepare_renderer(self) -> str:
+        return prepare_renderer()

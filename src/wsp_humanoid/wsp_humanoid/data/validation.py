@@ -1,0 +1,46 @@
+"""Whether a humanoid's take is fit to learn from."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from wsp_core.clock import TICK_S
+from wsp_core.validation.judge import Finding
+from wsp_core.validation.report import validate_trace
+from wsp_data.sources.protocols import ValidationReport
+from wsp_humanoid.data.take import HumanoidTake
+
+
+def validate_humanoid_take(take: HumanoidTake, path: Path) -> ValidationReport:
+    """It fails for missing messages, a fall, nothing tracked, or a wrong closing message.
+
+    The report has the keys of an arm's report. Those that are about commands are empty.
+    """
+    last, score = take.steps[-1], take.score()
+    failures = [Finding("recording", None, problem) for problem in take.problems()]
+    if last.mode == "fallen":
+        failures.append(Finding("fall", None, f"the robot fell at {last.tick * TICK_S:.2f} s"))
+    if score["joint_error_received"] is None:
+        failures.append(Finding("empty_log", None, "no reference reached the policy"))
+    if not take.gaps():  # With steps missing, the figures could not agree.
+        failures += [Finding("closing", None, problem) for problem in _wrong_claims(take)]
+    skipped = f"{last.frames_skipped} reference frames were skipped as implausible"
+    warnings = [Finding("reference", None, skipped)] if last.frames_skipped else []
+    empty = validate_trace({"source_type": take.source_type})
+    details = empty | {
+        "mode": "humanoid_tracking",
+        "trace_path": str(path),
+        "summary": dict.fromkeys(empty["summary"]) | score,
+        "thresholds": {},
+    }
+    details["summary"]["trace_contract_pass"] = int(not failures)
+    return ValidationReport(failures, warnings, f"{len(take.steps) - 1} steps", details)
+
+
+def _wrong_claims(take: HumanoidTake) -> Iterator[str]:
+    found = take.score() | {"human": take.steps[-1].human}
+    for name, claimed in take.end or ():
+        actual = found.get(name, claimed)
+        are_floats = isinstance(claimed, float) and isinstance(actual, float)
+        if not (math.isclose(claimed, actual) if are_floats else claimed == actual):
+            yield f"the closing message gives {name} as {claimed}, but the steps give {actual}"
