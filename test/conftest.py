@@ -66,8 +66,11 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def episode_root(tmp_path_factory):
-    """Empty at first, so episodes are made as they would be for a newcomer."""
-    return tmp_path_factory.mktemp("episodes")
+    """Empty at first, so episodes are made as they would be for a newcomer. Workers share it."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "episodes"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """One contract for both writers."""
 
 import shutil
-from importlib.util import find_spec
 
 import pytest
 import yaml
@@ -10,20 +9,18 @@ from rosbags.highlevel import AnyReader
 from wsp_msgs import msg
 
 from support.bags import read_bag
+from support.writers import WRITERS
 from wsp.recording import messages
 from wsp.recording.bag_writers import choose_writer
 from wsp.recording.interfaces import bag_topic
 from wsp_core.records import ObjectState, Pose
 from wsp_data.bags.reader import Bag
 
-needs_rosbag2 = pytest.mark.skipif(
-    find_spec("rosbag2_py") is None, reason="rosbag2_py is not installed"
-)
 QUARTER_TURN = Pose(xyz_m=(1, 2, 3), quat_wxyz=(0.5**0.5, 0, 0, 0.5**0.5))
 START_NS = 1_800_000_000 * 10**9
 
 
-@pytest.fixture(params=["mcap", pytest.param("rosbag2_py", marks=needs_rosbag2)])
+@pytest.fixture(params=WRITERS)
 def writer(request, tmp_path):
     name, make = choose_writer(request.param)
     assert name == request.param

@@ -15,8 +15,9 @@ from std_msgs.msg import Bool, Float64
 from wsp_msgs import msg, srv
 
 from support.bags import read_bag
+from support.commands import wsp
 from support.page import Console
-from support.product import EPISODE, ROOT, SMALL, Teleop, wait_until, wsp
+from support.product import EPISODE, ROOT, SMALL, Teleop, wait_until
 from support.ros import Peer
 from support.sockets import Client
 

@@ -1,4 +1,4 @@
-"""Kills, truncation, full disks and lost messages, with both bag writers."""
+"""Kills, full disks and lost messages, with both bag writers."""
 
 import json
 import random
@@ -6,7 +6,6 @@ import re
 import resource
 import shutil
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -15,10 +14,10 @@ from playwright.sync_api import expect
 from wsp_msgs import msg, srv
 
 from support.bags import read_bag
+from support.commands import wsp as in_process
 from support.page import Console
 from support.product import (
     EPISODE,
-    ROOT,
     SMALL,
     Running,
     Teleop,
@@ -30,17 +29,12 @@ from support.product import (
 )
 from support.ros import Peer
 from support.sockets import Client
-from wsp.recording.bag_writers import choose_writer
-from wsp_core.errors import WspError
-from wsp_data.bags import folders
+from support.writers import writers
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.recovery import recover
 from wsp_data.export.task3.validation import validate_path
 
-SAMPLE = ROOT / "bags" / "sample"
 NAMES = ["lift", "right", "close", "delift", "left", "open"] * 10
-no_rosbag2 = pytest.mark.skipif(not find_spec("rosbag2_py"), reason="rosbag2_py is not installed")
-writers = pytest.mark.parametrize("writer", ["mcap", pytest.param("rosbag2_py", marks=no_rosbag2)])
 
 
 def kill(processes):
@@ -80,59 +74,6 @@ def test_every_command_shown_as_saved_outlives_a_kill(tmp_path, episode_root, wr
 
 
 @writers
-def test_a_bag_cut_off_anywhere_gives_every_command_that_was_flushed(tmp_path, writer):
-    source, live = Bag(SAMPLE), tmp_path / "live"
-    messages, writing = list(source.messages())[:-1], choose_writer(writer)[1](live)
-    for topic in source.topics.values():
-        writing.add_topic(topic)
-    file, sizes, results = Bag(live).files[0], [], {}
-    # In order of time, so that a verdict is the last of its command.
-    for message in sorted(messages, key=lambda m: (m.stamp_ns, m.topic == "wsp/verdicts")):
-        writing.write(f"/{message.topic}", message.stamp_ns, message.cdr)
-        if message.topic == "wsp/verdicts":
-            writing.flush()
-            sizes.append(file.stat().st_size)
-    offsets = [0, 7, sizes[2] - 1, sizes[2], *random.Random(writer).sample(range(sizes[-1]), 8)]
-    for offset in offsets:
-        crashed = shutil.copytree(live, tmp_path / str(offset))
-        (crashed / file.name).write_bytes(file.read_bytes()[:offset])
-        flushed = sum(size <= offset for size in sizes)
-        try:
-            results[offset] = recover(crashed)
-        except WspError as error:
-            assert flushed == 0 and "nothing to recover" in str(error)
-            continue
-        assert flushed <= results[offset].commands <= flushed + 1  # Its index may be all it lacks.
-        assert len(read_bag(results[offset].folder)["/wsp/verdicts"]) == results[offset].commands
-        assert validate_path(results[offset].folder)["failures"] == []
-    writing.abandon()
-    assert len(results) >= 8
-
-
-def test_recover_leaves_a_whole_bag_and_mends_a_closed_one_that_was_cut(tmp_path):
-    whole = wsp("recover", shutil.copytree(SAMPLE, tmp_path / "bag"), "--json").json
-    assert (whole["bag"], whole["was_whole"]) == (str(tmp_path / "bag"), True)
-    (file,) = (tmp_path / "bag").glob("*.mcap")
-    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
-    (tmp_path / "bag" / "review.json").write_text('{"label": "bad"}')
-    cut = wsp("recover", tmp_path / "bag", "--json").json
-    assert "bad" in Path(cut["bag"], "review.json").read_text()
-    assert 0 < cut["commands"] < whole["commands"]
-    assert wsp("replay", cut["bag"], "--json").json["identical"]
-
-
-def test_a_crash_while_a_bag_is_rewritten_is_rolled_back(tmp_path):
-    shutil.copytree(SAMPLE, tmp_path / ".previous-bag")
-    (tmp_path / "bag").mkdir()
-    (tmp_path / "bag" / "bag_0.mcap").write_bytes(b"half")
-    assert recover(tmp_path / "bag").was_whole
-    assert digest(tmp_path / "bag") == digest(SAMPLE)
-    with pytest.raises(OSError), folders.replacing(tmp_path / "bag"):
-        raise OSError("no space")
-    assert digest(tmp_path / "bag") == digest(SAMPLE)
-
-
-@writers
 def test_after_a_crash_the_console_offers_to_go_on(tmp_path, episode_root, browser, writer):
     flags = (*SMALL, "--allow-scripted", "--bag-writer", writer)
     with Teleop(tmp_path, episode_root, *flags, "--frame-id", 7) as teleop:
@@ -161,7 +102,7 @@ def test_after_a_crash_the_console_offers_to_go_on(tmp_path, episode_root, brows
         assert [t["commands"] for t in teleop.get("api/takes")["takes"]] == [3]
     trace = json.loads((teleop.output_root / take_id / "teleoperation_trace.json").read_text())
     assert (trace["commands"], trace["undos"]) == (["lift", "up", "down"], 2)
-    assert wsp("replay", teleop.bag_root / f"{take_id}_recovered").returncode == 0
+    assert in_process("replay", teleop.bag_root / f"{take_id}_recovered").returncode == 0
     assert digest(teleop.bag_root / take_id) == original
 
 

@@ -1,9 +1,11 @@
 """The running graph: its ROS interface, its routes, and how it stops."""
 
+import json
 import os
 import signal
 import socket
 import time
+from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request
 
@@ -12,7 +14,8 @@ from rcl_interfaces.srv import DescribeParameters
 from sensor_msgs.msg import JointState
 from wsp_msgs import msg, srv
 
-from support.bags import read_bag
+from support.bags import read_bag, stamp_ns
+from support.commands import wsp as in_process
 from support.product import (
     EPISODE,
     SMALL,
@@ -85,6 +88,48 @@ class TestWhileRunning:
         assert read_bag(teleop.bag_root / client.take_id)["/wsp/take"][-1].state == "finished"
         assert not (teleop.bag_root / empty).exists()
 
+    def test_undo_brings_the_picture_back_and_leaves_one_clean_timeline(self, teleop, tmp_path):
+        with Client(teleop.url) as client:
+            take_id = client.start(EPISODE, 7)["take_id"]
+            earlier = set(teleop.bag_root.iterdir())
+            assert "nothing to undo" in client.ask("undo", "error")["message"]
+            client.do("left", "lift")
+            held = client.picture
+            client.do("left", "right")
+            client.do("left", "open", scale=4)  # The block falls.
+            client.ask("command", "error", command="fly")
+            client.seen.clear()
+            assert [client.undo()["undos"] for _ in range(2)] == [1, 2]
+            if not any(message.get("jpeg") == held for message in client.seen):
+                client.until("image", lambda image: image["jpeg"] == held)
+
+            # Typed ahead, they keep their order.
+            for kind, name in [("command", "up"), ("undo", ""), ("command", "left")]:
+                client.send(kind, command=name)
+            client.until("trace_update", lambda update: update["command"] == "left")
+            bag = Path(client.ask("finish", "ended")["bag"])
+
+        assert bag.name == take_id and set(teleop.bag_root.iterdir()) == earlier | {bag}
+        assert (
+            in_process("export", "task3", bag, "--out", tmp_path, "--allow-scripted").returncode
+            == 0
+        )
+        assert in_process("validate", tmp_path / take_id).returncode == 0
+        trace, row = (
+            json.loads((tmp_path / take_id / name).read_text())
+            for name in ("teleoperation_trace.json", "dataset_row.json")
+        )
+        assert (trace["commands"], trace["undos"]) == (["lift", "left"], 3)
+        assert trace["refused_commands"] == [] and row["metadata"]["undos"] == 3
+        topics = read_bag(bag)
+        assert [m.number for m in topics["/wsp/verdicts"]] == [1, 2] and not topics["/wsp/undos"]
+        stamps = [stamp_ns(m) for m in topics["/joint_states"]]
+        assert stamps == list(range(stamps[0], stamps[-1] + 1, 20_000_000))
+        assert min(m.objects[0].pose.position.z for m in topics["/wsp/scene_state"][10:]) > 0.77
+        end = json.loads(topics["/wsp/take"][-1].end_json)
+        assert end["sent"] == {topic: len(topics[f"/{topic}"]) for topic in end["sent"]}
+        assert in_process("replay", bag, "--json").json["identical"]
+
     def test_the_button_refuses_a_scripted_take_and_keeps_its_bag(self, teleop, client):
         client.do("left", "lift")
         assert "--allow-scripted" in client.ask("export_trace", "error")["message"]
@@ -130,7 +175,7 @@ def test_ctrl_c_stops_every_node_and_keeps_the_take(tmp_path, episode_root):
     assert len(processes) == 4 and not any(map(is_running, processes))
     assert "Traceback" not in teleop.output and "killed" not in teleop.output
     assert read_bag(teleop.bag_root / take_id)["/wsp/take"][-1].state == "interrupted"
-    assert wsp("validate", teleop.bag_root / take_id).returncode == 0
+    assert in_process("validate", teleop.bag_root / take_id).returncode == 0
 
 
 def test_a_node_that_dies_is_named_with_the_cause(tmp_path, episode_root):

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Joy
 
 from support.bags import read_bag
+from support.commands import wsp as in_process
 from support.fake_robot import JOINTS, START_RAD, FakeRobot, write_config
 from support.page import Console
 from support.product import ROOT, Running, Teleop, command_line, wait_until, wsp
@@ -31,7 +32,7 @@ def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, m
     driven = wsp("drive", tmp_path / "script", *flags, "--json")
     assert driven.returncode == 0 and "rejected" not in driven.stderr, driven.stderr
     assert driven.json["refused"] == 0
-    done = wsp(
+    done = in_process(
         "export",
         "task3",
         driven.json["bag"],
@@ -50,7 +51,7 @@ def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, m
     moved_m = (poses[-1].x - poses[0].x, poses[-1].y - poses[0].y, poses[-1].z - poses[0].z)
     # A script's velocities last as long as the wall clock says, so a busy machine cuts them short.
     assert moved_m == pytest.approx((0, 0.024, 0.02), abs=0.002 if mode == "step" else 0.015)
-    assert "not simulated" in wsp("replay", driven.json["bag"]).stderr
+    assert "not simulated" in in_process("replay", driven.json["bag"]).stderr
 
 
 @pytest.fixture

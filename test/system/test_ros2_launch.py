@@ -1,8 +1,10 @@
 """On a ROS 2 Jazzy install, with this workspace built and sourced."""
 
+import json
 import re
 import shutil
 import subprocess
+from importlib.util import find_spec
 
 import pytest
 
@@ -13,6 +15,11 @@ from support.sockets import Client
 pytestmark = pytest.mark.skipif(
     shutil.which("ros2") is None, reason="the ros2 command is not installed"
 )
+
+
+def needs(module):
+    """A ROS that was built from source may lack the packages that take longest to compile."""
+    return pytest.mark.skipif(not find_spec(module), reason=f"{module} is not installed")
 
 
 def ros2(*arguments):
@@ -41,8 +48,27 @@ def launch(tmp_path, episode_root):
         yield running
 
 
-def test_a_take_is_recorded_through_rosbag2_and_ctrl_c_is_clean(launch, tmp_path):
-    assert "through rosbag2_py" in launch.output
+def test_a_take_validates_replays_and_exports(launch, tmp_path):
+    with Client(launch.url) as client:
+        client.do("left", "lift")
+        client.do("left", "up")
+        client.undo()
+        client.do("right", "close")
+        bag = client.ask("finish", "ended")["bag"]
+
+    def wsp(*arguments):
+        return json.loads(ros2("run", "wsp", "wsp", *arguments, "--json"))
+
+    report = wsp("validate", bag)
+    assert (report["order"]["observed_commands"], report["failures"]) == (["lift", "close"], [])
+    assert wsp("replay", bag)["identical"]
+    (take,) = wsp("export", "task3", bag, "--out", tmp_path / "task3", "--allow-scripted")["takes"]
+    assert wsp("validate", take)["failures"] == []
+    assert wsp("export", "lerobot", bag, "--out", tmp_path / "lerobot")["episodes"] == 1
+    assert wsp("verify", tmp_path / "lerobot")["problems"] == []
+
+
+def test_launch_arguments_reach_the_nodes_and_ctrl_c_is_clean(launch, tmp_path):
     with Client(launch.url) as client:
         take_id = client.do("left", "roll_pos")["take_id"]
     echoed = ros2(
@@ -64,6 +90,15 @@ def test_a_take_is_recorded_through_rosbag2_and_ctrl_c_is_clean(launch, tmp_path
     assert launch.interrupt() == 0
     assert launch.output.count("process has finished cleanly") == 4
     assert not any(map(is_running, processes))
+    assert len(read_bag(tmp_path / take_id)["/wsp/commands"]) == 1
+
+
+@needs("ros2bag")
+def test_a_take_is_recorded_through_rosbag2(launch, tmp_path):
+    assert "through rosbag2_py" in launch.output
+    with Client(launch.url) as client:
+        take_id = client.do("left", "roll_pos")["take_id"]
+    assert launch.interrupt() == 0
     info = ros2("bag", "info", tmp_path / take_id)
     assert re.search(r"Topic: /wsp/commands \| Type: wsp_msgs/msg/Command \| Count: 1 ", info)
 
@@ -74,6 +109,7 @@ def test_a_node_that_dies_is_named_and_ends_the_launch(launch):
     assert "the recorder node stopped: it was killed" in launch.output
 
 
+@needs("ros2bag")
 def test_ros2_bag_play_drives_the_simulator_again(launch):
     sample = ROOT / "bags" / "sample"
     played = len(read_bag(sample)["/wsp/commands"])
@@ -89,11 +125,13 @@ def test_the_replay_launch_file_publishes_a_bag_with_its_frames_and_clock():
     with Running([*line, "rate:=0.2"], {"PYTHONUNBUFFERED": "1"}) as replay:
         replay.expect(r"monitor\]: ready")
         echo = ("topic", "echo", "--no-daemon", "--once")
-        assert "child_frame_id: left_link_1" in ros2(*echo, "/tf", "tf2_msgs/msg/TFMessage")
+        if find_spec("tf2_msgs"):  # Without it, wsp publishes no /tf.
+            assert "child_frame_id: left_link_1" in ros2(*echo, "/tf", "tf2_msgs/msg/TFMessage")
         assert "sec:" in ros2(*echo, "/clock", "rosgraph_msgs/msg/Clock")
         assert replay.interrupt() == 0
 
 
+@needs("control_msgs")
 def test_the_robot_launch_file_runs_the_mock_with_its_gripper_action(tmp_path):
     arguments = ("config:=franka", "mock:=true", "port:=0", f"bag_root:={tmp_path}")
     with Running(

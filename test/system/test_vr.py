@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 
 from support.bags import read_bag
+from support.commands import wsp
 from support.datasets import frames, table
 from support.headset import AT_TABLE_RAD, Headset
-from support.product import SMALL, Teleop, wait_until, wsp
+from support.product import SMALL, Teleop, wait_until
 
 BASELINE_M = 0.064
 FOCAL_PX = 160 / math.tan(math.radians(40))  # Of the emulator's screen.
