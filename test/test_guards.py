@@ -13,8 +13,8 @@ from support.physics import BlindBackend, Rig
 from wsp_core.inputs.intents import Intent
 from wsp_core.records import Pose
 from wsp_core.safety.limits import Limits
-from wsp_core.validation.report import validate_trace
-from wsp_data.export.task3.entries import evidence_entry
+from wsp_data.export.task3.entries import log_entry
+from wsp_data.export.task3.report import validate_trace
 
 BACKEND = BlindBackend("stack_blocks_two", 0)
 
@@ -297,7 +297,7 @@ def test_one_undeclared_input_makes_its_window_scripted():
 def test_a_window_fails_when_its_measurements_disagree(key, value, check):
     rig = continuous()
     rig.stream(0.5, twist((0.1, 0, 0)))
-    entry = json.loads(json.dumps(evidence_entry(rig.results[0])))
+    entry = json.loads(json.dumps(log_entry(rig.results[0], rig.info)))
     assert validate_trace({"command_log": [entry]})["failures"] == []
     arm = entry["window"]["arms"][0]
     arm[key] = arm[value] if isinstance(value, str) else value
@@ -308,7 +308,7 @@ def test_a_window_fails_when_its_measurements_disagree(key, value, check):
 def test_without_contact_sensing_only_a_closing_gripper_may_stop_short(target, measured, fails):
     rig = continuous()
     rig.stream(0.5, twist((0.1, 0, 0)))
-    entry = json.loads(json.dumps(evidence_entry(rig.results[0])))
+    entry = json.loads(json.dumps(log_entry(rig.results[0], rig.info)))
     entry["window"]["contacts_known"] = False
     entry["window"]["arms"][0]["gripper_before_after_measured"] = [target, target, measured]
     failures = validate_trace({"command_log": [entry]})["failures"]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from support.physics import Rig
 from support.product import shared
 from wsp_core.io.json_text import one_line
-from wsp_core.validation.report import validate_trace
 from wsp_data.export.task3.entries import log_entry
+from wsp_data.export.task3.report import validate_trace
 from wsp_data.export.task3.validation import validate_path
 
 NAMES = ["up", "delift", "roll_pos", "close"]

@@ -1,4 +1,4 @@
-"""The checks of one command. Each returns its part of a row of the Task 3 report."""
+"""The checks of one discrete command. Each returns its part of a row of the Task 3 report."""
 
 import math
 from collections.abc import Sequence
@@ -7,19 +7,21 @@ from typing import Any
 from wsp_core.control.commands import SCREEN_AXES
 from wsp_core.geometry import rotations
 from wsp_core.validation.contacts import obstacle, world_axis
-from wsp_core.validation.evidence import Change, Evidence
+from wsp_core.validation.evidence import Change, StepEvidence
 from wsp_core.validation.thresholds import Thresholds
 
+# A check's figures, with `applicable` and `pass`, and a `failure` or `warning` if it found one.
 Outcome = dict[str, Any]
+Outcomes = dict[str, Outcome | None]  # By the check's name.
+
+_DIRECTION_CHECKS = ("screen", "planar", "vertical", "orientation", "gripper")
 
 
-def run_checks(
-    evidence: Evidence, limits: Thresholds, locked_right: Sequence[float] | None
-) -> dict[str, Outcome | None]:
-    """Outcomes by check. A direction check of another family of commands is None."""
-    outcomes: dict[str, Outcome | None] = dict.fromkeys(
-        ("screen", "planar", "vertical", "orientation", "gripper")
-    )
+def check_step(
+    evidence: StepEvidence, limits: Thresholds, locked_right: Sequence[float] | None
+) -> Outcomes:
+    """Run every check. The direction checks of other families of commands are None."""
+    outcomes: Outcomes = dict.fromkeys(_DIRECTION_CHECKS)
     family, pose = evidence.motion.family, evidence.tool_pose
     if evidence.tool_uv_px is not None:
         outcomes["screen"] = _screen(evidence, evidence.tool_uv_px, limits)
@@ -52,15 +54,15 @@ def _outcome(details: Outcome, problem: str | None, blocked_by: str | None = Non
     return details
 
 
-def _excuse(evidence: Evidence, progress: float, step: float, limits: Thresholds) -> str | None:
-    """Only a shortfall can be excused: not a full step astray, nor a move backwards."""
+def _excuse(evidence: StepEvidence, progress: float, step: float, limits: Thresholds) -> str | None:
+    """The obstacle that explains a shortfall. None excuses a full step astray, or a retreat."""
     if -limits.max_blocked_retreat_share * step <= progress < step:
         return obstacle(evidence, limits)
     return None
 
 
 def _direction(
-    evidence: Evidence,
+    evidence: StepEvidence,
     limits: Thresholds,
     delta: Sequence[float],
     axis: Sequence[float],
@@ -70,7 +72,10 @@ def _direction(
     max_ratio: float,
     unit: tuple[str, float],
 ) -> tuple[float, float, Outcome]:
-    """Progress along the axis, motion off it, and their judgement. `unit` is for messages."""
+    """Progress along the axis, motion off it, and their outcome.
+
+    `unit` is the name of the unit that messages use, and the factor that converts to it.
+    """
     progress, off_axis = rotations.split_along(delta, axis)
     ratio = off_axis / max(abs(progress), 1e-6)
     name, factor = unit
@@ -91,7 +96,7 @@ def _direction(
     return progress, off_axis, _outcome(details, problem, blocked_by)
 
 
-def _screen(evidence: Evidence, uv_px: Change, limits: Thresholds) -> Outcome:
+def _screen(evidence: StepEvidence, uv_px: Change, limits: Thresholds) -> Outcome:
     delta_px = (uv_px.after[0] - uv_px.before[0], uv_px.after[1] - uv_px.before[1], 0.0)
     least_px = limits.min_screen_primary_px * evidence.shrink
     primary_px, off_axis_px, outcome = _direction(
@@ -113,7 +118,7 @@ def _screen(evidence: Evidence, uv_px: Change, limits: Thresholds) -> Outcome:
     }
 
 
-def _planar(evidence: Evidence, pose: Change, limits: Thresholds) -> Outcome:
+def _planar(evidence: StepEvidence, pose: Change, limits: Thresholds) -> Outcome:
     delta_m = rotations.subtract(pose.after, pose.before)
     least_m = limits.min_abs_planar_delta * evidence.shrink
     primary_m, off_axis_m, outcome = _direction(
@@ -135,7 +140,7 @@ def _planar(evidence: Evidence, pose: Change, limits: Thresholds) -> Outcome:
     }
 
 
-def _vertical(evidence: Evidence, pose: Change, limits: Thresholds) -> Outcome:
+def _vertical(evidence: StepEvidence, pose: Change, limits: Thresholds) -> Outcome:
     z_delta_m = pose.after[2] - pose.before[2]
     progress_m = z_delta_m * evidence.motion.axis[2]
     least_m = limits.min_abs_z_delta * evidence.shrink
@@ -151,7 +156,7 @@ def _vertical(evidence: Evidence, pose: Change, limits: Thresholds) -> Outcome:
     return _outcome(details, problem, _excuse(evidence, progress_m, evidence.step, limits))
 
 
-def _orientation(evidence: Evidence, pose: Change, limits: Thresholds) -> Outcome:
+def _orientation(evidence: StepEvidence, pose: Change, limits: Thresholds) -> Outcome:
     axis = world_axis(evidence)
     turn_rad = rotations.turn_between(pose.before[3:], pose.after[3:])
     least_rad = limits.min_abs_orientation_rad * evidence.shrink
@@ -175,8 +180,8 @@ def _orientation(evidence: Evidence, pose: Change, limits: Thresholds) -> Outcom
     }
 
 
-def _finger_travel_due(evidence: Evidence, measured: Change) -> float:
-    """How far the fingers should move. On a block they may already be past the new target."""
+def _finger_travel_due(evidence: StepEvidence, measured: Change) -> float:
+    """How far the fingers should move. Around an object they may be past the target already."""
     least, most = evidence.gripper_stops
     before, after = (
         min(most, max(least, targets[-1]))
@@ -186,7 +191,7 @@ def _finger_travel_due(evidence: Evidence, measured: Change) -> float:
     return max(0.0, min(room, abs(after - before)))
 
 
-def _gripper(evidence: Evidence, limits: Thresholds) -> Outcome:
+def _gripper(evidence: StepEvidence, limits: Thresholds) -> Outcome:
     sign, tolerance = evidence.motion.axis[0], limits.gripper_tolerance
     before, after = evidence.targets.before[-1], evidence.targets.after[-1]
     boundary = 1.0 if sign > 0 else 0.0
@@ -225,7 +230,7 @@ def _gripper(evidence: Evidence, limits: Thresholds) -> Outcome:
 
 
 def _inactive_arm_lock(
-    evidence: Evidence, limits: Thresholds, locked_right: Sequence[float] | None
+    evidence: StepEvidence, limits: Thresholds, locked_right: Sequence[float] | None
 ) -> Outcome:
     if (targets := evidence.idle_targets) is None:
         return _not_applicable("no_inactive_arm_state") | {"pass": True}
@@ -253,7 +258,7 @@ def _inactive_arm_lock(
     return _outcome(details, problem)
 
 
-def _action_effect(evidence: Evidence, limits: Thresholds) -> Outcome:
+def _action_effect(evidence: StepEvidence, limits: Thresholds) -> Outcome:
     tolerance = limits.joint_change_tolerance
     is_gripper = evidence.motion.family == "gripper"
     opening = evidence.targets.before[-1]
@@ -270,7 +275,7 @@ def _action_effect(evidence: Evidence, limits: Thresholds) -> Outcome:
     if not expected:
         return _outcome(details, None)
     if change <= tolerance:
-        # Pressing a blocked arm on again asks for the same target as the press before.
+        # A command that pushes a blocked arm on asks for the same target as the one before it.
         blocked_by = None if is_gripper else obstacle(evidence, limits)
         return _outcome(details, "no target changed", blocked_by)
     if evidence.measured is None:

@@ -1,42 +1,61 @@
-"""Reads the evidence out of one entry of a Task 3 command log, trusting none of it."""
+"""What the checks know of one command, and the tests that each number must pass to get there.
+
+Evidence is built from a `CommandResult` (`wsp_core.validation.results`) or read from a Task 3
+trace (`wsp_data.export.task3.reader`). Poses are `[x, y, z, qw, qx, qy, qz]` in the world frame,
+in metres. A gripper's opening runs from 0, closed, to 1, open.
+"""
 
 import math
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from wsp_core.control.commands import COMMANDS, MIN_SCALE, CommandSpec, StepSizes
 from wsp_core.errors import unknown_name
 
-Entry = Mapping[str, Any]
+NOMINAL_STEPS = {name: StepSizes().of(motion) for name, motion in COMMANDS.items()}
+
+# The vectors of an `ArmWindow`, with their lengths.
+WINDOW_VECTORS = {
+    "requested_shift_m": 3,
+    "requested_turn_rad": 3,
+    "sent_before": 7,
+    "sent_after": 7,
+    "measured_before": 7,
+    "measured_after": 7,
+    "gripper_before_after_measured": 3,
+    "path_sent_measured_m": 2,
+    "gripper_stops": 2,
+    "peak_speeds": 3,
+}
 
 _OTHER_ARM = {"left": "right", "right": "left"}
-_NOMINAL_STEPS = {name: StepSizes().of(motion) for name, motion in COMMANDS.items()}
 _NUMBER_TYPES = {int, float}
 
 
 class BadEvidence(Exception):
-    """An entry cannot be judged, which fails it."""
+    """A command cannot be judged, which fails it under the name `check`."""
 
-    def __init__(self, check: str, message: str) -> None:
+    def __init__(self, message: str, check: str = "missing_measurement") -> None:
         super().__init__(message)
         self.check = check
 
 
 @dataclass(slots=True)
 class Change:
-    """Values before and after a command."""
+    """A vector before and after a command. The two have the same length."""
 
     before: Sequence[float]
     after: Sequence[float]
 
     def sizes(self) -> list[float]:
-        return [abs(b - a) for a, b in zip(self.before, self.after, strict=True)]
+        """How far each value moved, without its sign."""
+        return list(map(abs, map(operator.sub, self.after, self.before)))
 
 
 @dataclass(slots=True)
-class Push:
-    """A recorded contact."""
+class ContactEvidence:
+    """The part of a `Contact` that the checks read. It is much quicker to build than a record."""
 
     other: str
     point_m: Sequence[float]
@@ -47,144 +66,133 @@ class Push:
 
 
 @dataclass(slots=True)
-class Evidence:
-    """Joint lists end with the gripper. `measured` ones are None in traces that lack them."""
+class StepEvidence:
+    """One discrete command. A joint vector holds an arm's angles in radians, then its gripper."""
 
     command: str
     motion: CommandSpec
     arm: str
     idle_arm: str
-    step: float
-    shrink: float  # The requested step as a share of the nominal one, at most 1.
+    step: float  # As requested: metres, radians, or a share of the gripper's travel.
+    scale: float  # The command's own factor. Only a move on the screen needs it.
     targets: Change
     idle_targets: Change | None  # None on a robot with one arm.
-    measured: Change | None
+    measured: Change | None  # None in a trace that another program wrote without measurements.
     idle_measured: Change | None
-    tool_pose: Change | None
+    tool_pose: Change | None  # None for a gripper's command.
     tool_uv_px: Change | None  # Only for a move that is judged on the screen.
     screen_world_axis: Sequence[float] | None  # Which way such a move was sent, if recorded.
-    gripper_stops: Sequence[float]
-    contacts: list[Push]
+    gripper_stops: Sequence[float]  # The least and greatest opening that the fingers can reach.
+    contacts: list[ContactEvidence]
     contacts_known: bool
 
-
-def read_evidence(entry: Entry, *, needs_measured: bool) -> Evidence:
-    command = str(entry.get("command")).lower()
-    if command not in COMMANDS:
-        raise BadEvidence("unknown_command", unknown_name("command", command, COMMANDS))
-    arm = str(entry.get("arm") or entry.get("active_arm") or "left").lower()
-    if arm not in _OTHER_ARM:
-        raise BadEvidence("unknown_arm", unknown_name("arm", arm, _OTHER_ARM))
-    motion, idle_arm = COMMANDS[command], _OTHER_ARM[arm]
-
-    step = nominal = _NOMINAL_STEPS[command]
-    if "requested_step" in entry:
-        (step,) = numbers([entry["requested_step"]], "requested_step")
-        if step <= 0:
-            raise BadEvidence("missing_measurement", "requested_step is not above zero")
-
-    shrink = step / nominal
-    tool_pose = tool_uv_px = screen_world_axis = None
-    if motion.family != "gripper":
-        evaluation = section(entry, "controller_eval")
-        frame = section(evaluation, "selected").get("translation_frame")
-        if motion.family == "planar" and "world_table" not in (
-            frame,
-            entry.get("translation_frame"),
-        ):
-            tool_uv_px = _projected(evaluation, "uv", 2)
-            (shrink,) = numbers([entry.get("scale", 1)], "scale")
-            shrink = max(shrink, MIN_SCALE)
-            if "screen_world_axis" in entry:
-                screen_world_axis = numbers(entry["screen_world_axis"], "screen_world_axis", 3)
-        if tool_uv_px is None or "tcp_pose" in section(evaluation, "before_projection"):
-            tool_pose = _tool_pose(evaluation)
-
-    measured = section(entry, "measured")
-    has_measured = needs_measured or bool(measured)
-    has_idle = entry.get("arm_count") != 1
-    return Evidence(
-        command=command,
-        motion=motion,
-        arm=arm,
-        idle_arm=idle_arm,
-        step=step,
-        shrink=min(1.0, shrink),
-        targets=_joints(entry, arm, ""),
-        idle_targets=_joints(entry, idle_arm, "") if has_idle else None,
-        measured=_joints(measured, arm, "measured.") if has_measured else None,
-        idle_measured=_joints(measured, idle_arm, "measured.")
-        if has_measured and has_idle
-        else None,
-        tool_pose=tool_pose,
-        tool_uv_px=tool_uv_px,
-        screen_world_axis=screen_world_axis,
-        gripper_stops=numbers(entry.get("gripper_stops", (0, 1)), "gripper_stops", 2),
-        contacts=read_contacts(entry.get("contacts")),
-        contacts_known=entry.get("contacts_known") is not False,
-    )
+    @property
+    def shrink(self) -> float:
+        """The factor, at most 1, by which a small step lowers the least motion that passes."""
+        if self.tool_uv_px is not None:
+            return min(1.0, max(self.scale, MIN_SCALE))
+        return min(1.0, self.step / NOMINAL_STEPS[self.command])
 
 
-def section(parent: Entry, key: str) -> Entry:
-    value = parent.get(key)
-    return value if isinstance(value, dict) else {}
+@dataclass
+class ArmWindow:
+    """One arm during a window of continuous motion. Traces store these fields by name."""
+
+    arm: str
+    requested_shift_m: Sequence[float]  # What the operator asked for, before any guard.
+    requested_turn_rad: Sequence[float]  # A rotation vector in the world frame.
+    sent_before: Sequence[float]  # The tool's pose according to the joint targets.
+    sent_after: Sequence[float]
+    measured_before: Sequence[float]
+    measured_after: Sequence[float]
+    gripper_before_after_measured: Sequence[float]  # Two targets, then the final opening.
+    gripper_stops: Sequence[float]
+    path_sent_measured_m: Sequence[float]  # The length of the tool's path, sent and measured.
+    peak_speeds: Sequence[float]  # In m/s, rad/s and gripper travels per second.
+    guards: Sequence[str]  # Those that held the arm back.
+    contacts: list[ContactEvidence]
 
 
-def numbers(values: Any, name: str, length: int | None = None) -> Sequence[float]:
-    if not isinstance(values, list | tuple) or not values:
-        raise BadEvidence("missing_measurement", f"{name} was not recorded")
+@dataclass
+class WindowEvidence:
+    """A window of continuous motion. Traces store these fields by name."""
+
+    duration_sec: float  # On the take's clock.
+    wall_sec: float
+    lag_sec: float  # How long the robot may take to follow a target.
+    contacts_known: bool
+    arms: list[ArmWindow]
+
+
+@dataclass(slots=True)
+class LoggedCommand:
+    """A command's place in a take, with its evidence or the reason that it has none."""
+
+    name: str
+    index: int | None  # Among the commands that ran, from 1. None if it was not recorded.
+    sender: str
+    sequence: int  # The sender's own count, from 1. 0 if it keeps none.
+    evidence: StepEvidence | WindowEvidence | BadEvidence
+
+
+def numbers(values: object, name: str, length: int | None = None) -> Sequence[float]:
+    """Return `values` if they are `length` finite numbers, or raise `BadEvidence` about `name`."""
+    if not isinstance(values, (list, tuple)) or not values:
+        raise BadEvidence(f"{name} was not recorded")
     if length is not None and len(values) != length:
-        raise BadEvidence("missing_measurement", f"{name} has {len(values)} values, not {length}")
+        raise BadEvidence(f"{name} has {len(values)} values, not {length}")
     if not _NUMBER_TYPES.issuperset(map(type, values)):
-        raise BadEvidence("missing_measurement", f"{name} holds something that is not a number")
+        raise BadEvidence(f"{name} holds something that is not a number")
     try:
         finite = math.isfinite(math.hypot(*values) * 1e200)  # Leaves room for the checks' sums.
     except OverflowError:
         finite = False
     if not finite:
-        raise BadEvidence("non_finite", f"{name} is not finite")
+        raise BadEvidence(f"{name} is not finite", "non_finite")
     return values
 
 
-def _joints(parent: Entry, arm: str, prefix: str) -> Change:
-    before = numbers(parent.get(f"before_{arm}"), f"{prefix}before_{arm}")
-    after = numbers(parent.get(f"after_{arm}"), f"{prefix}after_{arm}", len(before))
-    if len(before) == 14:  # Task 3 allows a whole two-armed action here.
-        half = slice(0, 7) if arm == "left" else slice(7, 14)
-        return Change(before[half], after[half])
-    return Change(before, after)
+def other_arm(arm: str) -> str:
+    """The arm that must stay still while `arm` moves. Raises `BadEvidence` for an unknown one."""
+    if arm not in _OTHER_ARM:
+        raise BadEvidence(unknown_name("arm", arm, _OTHER_ARM), "unknown_arm")
+    return _OTHER_ARM[arm]
 
 
-def _projected(evaluation: Entry, key: str, length: int) -> Change:
-    before, after = (
-        numbers(section(evaluation, name).get(key), f"{name}.{key}", length)
-        for name in ("before_projection", "after_projection")
+def checked_step(step: object) -> float:
+    """Return a requested step, or raise `BadEvidence` unless it is finite and above zero."""
+    (size,) = numbers([step], "requested_step")
+    if size <= 0:
+        raise BadEvidence("requested_step is not above zero")
+    return size
+
+
+def checked_joints(before: object, after: object, arm: str, prefix: str = "") -> Change:
+    """Two finite joint vectors of one length. `arm` and `prefix` name them in a `BadEvidence`."""
+    first = numbers(before, f"{prefix}before_{arm}")
+    return Change(first, numbers(after, f"{prefix}after_{arm}", len(first)))
+
+
+def checked_pixels(before: object, after: object) -> Change:
+    """The tool's two places `[u, v]` in the head camera's image, or `BadEvidence`."""
+    return Change(
+        numbers(before, "before_projection.uv", 2), numbers(after, "after_projection.uv", 2)
     )
-    return Change(before, after)
 
 
-def _tool_pose(evaluation: Entry) -> Change:
-    poses = _projected(evaluation, "tcp_pose", 7)
-    for pose in (poses.before, poses.after):
-        if abs(math.hypot(*pose[3:]) - 1) > 0.01:
-            raise BadEvidence("missing_measurement", "a tcp_pose has no unit quaternion")
-    return poses
+def checked_poses(before: object, after: object) -> Change:
+    """The tool's two poses, or `BadEvidence` unless both are finite with unit quaternions."""
+    first = numbers(before, "before_projection.tcp_pose", 7)
+    last = numbers(after, "after_projection.tcp_pose", 7)
+    if abs(math.hypot(*first[3:]) - 1) > 0.01 or abs(math.hypot(*last[3:]) - 1) > 0.01:
+        raise BadEvidence("a tcp_pose has no unit quaternion")
+    return Change(first, last)
 
 
-def read_contacts(items: Any) -> list[Push]:
-    if not isinstance(items, list):
-        return []
-    return [
-        Push(
-            other=str(item.get("other", "something")),
-            point_m=numbers(item.get("point_m"), "contacts.point_m", 3),
-            force_n=numbers(item.get("force_n"), "contacts.force_n", 3),
-            opening_force_n=numbers([item.get("opening_force_n", 0)], "contacts.opening_force_n")[
-                0
-            ],
-            on_finger=bool(item.get("on_finger")),
-            grip=bool(item.get("grip")),
-        )
-        for item in items
-        if isinstance(item, dict)
-    ]
+def checked_contacts(contacts: list[ContactEvidence]) -> list[ContactEvidence]:
+    """Return `contacts`, or raise `BadEvidence` unless their numbers are all there and finite."""
+    for contact in contacts:
+        numbers(contact.point_m, "contacts.point_m", 3)
+        numbers(contact.force_n, "contacts.force_n", 3)
+        numbers([contact.opening_force_n], "contacts.opening_force_n")
+    return contacts

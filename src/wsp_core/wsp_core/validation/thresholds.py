@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Thresholds:
+    """What passes, in metres, radians or shares of a gripper's travel. Reports list these."""
+
     # Task 3's, under its names. The minima hold for a nominal step and shrink with a smaller one.
     min_screen_primary_px: float = 12.0
     max_screen_off_axis_ratio: float = 0.35
@@ -39,4 +41,5 @@ class Thresholds:
 
     @classmethod
     def for_screen_step(cls, screen_step_px: float) -> "Thresholds":
-        return cls(min_screen_primary_px=min(12.0, max(1.5, 0.6 * screen_step_px)))
+        """The defaults, with a move on the screen passing at 60% of a step of this size."""
+        return cls(min_screen_primary_px=0.6 * min(20.0, max(2.5, screen_step_px)))

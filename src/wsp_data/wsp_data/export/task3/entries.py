@@ -1,6 +1,7 @@
 """One command as an entry of a Task 3 command log."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from wsp_core.clock import TASK3_FRAME_TICKS
@@ -8,7 +9,7 @@ from wsp_core.control.commands import COMMANDS, CONTINUOUS, SCREEN_AXES
 from wsp_core.geometry import rotations
 from wsp_core.records import ArmState, Command, CommandResult, Telemetry
 from wsp_core.takes import TakeInfo
-from wsp_data.export.task3.windows import window_evidence
+from wsp_core.validation.results import screen_world_axis, window_of
 
 Json = dict[str, Any]
 
@@ -32,117 +33,124 @@ _COPIED_FROM_PLAN = (
 )
 
 
-def evidence_entry(result: CommandResult) -> Json:
-    """The keys that the validator reads."""
+def log_entry(result: CommandResult, info: TakeInfo) -> Json:
+    """The entry of a command that ran, or of a window of continuous motion."""
+    return _window_entry(result, info) if result.travels else _step_entry(result, info)
+
+
+def planner_keys(result: CommandResult, info: TakeInfo) -> Json:
+    """An entry's `planner`, and its `path_steps`, which counts physics ticks."""
     if result.travels:
-        return {"index": result.index, "command": CONTINUOUS, "window": window_evidence(result)}
-    command, family = result.command, COMMANDS[result.command.name].family
+        planner = "continuous_servo"
+    elif (family := COMMANDS[result.command.name].family) == "gripper":
+        planner = "gripper_ramp"
+    elif info.settings.control_mode == "fixed_delta" and family != "rotation":
+        planner = "fixed_delta_joint_servo"
+    else:
+        planner = "straight_line_ik"
+    return {"planner": planner, "path_steps": result.after.tick - result.before.tick}
+
+
+def tcp_poses(telemetry: Telemetry) -> Json:
+    """Each arm's `<arm>_tcp_pose`: `[x, y, z, qw, qx, qy, qz]` in the world frame."""
+    return {f"{arm.name}_tcp_pose": arm.tool_pose.as_list() for arm in telemetry.arms}
+
+
+def _step_entry(result: CommandResult, info: TakeInfo) -> Json:
+    command, before, after = result.command, result.before, result.after
+    family, start = COMMANDS[command.name].family, before.arm(command.arm)
+    end, planned = after.arm(command.arm), planner_keys(result, info)
     states = {
         f"{when}_{arm.name}": arm
-        for when, telemetry in (("before", result.before), ("after", result.after))
+        for when, telemetry in (("before", before), ("after", after))
         for arm in telemetry.arms
     }
-    projections = {
-        "before_projection": _projection(result.before.arm(command.arm)),
-        "after_projection": _projection(result.after.arm(command.arm)),
-    }
-    entry = {
+    changes = {arm.name: _minus(after.arm(arm.name).action, arm.action) for arm in before.arms}
+    idle = next((other for other in changes if other != command.arm), None)
+    plan = {} if family == "gripper" else _plan(result, info)
+    tool = {"before_projection": _projection(start), "after_projection": _projection(end)}
+    return {
+        **{key: plan.get(key) for key in _COPIED_FROM_PLAN},
         "index": result.index,
         "command": command.name,
         "arm": command.arm,
         "scale": command.scale,
         "requested_step": result.step,
-        "translation_frame": "world_table" if family == "planar" and not result.on_screen else None,
-        "input_event": input_event(command, result),
+        "input_event": input_event(result),
         **{key: arm.action for key, arm in states.items()},
         "measured": {key: arm.measured for key, arm in states.items()},
-        "controller_eval": None if family == "gripper" else projections,
-        "gripper_stops": list(result.before.arm(command.arm).gripper_stops),
+        "controller_eval": tool | {"selected": plan} if plan else None,
+        "gripper_stops": list(start.gripper_stops),
         "contacts": [contact.model_dump() for contact in result.contacts],
         "contacts_known": result.contacts_known,
-        "arm_count": len(result.before.arms),
-    }
-    if result.on_screen:
-        start = result.before.arm(command.arm).tool_pose
-        shift_m = rotations.subtract(result.planned_tool_pose.xyz_m, start.xyz_m)
-        entry["screen_world_axis"] = [value / (math.hypot(*shift_m) or 1) for value in shift_m]
-    return entry
-
-
-def log_entry(result: CommandResult, info: TakeInfo) -> Json:
-    """The whole entry."""
-    entry = evidence_entry(result)
-    if result.travels:
-        return entry | _window_entry(result, info)
-    name, family = result.command.arm, COMMANDS[result.command.name].family
-    before, after = result.before, result.after
-    changes = {
-        arm.name: [b - a for a, b in zip(arm.action, after.arm(arm.name).action, strict=True)]
-        for arm in before.arms
-    }
-    idle = next((other for other in changes if other != name), None)
-    ticks = after.tick - before.tick
-    plan = {} if family == "gripper" else _plan(result, info)
-    if plan:
-        entry["controller_eval"]["selected"] = plan
-    return {
-        **{key: plan.get(key) for key in _COPIED_FROM_PLAN},
-        **entry,
-        "active_arm": name,
+        "arm_count": len(before.arms),
+        **({"screen_world_axis": screen_world_axis(result)} if result.on_screen else {}),
+        "active_arm": command.arm,
         "inactive_arm": idle,
         "control_mode": "eef_6d",
         "eef_delta_type": _delta_type(result),
-        "before_action": before.action,
-        "after_action": after.action,
-        "action_14d": after.action,
-        "q_delta": [value for change in changes.values() for value in change],
+        **_actions(result),
+        "q_delta": _minus(after.action, before.action),
         **{f"{arm.name}_action": arm.action for arm in after.arms},
         **{f"{arm}_changed": any(change) for arm, change in changes.items()},
-        "active_changed": any(changes[name]),
+        "active_changed": any(changes[command.arm]),
         "inactive_max_abs_error": max(map(abs, changes[idle])) if idle else 0.0,
-        "planner": _planner(family, info),
+        "planner": planned["planner"],
         "execution_mode": info.settings.runtime_execution_mode,
-        "path_steps": ticks,
+        "path_steps": (ticks := planned["path_steps"]),
         "plan_scale": None,
         "plan_error": None,
-        "start_frame": before.tick // TASK3_FRAME_TICKS,
-        "end_frame": after.tick // TASK3_FRAME_TICKS,
-        **{f"{arm.name}_tcp_pose": arm.tool_pose.as_list() for arm in after.arms},
-        "active_tcp_pose": after.arm(name).tool_pose.as_list(),
-        "active_gripper_state": gripper_state(after.arm(name)),
-        "gripper_per_step": changes[name][-1] / ticks if family == "gripper" else None,
-        "telemetry_after": snapshot(after, info, result.command),
+        **_frames_and_poses(result),
+        "active_tcp_pose": end.tool_pose.as_list(),
+        "active_gripper_state": _gripper_state(end),
+        "gripper_per_step": changes[command.arm][-1] / ticks if family == "gripper" else None,
+        "telemetry_after": snapshot(after, info, command),
     }
 
 
 def _window_entry(result: CommandResult, info: TakeInfo) -> Json:
+    window = window_of(result)
+    arms = [
+        vars(arm) | {"contacts": [contact.model_dump() for contact in travel.contacts]}
+        for arm, travel in zip(window.arms, result.travels, strict=True)
+    ]
+    return {
+        "index": result.index,
+        "command": CONTINUOUS,
+        "window": vars(window) | {"arms": arms},
+        "input_event": {"source": result.command.source, "human": result.human},
+        **_actions(result),
+        **planner_keys(result, info),
+        **_frames_and_poses(result),
+        "telemetry_after": snapshot(result.after, info, None),
+    }
+
+
+def _actions(result: CommandResult) -> Json:
     before, after = result.before, result.after
     return {
-        "input_event": {"source": result.command.source, "human": result.human},
         "before_action": before.action,
         "after_action": after.action,
         "action_14d": after.action,
-        "planner": "continuous_servo",
-        "path_steps": after.tick - before.tick,
-        "start_frame": before.tick // TASK3_FRAME_TICKS,
-        "end_frame": after.tick // TASK3_FRAME_TICKS,
-        **{f"{arm.name}_tcp_pose": arm.tool_pose.as_list() for arm in after.arms},
-        "telemetry_after": snapshot(after, info, None),
     }
+
+
+def _frames_and_poses(result: CommandResult) -> Json:
+    start, end = (state.tick // TASK3_FRAME_TICKS for state in (result.before, result.after))
+    return {"start_frame": start, "end_frame": end, **tcp_poses(result.after)}
+
+
+def _minus(after: Sequence[float], before: Sequence[float]) -> list[float]:
+    return [b - a for a, b in zip(before, after, strict=True)]
 
 
 def _delta_type(result: CommandResult) -> str:
     return "translation" if result.on_screen else _DELTA_TYPES[COMMANDS[result.command.name].family]
 
 
-def _planner(family: str, info: TakeInfo) -> str:
-    if family == "gripper":
-        return "gripper_ramp"
-    fixed = info.settings.control_mode == "fixed_delta" and family != "rotation"
-    return "fixed_delta_joint_servo" if fixed else "straight_line_ik"
-
-
-def input_event(command: Command, result: CommandResult) -> Json:
+def input_event(result: CommandResult) -> Json:
+    """Who sent a command and when, with the key that was pressed if there was one."""
+    command = result.command
     event = {
         "source": command.source or "unknown",
         "message_type": "keydown" if command.key_code else "command",
@@ -173,15 +181,13 @@ def _projection(arm: ArmState) -> Json:
 
 
 def _plan(result: CommandResult, info: TakeInfo) -> Json:
-    """Task 3's `selected`: the prediction. Our validator reads none of its figures."""
+    """Task 3's `selected`: the motion that was planned. The validator reads none of its figures."""
     motion = COMMANDS[result.command.name]
     before, after = (t.arm(result.command.arm) for t in (result.before, result.after))
     start, goal = before.tool_pose, result.planned_tool_pose
     in_view_m = result.before.cameras[0].optical_pose.to_local(goal.xyz_m)
     uv_px = info.robot.cameras[0].project(in_view_m)
-    q_delta = [
-        b - a for a, b in zip(before.joint_targets_rad, after.joint_targets_rad, strict=True)
-    ]
+    q_delta = _minus(after.joint_targets_rad, before.joint_targets_rad)
     shift_m = rotations.subtract(goal.xyz_m, start.xyz_m)
     plan: Json = {
         "q_delta": q_delta,
@@ -210,7 +216,7 @@ def _plan(result: CommandResult, info: TakeInfo) -> Json:
         plan |= {
             "z_delta": shift_m[2],
             "xy_delta": math.hypot(*shift_m[:2]),
-            "uv_delta": [b - a for a, b in zip(before.tool_uv_px, uv_px, strict=True)],
+            "uv_delta": _minus(uv_px, before.tool_uv_px),
         }
     if result.on_screen:
         delta_px = (*plan["uv_delta"], 0.0)
@@ -233,7 +239,7 @@ def _plan(result: CommandResult, info: TakeInfo) -> Json:
     return plan | {"direction_ok": primary > 0}
 
 
-def gripper_state(arm: ArmState) -> Json:
+def _gripper_state(arm: ArmState) -> Json:
     return {
         "target": arm.gripper_target,
         "qpos": [arm.gripper_opening],
@@ -248,7 +254,7 @@ def _rounded(values: tuple[float, ...], digits: int = 4) -> list[float]:
 
 
 def snapshot(telemetry: Telemetry, info: TakeInfo, command: Command | None) -> Json:
-    """Task 3's telemetry object."""
+    """Task 3's telemetry object, rounded for display. `command` is the one that ran last."""
     return {
         "task": info.episode.task,
         "episode_id": info.episode.episode_id,
@@ -265,7 +271,7 @@ def snapshot(telemetry: Telemetry, info: TakeInfo, command: Command | None) -> J
                 "depth": round(arm.tool_depth_m, 4),
                 "qpos": _rounded(arm.joint_positions_rad),
                 "gripper": round(arm.gripper_target, 4),
-                "gripper_runtime": gripper_state(arm),
+                "gripper_runtime": _gripper_state(arm),
             }
             for arm in telemetry.arms
         },

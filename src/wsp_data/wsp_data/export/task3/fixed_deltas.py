@@ -5,16 +5,20 @@ from pathlib import Path
 from wsp_core.control.commands import COMMANDS
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import read_json_object
-from wsp_core.validation.evidence import BadEvidence, numbers, section
+from wsp_core.validation.evidence import BadEvidence, numbers
+from wsp_data.export.task3.reader import objects, section
 from wsp_data.export.task3.trace import TRACE_FILE
 
 
 def read_fixed_deltas(path: Path) -> dict[str, tuple[float, ...]]:
-    """The last `q_delta` of each translation, as it would be at full scale."""
+    """Each translation's last change of joints, in radians at full scale, by the command's name.
+
+    `path` is a trace or a take's folder. Raises `WspError` if it holds no usable translation.
+    """
     trace = read_json_object(path / TRACE_FILE if path.is_dir() else path, "a Task 3 trace")
-    log, deltas_rad = trace.get("command_log"), {}
-    for entry in log if isinstance(log, list) else ():
-        name = str(entry.get("command")).lower() if isinstance(entry, dict) else ""
+    deltas_rad = {}
+    for entry in objects(trace, "command_log"):
+        name = str(entry.get("command")).lower()
         if name not in COMMANDS or COMMANDS[name].family not in ("planar", "vertical"):
             continue
         if (delta := section(section(entry, "controller_eval"), "selected").get("q_delta")) is None:

@@ -20,6 +20,7 @@ _FROM_PLAN = (
 
 
 def file_paths(folder: Path) -> Json:
+    """Where the files of a take that is exported to `folder` lie, under Task 3's keys."""
     return {
         "output_dir": str(folder),
         "trace": str(folder / trace.TRACE_FILE),
@@ -30,12 +31,13 @@ def file_paths(folder: Path) -> Json:
 
 
 class LiveKeys:
-    """The paths are where the files will be once the take is exported."""
+    """Gives the console Task 3's keys. Its paths are where an export would write the files."""
 
     def __init__(self, output_root: Path) -> None:
         self._root = output_root
 
     def of_take(self, info: TakeInfo) -> Json:
+        """The keys of `status` that hold for the whole take."""
         episode = info.episode
         return {
             "episode_id": episode.episode_id,
@@ -51,9 +53,11 @@ class LiveKeys:
         }
 
     def of_telemetry(self, telemetry: Telemetry, info: TakeInfo, command: Command | None) -> Json:
+        """The `telemetry` object. `command` is the one that ran last."""
         return snapshot(telemetry, info, command)
 
     def of_result(self, result: CommandResult, info: TakeInfo) -> Json:
+        """The keys of the `trace_update` that follows a command that ran."""
         entry = log_entry(result, info)
         plan = (entry.get("controller_eval") or {}).get("selected", {})
         return {
@@ -65,7 +69,7 @@ class LiveKeys:
             "server_timing": {
                 "total_ms": round((time.time() - result.received_unix_s) * 1000, 1),
                 "frame_count": entry["path_steps"] // TASK3_FRAME_TICKS,
-                # Other processes do these, side by side.
+                # Other processes do these steps in parallel, so they are not timed here.
                 **dict.fromkeys(("step_ms", "jpeg_encode_ms", "socket_send_ms")),
             },
         }

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS, TICK_S
 from wsp_core.control.planner import gripper_ticks
 from wsp_core.episodes import SETTLE_TICKS
-from wsp_core.records import Telemetry
+from wsp_core.records import CommandResult, Telemetry
 from wsp_core.robot import Robot
 from wsp_core.takes import TakeInfo
 from wsp_data.bags.take import RecordedTake
-from wsp_data.export.task3.entries import Json, input_event, log_entry, snapshot
-from wsp_data.export.task3.windows import arms_moved
+from wsp_data.export.task3.entries import Json, input_event, log_entry, snapshot, tcp_poses
 
 TASK3_FORMAT_VERSION = 1
 
@@ -25,15 +24,22 @@ _ALIGNMENT_TOLERANCE = 0.01
 
 
 def build_trace(take: RecordedTake) -> Json:
+    """The take's whole trace, with an entry in `command_log` for each command that ran."""
+    return trace_header(take) | {"command_log": [log_entry(r, take.info) for r in take.executed]}
+
+
+def trace_header(take: RecordedTake) -> Json:
+    """The take's trace with `command_log` left empty, which is much quicker to make."""
     info, tally, executed = take.info, take.tally, take.executed
     episode, camera = info.episode, info.robot.cameras[0]
     start = take.first_telemetry or (take.results[0].before if take.results else None)
     initial = {arm.name: arm.action for arm in start.arms} if start else {}
-    moved = [arms_moved(result) for result in executed]
+    moved = [_arms_moved(result) for result in executed]
     arms = [arm for names in moved for arm in names]
     refused = [result for result in take.results if result.refusal]
     refused_numbers = {result.number for result in refused}
     frame_ticks = range(0, take.last_tick + 1, TASK3_FRAME_TICKS)
+    times_s, wall_s = frame_times_s(len(frame_ticks)), sum(result.wall_s for result in executed)
     size = f"{camera.width_px}x{camera.height_px}"
     last = executed[-1] if executed else None
     human = tally.source_type == "human_teleoperation"
@@ -77,21 +83,15 @@ def build_trace(take: RecordedTake) -> Json:
         "raw_frames": len(frame_ticks),
         "size": size,
         "raw_size": size,
-        "frame_timestamps_sec": frame_times_s(len(frame_ticks)),
+        "frame_timestamps_sec": times_s,
         "frame_actions": [take.frame_actions.get(tick) for tick in frame_ticks],
-        **(
-            {"frame_ages_sec": take.frame_ages_s(camera.name, frame_times_s(len(frame_ticks)))}
-            if info.on_hardware
-            else {}
-        ),
-        "real_time_factor": take.last_tick * TICK_S / wall_s
-        if (wall_s := sum(r.wall_s for r in executed))
-        else None,
+        **({"frame_ages_sec": take.frame_ages_s(camera.name, times_s)} if info.on_hardware else {}),
+        "real_time_factor": take.last_tick * TICK_S / wall_s if wall_s else None,
         "reset_state": _reset_state(info, start) if start else None,
         "telemetry": snapshot(last.after, info, last.command) if last else None,
-        "command_log": [log_entry(result, info) for result in executed],
+        "command_log": [],
         "refused_commands": [
-            {"number": r.number, "reason": r.refusal, "input_event": input_event(r.command, r)}
+            {"number": r.number, "reason": r.refusal, "input_event": input_event(r)}
             for r in refused
         ],
         "undos": take.undos,
@@ -103,6 +103,7 @@ def build_trace(take: RecordedTake) -> Json:
 
 
 def reference_keys(info: TakeInfo) -> Json:
+    """The keys that name the reference episode's video, and where in it the take starts."""
     episode = info.episode
     return {
         "reference_video": episode.video,
@@ -114,6 +115,7 @@ def reference_keys(info: TakeInfo) -> Json:
 
 
 def settings_keys(info: TakeInfo) -> Json:
+    """The take's settings under Task 3's names."""
     settings = info.settings
     return {
         "operator_control_mode": "eef_6d",
@@ -129,7 +131,14 @@ def settings_keys(info: TakeInfo) -> Json:
 
 
 def frame_times_s(frames: int) -> list[float]:
+    """The time of each frame of a video at Task 3's rate, from 0."""
     return [frame / TASK3_FPS for frame in range(frames)]
+
+
+def _arms_moved(result: CommandResult) -> list[str]:
+    if not result.travels:
+        return [result.command.arm]
+    return [a.name for a in result.after.arms if a.action != result.before.arm(a.name).action]
 
 
 def _ended_unix_s(take: RecordedTake) -> float:
@@ -146,7 +155,7 @@ def _reset_state(info: TakeInfo, start: Telemetry) -> Json:
         "episode": info.episode.index,
         "seed": info.episode.seed,
         "action": start.action,
-        **{f"{arm.name}_tcp_pose": arm.tool_pose.as_list() for arm in start.arms},
+        **tcp_poses(start),
         "prefix_start_action": list(info.prefix_actions[0]),
         "prefix_replay": {
             "enabled": info.start_row > 0,
