@@ -20,7 +20,7 @@ from wsp.settings.configuration import audit_thresholds
 from wsp_console.protocol import Shown
 from wsp_console.video.stream import VideoStream, View
 from wsp_core.errors import WspError
-from wsp_data.audit import AuditThresholds, judge
+from wsp_data.audit.labels import AuditThresholds, judge
 from wsp_data.audit.tables import read_table
 from wsp_data.audit.takes import grasp_attempts
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from wsp_core.errors import WspError
 from wsp_core.io.text import read_text
-from wsp_data.audit import Metrics
+from wsp_data.audit.labels import Metrics
 
 _STATISTICS = ("delay_ms", "dropped_frames", "tracking")
 _COLUMNS = "id, delay_ms, dropped_frames, tracking"

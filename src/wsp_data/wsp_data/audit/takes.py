@@ -14,7 +14,7 @@ from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.inputs.headset import SOURCES
 from wsp_core.inputs.operator_link import FrameTiming, InputTiming, LinkReport
-from wsp_data.audit import AuditThresholds, Metrics, judge
+from wsp_data.audit.labels import AuditThresholds, Metrics, judge
 from wsp_data.bags.take import RecordedTake
 
 Series = list[tuple[float, float]]  # Seconds into the take, and milliseconds.
