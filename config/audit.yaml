@@ -1,4 +1,4 @@
-# A take is clean when it is within all of these. docs/audit.md defines each statistic.
+# A take is clean when it is within all of these. docs/guides/audit.md defines each statistic.
 max_delay_ms: 100
 delay_statistic: median  # Or p95.
 max_dropped_frames: 3

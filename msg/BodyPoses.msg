@@ -1,4 +1,4 @@
-# One frame of a person's motion. docs/humanoid.md names the bodies.
+# One frame of a person's motion. docs/guides/humanoid.md names the bodies.
 # Metres, z up. Every orientation is the identity for someone in a T-pose who faces x.
 
 std_msgs/Header header     # When it was captured, on the sender's clock.

@@ -3,5 +3,5 @@
 std_msgs/Header header
 string take_id
 string state      # recording, finished, interrupted or discarded
-string info_json  # Episode, robot, settings and versions: see docs/formats.md.
+string info_json  # Episode, robot, settings and versions: see docs/reference/formats.md.
 string end_json   # Counts and outcome. Empty while recording.

@@ -1,4 +1,4 @@
-# The CMU motion capture database as BVH. Copy this for another skeleton: see docs/humanoid.md.
+# The CMU motion capture database as BVH. Copy this for another skeleton: see docs/guides/humanoid.md.
 unit_m: 0.056444  # An inch divided by 0.45.
 up: y
 forward: z

@@ -12,7 +12,7 @@ from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.text import lower_keys, read_yaml_mapping
 
 if TYPE_CHECKING:
-    from wsp_data.audit import AuditThresholds
+    from wsp_data.audit.labels import AuditThresholds
 
 MOCK = "mock"
 
@@ -36,7 +36,7 @@ def find_config(kind: str, name: str) -> Path:
 
 def audit_thresholds(name: str = "") -> "AuditThresholds":
     from wsp_core.io.documents import read_document
-    from wsp_data.audit import AuditThresholds
+    from wsp_data.audit.labels import AuditThresholds
 
     path = Path(name).expanduser() if name else shipped_config().with_name("audit.yaml")
     return read_document(path, AuditThresholds, "max_delay_ms: 100")

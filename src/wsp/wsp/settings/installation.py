@@ -33,7 +33,8 @@ def check_ros() -> None:
         if has_rclpy and prefix.resolve() != Path(sys.prefix).resolve():
             raise WspError(
                 f"this wsp has its own ROS from pip, but the one in {prefix} is sourced: "
-                "use a shell that has not sourced it, or build wsp with colcon (docs/install.md)"
+                "use a shell that has not sourced it, or build wsp with colcon "
+                "(docs/getting-started/install.md)"
             )
     for module in ("rclpy", "wsp_msgs"):
         if find_spec(module) is None:

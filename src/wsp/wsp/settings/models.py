@@ -26,22 +26,24 @@ class ConsoleSettings:
     """Where the console listens, and which takes it opens and exports."""
 
     host: str = _setting(
-        "127.0.0.1", _PAGES, "Address that the console listens on; off loopback it needs a token")
-    port: int = _setting(8791, _PAGES, "Its port; 0 picks a free one", limits=(0, 65535))
+        "127.0.0.1", _PAGES, "Address of the console; any but loopback needs a token")
+    port: int = _setting(8791, _PAGES, "Port of the console; 0 picks a free one", limits=(0, 65535))
     https: bool = _setting(
         False, _PAGES,
         "Serve HTTPS with a generated certificate and a token, for a headset on the LAN")
-    output_root: str = _setting("outputs/task3_operator", "console", "Folder of the exported takes")
+    output_root: str = _setting(
+        "outputs/task3_operator", "console", "Folder that the Export button writes to")
     allow_scripted: bool = _setting(False, "console", "Let the Export button export scripted takes")
     operator_name: str = _setting(
         "", "console tracker", "Operator's name, unless the page gives one")
     episode_id: str = _setting(DEFAULT_EPISODE_ID, "console", "Episode of the first take")
     frame_id: int = _setting(0, "console", "Start frame of the first take", limits=(0, 1_000_000))
-    queue: str = _setting("", "console", "File of the episodes to collect; empty is the task's own")
+    queue: str = _setting(
+        "", "console", "File listing the episodes to collect; if empty, all of the open task's")
     prewarm_default: bool = _setting(
-        False, "console", "With RoboTwin, open that take at once and not when the first page asks")
+        False, "console", "With RoboTwin, open the first take without waiting for a page")
     audit_config: str = _setting(
-        "", "console", "File of the audit's thresholds; empty is config/audit.yaml")
+        "", "console", "File of the audit's limits; if empty, config/audit.yaml")
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,16 @@ class RecordingSettings:
     bag_root: str = _setting(
         "bags", "recorder console tracker humanoid_console", "Folder of the bags")
     bag_writer: Literal["auto", "rosbag2_py", "mcap"] = _setting(
-        "auto", "recorder tracker", "auto is rosbag2_py where installed, else mcap")
+        "auto", "recorder tracker",
+        "Library that writes bags; auto is rosbag2_py if installed, else mcap")
     low_space_mb: int = _setting(
-        1024, "recorder", "Warn below this much free disk space", limits=(0, 1e9))
+        1024, "recorder", "Warn when free disk space falls below this, MB", limits=(0, 1e9))
     least_space_mb: int = _setting(
-        32, "recorder tracker", "Stop the take below this much", limits=(0, 1e9))
+        32, "recorder tracker", "Stop the take when free disk space falls below this, MB",
+        limits=(0, 1e9))
     jpeg_quality: int = _setting(
-        90, "simulator robot_bridge tracker", "Of the recorded frames", limits=(30, 100))
+        90, "simulator robot_bridge tracker", "JPEG quality of the recorded frames",
+        limits=(30, 100))
 
 
 @dataclass(frozen=True)
@@ -65,21 +70,25 @@ class PlaybackSettings:
     """Playing a bag on the graph."""
 
     bag: str = _setting("", "player monitor", "The bag to play")
-    rate: float = _setting(1.0, "player", "Speed of playing", limits=(0.05, 16))
-    paused: bool = _setting(False, "player", "Wait at the start")
+    rate: float = _setting(
+        1.0, "player", "Playback speed, as a multiple of real time", limits=(0.05, 16))
+    paused: bool = _setting(False, "player", "Start the playback paused")
 
 
 @dataclass(frozen=True)
 class WorldSettings:
     """Which world a take runs in: the built-in one, RoboTwin's, or a real robot."""
 
-    episode_root: str = _setting("", "simulator", "Folder of scripted episodes; empty is the cache")
+    episode_root: str = _setting(
+        "", "simulator", "Folder of the scripted expert's episodes; if empty, the cache")
     robotwin_root: str = _setting(
         "", "simulator console", "A RoboTwin checkout to run, in place of the built-in tasks",
         variable="ROBOTWIN_ROOT")
     robotwin_python: str = _setting(
-        "", "simulator", "RoboTwin's interpreter; empty is wsp's own", variable="ROBOTWIN_PYTHON")
-    task_config: str = _setting("cross_clean_50", "simulator", "RoboTwin's config and data folder")
+        "", "simulator", "Python that runs RoboTwin; if empty, wsp's own",
+        variable="ROBOTWIN_PYTHON")
+    task_config: str = _setting(
+        "cross_clean_50", "simulator", "Name of RoboTwin's task config, and of its data folder")
     annotation_root: str = _setting(
         "outputs/task3_annotations", "simulator console",
         "Folder of the RoboTwin episodes' annotations",
@@ -88,10 +97,11 @@ class WorldSettings:
         15, "simulator", "Physics steps for each episode row before the start frame",
         limits=(1, 1000))
     down_sample: int = _setting(
-        3, "simulator console", "Episode rows in a start frame", limits=(1, 1000))
+        3, "simulator console", "Episode rows between one start frame and the next",
+        limits=(1, 1000))
     robot: str = _setting(
         "", "robot_bridge mock_robot",
-        "A robot's config, by name or path, in place of the simulator; mock or mock:CONFIG")
+        "Config of a real robot, by name or path; mock or mock:CONFIG rehearses")
     discovery_timeout: float = _setting(
         15.0, "robot_bridge", "Seconds to wait for the robot's topics", limits=(1, 3600))
 
@@ -101,30 +111,36 @@ class ControlSettings:
     """How inputs move the robot."""
 
     mode: Literal["step", "continuous"] = _setting(
-        "step", _ARMS, "Discrete steps, or motion in real time")
+        "step", _ARMS, "Move by discrete steps, or in real time")
     linear_speed: float = _setting(
-        0.15, _ARMS, "Of a held key or a full stick, m/s", limits=(0.001, 2))
-    angular_speed: float = _setting(0.8, _ARMS, "The same for turns, rad/s", limits=(0.01, 6))
+        0.15, _ARMS, "Tool speed for a held key or a full stick, m/s", limits=(0.001, 2))
+    angular_speed: float = _setting(
+        0.8, _ARMS, "Turning speed for a held key or a full stick, rad/s", limits=(0.01, 6))
     joy_config: str = _setting(
         "gamepad", _ARMS, "Mapping of the joy topic: gamepad, spacemouse or a file")
     human_inputs: str = _setting(
-        "", _ARMS, "The ROS inputs that a person works, of joy, twist, pose, gripper and joints",
+        "", _ARMS, "ROS inputs that a person works: any of joy, twist, pose, gripper, joints",
         pattern=(r"((joy|twist|pose|gripper|joints)([ ,]+|$))*", "such as joy,pose"))
     guard_config: str = _setting("", "simulator", "File of limits for the guards")
     guard_steps: bool = _setting(False, "simulator", "Guard discrete steps too, as on a real robot")
     planar_step: float = _setting(0.06, _ARMS, "Step along the table, m", limits=(0.005, 0.2))
-    lateral_step_mult: float = _setting(1.0, _ARMS, "Factor for left and right", limits=(0.1, 4))
+    lateral_step_mult: float = _setting(
+        1.0, _ARMS, "Factor applied to the steps left and right", limits=(0.1, 4))
     vertical_step: float = _setting(0.02, _ARMS, "Step of lift and delift, m", limits=(0.006, 0.2))
     rotate_deg: float = _setting(8.0, _ARMS, "Step of a turn, degrees", limits=(1, 40))
-    gripper_step: float = _setting(0.2, _ARMS, "Share of the gripper's travel", limits=(0.02, 1))
+    gripper_step: float = _setting(
+        0.2, _ARMS, "Step of open and close, as a share of the gripper's travel", limits=(0.02, 1))
     move_frame: Literal["world", "screen"] = _setting(
-        "world", _ARMS, "screen makes up mean up in the camera picture")
+        "world", _ARMS,
+        "Whose axes up, down, left and right follow; screen is the head camera's image")
     screen_step_px: float = _setting(
-        24.0, "simulator robot_bridge validator", "Step in the screen frame, pixels",
+        24.0, "simulator robot_bridge validator", "Step when move_frame is screen, pixels",
         limits=(1, 1000))
     control_mode: Literal["calibrated", "fixed_delta"] = _setting(
-        "calibrated", "simulator", "fixed_delta repeats the joint changes of an earlier trace")
-    fixed_delta_source: str = _setting("", "simulator", "That trace")
+        "calibrated", "simulator",
+        "How a step is planned; fixed_delta repeats the joint changes of a trace")
+    fixed_delta_source: str = _setting(
+        "", "simulator", "Trace whose joint changes fixed_delta repeats")
     runtime_execution_mode: Literal["physical_drive_target", "force_qpos"] = _setting(
         "physical_drive_target", "simulator",
         "force_qpos places the joints without physics, for debugging, and marks the take")
@@ -136,26 +152,28 @@ class CameraSettings:
 
     show_video_overlay: bool = _setting(
         False, _ARMS, "Caption teleoperation.mp4 with each command; the raw video stays clean")
-    camera_fps: Literal[10, 50] = _setting(10, "simulator", "Frames in a second of physics")
+    camera_fps: Literal[10, 50] = _setting(
+        10, "simulator", "Frames recorded for each second of physics")
     cameras: str = _setting(
         "head_camera,left_camera,right_camera", "simulator",
-        "Cameras to record; the head camera always is")
+        "Cameras to record; the head camera is always included")
     head_camera_size: str = _setting(
         "auto", "simulator",
-        "Width x height; auto is 640x480 (320x240 in continuous mode), or RoboTwin's",
+        "Head camera's size; auto is 640x480 (320x240 in continuous mode), or RoboTwin's",
         pattern=_SIZE)
     wrist_camera_size: str = _setting(
-        "auto", "simulator", "Of the other cameras; auto is 320x240, or RoboTwin's", pattern=_SIZE)
+        "auto", "simulator", "Wrist cameras' size; auto is 320x240, or RoboTwin's", pattern=_SIZE)
     stereo_size: str = _setting(
-        "auto", "simulator", "Of each eye in a headset; auto is 320x240, or the calibration's",
-        pattern=_SIZE)
-    stereo_fps: int = _setting(25, "simulator", "Most stereo pictures in a second", limits=(5, 50))
+        "auto", "simulator",
+        "Size of each eye's image in VR; auto is 320x240, or the calibration's", pattern=_SIZE)
+    stereo_fps: int = _setting(
+        25, "simulator", "Highest rate of stereo pairs in VR, per second", limits=(5, 50))
     stereo_calibration: str = _setting(
         "", "simulator",
-        "Kalibr or OpenCV file of a stereo camera, whose lenses and baseline the eyes take")
+        "Kalibr or OpenCV calibration of a stereo camera for the simulator to imitate")
     render_preset: Literal["auto", "fast", "shadows", "rt"] = _setting(
         "auto", "simulator",
-        "auto is fast; for RoboTwin it is rt (ray tracing) on a GPU and shadows on a CPU")
+        "Rendering quality; auto is fast, or for RoboTwin rt on a GPU and shadows on a CPU")
     software_render: bool = _setting(
         False, "simulator mock_robot tracker", "Skip the system's Vulkan drivers")
     render_timeout: float = _setting(
@@ -167,13 +185,13 @@ class InjectionSettings:
     """Faults that are put into the operator's link on purpose."""
 
     inject_path: Literal["video", "input", "both"] = _setting(
-        "video", _LINK, "Where delay, jitter and loss are put in")
-    inject_delay_ms: float = _setting(0.0, _LINK, "Delay to put in", limits=(0, 5000))
+        "video", _LINK, "Which direction of the operator's link gets the injected faults")
+    inject_delay_ms: float = _setting(0.0, _LINK, "Delay to inject, ms", limits=(0, 5000))
     inject_jitter_ms: float = _setting(
-        0.0, _LINK, "Most further delay, drawn evenly", limits=(0, 5000))
+        0.0, _LINK, "Largest random extra delay to inject, ms", limits=(0, 5000))
     inject_loss: float = _setting(
-        0.0, _LINK, "Share of the pictures or motion inputs to lose", limits=(0, 1))
-    inject_seed: int = _setting(0, _LINK, "Seed of the jitter and loss", limits=(0, 2**31))
+        0.0, _LINK, "Share of the frames or motion inputs to drop", limits=(0, 1))
+    inject_seed: int = _setting(0, _LINK, "Seed of the injected jitter and loss", limits=(0, 2**31))
 
 
 @dataclass(frozen=True)
@@ -185,21 +203,23 @@ class HumanoidSettings:
         "", "motion_player tracker", "A BVH file or a retargeted clip (npz) to play")
     skeleton: str = _setting("cmu", "motion_player", "Mapping of a BVH skeleton, by name or path")
     motion_from: float = _setting(
-        0.0, "motion_player", "Where the motion starts, s", limits=(0, 1e6))
+        0.0, "motion_player", "Time in the motion file to start at, s", limits=(0, 1e6))
     motion_to: float = _setting(
-        0.0, "motion_player", "Where it stops, s; 0 is its end", limits=(0, 1e6))
+        0.0, "motion_player", "Time in the motion file to stop at, s; 0 is its end",
+        limits=(0, 1e6))
     delay: float = _setting(
-        0.0, "tracker motion_player", "Added to the reference, s", limits=(0, 10))
+        0.0, "tracker motion_player", "Delay added to the humanoid's reference, s", limits=(0, 10))
     jitter: float = _setting(
-        0.0, "tracker motion_player", "Most further delay of a frame, drawn evenly, s",
+        0.0, "tracker motion_player", "Largest random extra delay of a reference frame, s",
         limits=(0, 10))
     action_delay: float = _setting(
-        0.0, "tracker", "Between the policy and the joints, s, in steps of 0.02", limits=(0, 1))
+        0.0, "tracker", "Delay between the policy and the joints, s, in multiples of 0.02",
+        limits=(0, 1))
     push: float = _setting(
         0.0, "tracker", "Force of random pushes on the hands, N", limits=(0, 1000))
-    predict: bool = _setting(False, "tracker", "Predict the reference over its delay")
+    predict: bool = _setting(False, "tracker", "Predict the reference, to make up for its delay")
     follow_camera_size: str = _setting(
-        "480x360", "tracker", "Of the camera that follows the humanoid", pattern=_SIZE)
+        "480x360", "tracker", "Size of the camera that follows the humanoid", pattern=_SIZE)
 # fmt: on
 
 
