@@ -34,6 +34,11 @@
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
 
+  <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-pytest-timeout</test_depend>
+  <test_depend>python3-scipy</test_depend>
+
   <export>
     <build_type>ament_python</build_type>
   </export>

@@ -14,6 +14,7 @@ from wsp.recording import messages
 from wsp.recording.bag_writers import choose_writer
 from wsp.recording.interfaces import bag_topic
 from wsp_core.records import ObjectState, Pose
+from wsp_core.streams import StreamSpec
 from wsp_data.bags.reader import Bag
 
 QUARTER_TURN = Pose(xyz_m=(1, 2, 3), quat_wxyz=(0.5**0.5, 0, 0, 0.5**0.5))
@@ -25,9 +26,9 @@ def writer(request, tmp_path):
     name, make = choose_writer(request.param)
     assert name == request.param
     writer = make(tmp_path / "take")
-    writer.add_topic(bag_topic("wsp/take", "wsp_msgs/msg/Take", latched=True))
-    writer.add_topic(bag_topic("wsp/scene_state", "wsp_msgs/msg/SceneState"))
-    writer.add_topic(bag_topic("wsp/verdicts", "wsp_msgs/msg/Verdict"))
+    writer.add_topic(bag_topic(StreamSpec("wsp/take", "wsp_msgs/msg/Take", latched=True)))
+    writer.add_topic(bag_topic(StreamSpec("wsp/scene_state", "wsp_msgs/msg/SceneState")))
+    writer.add_topic(bag_topic(StreamSpec("wsp/verdicts", "wsp_msgs/msg/Verdict")))
     writer.write("/wsp/take", START_NS, serialize_message(msg.Take(take_id="é")))
     still = {"linear_velocity_m_s": (0, 0, 0), "angular_velocity_rad_s": (0, 0, 0)}
     # With a last array that is empty, rclpy's serialize_message would add four stray bytes.

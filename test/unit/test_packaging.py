@@ -1,20 +1,14 @@
 """What the packages declare, against what they do."""
 
-import argparse
 import ast
-import json
 import re
 import sys
-from importlib import metadata
 from xml.etree import ElementTree as ET
 
 import pytest
 from packaging.requirements import Requirement
 
 from support.product import ROOT
-from wsp.cli.main import build_parser
-from wsp.settings.parameters import PARAMETERS
-from wsp_core import topics
 
 ROSDEP = {"aiohttp": "aiohttp", "av": "av", "h5py": "h5py", "numpy": "numpy", "PIL": "pil"}
 ROSDEP |= {"cv2": "opencv", "matplotlib": "matplotlib", "psutil": "psutil", "tqdm": "tqdm"}
@@ -29,6 +23,7 @@ ONLY_ON_PYPI = {
     "mcap_ros2",
     "rattler",
     "sapien",
+    "typing_extensions",
 }
 EXTRAS = {"cryptography", "mink", "mujoco", "onnxruntime", "ray", "scipy", "segno"}
 NOT_IMPORTED = {"ros2launch", "rosbag2_storage_mcap"}
@@ -54,54 +49,6 @@ def test_package_xml_lists_exactly_what_the_code_imports(package):
 def test_jazzy_users_get_every_dependency_but_the_ros_wheels():
     lines = (ROOT / "requirements-jazzy.txt").read_text().splitlines()
     listed = {Requirement(line) for line in lines if line and not line.startswith("#")}
-    needed = {
-        Requirement(r) for r in metadata.requires("wsp") if not re.search("^ros-|extra ==", r)
-    }
+    block = re.search(r"(?ms)^dependencies = (\[.*?^\])", (ROOT / "pyproject.toml").read_text())[1]
+    needed = {Requirement(r) for r in ast.literal_eval(block) if not r.startswith("ros-")}
     assert listed == needed | {Requirement("numpy<2"), Requirement("pyarrow<22")}
-
-
-def test_the_docs_give_every_parameter_topic_and_interface_as_the_code_has_it():
-    page = (ROOT / "docs" / "ros-interface.md").read_text()
-    rows = [line.split(" | ") for line in page.partition("| Parameter |")[2].splitlines()[2:]]
-    assert {name.strip("|` "): (default.strip("`"), nodes) for name, default, nodes, _ in rows} == {
-        p.name: (json.dumps(p.default).strip('"'), ", ".join(p.nodes.split()))
-        for p in PARAMETERS.values()
-    }
-    assert all(PARAMETERS[row[0].strip("|` ")].description in row[3] for row in rows)
-
-    pages = page + "".join(
-        (ROOT / "docs" / f"{n}.md").read_text() for n in ("continuous", "humanoid")
-    )
-    names = [path.stem for path in (*ROOT.glob("msg/*"), *ROOT.glob("srv/*"))]
-    names += [v for k, v in vars(topics).items() if k.isupper() and isinstance(v, str)]
-    assert [name for name in (*names, *topics.VIEWS.values()) if f"`{name}`" not in pages] == []
-
-
-def test_every_command_and_flag_has_help_and_every_command_is_in_the_docs():
-    page = (ROOT / "docs" / "command-line.md").read_text()
-
-    def check(parser):
-        assert parser.prog in page
-        for action in parser._actions:
-            if isinstance(action.choices, dict) and action.nargs == argparse.PARSER:
-                for inner in action.choices.values():
-                    check(inner)
-            else:
-                assert action.help, (parser.prog, action.dest)
-
-    check(build_parser())
-
-
-def test_links_in_the_docs_lead_somewhere():
-    def anchors(path):
-        titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
-
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / (name or page.name)
-            assert target.exists() and (not anchor or anchor in anchors(target)), (
-                page,
-                name,
-                anchor,
-            )

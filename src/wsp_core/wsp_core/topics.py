@@ -52,21 +52,25 @@ WORLD_FRAME = "world"
 
 
 def tool_pose(arm: str) -> str:
+    """An arm's measured tool pose, in the world frame."""
     return f"wsp/{arm}/tool_pose"
 
 
 def arm_input(arm: str, kind: str) -> str:
-    """`kind` is twist, target_pose, clutch or gripper."""
+    """One of an arm's inputs. `kind` is twist, target_pose, clutch or gripper."""
     return f"wsp/{arm}/{kind}"
 
 
 def image(camera: str) -> str:
+    """A camera's recorded frames."""
     return f"{camera}/image_raw/compressed"
 
 
 def preview(camera: str) -> str:
+    """A camera's frames for display, which may be dropped and are not recorded."""
     return f"{camera}/preview/compressed"
 
 
 def camera_info(camera: str) -> str:
+    """A camera's calibration."""
     return f"{camera}/camera_info"

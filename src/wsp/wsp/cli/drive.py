@@ -46,12 +46,11 @@ def run(arguments: argparse.Namespace) -> common.Outcome:
 
 
 def _summarise(bag: Path) -> common.Outcome:
-    from wsp_core.validation.report import validate_trace
     from wsp_data.bags.take import load_take
-    from wsp_data.export.task3.trace import build_trace
+    from wsp_data.export.task3.report import validate_take
 
     take = load_take(bag)
-    report, tally = validate_trace(build_trace(take)), take.tally
+    report, tally = validate_take(take), take.tally
     valid = bool(report["summary"]["trace_contract_pass"])
     data = {
         "bag": str(bag),

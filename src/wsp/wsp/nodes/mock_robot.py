@@ -157,6 +157,7 @@ def _run(runtime: Runtime) -> None:
 
 
 def main() -> None:
+    """Runs the node until it is stopped."""
     run_node("mock_robot", _run)
 
 

@@ -1,31 +1,32 @@
-"""The simulator: the take's host for a SAPIEN world."""
+"""The simulator: a `Session` in a SAPIEN world, on the graph."""
 
 import logging
 
 from wsp.backends import open_backend
-from wsp.ros.host import SessionServer
+from wsp.ros.graph_output import GraphOutput
 from wsp.ros.runtime import Runtime, run_node
+from wsp.ros.session_server import SessionServer
 from wsp.ros.simulated_head import SimulatedHead
-from wsp.ros.streams import Streams
+from wsp.session.session import Session, SessionParts
 from wsp.session.take_setup import take_settings
-from wsp_core.safety.interlock import Interlock
 
 _log = logging.getLogger(__name__)
 
 
 def _run(runtime: Runtime) -> None:
-    settings = take_settings(runtime.settings)
-    head = SimulatedHead(runtime.settings)
-    backend = open_backend(runtime.settings)
+    settings = runtime.settings
+    of_takes, head = take_settings(settings), SimulatedHead(settings)
+    backend = open_backend(settings)
     _log.info(f"rendering {backend.renderer}")
-    streams = Streams(runtime.node, runtime.settings.jpeg_quality)
-    host = SessionServer(runtime, backend, settings, streams, Interlock(), head)
-    host.listen_for_stop(runtime.node)
+    output = GraphOutput(runtime, head)
+    session = Session(parts=SessionParts(settings, of_takes, backend, output))
+    SessionServer(runtime, session, output, runtime.node)
     runtime.spin()
-    host.real_time.finish()
+    session.pacer.finish()
 
 
 def main() -> None:
+    """Runs the node until it is stopped."""
     run_node("simulator", _run)
 
 

@@ -3,30 +3,31 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 from wsp_msgs import msg, srv
 
 from wsp.recording import humanoid_messages as messages
-from wsp.recording.humanoid import INPUTS, OUTPUTS, HumanoidRecording, bag_root
+from wsp.recording.humanoid_recorder import HumanoidRecorder
 from wsp.recording.interfaces import message_class
 from wsp.recording.messages import header
-from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
+from wsp.recording.serializing import from_cdr
+from wsp.ros.publishers import Publishers
+from wsp.ros.runtime import Runtime, run_node
 from wsp.workflows.humanoid import setup as setting
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S, WINDOW_TICKS
 from wsp_core.errors import WspError
 from wsp_core.takes import EndState
-from wsp_data.bags.cdr import TF_TYPE
 from wsp_humanoid.control.policy import Network
 from wsp_humanoid.control.tracking import Tracker
 from wsp_humanoid.data.recovery import recover_crashed
+from wsp_humanoid.streams import INPUTS, OUTPUTS
 
 _log = logging.getLogger(__name__)
 
@@ -37,37 +38,29 @@ _INPUT_QOS = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
 _NO_TAKE = "no take is open: start one first"
 
 
-class TrackerNode:
+class _TrackerNode:
     """A take's clock starts with its first reference."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, settings, node = runtime, runtime.settings, runtime.node
         self._conditions, self._network = setting.conditions_of(settings), Network(settings.policy)
-        _log.info(f"recording to {bag_root(settings)}")
-        recover_crashed(bag_root(settings))
+        self._recorder = HumanoidRecorder(settings, Publishers(node, OUTPUTS).publish)
+        self._recorder.recover()
+        recover_crashed(self._recorder.root)
         self._renderer = setting.renderer(settings)
-        self._recording: HumanoidRecording | None = None
+        self._is_open = False
         self._earlier_ns = range(0)  # The stamps of the take before.
         self._due_s = 0.0
-        self._publishers = {}
-        frames = {topics.TF: (TF_TYPE, False), topics.TF_STATIC: (TF_TYPE, True)}
-        for topic, (kind, latched) in (OUTPUTS | frames).items():
-            with suppress(ImportError):  # The wheels have no tf2_msgs.
-                qos = LATCHED_QOS if latched else STREAM_QOS
-                self._publishers[topic] = node.create_publisher(message_class(kind), topic, qos)
+
         self._clock = node.create_publisher(Clock, topics.CLOCK, 1)
         self._timer = node.create_timer(SAMPLE_S, self._tick, autostart=False)
         self._open()
-        for topic, kind in INPUTS.items():
-            hear = partial(self._hear, topic)
-            node.create_subscription(message_class(kind), topic, hear, _INPUT_QOS, raw=True)
+        for stream in INPUTS:
+            kind, on_input = message_class(stream.type), partial(self._on_input, stream.topic)
+            node.create_subscription(kind, stream.topic, on_input, _INPUT_QOS, raw=True)
         runtime.serve(srv.StartTake, topics.START_TAKE, self._start)
         runtime.serve(srv.EndTake, topics.FINISH_TAKE, partial(self._end, "finished"))
         runtime.serve(srv.EndTake, topics.DISCARD_TAKE, partial(self._end, "discarded"))
-
-    def _publish(self, topic: str, message: Any) -> None:
-        if topic in self._publishers:
-            self._publishers[topic].publish(message)
 
     def _open(self) -> None:
         settings, conditions = self._runtime.settings, self._conditions
@@ -77,32 +70,31 @@ class TrackerNode:
         self._world = setting.build_world(info.start_pose_rad, info.camera)
         self._tracker = Tracker(self._world, self._network, conditions)
         try:
-            recording = HumanoidRecording(info, settings, self._publish)
-            recording.add(self._tracker.last, self._world.render)
+            self._recorder.open(info)
+            self._recorder.add(self._tracker.last, self._world.render)
         except OSError as error:
             raise WspError(f"cannot write the bag ({error}): check --bag-root") from error
-        self._recording = recording
+        self._is_open = True
 
     async def _start(self, request: Any, response: Any) -> None:
         if request.resume_bag:
             raise WspError("a humanoid's take cannot be continued: start a new one")
         self.close("finished")
         self._open()
-        assert self._recording is not None
-        response.take_id = self._recording.info.take_id
+        response.take_id = self._recorder.info.take_id
 
     async def _end(self, state: EndState, request: Any, response: Any) -> None:
-        if self._recording is None:
+        if not self._is_open:
             raise WspError(_NO_TAKE)
-        response.take_id = self._recording.info.take_id
+        response.take_id = self._recorder.info.take_id
         response.bag = str(self.close(state, operator_name=request.operator_name) or "")
 
-    def _hear(self, topic: str, cdr: bytes) -> None:
-        if (recording := self._recording) is None:
+    def _on_input(self, topic: str, cdr: bytes) -> None:
+        if not self._is_open:
             return
         is_waiting = self._timer.is_canceled()
         if topic == topics.REFERENCE:
-            frame = messages.to_frame(deserialize_message(cdr, msg.Reference))
+            frame = messages.to_frame(from_cdr(cdr, msg.Reference))
             if is_waiting and frame.stamp_ns in self._earlier_ns:
                 return  # It was on its way while this take opened.
             self._tracker.hear(frame)
@@ -112,24 +104,24 @@ class TrackerNode:
         elif is_waiting:
             return
         with self._writing():
-            recording.store(topic, cdr)
+            self._recorder.store(topic, cdr)
 
     def _tick(self) -> None:
         self._due_s = max(self._due_s, time.monotonic() - _MOST_BEHIND_S)
         for _ in range(_MOST_STEPS_AT_ONCE):
-            if self._recording is None or self._due_s > time.monotonic() + SAMPLE_S / 2:
+            if not self._is_open or self._due_s > time.monotonic() + SAMPLE_S / 2:
                 return
             self._due_s += SAMPLE_S
             with self._writing():
-                self._step(self._recording)
+                self._step()
 
-    def _step(self, recording: HumanoidRecording) -> None:
+    def _step(self) -> None:
         step = self._tracker.step()
-        recording.add(step, self._world.render)
-        self._clock.publish(Clock(clock=header(recording.info.stamp_ns(step.tick)).stamp))
+        self._recorder.add(step, self._world.render)
+        self._clock.publish(Clock(clock=header(self._recorder.info.stamp_ns(step.tick)).stamp))
         if step.mode == "fallen":
             self.close("finished", cause="the robot fell")
-        elif step.tick % WINDOW_TICKS == 0 and (problem := recording.space_problem()):
+        elif step.tick % WINDOW_TICKS == 0 and (problem := self._recorder.space_problem()):
             self.close("interrupted", cause=problem)
 
     @contextmanager
@@ -140,27 +132,20 @@ class TrackerNode:
             self.close("interrupted", cause=f"writing the bag failed ({error.strerror or error})")
 
     def close(self, state: EndState, *, operator_name: str = "", cause: str = "") -> Path | None:
-        recording, self._recording = self._recording, None
+        """Ends the take, if one is open, and returns its bag unless its clock never ran."""
+        was_open, self._is_open = self._is_open, False
         self._timer.cancel()
-        if recording is None:
+        if not was_open:
             return None
         name = operator_name or self._runtime.settings.operator_name
-        end = recording.ending(state, self._tracker.guard.skipped, name, cause)
-        try:
-            folder = recording.close(end)
-        except OSError as error:
-            recording.abandon()
-            cause = f"writing the bag failed ({error.strerror or error}): run wsp recover on it"
-            folder = recording.folder
-            end = end.model_copy(update={"state": "interrupted", "cause": cause})
-        self._publish(topics.HUMANOID_TAKE, messages.of_take(recording.info, end))
+        end, folder = self._recorder.close(state, self._tracker.guard.skipped, name, cause)
         if folder:
-            _log.info(f"{end.state} take{f' ({cause})' if cause else ''}: {folder}")
+            _log.info(f"{end.state} take{f' ({end.cause})' if end.cause else ''}: {folder}")
         return folder
 
 
 def _run(runtime: Runtime) -> None:
-    tracker = TrackerNode(runtime)
+    tracker = _TrackerNode(runtime)
     try:
         runtime.spin()
     finally:
@@ -168,6 +153,7 @@ def _run(runtime: Runtime) -> None:
 
 
 def main() -> None:
+    """Runs the node until it is stopped."""
     run_node("tracker", _run)
 
 

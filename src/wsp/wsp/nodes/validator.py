@@ -8,8 +8,8 @@ from wsp.recording import messages
 from wsp.ros.runtime import STREAM_QOS, Runtime, run_node
 from wsp_core import topics
 from wsp_core.records import CommandResult
+from wsp_core.validation.judge import LiveJudge
 from wsp_core.validation.thresholds import Thresholds
-from wsp_data.export.task3.live import LiveJudge
 
 
 def _run(runtime: Runtime) -> None:
@@ -25,6 +25,7 @@ def _run(runtime: Runtime) -> None:
 
 
 def main() -> None:
+    """Runs the node until it is stopped."""
     run_node("validator", _run)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from typing_extensions import override
+
 from wsp_core.errors import WspError
 from wsp_core.io.files import sync
 from wsp_data.bags.reader import Bag
@@ -15,6 +17,7 @@ _never_closed: list[object] = []
 
 
 def choose_writer(name: str) -> tuple[str, Callable[[Path], BagWriter]]:
+    """For the `bag_writer` setting, the writer's name and what makes one for a folder."""
     installed = find_spec("rosbag2_py") is not None
     if name == "rosbag2_py" and not installed:
         raise WspError("rosbag2_py is not installed: source ROS 2 Jazzy, or use bag_writer mcap")
@@ -23,7 +26,7 @@ def choose_writer(name: str) -> tuple[str, Callable[[Path], BagWriter]]:
     return "rosbag2_py", Rosbag2Writer
 
 
-class Rosbag2Writer:
+class Rosbag2Writer(BagWriter):
     """rosbag2 cannot be told to flush, so a journal holds the take until the bag closes."""
 
     def __init__(self, folder: Path) -> None:
@@ -42,6 +45,7 @@ class Rosbag2Writer:
         sync(folder.parent)
         self._journal = McapFile(folder / JOURNAL_FILE)
 
+    @override
     def add_topic(self, topic: Topic) -> None:
         qos = self._rosbag2._storage.QoS(topic.depth).reliable()
         self._writer.create_topic(
@@ -58,14 +62,17 @@ class Rosbag2Writer:
         )
         self._journal.add_topic(topic)
 
+    @override
     def write(self, topic: str, stamp_ns: int, cdr: bytes) -> None:
         self._journal.write(topic, stamp_ns, cdr)
         with _as_os_error():
             self._writer.write(topic, cdr, stamp_ns)
 
+    @override
     def flush(self) -> None:
         self._journal.flush()
 
+    @override
     def close(self) -> None:
         self._journal.flush()
         with _as_os_error():
@@ -82,6 +89,7 @@ class Rosbag2Writer:
         self._journal.abandon()
         sync(self._folder)
 
+    @override
     def abandon(self) -> None:
         _never_closed.append(self._writer)
         self._journal.abandon()

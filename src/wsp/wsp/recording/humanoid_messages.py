@@ -14,7 +14,6 @@ from wsp_humanoid import g1
 from wsp_humanoid.bodies import BodyFrame
 from wsp_humanoid.control.reference import ReferenceFrame
 from wsp_humanoid.control.tracking import Step
-from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo
 
 
 def _pose(pose: Pose) -> Any:
@@ -23,10 +22,12 @@ def _pose(pose: Pose) -> Any:
 
 
 def topic_of(frame: ReferenceFrame | BodyFrame) -> str:
+    """The topic that carries such a frame."""
     return REFERENCE if isinstance(frame, ReferenceFrame) else BODY_POSES
 
 
 def of_frame(frame: ReferenceFrame | BodyFrame) -> Any:
+    """A `Reference` or a `BodyPoses` message."""
     stamp = header(frame.stamp_ns, WORLD_FRAME)
     if isinstance(frame, BodyFrame):
         poses = [_pose(pose) for pose in frame.poses.values()]
@@ -59,11 +60,13 @@ def to_frame(message: Any) -> ReferenceFrame:
 
 
 def to_body_frame(message: Any) -> BodyFrame:
+    """A `BodyPoses` message as a frame."""
     poses = dict(zip(message.names, map(Pose.model_validate, message.poses), strict=False))
     return BodyFrame(captured_ns(message), poses, message.human)
 
 
 def of_step(step: Step, stamp: Any) -> Any:
+    """A `HumanoidState` message. `stamp` is a header."""
     return msg.HumanoidState(
         header=stamp,
         tick=step.tick,
@@ -78,14 +81,4 @@ def of_step(step: Step, stamp: Any) -> Any:
         frames_used=step.frames_used,
         frames_skipped=step.frames_skipped,
         human=step.human,
-    )
-
-
-def of_take(info: HumanoidInfo, end: HumanoidEnd | None) -> Any:
-    return msg.Take(
-        header=header(info.stamp_ns(end.last_tick if end else 0)),
-        take_id=info.take_id,
-        state=end.state if end else "recording",
-        info_json=info.model_dump_json(),
-        end_json=end.model_dump_json() if end else "",
     )

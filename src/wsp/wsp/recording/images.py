@@ -26,7 +26,7 @@ def _cv_bridge() -> Any:
 
 
 def pixels(image: Any) -> NDArray[Any]:
-    """RGB, or for a depth image millimetres."""
+    """RGB of shape (height, width, 3), or for a depth image millimetres of (height, width)."""
     if image.encoding in DEPTH_ENCODINGS or _cv_bridge() is None:
         return plain_pixels(image)
     try:
@@ -38,15 +38,17 @@ def pixels(image: Any) -> NDArray[Any]:
 
 
 def jpeg_message(rgb: NDArray[Any], quality: int) -> Any:
+    """A `CompressedImage` with an empty header."""
     return CompressedImage(format=JPEG_FORMAT, data=array.array("B", encode_jpeg(rgb, quality)))
 
 
 def compressed(image: Any, jpeg_quality: int) -> Any:
+    """Any image message as a `CompressedImage`: JPEG, or PNG for depth."""
     if isinstance(image, CompressedImage):
         return image
-    values = pixels(image)
-    if values.ndim == 2:
-        kind, data = "16UC1; png compressed", encode_png(values)
-    else:
-        kind, data = JPEG_FORMAT, encode_jpeg(values, jpeg_quality)
-    return CompressedImage(header=image.header, format=kind, data=array.array("B", data))
+    if (values := pixels(image)).ndim == 2:
+        png = array.array("B", encode_png(values))
+        return CompressedImage(header=image.header, format="16UC1; png compressed", data=png)
+    message = jpeg_message(values, jpeg_quality)
+    message.header = image.header
+    return message

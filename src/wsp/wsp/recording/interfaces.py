@@ -6,23 +6,33 @@ from functools import cache
 from typing import Any
 
 from wsp.settings.installation import share_file
+from wsp_core.streams import StreamSpec
+from wsp_data.bags.cdr import TF_TYPE, tf_topic
 from wsp_data.bags.writer import Topic
 
 
 def type_name(message_class: Any) -> str:
+    """A message class's name, such as `sensor_msgs/msg/Joy`."""
     return f"{message_class.__module__.partition('.')[0]}/msg/{message_class.__name__}"
 
 
 def message_class(name: str) -> Any:
+    """The class of such a name. Raises ImportError if its package is not installed."""
     package, _, short = name.split("/")
     return getattr(importlib.import_module(f"{package}.msg"), short)
 
 
-def bag_topic(topic: str, name: str, *, latched: bool = False) -> Topic:
-    return Topic(f"/{topic}", name, *_definition_and_hash(name), latched)
+def bag_topic(stream: StreamSpec) -> Topic:
+    """A stream as a bag declares it."""
+    if stream.type == TF_TYPE:
+        return tf_topic(stream.topic, latched=stream.latched)
+    return Topic(
+        f"/{stream.topic}", stream.type, *_definition_and_hash(stream.type), stream.latched
+    )
 
 
 def definition_of(name: str) -> str:
+    """A type's `.msg` text, followed by that of each type that it uses."""
     return _definition_and_hash(name)[0]
 
 

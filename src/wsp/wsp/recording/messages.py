@@ -11,14 +11,17 @@ from wsp_core.geometry.stereo import Lens
 from wsp_core.records import Pose, Record
 from wsp_core.robot import Camera
 from wsp_core.takes import TakeEnd, TakeInfo
+from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo
 
 
 def header(stamp_ns: int, frame_id: str = "") -> Any:
+    """A `std_msgs/Header`."""
     seconds, nanoseconds = divmod(stamp_ns, 1_000_000_000)
     return Header(stamp=Time(sec=seconds, nanosec=nanoseconds), frame_id=frame_id)
 
 
 def stamp_ns(message: Any) -> int:
+    """The stamp in a message's header."""
     return int(message.header.stamp.sec) * 1_000_000_000 + int(message.header.stamp.nanosec)
 
 
@@ -30,6 +33,7 @@ def to_message(record: Record, stamp: Any = None) -> Any:
 
 
 def fill(message: Any, record: Record, stamp: Any = None) -> None:
+    """Sets a message's fields from the record's fields of the same names."""
     if isinstance(record, Pose):
         p, q = message.position, message.orientation
         p.x, p.y, p.z = record.xyz_m
@@ -46,7 +50,10 @@ def fill(message: Any, record: Record, stamp: Any = None) -> None:
             setattr(message, name, value)
 
 
-def take_message(info: TakeInfo, end: TakeEnd | None, at_ns: int) -> Any:
+def take_message(
+    info: TakeInfo | HumanoidInfo, end: TakeEnd | HumanoidEnd | None, at_ns: int
+) -> Any:
+    """The `Take` message that opens a take, or with `end` the one that closes it."""
     return wsp_msgs.msg.Take(
         header=header(at_ns),
         take_id=info.take_id,
@@ -57,5 +64,6 @@ def take_message(info: TakeInfo, end: TakeEnd | None, at_ns: int) -> Any:
 
 
 def camera_info(camera: Camera | Lens) -> Any:
+    """A `sensor_msgs/CameraInfo` with an empty header."""
     lens = camera if isinstance(camera, Lens) else Lens.of_pinhole(camera)
     return CameraInfo(**lens.model_dump())

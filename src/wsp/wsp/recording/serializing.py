@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 
 _ENCODING_BYTES = 4
 _SIZES = {"boolean": 1, "octet": 1, "float": 4, "double": 8}
@@ -10,8 +10,13 @@ _SIZES |= {f"{sign}int{8 * size}": size for sign in ("", "u") for size in (1, 2,
 
 
 def exact_cdr(message: Any) -> bytes:
-    """rclpy leaves spare bytes at the end for each empty array, and strict readers refuse them."""
+    """Serialises it. rclpy leaves spare bytes for empty arrays, which strict readers refuse."""
     return bytes(serialize_message(message))[: _ENCODING_BYTES + _end(message, "", 0)]
+
+
+def from_cdr(cdr: bytes, message_class: Any) -> Any:
+    """The message that was serialised."""
+    return deserialize_message(cdr, message_class)
 
 
 def _end(value: Any, kind: str, at: int) -> int:

@@ -1,4 +1,4 @@
-"""The host's end of the operator's link: views go out, and the times of both ways are recorded."""
+"""The session's end of the operator's link: it sends views, and records the times of both ways."""
 
 import time
 from collections import Counter
@@ -17,7 +17,7 @@ _OTHER_CLOCK_S = 60.0  # A stamp further off than this says nothing of delay.
 
 
 def timing_of(message: Any, delivery: Mapping[str, int], busy_until_s: float = 0.0) -> InputTiming:
-    """`delivery` is rclpy's message info."""
+    """When an input was sampled and when it arrived. `delivery` is rclpy's message info."""
     arrived_s = delivery["received_timestamp"] / 1e9 or time.time()
     sampled_s = messages.stamp_ns(message) / 1e9
     return InputTiming(
@@ -28,6 +28,8 @@ def timing_of(message: Any, delivery: Mapping[str, int], busy_until_s: float = 0
 
 
 class OperatorLink:
+    """Publishes the operator's views, and records the timing of pictures and inputs."""
+
     def __init__(self, node: Any, record: Callable[[str, Any], None]) -> None:
         """`record` stamps a message in the take's time, and publishes it for the recorder."""
         self._record = record
@@ -39,12 +41,13 @@ class OperatorLink:
         self.begin("")
 
     def begin(self, take_id: str) -> None:
+        """Starts afresh for a take."""
         self._take_id = take_id
         self._began_unix_s: float | None = None
         self.unanswered: list[InputTiming] = []  # Inputs that no joint targets have followed yet.
 
     def on_targets(self, now_unix_s: float) -> None:
-        """After each sample but tick 0's."""
+        """Records the inputs that new joint targets answer, after each sample but the first."""
         self._began_unix_s = self._began_unix_s or now_unix_s
         for timing in self.unanswered:
             answered = timing.model_copy(update={"commanded_unix_s": now_unix_s})
@@ -59,14 +62,15 @@ class OperatorLink:
         pictures: Sequence[Any],
         gaze_rad: Angles = (0.0, 0.0),
     ) -> None:
+        """Publishes a `flat` or `stereo` view, if a console listens."""
         if self._views[kind].get_subscription_count():
             self._sent[kind] += 1
             view = msg.View(take_id=self._take_id, sequence=self._sent[kind], pictures=pictures)
             view.tick, view.captured_unix_s, view.gaze_rad = tick, captured_unix_s, gaze_rad
             self._views[kind].publish(view)
 
-    def hear_report(self, report: Any) -> None:
-        """What was shown while the take waited for its first input is no part of it."""
+    def record_report(self, report: Any) -> None:
+        """Records a `LinkReport`, less what was shown before the take's first input."""
         began_s = self._began_unix_s
         if report.take_id == self._take_id and began_s is not None:
             report.frames = [f for f in report.frames if not 0 < f.captured_unix_s < began_s]

@@ -120,6 +120,18 @@ class Runtime:
         self.node.destroy_node()
         rclpy.try_shutdown()
 
+    def wait(
+        self,
+        condition: Callable[[], object],
+        timeout_s: float,
+        pause: Callable[[float], None] = time.sleep,
+    ) -> bool:
+        """Blocks until a condition holds or the node is stopped, and says whether it holds."""
+        deadline_s = time.monotonic() + timeout_s
+        while not (condition() or self.stopping or time.monotonic() > deadline_s):
+            pause(_POLL_S)
+        return bool(condition())
+
     async def until(self, condition: Callable[[], object], timeout_s: float) -> bool:
         """In an executor's coroutine: waits for a condition, and says whether it came."""
         if not condition():
@@ -161,6 +173,7 @@ def _on_stop_signals(handler: Any) -> None:
 
 
 def run_node(name: str, body: Callable[[Runtime], None]) -> NoReturn:
+    """Runs `body` with the node, and exits: 2 after a `WspError`, 1 after a bug, or else 0."""
     _on_stop_signals(signal.default_int_handler)
     if supervisor := os.environ.get(SUPERVISOR_VARIABLE):
         end_with_parent(signal.SIGTERM)

@@ -2,31 +2,31 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
-from sensor_msgs.msg import CameraInfo, CompressedImage
+from typing_extensions import override
 from wsp_msgs import msg
 
 from wsp.recording import images, messages
-from wsp.ros.vr_teleop import StereoFrame
-from wsp.settings.models import Settings
+from wsp.ros.stereo_head import StereoFrame, StereoHead
+from wsp.settings.models import Settings, size_px
 from wsp_core import topics
 from wsp_core.control.timeline import Timeline
 from wsp_core.geometry.stereo import EYES, Lens, eye_poses
 from wsp_core.inputs.tracking import Angles, Gaze, Gimbal, HeadLimits
 from wsp_core.robot import Camera
+from wsp_core.streams import StreamSpec, camera_streams
 
 _SIZE_PX = (320, 240)
 _FOVY_DEG = 70.0
 _BASELINE_M = 0.064
 
 
-class SimulatedHead:
-    topics: Mapping[str, Any] = {
-        **dict.fromkeys(map(topics.image, EYES), CompressedImage),
-        **dict.fromkeys(map(topics.camera_info, EYES), CameraInfo),
-    }
+class SimulatedHead(StereoHead):
+    """Two pinhole cameras that turn at once to wherever the gaze is, within a head's limits."""
+
+    streams: Sequence[StreamSpec] = [s for eye in EYES for s in camera_streams(eye, on_grid=False)]
 
     def __init__(self, settings: Settings) -> None:
         (width, height), fovy_deg, self._baseline_m = _SIZE_PX, _FOVY_DEG, _BASELINE_M
@@ -36,8 +36,7 @@ class SimulatedHead:
             right = read_calibration(settings.stereo_calibration)[1]
             width, height, self._baseline_m = right.width, right.height, right.baseline_m
             fovy_deg = math.degrees(2 * math.atan2(height / 2, right.p[5]))
-        if settings.stereo_size != "auto":
-            width, height = map(int, settings.stereo_size.split("x"))
+        width, height = size_px(settings.stereo_size) or (width, height)
         shape = {"width_px": width, "height_px": height, "fovy_deg": fovy_deg}
         self._eyes = [
             Camera(name=eye, optical_frame=f"{eye}_optical_frame", **shape) for eye in EYES
@@ -47,10 +46,12 @@ class SimulatedHead:
         self._jpeg_quality = settings.jpeg_quality
         self.period_s: float = 1 / settings.stereo_fps
 
+    @override
     def follow(self, gaze_rad: Angles) -> Gaze:
         self._gimbal.follow(gaze_rad, time.monotonic())
         return Gaze(target_rad=self._gimbal.target_rad, measured_rad=self._gimbal.target_rad)
 
+    @override
     def stereo_frame(self, timeline: Timeline) -> StereoFrame:
         captured_unix_s, gaze_rad = time.time(), self._gimbal.target_rad
         centre_m = timeline.survey.cameras[0].optical_pose.xyz_m

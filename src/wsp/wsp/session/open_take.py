@@ -25,6 +25,8 @@ from wsp_data.bags.take import RecordedTake, load_take
 
 
 class OpenTake:
+    """A take's world, timeline and controller, and the history that undo and resume replay."""
+
     def __init__(
         self, backend: Backend, info: TakeInfo, history: History, sink: Sink, interlock: Interlock
     ) -> None:
@@ -46,14 +48,14 @@ class OpenTake:
     def begin(
         cls,
         backend: Backend,
-        stage: TakeSetup,
+        setup: TakeSetup,
         sink: Sink,
         interlock: Interlock,
         hardware: Hardware | None = None,
     ) -> "OpenTake":
-        """On hardware, tick 0 waits for the first input, as the robot may move until then."""
-        take = cls(backend, stage.info, History(stage.targets), sink, interlock)
-        take._run_in(stage.world, None, hardware)
+        """A new take. On hardware tick 0 waits for the first input, as the robot may move."""
+        take = cls(backend, setup.info, History(setup.targets), sink, interlock)
+        take._run_in(setup.world, None, hardware)
         if hardware is None:
             take.timeline.begin()
         return take
@@ -81,11 +83,12 @@ class OpenTake:
         return take, recorded.bag.folder, end
 
     def execute(self, command: Command, received_unix_s: float) -> CommandResult:
+        """Runs one discrete command, which arrived at that wall-clock time."""
         self.catch_up()
         return self._steps.execute(command, received_unix_s)
 
     def last_checkpoint(self) -> Checkpoint:
-        """Where `undo` would go."""
+        """Where `undo` would go. Raises `WspError` if it cannot."""
         if self.info.on_hardware or self.continuous:
             raise WspError("only simulated steps can be undone: discard the take instead")
         if not self._history.marks:
@@ -93,16 +96,18 @@ class OpenTake:
         return self._history.marks[-1]
 
     def undo(self) -> None:
+        """Shows the state before the last command at once. Physics follows in `catch_up`."""
         assert self.world is not None
         self.undos += 1
         self.goal = self._history.take_back()
         self.world.arrange(self.goal.sample)
         self.show(self.goal)
 
-    def show(self, mark: Checkpoint) -> None:
+    def show(self, checkpoint: Checkpoint) -> None:
+        """Sends the cameras' view of the world, which stands at the checkpoint, as a preview."""
         assert self.world is not None
         images = {c.name: self.world.render(c.name) for c in self.info.robot.cameras}
-        self._sink.preview(mark.telemetry, images)
+        self._sink.preview(checkpoint.telemetry, images)
 
     def catch_up(self, most_s: float = math.inf) -> None:
         """Replays towards the goal, if there is one. It can be called again to go on."""
@@ -137,6 +142,7 @@ class OpenTake:
         self._fresh = None
 
     def close(self) -> None:
+        """Frees its worlds."""
         self._drop_fresh()
         if self.world is not None:
             self.world.close()

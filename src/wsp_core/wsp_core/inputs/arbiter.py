@@ -1,4 +1,4 @@
-"""Turns one arm's inputs into a goal for each sample, and refuses doubtful ones."""
+"""Chooses which input drives an arm, refuses doubtful ones, and gives a goal for each sample."""
 
 import math
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ _SHOWN_S = 1.0
 
 @dataclass(frozen=True)
 class ArmGoal:
+    """Where an arm should go in one sample: a tool pose in the world frame, joints, or nowhere."""
+
     goal: Pose | Vector | None = None
     shift_m: Vec3 = (0.0, 0.0, 0.0)  # What was asked for in this sample, in the world frame.
     turn_rad: Vec3 = (0.0, 0.0, 0.0)
@@ -33,12 +35,12 @@ class ArmGoal:
 
 
 class InputArbiter:
-    """Times are seconds on a steady clock. One source at a time drives the arm."""
+    """Lets one source at a time drive one arm. Times are seconds on a steady clock."""
 
     def __init__(self, limits: Limits, barred: dict[str, str]) -> None:
         self._limits = limits
         self._intent: Intent | None = None
-        self._heard_s: dict[str, float] = {}
+        self._last_input_s: dict[str, float] = {}
         self._goal: Pose | None = None
         self._anchor: tuple[Pose, Pose, QuatWxyz] | None = None  # Device, tool and frame.
         self._gripper: Intent | None = None
@@ -46,26 +48,31 @@ class InputArbiter:
         self._fault = ("", -math.inf)
 
     def faults(self, now_s: float) -> list[str]:
+        """Why input was refused or held within the last second, for the operator to see."""
         name, since_s = self._fault
         return [name] if now_s < since_s + _SHOWN_S else []
 
     def hold(self, why: str, now_s: float, *, bar: bool = False) -> None:
-        """With `bar`, whatever is driving must be let go of before it can drive again."""
+        """Drops the current input. With `bar`, its source must be let go of to drive again."""
         if self._intent and bar:
             self._barred[self._intent.source] = why
         self._intent = self._goal = self._anchor = self._gripper = None
         self._fault = (why, now_s)
 
-    def hear(self, intent: Intent, now_s: float, targets_rad: Vector, blocker: str) -> bool:
-        """Whether it will move anything. `blocker` is why nothing may move."""
+    def submit(self, intent: Intent, now_s: float, targets_rad: Vector, blocker: str) -> bool:
+        """Offers an intent, and says whether it will move anything.
+
+        `targets_rad` are the arm's current joint targets. `blocker` is why nothing may move, or
+        empty.
+        """
         source, current = intent.source, self._intent
-        gap_s, self._heard_s[source] = now_s - self._heard_s.get(source, now_s), now_s
+        gap_s, self._last_input_s[source] = now_s - self._last_input_s.get(source, now_s), now_s
         # Joints have no neutral. They are let go of by coming to where the robot is.
         is_near = intent.joints_rad and np.abs(intent.joints_rad - targets_rad).max() < _NEAR_RAD
         if intent.is_neutral or is_near:
             self._barred.pop(source, None)
         if current and current.source != source and not intent.is_neutral:
-            if now_s - self._heard_s[current.source] <= self._limits.input_timeout_s:
+            if now_s - self._last_input_s[current.source] <= self._limits.input_timeout_s:
                 return False
             self._intent = self._goal = self._anchor = current = None
 
@@ -109,10 +116,14 @@ class InputArbiter:
                 return guards.JUMP
         return ""
 
-    def wish(self, now_s: float, sent: Pose, opening: float, camera_wxyz: QuatWxyz) -> ArmGoal:
-        """`sent` and `opening` are where the targets are now."""
+    def goal(self, now_s: float, sent: Pose, opening: float, camera_wxyz: QuatWxyz) -> ArmGoal:
+        """The goal for this sample.
+
+        `sent` and `opening` (0 shut, 1 open) are where the tool's and the gripper's targets are
+        now. `camera_wxyz` is the orientation of the operator's camera in the world.
+        """
         intent, grip = self._intent, self._gripper
-        if intent and now_s - self._heard_s[intent.source] > self._limits.input_timeout_s:
+        if intent and now_s - self._last_input_s[intent.source] > self._limits.input_timeout_s:
             if self._anchor or self._goal or intent.pose is None:
                 self._fault = (guards.SILENCE, now_s)
             # A pose is remembered, so that what comes next can be checked against it.
@@ -147,6 +158,8 @@ class InputArbiter:
             moves = any(shift_m) or any(turn_rad)
             self._goal = _leashed(_moved(before, shift_m, turn_rad), sent) if moves else None
         return ArmGoal(self._goal, shift_m, turn_rad, gripper, source, human)
+
+    hear, wish = submit, goal
 
     def _follow(self, device: Pose, sent: Pose, frame: QuatWxyz) -> Pose:
         self._anchor = self._anchor or (device, sent, frame)

@@ -1,4 +1,4 @@
-"""Controllers and bare hands as intents: the clutch, the gripper, and when not to believe them."""
+"""A VR headset's controllers and bare hands as intents, with the checks of their tracking."""
 
 import math
 from collections.abc import Mapping
@@ -39,13 +39,18 @@ class _Grip:
 
 @dataclass
 class HeadsetInput:
+    """What one tracking sample asks of the arms."""
+
     intents: list[Intent] = field(default_factory=list)
     holds: dict[str, str] = field(default_factory=dict)  # Why, by arm.
     hands: list[Hand] = field(default_factory=list)  # With what was made of each.
 
 
 class Headset:
-    """For one take. Each hand has the arm of its side. On a robot with one arm, either has it."""
+    """The state of both clutches in one take.
+
+    Each hand drives the arm on its side. On a robot with one arm, either hand can.
+    """
 
     def __init__(self) -> None:
         self._session = ""
@@ -54,7 +59,7 @@ class Headset:
     def read(
         self, tracking: Tracking, openings: Mapping[str, float], *, human: bool, late: bool = False
     ) -> HeadsetInput:
-        """`openings` are the grippers' targets, by arm."""
+        """Judges a sample. `openings` are the grippers' targets by arm, from 0 (shut) to 1."""
         reading, given = HeadsetInput(), {hand.side: hand for hand in tracking.hands}
         is_new, self._session = tracking.session != self._session, tracking.session
         for side, grip in self._grips.items():

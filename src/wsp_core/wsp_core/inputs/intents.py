@@ -13,7 +13,12 @@ _STILL = (0.0, 0.0, 0.0)
 
 @dataclass(frozen=True)
 class Intent:
-    """Vectors are in the axes of `frame`. Joints win over a pose, and a pose over velocities."""
+    """What one source asks of one arm.
+
+    Vectors are in the axes of `frame`, one of `FRAMES`. Joints win over a pose, and a pose over
+    velocities. `gripper` runs from 0 (shut) to 1 (open). `human` says that a person worked the
+    device.
+    """
 
     arm: str
     source: str
@@ -28,11 +33,13 @@ class Intent:
 
     @property
     def is_neutral(self) -> bool:
+        """Whether the device is at rest, and asks for no motion of the arm."""
         velocities = (*self.linear_m_s, *self.angular_rad_s, self.gripper_per_s)
         return self.pose is None and self.joints_rad is None and not any(velocities)
 
     @property
     def is_finite(self) -> bool:
+        """Whether every number is usable, and the pose has a unit quaternion."""
         values = [*self.linear_m_s, *self.angular_rad_s, self.gripper_per_s, self.gripper or 0.0]
         values += self.joints_rad or ()
         if self.pose is not None:
@@ -43,7 +50,10 @@ class Intent:
 
 
 def in_axes(frame: str, forward_left_up: Sequence[float]) -> Vec3:
-    """The world's y is away from the robot, a camera's z is ahead, and a tool points along x."""
+    """A forward, left and up vector in one of `FRAMES`.
+
+    The world's y points away from the robot, a camera's z ahead, and a tool's x along the tool.
+    """
     forward, left, up = forward_left_up
     if frame == "camera":
         return (-left, -up, forward)
@@ -51,6 +61,7 @@ def in_axes(frame: str, forward_left_up: Sequence[float]) -> Vec3:
 
 
 def intents_of_drive(drive: Drive, take_id: str) -> Iterator[Intent]:
+    """One for each arm. They count as human only if the message names the open take."""
     frame = drive.frame or "world"
     for part in drive.arms:
         yield Intent(

@@ -1,20 +1,26 @@
-"""A `sensor_msgs/Joy` mapping: which axes and buttons do what."""
+"""A joystick, which arrives as `sensor_msgs/Joy`, and the file that says what its controls do."""
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeInt
+from typing_extensions import override
 
+from wsp_core import topics
 from wsp_core.errors import Refusal
+from wsp_core.inputs.devices import InputOptions, InputSource, ParsedInput, raw_json
 from wsp_core.inputs.intents import Intent, in_axes
+from wsp_core.io.documents import read_document
 from wsp_core.records import Record
-from wsp_core.takes import TakeSettings
+from wsp_core.takes import TakeInfo
 
 Channel = Literal["forward", "left", "up", "roll", "pitch", "yaw", "open"]
 
 
 class Binding(Record):
+    """An axis or a button, by its index in the message, times a factor."""
+
     model_config = ConfigDict(extra="forbid")
 
     axis: NonNegativeInt | None = None
@@ -23,7 +29,7 @@ class Binding(Record):
 
 
 class JoyMapping(Record):
-    """The bindings of a channel are added up."""
+    """Which axes and buttons do what. The bindings of one channel are added up."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -35,24 +41,24 @@ class JoyMapping(Record):
     channels: dict[Channel, tuple[Binding, ...]]
 
 
-class Joystick:
-    def __init__(self, mapping: JoyMapping) -> None:
-        self._mapping = mapping
+class JoyInput(InputSource):
+    """A gamepad or a SpaceMouse. It drives one arm at a time, and a button changes which."""
+
+    def __init__(self, options: InputOptions) -> None:
+        self.topics = {topics.JOY: "sensor_msgs/msg/Joy"}
+        self._mapping = read_document(options.joy_mapping, JoyMapping, "deadzone: 0.1")
+        self._human = "joy" in options.human
         self._switches = 0
         self._was_switching = False
 
     def stops(self, buttons: Sequence[int]) -> bool:
+        """Whether the emergency stop's button is pressed."""
         return _pressed(buttons, self._mapping.stop_button)
 
-    def read(
-        self,
-        axes: Sequence[float],
-        buttons: Sequence[int],
-        arms: Sequence[str],
-        settings: TakeSettings,
-        human: bool,
-    ) -> list[Intent]:
-        mapping = self._mapping
+    @override
+    def read(self, topic: str, message: Any, take: TakeInfo) -> ParsedInput:
+        axes, buttons = list(message.axes), list(message.buttons)
+        mapping, settings, arms = self._mapping, take.settings, [a.name for a in take.robot.arms]
         switching = _pressed(buttons, mapping.switch_arm_button)
         self._switches += switching and not self._was_switching
         self._was_switching = switching
@@ -72,13 +78,17 @@ class Joystick:
         driven = Intent(
             arm=arms[self._switches % len(arms)],
             source="joy",
-            human=human,
+            human=self._human,
             frame=mapping.frame,
             linear_m_s=in_axes(mapping.frame, [value(c, settings.linear_speed) for c in moves]),
             angular_rad_s=in_axes(mapping.frame, [value(c, settings.angular_speed) for c in turns]),
             gripper_per_s=value("open", 1.0),
         )
-        return [driven, *(Intent(arm, "joy") for arm in arms if arm != driven.arm)]
+        idle = (Intent(arm, "joy") for arm in arms if arm != driven.arm)
+        return ParsedInput([driven, *idle], raw_json(message, axes=axes, buttons=buttons))
+
+
+Joystick = JoyInput
 
 
 def _pressed(buttons: Sequence[int], index: int | None) -> bool:

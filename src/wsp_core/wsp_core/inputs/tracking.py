@@ -13,6 +13,8 @@ _LONGEST_STEP_S = 0.1
 
 
 class Hand(Record):
+    """One controller or bare hand. See Hand.msg."""
+
     side: str
     kind: str = "controller"
     tracked: bool = False
@@ -25,6 +27,8 @@ class Hand(Record):
 
 
 class Tracking(Record):
+    """One sample of a headset. See Tracking.msg."""
+
     sampled_unix_s: float = 0.0
     session: str = ""
     scale: float = 1.0
@@ -37,15 +41,20 @@ class Tracking(Record):
 
     @property
     def has_head(self) -> bool:
+        """Whether the head's pose can be believed."""
         return self.head_tracked and is_pose(self.head)
 
 
 class Gaze(Record):
+    """Where the robot's head was asked to look, and where it looks."""
+
     target_rad: Angles
     measured_rad: Angles
 
 
 class HeadLimits(Record):
+    """The range and speed of a pan-tilt head."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     yaw_rad: tuple[float, float] = (-1.4, 1.4)
@@ -60,11 +69,12 @@ class HeadLimits(Record):
 
 
 def is_pose(pose: Pose) -> bool:
+    """Whether it is finite, with a unit quaternion."""
     return all(map(math.isfinite, pose.xyz_m)) and abs(math.hypot(*pose.quat_wxyz) - 1) < 0.05
 
 
 def gaze_of(head: Pose) -> Angles:
-    """Roll is dropped."""
+    """The direction in which a headset faces. Its roll is dropped."""
     forward, left, up = rotations.rotate(rotations.normalised(head.quat_wxyz), (1, 0, 0))
     return math.atan2(left, forward), math.atan2(-up, math.hypot(forward, left))
 
@@ -78,6 +88,7 @@ class Gimbal:
         self._last_s = -math.inf
 
     def follow(self, gaze_rad: Angles, now_s: float) -> None:
+        """Moves the targets towards the gaze. `now_s` is on a steady clock."""
         limits = self._limits
         most_rad = limits.max_speed_rad_s * min(_LONGEST_STEP_S, now_s - self._last_s)
         yaw_rad, pitch_rad = (
@@ -89,6 +100,7 @@ class Gimbal:
         self.target_rad, self._last_s = (yaw_rad, pitch_rad), now_s
 
     def keep_near(self, measured_rad: Angles, most_rad: float) -> None:
+        """Keeps the targets from running ahead of a head that is held back."""
         yaw_rad, pitch_rad = (
             _within(target, found - most_rad, found + most_rad)
             for target, found in zip(self.target_rad, measured_rad, strict=True)

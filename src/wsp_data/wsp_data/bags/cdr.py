@@ -48,10 +48,12 @@ class _Packer:
 
 
 def tf_topic(name: str, *, latched: bool = False) -> Topic:
+    """A topic of `tf2_msgs/TFMessage`."""
     return Topic(f"/{name}", TF_TYPE, _TF_DEFINITION + "\n", _TF_HASH, latched)
 
 
 def tf_cdr(stamp_ns: int, transforms: Sequence[Transform]) -> bytes:
+    """A serialised `tf2_msgs/TFMessage`."""
     packer = _Packer()
     packer.numbers("I", len(transforms))
     for parent, child, xyz_m, (w, x, y, z) in transforms:
@@ -62,6 +64,7 @@ def tf_cdr(stamp_ns: int, transforms: Sequence[Transform]) -> bytes:
 
 
 def take_end_cdr(stamp_ns: int, take_id: str, info_json: str, end: TakeEnd) -> bytes:
+    """A serialised `wsp_msgs/Take` that closes a take."""
     packer = _Packer()
     packer.header(stamp_ns, "")
     for text in (take_id, end.state, info_json, end.model_dump_json()):

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 import yaml
 from mcap.writer import Writer
+from typing_extensions import override
 
 from wsp_core.io.files import sync, write_whole
 
@@ -23,6 +24,8 @@ _METADATA_VERSION = 9  # Jazzy's.
 
 @dataclass(frozen=True)
 class Topic:
+    """A bag's topic, with all that is needed to decode and to publish its messages."""
+
     name: str
     type: str
     definition: str  # The .msg text, followed by that of each dependency.
@@ -31,24 +34,30 @@ class Topic:
 
     @property
     def depth(self) -> int:
+        """The history depth of the QoS profile that the bag offers."""
         return 1 if self.latched else 1000
 
 
 class BagWriter(Protocol):
-    def add_topic(self, topic: Topic) -> None: ...
+    """Writes one bag. Every method raises OSError if the disk fails."""
 
-    def write(self, topic: str, stamp_ns: int, cdr: bytes) -> None: ...
+    def add_topic(self, topic: Topic) -> None:
+        """Declares a topic, before its first message."""
+
+    def write(self, topic: str, stamp_ns: int, cdr: bytes) -> None:
+        """Adds a serialised message, with `stamp_ns` as its log time."""
 
     def flush(self) -> None:
         """Returns once all that was written would survive a crash."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Writes the index and the metadata, and forces them to disk."""
 
     def abandon(self) -> None:
         """Lets go of the files after a failure, and leaves them as a crash would."""
 
 
-class McapFile:
+class McapFile(BagWriter):
     """One MCAP file in the ros2 profile."""
 
     def __init__(self, path: Path) -> None:
@@ -63,6 +72,7 @@ class McapFile:
         self._schemas: dict[str, int] = {}
         sync(path.parent)
 
+    @override
     def add_topic(self, topic: Topic) -> None:
         if topic.type not in self._schemas:
             self._schemas[topic.type] = self.writer.register_schema(
@@ -77,16 +87,19 @@ class McapFile:
         )
         self.topics.append(topic)
 
+    @override
     def write(self, topic: str, stamp_ns: int, cdr: bytes) -> None:
         self.counts[topic] += 1
         self.writer.add_message(self._channels[topic], stamp_ns, cdr, stamp_ns, self.counts[topic])
         first_ns, last_ns = self.stamps_ns or (stamp_ns, stamp_ns)
         self.stamps_ns = (min(first_ns, stamp_ns), max(last_ns, stamp_ns))
 
+    @override
     def flush(self) -> None:
         self.writer.flush()  # type: ignore[no-untyped-call]
         os.fdatasync(self._file.fileno())
 
+    @override
     def close(self) -> None:
         with self._file:
             self.writer.finish()  # type: ignore[no-untyped-call]
@@ -97,6 +110,7 @@ class McapFile:
     def _before_unlocking(self) -> None:
         pass
 
+    @override
     def abandon(self) -> None:
         with contextlib.suppress(OSError):
             self._file.close()
@@ -111,6 +125,7 @@ class McapBagWriter(McapFile):
         self._path = folder / f"{folder.name}_0.mcap"
         super().__init__(self._path)
 
+    @override
     def close(self) -> None:
         serialized = yaml.safe_dump(self._metadata(), sort_keys=False)
         self.writer.add_metadata("rosbag2", {"serialized_metadata": serialized})

@@ -2,9 +2,8 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from wsp_msgs import msg
 
@@ -14,12 +13,13 @@ from wsp.ros.hardware.controllers import open_controller
 from wsp.ros.hardware.drives import Drives
 from wsp.ros.hardware.joint_states import JointStates
 from wsp.ros.hardware.link import RobotConnection
-from wsp.ros.vr_teleop import StereoFrame
+from wsp.ros.stereo_head import StereoFrame, StereoHead
 from wsp_core.control.timeline import Timeline
 from wsp_core.errors import WspError
 from wsp_core.geometry.stereo import Lens
 from wsp_core.inputs.tracking import Angles, Gaze, Gimbal
 from wsp_core.robot_config import HeadConfig
+from wsp_core.streams import StreamSpec
 from wsp_core.world import RgbImage
 from wsp_data.media.calibration import read_calibration, rectifier
 from wsp_data.media.video import decode_jpeg
@@ -29,9 +29,9 @@ _RECTIFIED_QUALITY = 85
 _LEASH_RAD = 0.2
 
 
-class RobotHead:
+class RobotHead(StereoHead):
     period_s = 0.0  # The cameras set the pace.
-    topics: Mapping[str, Any] = {}  # They are recorded like any other.
+    streams: Sequence[StreamSpec] = ()  # Its cameras are recorded like any other.
 
     def __init__(
         self,

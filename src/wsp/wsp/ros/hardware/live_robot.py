@@ -2,30 +2,40 @@
 
 import time
 
+from typing_extensions import override
+
+from wsp.ros.graph_output import GraphOutput
 from wsp.ros.hardware.world import RobotWorld
-from wsp.ros.streams import Streams
 from wsp_core.clock import SAMPLE_S
+from wsp_core.control.timeline import Hardware
 from wsp_core.robot import Vector
 from wsp_core.takes import TakeInfo
 
 
-class LiveRobot:
-    """The timeline's `Hardware`."""
+class LiveRobot(Hardware):
+    """Paces a take by the wall clock, and records the robot's cameras as their frames come."""
 
-    def __init__(self, world: RobotWorld, streams: Streams, info: TakeInfo) -> None:
-        self._world, self._streams, self._info = world, streams, info
-        self._due_s = 0.0
+    def __init__(self, world: RobotWorld, output: GraphOutput) -> None:
+        self._world, self._output = world, output
+
+    def begin(self, info: TakeInfo) -> "LiveRobot":
+        """Starts afresh for a take, and returns itself."""
+        self._info, self._due_s = info, 0.0
         self._last_ns: dict[str, int] = {}
         self._shown: dict[str, float] = {}
+        return self
 
+    @override
     def standing_targets(self) -> Vector:
         return self._world.drives.standing_targets()
 
+    @override
     def wait_for_sample(self) -> None:
         now_s = time.monotonic()
         self._due_s = max(self._due_s, now_s - SAMPLE_S / 2) + SAMPLE_S  # Never rushes to catch up.
         time.sleep(self._due_s - now_s)
 
+    @override
     def film(self, tick: int) -> None:
         now_s = time.monotonic()
         for feed in self._world.feeds:
@@ -35,11 +45,12 @@ class LiveRobot:
                 if stamp_ns <= self._last_ns.get(feed.name, 0):
                     continue  # From while the clock stood still.
                 self._last_ns[feed.name] = stamp_ns = max(stamp_ns, self._info.start_stamp_ns)
-                self._streams.native_image(feed.name, stamp_ns, image, feed.calibration)
+                self._output.native_image(feed.name, stamp_ns, image, feed.calibration)
         self.preview(tick)
 
     def preview(self, tick: int) -> None:
+        """Shows each camera's newest frame, if it has not been shown."""
         for feed in self._world.feeds:
             if (frame := feed.newest) and frame[0] != self._shown.get(feed.name):
                 self._shown[feed.name] = frame[0]
-                self._streams.native_preview(feed.name, tick, frame[1], feed.unix_s(frame[0]))
+                self._output.native_preview(feed.name, tick, frame[1], feed.unix_s(frame[0]))

@@ -1,0 +1,119 @@
+"""Runs a continuous take against the steady clock, and says what is holding the robot back."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from wsp.session.open_take import OpenTake
+from wsp_core.clock import SAMPLE_S, TICK_S
+from wsp_core.control.continuous_controller import ContinuousController
+from wsp_core.errors import WspError
+from wsp_core.inputs.devices import ParsedInput
+from wsp_core.records import CommandResult, Safety
+from wsp_core.safety.interlock import Interlock
+from wsp_core.takes import TakeInfo
+
+_log = logging.getLogger(__name__)
+
+_MOST_BEHIND_S = 0.1  # Further than this is written off, and recorded as a shortfall.
+_MOST_STEPS_AT_ONCE = 3
+_GUARD_SHOWN_S = 0.4
+_REFUSAL_SHOWN_S = 2.0
+_LEAST_FACTOR = 0.95
+
+
+class Pacer:
+    """Its owner submits inputs as they come, and calls `run_due` once in each sample period."""
+
+    def __init__(self, send_result: Callable[[CommandResult], None], interlock: Interlock) -> None:
+        self.take: OpenTake | None = None
+        self._send_result = send_result
+        self._interlock = interlock
+        self._due_s = 0.0
+        self._lost_s = 0.0  # While a simulator stalls, its inputs are waiting and not silent.
+        self._factor = 0.0
+        self._shown_until_s: dict[str, float] = {}
+
+    @property
+    def is_running(self) -> bool:
+        """Whether a continuous take's clock has started, which its first moving input does."""
+        return bool(self.take and self.take.continuous and self.take.continuous.running)
+
+    @property
+    def has_time(self) -> bool:
+        """Whether the next sample is not yet due."""
+        return time.monotonic() < self._due_s
+
+    def _now_s(self) -> float:
+        return time.monotonic() - self._lost_s
+
+    def submit(self, read: Callable[[TakeInfo], ParsedInput]) -> ParsedInput | None:
+        """Acts on an input. Returns None if it was refused, or no continuous take is open."""
+        take, now_s, was_running = self.take, self._now_s(), self.is_running
+        if take is None or (controller := take.continuous) is None:
+            return None
+        try:
+            parsed = read(take.info)
+            for arm, why in parsed.holds.items():
+                controller.hold(why, now_s, arm)
+            for intent in parsed.intents:
+                controller.hear(intent, now_s)
+        except WspError as error:
+            if str(error) not in self._shown_until_s:
+                _log.warning(str(error))
+            self._shown_until_s[str(error)] = now_s + _REFUSAL_SHOWN_S
+            return None
+        finally:
+            if controller.running and not was_running:
+                self._due_s, self._factor = time.monotonic(), 0.0
+        controller.operator_name = parsed.operator_name or controller.operator_name
+        return parsed
+
+    def run_due(self, before_each: Callable[[], object]) -> None:
+        """Runs the samples that are due. `before_each` may submit inputs that are waiting."""
+        if self.take is None or (controller := self.take.continuous) is None:
+            return
+        # To catch up on hardware would be to send it several samples' motion at once.
+        on_hardware, behind_s = self.take.info.on_hardware, time.monotonic() - self._due_s
+        if on_hardware and behind_s > _MOST_BEHIND_S:
+            controller.halt()
+        if behind_s > (SAMPLE_S if on_hardware else _MOST_BEHIND_S):
+            controller.slipped_s += behind_s
+            self._due_s += behind_s
+            self._lost_s += 0 if on_hardware else behind_s
+        for _ in range(1 if on_hardware else _MOST_STEPS_AT_ONCE):
+            if self._due_s > time.monotonic() + SAMPLE_S / 2:
+                break
+            before_each()
+            self._step(controller, ending=False)
+
+    def _step(self, controller: ContinuousController, *, ending: bool) -> None:
+        result = controller.step(self._due_s - self._lost_s, time.time(), ending=ending)
+        self._due_s += SAMPLE_S
+        if result is not None:
+            self._send_result(result)
+            factor = (result.after.tick - result.before.tick) * TICK_S / result.wall_s
+            if factor < _LEAST_FACTOR and not 0 < self._factor < _LEAST_FACTOR:
+                _log.warning(f"running at {factor:.0%} of real time: try smaller cameras")
+            self._factor = round(factor, 2)
+
+    def finish(self) -> None:
+        """Brakes, runs on to a whole frame, and lets go of the take."""
+        take, self.take, self._factor = self.take, None, 0.0
+        while take and take.continuous and take.continuous.is_unfinished:
+            self._step(take.continuous, ending=True)
+
+    def safety(self) -> Safety:
+        """The state of the stop, and the guards that have acted just now."""
+        now_s, interlock, shown = self._now_s(), self._interlock, self._shown_until_s
+        if self.take and self.take.continuous:
+            shown |= dict.fromkeys(self.take.continuous.guards(now_s), now_s + _GUARD_SHOWN_S)
+        self._shown_until_s = {name: until_s for name, until_s in shown.items() if until_s > now_s}
+        return Safety(
+            stopped=interlock.stopped,
+            is_hardware=interlock.is_hardware,
+            armed=interlock.armed,
+            cause=interlock.cause,
+            guards=() if interlock.blocker else tuple(self._shown_until_s),
+            real_time_factor=self._factor,
+        )

@@ -1,0 +1,230 @@
+"""The life cycle of takes: starting one, running and undoing commands in it, and ending it."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from wsp.backends import Backend, camera_choice, open_backend
+from wsp.recording.direct_output import DirectOutput
+from wsp.recording.output import TakeOutput
+from wsp.session.open_take import OpenTake
+from wsp.session.pacing import Pacer
+from wsp.session.take_setup import set_up_take, take_settings
+from wsp.settings.configuration import resolve
+from wsp.settings.models import Settings
+from wsp.settings.parameters import PARAMETERS
+from wsp_core.clock import TICK_HZ
+from wsp_core.control.commands import check_scale, find_command
+from wsp_core.control.timeline import Hardware
+from wsp_core.episodes import episode_id
+from wsp_core.errors import WspError
+from wsp_core.records import Command, CommandResult, Telemetry
+from wsp_core.safety.interlock import Interlock
+from wsp_core.takes import EndState, Started, TakeInfo, TakeSettings
+from wsp_core.world import World
+
+_log = logging.getLogger(__name__)
+
+_REAL_TIME_SIZE = "320x240"
+_NO_TAKE = "no take is open: start one first"
+_NO_STEPS = "this take is continuous: start one in step mode"
+
+
+@dataclass(frozen=True)
+class SessionParts:
+    """What a session runs on. A node gives its own, which publish or drive a real robot."""
+
+    settings: Settings
+    take_settings: TakeSettings
+    backend: Backend
+    output: TakeOutput
+    interlock: Interlock = field(default_factory=Interlock)
+    hardware: Callable[[TakeInfo], Hardware] | None = None
+
+
+class Session:
+    """Drives a simulated robot by discrete steps and records each take as a bag, in this process.
+
+    It is the code that the simulator node runs, so a script gives the same samples here as through
+    the ROS graph. Its takes are labelled scripted. As a context manager it finishes a take that is
+    still open, or after an exception leaves it interrupted, with every completed step saved.
+
+    Args:
+        task: The task of a first take, such as `stack_blocks_two`. If empty, call `start`.
+        seed: Chooses that task's scene. A built-in task's scene n is that of its episode n.
+        parts: For wsp's own nodes.
+        **settings: Parameters of `wsp teleop` by name, such as `bag_root="bags"`,
+            `cameras="head_camera"` or `planar_step=0.03` (metres).
+
+    Raises:
+        WspError: The task, a setting or its value is unknown, or `bag_root` cannot be written.
+    """
+
+    def __init__(
+        self, task: str = "", *, seed: int = 0, parts: SessionParts | None = None, **settings: Any
+    ) -> None:
+        self.parts = parts or _in_this_process(resolve(None, settings))
+        self.take: OpenTake | None = None
+        self.pacer = Pacer(self.parts.output.result, self.parts.interlock)
+        self._last_stamp_ns = 0
+        if task:
+            self.start(task, seed=seed)
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        if self.take:
+            self.end_take("interrupted" if error_type else "finished")
+
+    def start(self, task: str, *, seed: int = 0) -> None:
+        """Finishes any open take, and starts another in a task's scene. Raises `WspError`."""
+        if not isinstance(seed, int) or not 0 <= seed < 10**9:
+            raise WspError(f"seed cannot be {seed!r}: use a whole number from 0 to 999999999")
+        self.start_take(episode_id(task, seed), 0, reference=False)
+
+    @property
+    def state(self) -> Telemetry:
+        """The arms, objects and cameras now, in the world frame, and whether the task is done."""
+        self.catch_up()
+        return self._open_take().timeline.telemetry
+
+    def step(self, arm: str, command: str, scale: float = 1.0) -> CommandResult:
+        """Runs one command, and returns once the arm is at rest and the step is on disk.
+
+        Args:
+            arm: `left` or `right`.
+            command: `up`, `down`, `left` or `right` along the table; `lift` or `delift`; `roll`,
+                `pitch` or `yaw` with `_pos` or `_neg`; `open` or `close`.
+            scale: From 0.05 to 4. A step of 1 is 0.06 m along the table, 0.02 m vertically,
+                8 degrees, or a fifth of the gripper's travel, unless the settings say otherwise.
+
+        Returns:
+            The state `before` and `after`. If the arm cannot make the move, as when it is out of
+            reach, nothing has moved and `refusal` says why.
+
+        Raises:
+            WspError: An argument is wrong, no take is open, or the disk is full.
+        """
+        self._open_take().info.robot.arm(arm)
+        find_command(command)
+        given = {"source": "script", "operator_name": self.parts.settings.operator_name}
+        return self.execute(Command(arm=arm, name=command, scale=check_scale(scale), **given))
+
+    def undo(self) -> None:
+        """Takes the last step back, leaving no trace in the bag. Raises `WspError` if none ran."""
+        take = self._open_take()
+        checkpoint = take.last_checkpoint()
+        self.parts.output.rewind(checkpoint.tick, checkpoint.number, take.undos + 1)
+        take.undo()
+
+    def finish(self) -> Path:
+        """Ends the take and returns its bag's folder. Raises `WspError` if it had no step."""
+        if (bag := self.end_take("finished")) is None:
+            raise WspError("the take had no step, so no bag was kept: call step before finish")
+        return bag
+
+    def discard(self) -> None:
+        """Ends the take, and moves its bag to `.discarded` in the bag folder."""
+        self.end_take("discarded")
+
+    # The rest is for wsp's own nodes, and is no part of the public API.
+
+    def start_take(
+        self, episode: str, frame_id: int, mode: str = "", *, reference: bool = True
+    ) -> Started:
+        """Starts at a frame of an episode. If the request is bad, the open take goes on."""
+        settings, backend, cameras = self.parts.settings, self.parts.backend, None
+        mode = PARAMETERS["mode"].check(mode or settings.mode)
+        is_built_in = backend.name == "embedded"
+        if mode == "continuous" and is_built_in and settings.head_camera_size == "auto":
+            cameras = camera_choice(replace(settings, head_camera_size=_REAL_TIME_SIZE))
+        if self.take:  # In continuous mode it has yet to come to rest.
+            self._note_stamps(self.take, 2 * TICK_HZ if self.take.continuous else 0)
+        setup = set_up_take(
+            backend,
+            episode,
+            frame_id,
+            settings=self.parts.take_settings.model_copy(update={"mode": mode}),
+            frame_ticks=TICK_HZ // settings.camera_fps,
+            cameras=cameras,
+            after_ns=self._last_stamp_ns,
+        )
+        info, parts = setup.info, self.parts
+        self._open_bag(info, setup.world, None)
+        hardware = parts.hardware(info) if parts.hardware else None
+        self.take = OpenTake.begin(backend, setup, parts.output, parts.interlock, hardware)
+        self.pacer.take = self.take
+        return Started(
+            take_id=info.take_id,
+            annotation=setup.annotation,
+            annotation_created=setup.annotation_created,
+        )
+
+    def resume_take(self, bag: Path) -> Started:
+        """Replays an interrupted take to its end, and opens it again there."""
+        parts = self.parts
+        take, whole_bag, end = OpenTake.resume(parts.backend, bag, parts.output, parts.interlock)
+        self._open_bag(take.info, take.timeline.world, whole_bag)
+        self.take = self.pacer.take = take
+        parts.output.resumed_at(end.tick, end.number, take.undos)
+        take.show(end)
+        return Started(take_id=take.info.take_id)
+
+    def _open_bag(self, info: TakeInfo, world: World, resumed: Path | None) -> None:
+        try:
+            if self.take:
+                self.end_take("finished")
+            self.parts.output.open(info, world.urdf, resumed)
+        except WspError:
+            world.close()
+            raise
+
+    def execute(self, command: Command) -> CommandResult:
+        """Runs and records a command. Raises `WspError` unless a take is open in step mode."""
+        self.catch_up()
+        if (take := self._open_take()).continuous:
+            raise WspError(_NO_STEPS)
+        result = take.execute(command, time.time())
+        self._note_stamps(take)
+        self.parts.output.result(result)
+        return result
+
+    def catch_up(self, most_s: float = math.inf) -> None:
+        """After an undo, replays physics towards where the take stands, for at most this long."""
+        try:
+            if self.take:
+                self.take.catch_up(most_s)
+        except WspError as error:
+            _log.warning(f"{error}. It is finished where the undo left it")
+            self.end_take("finished")
+
+    def end_take(self, state: EndState, operator_name: str = "") -> Path | None:
+        """Brings the arms to rest and closes the bag, which is returned unless it was empty."""
+        take = self._open_take()
+        self.pacer.finish()
+        self._note_stamps(take)
+        take.close()
+        self.take = None
+        return self.parts.output.close(state, operator_name)
+
+    def _open_take(self) -> OpenTake:
+        if self.take is None:
+            raise WspError(_NO_TAKE)
+        return self.take
+
+    def _note_stamps(self, take: OpenTake, more_ticks: int = 0) -> None:
+        """Physics can outrun the wall clock, and the next take's stamps must still come later."""
+        reached_ns = take.info.stamp_ns(take.timeline.tick + more_ticks)
+        self._last_stamp_ns = max(self._last_stamp_ns, reached_ns)
+
+
+def _in_this_process(settings: Settings) -> SessionParts:
+    if settings.robot or settings.mode != "step":
+        raise WspError("a Session steps a simulated robot: for robot or mode, use wsp teleop")
+    output = DirectOutput(settings)
+    return SessionParts(settings, take_settings(settings), open_backend(settings), output)
