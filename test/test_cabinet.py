@@ -9,7 +9,7 @@ from support.stacking import steps_along
 from wsp_core.records import Pose
 from wsp_data.episodes.files import EpisodeFiles
 from wsp_data.episodes.scripted import write_scripted_episode
-from wsp_sim.tasks.built_in import CONFIG
+from wsp_sim.tasks import CONFIG
 from wsp_sim.tasks.cabinet import rests_in_drawer
 
 
@@ -47,7 +47,7 @@ def test_a_block_counts_only_on_the_drawers_floor(xyz_m, inside):
 
 def test_a_take_is_replayed_and_made_into_a_release(tmp_path):
     task, episode_root = "put_object_cabinet", tmp_path / "episodes"
-    actions = BlindBackend(task, 2).source("").actions
+    actions = BlindBackend(task, 2).reference("").actions
     blank = [np.zeros((16, 16, 3), np.uint8)] * len(actions)  # Drawing them takes long.
     files = EpisodeFiles(episode_root / "data" / task / CONFIG, 2)
     write_scripted_episode(files, ROBOT, actions, blank, "")

@@ -35,7 +35,7 @@ def reddish(rgb):
 
 def test_a_missing_annotation_is_generated_in_the_contracts_format(root):
     backend = robotwin.backend(root)
-    path, created = backend.annotate(backend.source(EPISODE))
+    path, created = backend.annotate(backend.reference(EPISODE))
     assert (path, created) == (str(root / "annotations" / f"{EPISODE}.json"), True)
     document = json.loads((root / path).read_text())
     with h5py.File(root / DATA / "data/episode0.hdf5") as file:
@@ -51,13 +51,13 @@ def test_a_missing_annotation_is_generated_in_the_contracts_format(root):
         ],
         **dict.fromkeys(("robotwin_action", "action.joint_position", "action"), rows),
     }
-    assert backend.annotate(backend.source(EPISODE)) == (path, False)
+    assert backend.annotate(backend.reference(EPISODE)) == (path, False)
     assert [item.name for item in (root / "annotations").iterdir()] == [f"{EPISODE}.json"]
 
 
 def test_an_existing_annotation_chooses_the_scene_the_words_and_the_rows(root):
     backend = robotwin.backend(root)
-    row = backend.source(EPISODE).actions[5].tolist()
+    row = backend.reference(EPISODE).actions[5].tolist()
     document = {"task": "sort_beads", "source_episode_index": 0, "texts": ["Mine."]}
     document |= {"robotwin_action": [], "action": [row]}
     robotwin.write(root / "annotations" / f"{EPISODE}.json", json.dumps(document))
@@ -74,7 +74,7 @@ def test_an_existing_annotation_chooses_the_scene_the_words_and_the_rows(root):
 
 def test_files_saved_on_windows_give_the_same_episode(root):
     backend = robotwin.backend(root)
-    clean = backend.source(EPISODE)
+    clean = backend.reference(EPISODE)
     backend.annotate(clean)
     for path in (*root.rglob("*.yml"), *root.rglob("seed.txt"), *(root / DATA).rglob("*.json")):
         text = path.read_text().replace("save_path", "Save_Path").replace('"seen"', '"Seen"')
@@ -83,7 +83,7 @@ def test_files_saved_on_windows_give_the_same_episode(root):
         path.write_text(path.read_text(), "utf-16", newline="\r\n")
     for folder in ("annotations", "none"):
         backend = robotwin.backend(root, "Pair_Clean", annotation_root=root / folder)
-        source = backend.source(EPISODE.upper())
+        source = backend.reference(EPISODE.upper())
         assert source.episode == clean.episode
         np.testing.assert_array_equal(source.actions, clean.actions)
 
@@ -94,7 +94,7 @@ def test_without_a_video_one_is_made_in_true_colours(tmp_path, monkeypatch, newe
     shutil.rmtree(root / DATA / "video", ignore_errors=True)
     backend = robotwin.backend(root)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    source = backend.source(EPISODE)
+    source = backend.reference(EPISODE)
     assert reddish(first_frame(source.video))[24, 32]
     assert source.episode.video_fps == pytest.approx(50 / 3)
 
@@ -115,7 +115,7 @@ def test_robotwins_own_episode_is_listed_annotated_and_in_true_colours(root):
     backend = robotwin.backend(root, "demo_clean")
     ((episode,),) = [task.episodes for task in backend.tasks(details=True)]
     assert (episode.details.rows, episode.details.video_fps) == (275, 30)
-    source = backend.source(EPISODE)
+    source = backend.reference(EPISODE)
     annotation = json.loads((root / backend.annotate(source)[0]).read_text())
     instructions = json.loads((folder / "instructions/episode0.json").read_text())
     assert annotation["texts"] == instructions["seen"][:1]

@@ -4,33 +4,36 @@ from xml.etree import ElementTree as ET
 import numpy as np
 import pytest
 
-from support.physics import ROBOT, BlindWorld, Rig
+from support.physics import MODEL, ROBOT, BlindWorld, Rig, expert_actions
 from wsp_core.episodes import play_rows
 from wsp_core.errors import WspError
 from wsp_core.records import ObjectState, Pose
+from wsp_core.scene import SceneState
 from wsp_sim.robots import widowx
-from wsp_sim.tasks.built_in import TASKS, find_task
-from wsp_sim.tasks.expert import expert_rows
+from wsp_sim.tasks import TASKS, find_scripted_task, find_task
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", list(TASKS))
 @pytest.mark.parametrize("seed", [0, 7, 23, 49])
 def test_the_expert_solves_a_task_that_began_unsolved(task, seed):
     world = BlindWorld(task, seed)
     assert not world.survey().success
     holders = set()
-    for _ in play_rows(world, expert_rows(world, TASKS[task], seed)):
+    for _ in play_rows(world, [ROBOT.to_joints(row) for row in expert_actions(task, seed)]):
         holders.add(tuple(arm for arm, held in world.survey().holding.items() if held))
     assert world.survey().success
     assert (("left", "right") in holders) == (task == "handover_block")
 
 
 def test_a_seed_names_one_layout_for_good():
-    assert [box.xy_m for box in TASKS["stack_blocks_two"].layout(0)] == [
+    assert [box.pose.xyz_m[:2] for box in find_task("stack_blocks_two").scene(0).objects] == [
         (-0.13002430813546895, -0.1794268912276866),
         (-0.22788881712950249, -0.11028985490448624),
     ]
-    assert len({TASKS["stack_blocks_three"].layout(seed)[0].xy_m for seed in range(50)}) == 50
+    assert (
+        len({find_task("stack_blocks_three").scene(seed).objects[0].pose for seed in range(50)})
+        == 50
+    )
 
 
 def block(x_m, z_m, speed_m_s=0.0):
@@ -55,7 +58,8 @@ def block(x_m, z_m, speed_m_s=0.0):
     ],
 )
 def test_a_stack_counts_when_green_rests_on_red_and_is_let_go(green, touched, expected):
-    assert TASKS["stack_blocks_two"].succeeded([block(0, 0.765), green], touched) is expected
+    state = SceneState({"block1": block(0, 0.765), "block2": green}, touched)
+    assert find_task("stack_blocks_two").succeeded(state) is expected
 
 
 def test_a_later_start_frame_replays_the_episode_up_to_there():
@@ -72,7 +76,7 @@ def test_a_later_start_frame_replays_the_episode_up_to_there():
 )
 def test_an_unknown_episode_is_refused_with_the_valid_ones(task, episode, words):
     with pytest.raises(WspError, match=words):
-        find_task(task, episode)
+        find_scripted_task(task, episode)
 
 
 def test_the_urdf_has_the_kinematics_that_mujoco_reads_from_the_original_model():
@@ -87,6 +91,6 @@ def test_the_urdf_has_the_kinematics_that_mujoco_reads_from_the_original_model()
         x, y, z = data.site("ee_site").xpos
         found = world.kinematics.forward(ROBOT.arm("right"), joints_rad).xyz_m
         np.testing.assert_allclose(found, (0.3 - y, -0.42 + x, 0.86 + z), atol=1e-5)
-    meshes = {mesh.get("filename") for mesh in ET.fromstring(widowx.urdf()).iter("mesh")}
+    meshes = {mesh.get("filename") for mesh in ET.fromstring(MODEL.urdf()).iter("mesh")}
     assert len(meshes) == 12
     assert all((folder / uri.removeprefix(widowx.MESH_URI)).is_file() for uri in meshes)

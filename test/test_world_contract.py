@@ -74,7 +74,7 @@ def test_the_same_commands_give_the_same_bits(backend):
 
 def test_a_later_frame_starts_at_that_row_of_the_episode(backend):
     rig = Rig(backend=backend, frame=7)
-    row = backend.source(rig.info.episode.episode_id).actions[21]
+    row = backend.reference(rig.info.episode.episode_id).actions[21]
     assert rig.info.start_row == 21
     assert rig.now.action == pytest.approx(row)
     left = rig.now.arm("left")
@@ -122,7 +122,7 @@ def test_pictures_have_true_colours_a_robot_mask_and_depth_and_follow_a_sample(b
 
 
 def test_a_picture_is_of_the_moment_it_was_begun_though_physics_goes_on(backend):
-    source = backend.source("stack_blocks_two__000000")
+    source = backend.reference("stack_blocks_two__000000")
     world = backend.build(source.episode, source.actions[0].tolist())
     camera, start = world.robot.cameras[-1].name, world.robot.to_joints(source.actions[0])
     before, (picture,) = world.render(camera), world.begin_renders([camera])

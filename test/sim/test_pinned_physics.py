@@ -5,10 +5,9 @@ import shutil
 import pytest
 
 from support.commands import wsp
-from support.physics import BlindBackend, BlindWorld
+from support.physics import MODEL, BlindWorld, expert_actions
 from support.pinned import ON_RECORDING_PROCESSOR, answer, assert_unchanged, sha256, table
 from support.recorded import CONTINUOUS, CRASHED, HUMANOID, RELEASE, STEPS
-from wsp_sim import widowx
 
 TASKS = ("stack_blocks_two", "stack_blocks_three", "handover_block", "put_object_cabinet")
 exact = pytest.mark.skipif(
@@ -42,7 +41,7 @@ def test_the_same_request_makes_the_same_release(tmp_path):
 
 
 def test_the_generated_urdf():
-    assert_unchanged("urdf", sha256(widowx.urdf().encode()))
+    assert_unchanged("urdf", sha256(MODEL.urdf().encode()))
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -57,5 +56,5 @@ def test_a_seed_places_the_same_bodies_in_the_same_order(task):
 @exact
 @pytest.mark.parametrize("task", TASKS)
 def test_the_experts_rows(task):
-    rows = {seed: BlindBackend(task, seed).source("").actions for seed in (0, 1)}
+    rows = {seed: expert_actions(task, seed) for seed in (0, 1)}
     assert_unchanged(f"expert_{task}", {seed: sha256(r.tobytes()) for seed, r in rows.items()})

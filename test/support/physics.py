@@ -1,92 +1,89 @@
 """The real controller and real physics in this process, with no cameras and no ROS."""
 
-import numpy as np
+from functools import cache
+from pathlib import Path
 
 from wsp.backends import ReferenceEpisode
+from wsp.backends.embedded import EmbeddedBackend
 from wsp.session.open_take import OpenTake
 from wsp.session.take_setup import set_up_take
-from wsp_core.episodes import Episode
+from wsp.settings.models import Settings
+from wsp_core.episodes import episode_id
 from wsp_core.records import Command
 from wsp_core.robot import CameraChoice
 from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import TakeSettings
+from wsp_core.validation.judge import LiveJudge
 from wsp_core.validation.thresholds import Thresholds
-from wsp_data.export.task3.live import LiveJudge
-from wsp_sim.robots import widowx
-from wsp_sim.tasks.built_in import TASKS
-from wsp_sim.tasks.expert import expert_rows
-from wsp_sim.worlds.embedded import EmbeddedWorld
+from wsp_sim.robots import find_robot
+from wsp_sim.tasks import find_task
+from wsp_sim.tasks.episodes import episode_actions
+from wsp_sim.worlds.embedded import TableWorld
 
-ROBOT = widowx.describe(CameraChoice())
+MODEL = find_robot()
+ROBOT = MODEL.describe(CameraChoice())
 
 
-class BlindWorld(EmbeddedWorld):
+def blinded(world):
+    world.render = lambda camera: None
+    world.begin_renders = lambda cameras: [lambda: None] * len(cameras)
+    return world
+
+
+class BlindWorld(TableWorld):
     def __init__(self, task, seed):
-        super().__init__(TASKS[task], seed, ROBOT, None)
-
-    def render(self, camera):
-        return None
-
-    def begin_renders(self, cameras):
-        return [lambda: None] * len(cameras)
+        super().__init__(find_task(task).scene(seed), MODEL, find_task(task))
+        blinded(self)
 
 
-class BlindBackend:
-    name = "embedded"
-    renderer = "none"
+@cache
+def expert_actions(task, seed):
+    actions = episode_actions(MODEL, find_task(task).scene(seed), find_task(task))
+    actions.flags.writeable = False
+    return actions
 
-    def __init__(self, task, seed):
-        world = BlindWorld(task, seed)
-        self._actions = np.array(
-            [ROBOT.to_action(r) for r in expert_rows(world, TASKS[task], seed)]
-        )
-        self._episode = Episode(
-            task=task,
-            config="test",
-            index=seed,
-            seed=seed,
-            instruction="",
-            rows=len(self._actions),
-            video="",
-            video_fps=50 / 3,
-            scripted=True,
-        )
 
-    def versions(self):
-        return {}
+class BlindBackend(EmbeddedBackend):
+    """Its reference is one of the expert's episodes, which is neither drawn nor stored."""
 
-    def source(self, episode_id):
-        return ReferenceEpisode(self._episode, None, self._actions)
+    def __init__(self, task="stack_blocks_two", seed=0):
+        super().__init__(Settings(), None, MODEL)
+        self.real_time_cameras = None
+        self._task, self._seed = task, seed
 
-    def annotate(self, source):
-        return "", False
+    def reference(self, _episode_id):
+        start = self.start(episode_id(self._task, self._seed))
+        actions = expert_actions(self._task, self._seed)
+        episode = start.episode.model_copy(update={"rows": len(actions), "scripted": True})
+        return ReferenceEpisode(episode, Path(), actions, start.scene)
 
-    def build(self, episode, first_action, cameras=None):
-        return BlindWorld(episode.task, episode.seed)
+    def build(self, *arguments):
+        return blinded(super().build(*arguments))
 
 
 class Rig:
     """A take, with everything that it emits kept in lists."""
 
-    def __init__(self, task="stack_blocks_two", seed=0, frame=0, backend=None, **settings):
+    def __init__(
+        self, task="stack_blocks_two", seed=0, frame=0, backend=None, reference=True, **settings
+    ):
         backend = backend or BlindBackend(task, seed)
-        stage = set_up_take(
+        setup = set_up_take(
             backend,
             f"{task}__{seed:06d}",
             frame,
             settings=TakeSettings(**settings),
             frame_ticks=25,
             after_ns=0,
+            reference=reference,
         )
-        self.world, self.info = stage.world, stage.info
+        self.world, self.info = blinded(setup.world), setup.info
         self.samples, self.frames, self.verdicts = [], [], []
         self._judge = LiveJudge(Thresholds())
-        stage.world.render = lambda camera: None
-        stage.world.begin_renders = lambda cameras: [lambda: None] * len(cameras)
         self.shown, self.requested, self.results = [], [], []
         self.interlock = Interlock()
         self.clock_s = 0.0
-        self.take = OpenTake.begin(backend, stage, self, self.interlock)
+        self.take = OpenTake.begin(backend, setup, self, self.interlock)
 
     @property
     def now(self):

@@ -10,12 +10,13 @@ import h5py
 import numpy as np
 import yaml
 
-from support.physics import BlindBackend
+from support.physics import MODEL, expert_actions
 from wsp.backends import open_backend
 from wsp.settings.configuration import resolve
 from wsp_data.media.video import write_video
 from wsp_sim.robots import widowx
-from wsp_sim.tasks.built_in import TASKS
+from wsp_sim.tasks import find_task
+from wsp_sim.tasks.expert import yaw_of
 
 SEED = 7  # Episode 0's. Episode 1's is unstable.
 SEVEN_HOME_RAD = [0.0, 0.1, 0.0, 1.9, 0.0, 1.14, 0.0]
@@ -46,10 +47,11 @@ def build_checkout(root, *, newer=False):
     for name, embodiment in (("pair", ["pair"]), ("seven", ["seven", "seven", 0.6])):
         config = {"render_freq": 10, "embodiment": embodiment, "save_path": "./data"}
         write(root / configs / f"{name}_clean.yml", config)
-    blocks = [(*box.xy_m, box.yaw_rad) for box in TASKS["stack_blocks_two"].layout(0)]
+    poses = [block.pose for block in find_task("stack_blocks_two").scene(0).objects]
+    blocks = [(*pose.xyz_m[:2], yaw_of(pose)) for pose in poses]
     write(root / "assets/objects/layouts.json", json.dumps({SEED: blocks}))
 
-    expert = BlindBackend("stack_blocks_two", 0).source("").actions
+    expert = expert_actions("stack_blocks_two", 0)
     _write_pair(root / "assets/embodiments/pair", expert[0].tolist())
     _write_seven(root / "assets/embodiments/seven")
     sway = np.tile([*SEVEN_HOME_RAD, 0.8] * 2, (31, 1))
@@ -112,7 +114,7 @@ def _write_pair(folder, home):
     sides = ("left", "right")
     _write_embodiment(
         folder,
-        widowx.urdf().replace(widowx.MESH_URI, f"{widowx.assets_folder()}/"),
+        MODEL.urdf().replace(widowx.MESH_URI, f"{widowx.assets_folder()}/"),
         robot_pose=[[0, 0, 0, 1, 0, 0, 0]],
         arm_joints_name=[[f"{side}_joint_{n}" for n in range(6)] for side in sides],
         ee_joints=[f"{side}_tool_mount" for side in sides],

@@ -13,6 +13,7 @@ from wsp_core.inputs.operator_link import Injection
 from wsp_core.records import CommandResult, Record
 from wsp_core.robot import Robot
 from wsp_core.safety.limits import Limits
+from wsp_core.scene import SceneSpec
 
 BAG_FORMAT_VERSION = 1
 
@@ -57,6 +58,7 @@ class TakeInfo(Record):
     renderer: str
     settings: TakeSettings
     versions: dict[str, str]
+    scene: SceneSpec | None = None  # Without one, the backend rebuilds it from the task and seed.
 
     @property
     def on_hardware(self) -> bool:

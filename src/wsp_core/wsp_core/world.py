@@ -1,4 +1,4 @@
-"""All that the controller needs from a world."""
+"""What a world offers: physics for the controller, and pictures for the cameras."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -39,6 +39,8 @@ Survey = FrameState  # Its name in the first release.
 
 
 class Kinematics(Protocol):
+    """The geometry of a robot's arms. `joints_rad` holds one arm's joints, without its gripper."""
+
     def forward(self, arm: Arm, joints_rad: Vector) -> Pose:
         """The tool's world pose."""
 
@@ -46,52 +48,62 @@ class Kinematics(Protocol):
         """The solution nearest the seed, which may break joint limits, or None."""
 
     def jacobian(self, arm: Arm, joints_rad: Vector) -> Vector:
-        """The tool's linear and then angular world velocity, for each joint's."""
+        """Shape (6, joints): the tool's linear and then angular world velocity for each joint's."""
 
     def skeleton(self, arm: Arm, joints_rad: Vector) -> Vector:
-        """The world position of each joint, and then of the tool."""
+        """Shape (joints + 1, 3): the world position in metres of each joint, then of the tool."""
 
 
-class World(Protocol):
-    @property
-    def robot(self) -> Robot: ...
+class Physics(Protocol):
+    """A robot among objects, which can be driven and measured."""
 
-    @property
-    def kinematics(self) -> Kinematics: ...
-
-    @property
-    def urdf(self) -> str: ...
-
-    @property
-    def table_height_m(self) -> float: ...
+    robot: Robot
+    kinematics: Kinematics
+    urdf: str  # Rooted at the world frame.
+    table_height_m: float
 
     def advance(
         self, start: Vector, end: Vector, *, ticks: int = SAMPLE_TICKS, force: bool = False
     ) -> None:
-        """Run physics with the targets of `tick_targets`.
+        """Runs `ticks` of physics between two joint vectors, with the targets of `tick_targets`.
 
         With `force` the joints are placed on their targets instead of driven there.
         """
 
-    def sample(self) -> Sample: ...
+    def sample(self) -> Sample:
+        """Measures the joints and the objects."""
 
-    def survey(self) -> FrameState: ...
+    def survey(self) -> FrameState:
+        """Measures tool and camera poses, contacts and success, which takes longer."""
 
-    def render(self, camera: str) -> RgbImage: ...
+    def close(self) -> None:
+        """Frees what the world holds. It cannot be used afterwards."""
+
+
+class Renderer(Protocol):
+    """Pictures of a world. Each is an RGB array of shape (height, width, 3)."""
+
+    def render(self, camera: str) -> RgbImage:
+        """What one of the robot's cameras sees now."""
 
     def begin_renders(self, cameras: Sequence[str]) -> list[Callable[[], RgbImage]]:
-        """Of this moment. Physics may go on meanwhile, but get them before the next picture."""
+        """Starts a picture of this moment for each camera, and returns what fetches each.
+
+        Physics may go on meanwhile, but fetch them before asking for another picture.
+        """
 
     def look(self, camera: Camera, optical_pose: Pose) -> RgbImage:
-        """Through a camera that is not the robot's."""
+        """What a camera that is not the robot's would see from this world pose."""
 
     def layers(self, camera: str) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
         """Which pixels are the robot, and each pixel's depth in millimetres (0 for none)."""
 
     def arrange(self, sample: Sample) -> None:
-        """Put everything where a sample has it, to be looked at. Physics cannot go on from it."""
+        """Puts everything where a sample has it, to be drawn. Physics cannot go on from there."""
 
-    def close(self) -> None: ...
+
+class World(Physics, Renderer, Protocol):
+    """Where a take happens: a simulated scene, or a real robot."""
 
 
 def tick_targets(start: Vector, end: Vector, ticks: int) -> Iterator[tuple[Vector, Vector]]:

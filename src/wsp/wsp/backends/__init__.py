@@ -1,14 +1,16 @@
-"""Where the simulator gets its worlds and their original episodes."""
+"""Backends: where a take gets its world, and the episode that it starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from wsp.settings.models import Settings, size_px
 from wsp_core.episodes import Episode, TaskListing
 from wsp_core.errors import WspError
+from wsp_core.plugins import Registry
 from wsp_core.robot import CameraChoice, Vector
+from wsp_core.scene import SceneSpec
 from wsp_core.takes import TakeInfo
 from wsp_core.world import World
 from wsp_sim.rendering import vulkan
@@ -16,32 +18,87 @@ from wsp_sim.rendering import vulkan
 
 @dataclass(frozen=True)
 class ReferenceEpisode:
+    """What a take starts from. Without a recorded episode, it has one row and no video."""
+
     episode: Episode
     video: Path
     actions: Vector  # One for each of the episode's rows.
+    scene: SceneSpec | None = None  # Where the backend's scenes are data.
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What a backend can do, for callers to ask in place of its name."""
+
+    replay: bool = False  # It can put a world back at a take's start, as undo and resume need.
+    any_seed: bool = False  # `start` works: a take needs no reference episode.
 
 
 class Backend(Protocol):
-    name: str
-    renderer: str
+    """A kind of world and its tasks. A class that inherits this gets the methods with defaults."""
 
-    def versions(self) -> dict[str, str]:
-        """Of what runs the world, where that is not wsp's own environment."""
+    name: str  # Stored in each take.
+    renderer: str  # What draws its pictures, and after " on ", with which device.
+    can: Capabilities
+    real_time_cameras: CameraChoice | None = None  # If a continuous take needs smaller ones.
 
-    def tasks(self, *, details: bool) -> list[TaskListing]: ...
+    def tasks(self, *, details: bool) -> list[TaskListing]:
+        """Its tasks and their episodes. With `details` it may read the first few episodes."""
 
-    def source(self, episode_id: str) -> ReferenceEpisode: ...
-
-    def annotate(self, source: ReferenceEpisode) -> tuple[str, bool]:
-        """The episode's annotation file, or "", and whether this call made it."""
+    def reference(self, episode_id: str) -> ReferenceEpisode:
+        """The episode with its video, made first if need be. Raises `WspError` if it is unknown."""
 
     def build(
-        self, episode: Episode, first_action: Sequence[float], cameras: CameraChoice | None = None
+        self,
+        episode: Episode,
+        first_action: Sequence[float],
+        cameras: CameraChoice | None = None,
+        scene: SceneSpec | None = None,
     ) -> World:
-        """A fresh world, at rest at the episode's first row."""
+        """A fresh world, at rest at the episode's first row. By default it has the usual cameras.
+
+        A `scene`, which came from this backend's reference, is built in place of the task's own.
+        """
+
+    def start(self, episode_id: str) -> ReferenceEpisode:
+        """Only the episode's scene and first row, with no file made or read. See `can.any_seed`."""
+        raise WspError(f"a take in the {self.name} world needs a reference episode: start from one")
+
+    def annotate(self, reference: ReferenceEpisode) -> tuple[str, bool]:
+        """The episode's Task 3 annotation file, or "", and whether this call wrote it."""
+        return "", False
+
+    def prefetch_after(self, episode: Episode) -> None:
+        """A take of this episode is opening, so the next episode may be made in the background."""
+        return
+
+    def versions(self) -> dict[str, str]:
+        """The versions of what runs the world, where that is not wsp's own environment."""
+        return {}
+
+    def source(self, episode_id: str) -> ReferenceEpisode:
+        """The former name of `reference`."""
+        return self.reference(episode_id)
+
+
+class BackendOpener(Protocol):
+    """What an entry point in `wsp.backends` gives."""
+
+    def __call__(self, settings: Settings, take: TakeInfo | None, *, pictures: bool) -> Backend:
+        """Opens it for new takes, or to rebuild `take`. Without `pictures` it need not draw."""
+
+
+BACKENDS: Registry[BackendOpener] = Registry(
+    "backend",
+    {
+        "embedded": "wsp.backends.embedded:open_embedded",
+        "robotwin": "wsp.backends.robotwin:open_robotwin",
+    },
+)
 
 
 def camera_choice(settings: Settings) -> CameraChoice:
+    """The cameras and sizes that the settings ask for."""
     return CameraChoice(
         settings.cameras.replace(",", " ").split(),
         size_px(settings.head_camera_size),
@@ -49,33 +106,25 @@ def camera_choice(settings: Settings) -> CameraChoice:
     )
 
 
-def open_backend(settings: Settings) -> Backend:
-    """RoboTwin if there is a root. SAPIEN is loaded only once there is a Vulkan driver."""
-    checkout = None
-    if settings.robotwin_root:
-        from wsp_data.episodes.checkout import Checkout
+def prepare_device(settings: Settings) -> str:
+    """Finds a Vulkan device and returns its name. Call it before SAPIEN is imported."""
+    return vulkan.prepare(software=settings.software_render, deadline_s=settings.render_timeout)
 
-        checkout = Checkout(Path(settings.robotwin_root), settings.task_config)
-    device = vulkan.prepare(software=settings.software_render, deadline_s=settings.render_timeout)
-    if checkout:
-        from wsp.backends.robotwin import RoboTwinBackend
 
-        return RoboTwinBackend(checkout, settings, device)
-    from wsp.backends.embedded import EmbeddedBackend
-
-    return EmbeddedBackend(settings, device)
+def open_backend(settings: Settings, name: str = "", *, pictures: bool = True) -> Backend:
+    """With no `name`, RoboTwin if the settings have a checkout, and else the embedded backend."""
+    name = name or ("robotwin" if settings.robotwin_root else "embedded")
+    return BACKENDS.load(name)(settings, None, pictures=pictures)
 
 
 def backend_of_take(info: TakeInfo, settings: Settings, *, pictures: bool) -> Backend:
-    """The kind that recorded a take. Which code to run is for the user to say, not the bag."""
-    if info.backend == "robotwin":
-        if not settings.robotwin_root:
-            raise WspError("this take was made in RoboTwin: name the checkout with --robotwin-root")
-        return open_backend(replace(settings, task_config=info.episode.config))
-    if info.backend != "embedded":
+    """The installed backend that recorded a take. Raises `WspError` for a real robot's take."""
+    if info.on_hardware:
         raise WspError(f"this take was not simulated ({info.backend}): use wsp play to see it")
-    if pictures:
-        return open_backend(replace(settings, robotwin_root=""))
-    from wsp.backends.embedded import EmbeddedBackend
+    return BACKENDS.load(info.backend)(settings, info, pictures=pictures)
 
-    return EmbeddedBackend(settings, None)
+
+def world_of_take(backend: Backend, info: TakeInfo, cameras: CameraChoice | None = None) -> World:
+    """A recorded take's world at its episode's first row, with its own cameras or these."""
+    cameras = cameras or info.robot.camera_choice
+    return backend.build(info.episode, info.prefix_actions[0], cameras, info.scene)

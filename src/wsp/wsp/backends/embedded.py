@@ -1,136 +1,172 @@
-"""The embedded tasks, whose original episodes a scripted expert makes on first use."""
+"""The backend of the built-in and plug-in tasks. An expert's episodes are made on first use."""
 
+import contextlib
 import logging
 import subprocess
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from typing_extensions import override
 
-from wsp.backends import ReferenceEpisode, camera_choice
+from wsp.backends import Backend, Capabilities, ReferenceEpisode, camera_choice, prepare_device
 from wsp.settings.models import Settings
-from wsp_core.episodes import (
-    Episode,
-    ListedEpisode,
-    TaskListing,
-    episode_id,
-    parse_episode_id,
-    play_rows,
-)
+from wsp_core import episodes
+from wsp_core.episodes import Episode, ListedEpisode, TaskListing
 from wsp_core.errors import WspError
 from wsp_core.io.files import cache_folder, locked, writable_folder, write_whole
-from wsp_core.robot import CameraChoice
+from wsp_core.robot import CameraChoice, Vector
+from wsp_core.scene import SceneSpec
+from wsp_core.takes import TakeInfo
 from wsp_core.world import World
 from wsp_data.episodes.files import ROW_FPS, EpisodeFiles
 from wsp_data.episodes.hdf5 import read_actions
 from wsp_data.episodes.scripted import write_scripted_episode
-from wsp_sim.robots import widowx
-from wsp_sim.tasks.built_in import CONFIG, EPISODES_PER_TASK, TASKS, Task, find_task
-from wsp_sim.tasks.expert import expert_rows
-from wsp_sim.worlds.embedded import EmbeddedWorld
+from wsp_sim import tasks
+from wsp_sim.robots import RobotModel, find_robot
+from wsp_sim.tasks import CONFIG, EPISODES_PER_TASK, ScriptedTask, Task
+from wsp_sim.tasks.episodes import episode_actions
 
 _log = logging.getLogger(__name__)
 
+_REAL_TIME_HEAD_SIZE_PX = (320, 240)
 
-class EmbeddedBackend:
+
+def open_embedded(settings: Settings, take: TakeInfo | None, *, pictures: bool) -> Backend:
+    """The embedded backend, with the take's robot or the default one."""
+    device = prepare_device(settings) if pictures else None
+    return EmbeddedBackend(settings, device, find_robot(take.robot.name) if take else find_robot())
+
+
+class EmbeddedBackend(Backend):
+    """Runs `TableWorld`s in this process. With no `device` they have physics alone."""
+
     name = "embedded"
+    can = Capabilities(replay=True, any_seed=True)
 
-    def __init__(self, settings: Settings, device: str | None) -> None:
-        """With no device, its worlds have physics alone."""
+    def __init__(self, settings: Settings, device: str | None, model: RobotModel) -> None:
         preset = "fast" if settings.render_preset == "auto" else settings.render_preset
         self._preset = preset if device else None
         self.renderer = f"{self._preset} on {device}"
         root = settings.episode_root
         self._root = (Path(root).expanduser() if root else cache_folder() / "episodes").absolute()
-        self._robot = widowx.describe(camera_choice(settings))
-        self._asked = ("", 0)
+        self._model, self._cameras = model, camera_choice(settings)
+        self._columns = len(model.describe(self._cameras).joint_names)
+        if self._cameras.head_size_px is None:
+            self.real_time_cameras = replace(self._cameras, head_size_px=_REAL_TIME_HEAD_SIZE_PX)
+        self._last_opened = ("", 0)
         self._maker: subprocess.Popen[bytes] | None = None
 
-    def versions(self) -> dict[str, str]:
-        return {}
-
+    @override
     def tasks(self, *, details: bool) -> list[TaskListing]:
-        def listed(task: str, index: int) -> ListedEpisode:
-            return ListedEpisode(index=index, video_path=str(self._files(task, index).video))
+        listings = []
+        for name in tasks.TASKS:
+            try:
+                task = tasks.find_task(name)
+            except WspError as error:  # One broken plug-in must not hide the other tasks.
+                _log.warning(str(error))
+                continue
+            listed = tuple(self._listed(task, index) for index in range(EPISODES_PER_TASK))
+            listings.append(TaskListing(task=name, label=task.label, episodes=listed))
+        return listings
 
-        return [
-            TaskListing(
-                task=task.name,
-                label=task.label,
-                episodes=tuple(listed(task.name, index) for index in range(EPISODES_PER_TASK)),
-            )
-            for task in TASKS.values()
-        ]
+    def _listed(self, task: Task, index: int) -> ListedEpisode:
+        video = str(self._files(task.name, index).video) if tasks.has_expert(task) else ""
+        return ListedEpisode(index=index, video_path=video)
 
     def _files(self, task: str, index: int) -> EpisodeFiles:
         return EpisodeFiles(self._root / "data" / task / CONFIG, index)
 
-    def source(self, episode_id: str) -> ReferenceEpisode:
-        name, index = parse_episode_id(episode_id)
-        task = find_task(name, index)
-        files = self._files(task.name, index)
+    @override
+    def start(self, episode_id: str) -> ReferenceEpisode:
+        name, seed = episodes.parse_episode_id(episode_id)
+        scene = tasks.scene_of(task := tasks.find_task(name), seed)
+        actions = episode_actions(self._model, scene, None)
+        return ReferenceEpisode(_episode(task, seed, actions, ""), Path(), actions, scene)
+
+    @override
+    def reference(self, episode_id: str) -> ReferenceEpisode:
+        name, index = episodes.parse_episode_id(episode_id)
+        if not tasks.has_expert(tasks.find_task(name)):
+            return self.start(episode_id)
+        task = tasks.find_scripted_task(name, index)
+        scene, files = tasks.scene_of(task, index), self._files(task.name, index)
         if not files.exist():
             with locked(writable_folder(files.folder, "--episode-root")):
                 if not files.exist():
-                    self._make(task, files)
+                    self._make(task, scene, files)
         try:
-            actions = read_actions(files.hdf5, len(self._robot.joint_names))
+            actions = read_actions(files.hdf5, self._columns)
         except WspError as error:
             raise WspError(f"{files.hdf5} is damaged: delete it to have it made anew") from error
-        episode = Episode(
-            task=task.name,
-            config=CONFIG,
-            index=index,
-            seed=index,
-            instruction=task.instruction,
-            rows=len(actions),
-            video=str(files.video.relative_to(self._root)),
-            video_fps=float(ROW_FPS),
-            scripted=True,
-        )
-        return ReferenceEpisode(episode, files.video, actions)
+        episode = _episode(task, index, actions, str(files.video.relative_to(self._root)))
+        return ReferenceEpisode(episode, files.video, actions, scene)
 
-    def annotate(self, source: ReferenceEpisode) -> tuple[str, bool]:
-        """There is nothing to write. But a take is opening, and may be one of a run."""
-        task, index = source.episode.task, source.episode.index
-        if self._asked == (task, index - 1) and index + 1 < EPISODES_PER_TASK:
-            self._make_ahead(task, index + 1)
-        self._asked = (task, index)
-        return "", False
+    def _make(self, task: ScriptedTask, scene: SceneSpec, files: EpisodeFiles) -> None:
+        from wsp_sim.worlds.embedded import TableWorld
 
-    def _make_ahead(self, task: str, index: int) -> None:
-        """On time that nothing else wants, so that Next need not wait for the expert."""
-        is_free = self._maker is None or self._maker.poll() is not None
-        if is_free and not self._files(task, index).exist():
-            line = [
-                sys.executable,
-                "-m",
-                "wsp.backends.ahead",
-                str(self._root),
-                episode_id(task, index),
-            ]
-            self._maker = subprocess.Popen(
-                line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            )
-
-    def _make(self, task: Task, files: EpisodeFiles) -> None:
         _log.info(f"making the scripted episode {files.index} of {task.name}")
-        robot = widowx.describe(CameraChoice(names=()))
-        world = EmbeddedWorld(task, files.index, robot, "fast")
-        actions = np.array([robot.to_action(row) for row in expert_rows(world, task, files.index)])
+        world = TableWorld(scene, self._model, task, CameraChoice(names=()), "fast")
+        robot, actions = world.robot, episode_actions(self._model, scene, task)
         # Played as stored, so that replaying the file's rows repeats the episode exactly.
         rows = np.array([robot.to_joints(action) for action in actions])
-        frames = (world.render(robot.cameras[0].name) for _ in play_rows(world, rows))
+        frames = (world.render(robot.cameras[0].name) for _ in episodes.play_rows(world, rows))
         write_whole(files.folder / "seed.txt", " ".join(map(str, range(EPISODES_PER_TASK))))
         write_scripted_episode(files, robot, actions, frames, task.instruction)
         if not world.survey().success:
             files.hdf5.unlink()
             raise WspError(f"the expert failed {task.name} {files.index}: choose another episode")
 
+    @override
+    def prefetch_after(self, episode: Episode) -> None:
+        task, index = episode.task, episode.index
+        in_a_run, self._last_opened = self._last_opened == (task, index - 1), (task, index)
+        has_next = episode.scripted and index + 1 < EPISODES_PER_TASK
+        is_free = self._maker is None or self._maker.poll() is not None
+        if in_a_run and has_next and is_free and not self._files(task, index + 1).exist():
+            arguments = [str(self._root), self._model.name, episodes.episode_id(task, index + 1)]
+            self._maker = subprocess.Popen(
+                [sys.executable, "-m", "wsp.backends.prefetch", *arguments],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+
+    @override
     def build(
-        self, episode: Episode, first_action: Sequence[float], cameras: CameraChoice | None = None
+        self,
+        episode: Episode,
+        first_action: Sequence[float],
+        cameras: CameraChoice | None = None,
+        scene: SceneSpec | None = None,
     ) -> World:
-        task = find_task(episode.task, episode.index)
-        robot = widowx.describe(cameras) if cameras else self._robot
-        return EmbeddedWorld(task, episode.seed, robot, self._preset)
+        from wsp_sim.worlds.embedded import TableWorld  # SAPIEN loads once there is a driver.
+
+        scene = scene or tasks.scene_of(tasks.find_task(episode.task), episode.seed)
+        task = _unchanged_task(episode, scene)
+        return TableWorld(scene, self._model, task, cameras or self._cameras, self._preset)
+
+
+def _episode(task: Task, seed: int, actions: Vector, video: str) -> Episode:
+    return Episode(
+        task=task.name,
+        config=CONFIG,
+        index=seed,
+        seed=seed,
+        instruction=task.instruction,
+        rows=len(actions),
+        video=video,
+        video_fps=float(ROW_FPS),
+        scripted=bool(video),
+    )
+
+
+def _unchanged_task(episode: Episode, scene: SceneSpec) -> Task | None:
+    """The episode's task, if it is installed and still gives this scene. No other can judge it."""
+    with contextlib.suppress(WspError):
+        task = tasks.find_task(episode.task)
+        if tasks.scene_of(task, episode.seed) == scene:
+            return task
+    _log.warning(f"{episode.task} has changed or is not installed, so success is unknown")
+    return None

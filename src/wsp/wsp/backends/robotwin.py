@@ -7,13 +7,17 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from wsp.backends import ReferenceEpisode, camera_choice
+from typing_extensions import override
+
+from wsp.backends import Backend, Capabilities, ReferenceEpisode, camera_choice, prepare_device
 from wsp.settings.models import Settings
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.episodes import episode_id as id_of
 from wsp_core.errors import WspError
 from wsp_core.io.files import cache_folder, locked, writable_folder
 from wsp_core.robot import CameraChoice
+from wsp_core.scene import SceneSpec
+from wsp_core.takes import TakeInfo
 from wsp_core.world import World
 from wsp_data.episodes.annotations import Annotation, read_annotation, write_annotation
 from wsp_data.episodes.checkout import Checkout
@@ -22,7 +26,6 @@ from wsp_data.episodes.hdf5 import open_episode
 from wsp_data.media.video import declared_fps
 from wsp_sim.rendering.vulkan import is_software
 from wsp_sim.worlds.robotwin.process import Worker, find_python
-from wsp_sim.worlds.robotwin.world import RoboTwinWorld
 
 _log = logging.getLogger(__name__)
 
@@ -31,8 +34,21 @@ _DETAILED_EPISODES = 5  # For each task, as many as WorldSimProbe's console list
 _SCENES_PER_WORKER = 25  # RoboTwin keeps some memory from every scene.
 
 
-class RoboTwinBackend:
+def open_robotwin(settings: Settings, take: TakeInfo | None, *, pictures: bool) -> Backend:
+    """The settings' checkout, in the take's task config. A bag never says which code to run."""
+    if not settings.robotwin_root:
+        cause = "this take was made in RoboTwin" if take else "RoboTwin is not part of wsp"
+        raise WspError(f"{cause}: name the checkout with --robotwin-root")
+    config = take.episode.config if take else settings.task_config
+    checkout = Checkout(Path(settings.robotwin_root), config)
+    return RoboTwinBackend(checkout, settings, prepare_device(settings))  # It always draws.
+
+
+class RoboTwinBackend(Backend):
+    """Runs a checkout's tasks in a worker process, under RoboTwin's own Python."""
+
     name = "robotwin"
+    can = Capabilities(replay=True)
 
     def __init__(self, checkout: Checkout, settings: Settings, device: str) -> None:
         self.checkout = checkout
@@ -50,9 +66,11 @@ class RoboTwinBackend:
         self._python = find_python(settings.robotwin_python)
         self._worker = Worker(checkout.root, self._python)
 
+    @override
     def versions(self) -> dict[str, str]:
         return dict(self._worker.call(0, "versions"))
 
+    @override
     def tasks(self, *, details: bool) -> list[TaskListing]:
         annotated = {path.stem for path in self.annotation_root.glob("*.json")}
         listings, detailed = [], _DETAILED_EPISODES if details else 0
@@ -88,7 +106,8 @@ class RoboTwinBackend:
     def _annotation_file(self, name: str) -> Path:
         return self.annotation_root / f"{name}.json"
 
-    def source(self, episode_id: str) -> ReferenceEpisode:
+    @override
+    def reference(self, episode_id: str) -> ReferenceEpisode:
         name, index = parse_episode_id(episode_id)
         asked = id_of(name, index)
         if not self._annotation_file(asked).exists():
@@ -139,15 +158,23 @@ class RoboTwinBackend:
                 write_episode_video(made, file.frames("head_camera"))
         return made
 
-    def annotate(self, source: ReferenceEpisode) -> tuple[str, bool]:
-        episode = source.episode
+    @override
+    def annotate(self, reference: ReferenceEpisode) -> tuple[str, bool]:
+        episode, actions = reference.episode, reference.actions
         path = self._annotation_file(episode.episode_id)
-        annotation = Annotation(episode.task, episode.index, episode.instruction, source.actions)
-        return str(path), not path.exists() and write_annotation(path, annotation, source.video)
+        annotation = Annotation(episode.task, episode.index, episode.instruction, actions)
+        return str(path), not path.exists() and write_annotation(path, annotation, reference.video)
 
+    @override
     def build(
-        self, episode: Episode, first_action: Sequence[float], cameras: CameraChoice | None = None
+        self,
+        episode: Episode,
+        first_action: Sequence[float],
+        cameras: CameraChoice | None = None,
+        scene: SceneSpec | None = None,
     ) -> World:
+        from wsp_sim.worlds.robotwin.world import RoboTwinWorld  # It loads SAPIEN.
+
         if not self._worker.alive or self._worker.opened >= _SCENES_PER_WORKER:
             self._worker = Worker(self.checkout.root, self._python)  # The old ends with its world.
         if episode.config != self.checkout.config:

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from wsp.backends import Backend
+from wsp.backends import Backend, world_of_take
 from wsp.settings.installation import versions
 from wsp.settings.models import Settings
 from wsp_core.episodes import replay_prefix
@@ -25,6 +25,8 @@ _START_TOLERANCE_RAD = 0.05
 
 @dataclass(frozen=True)
 class TakeSetup:
+    """A world at a take's start, and the joint targets that are in force there."""
+
     world: World
     info: TakeInfo
     targets: Vector
@@ -33,6 +35,7 @@ class TakeSetup:
 
 
 def take_settings(settings: Settings) -> TakeSettings:
+    """The settings that a take stores, with the files that they name read in."""
     deltas_rad = {}
     if settings.control_mode == "fixed_delta":
         if not settings.fixed_delta_source:
@@ -54,19 +57,26 @@ def set_up_take(
     settings: TakeSettings,
     frame_ticks: int,
     after_ns: int,
+    reference: bool = True,
     annotate: bool = True,
     cameras: CameraChoice | None = None,
 ) -> TakeSetup:
-    """Stamps begin past `after_ns`, so the clock never goes back though physics may outrun it."""
-    source = backend.source(episode_id)
-    start_row = source.episode.start_row(frame_id, settings.down_sample)
-    annotation = backend.annotate(source) if annotate else ("", False)
-    actions = source.actions[: start_row + 1].tolist()
-    world = backend.build(source.episode, actions[0], cameras)
+    """Builds an episode's world and plays it up to `frame_id`. Raises `WspError` if it cannot.
+
+    Without `reference`, no episode is made or read: any seed starts at frame 0, exactly as it
+    would with one. Stamps begin past `after_ns`, as physics may have outrun the wall clock.
+    """
+    start = backend.reference(episode_id) if reference else backend.start(episode_id)
+    start_row = start.episode.start_row(frame_id, settings.down_sample)
+    annotation = backend.annotate(start) if annotate else ("", False)
+    backend.prefetch_after(start.episode)
+    actions = start.actions[: start_row + 1].tolist()
+    cameras = cameras or (backend.real_time_cameras if settings.mode == "continuous" else None)
+    world = backend.build(start.episode, actions[0], cameras, start.scene)
     try:
         first_row_measured = _measured_action(world)
         targets = replay_prefix(world, actions, settings.prefix_replay_steps_per_action)
-        if backend.name != "robot":  # That starts wherever it is.
+        if backend.can.replay:  # A real robot starts wherever it is.
             _check_start_pose(world, actions[-1], frame_id)
     except WspError:
         world.close()
@@ -74,9 +84,10 @@ def set_up_take(
 
     now_ns = time.time_ns()
     info = TakeInfo(
-        take_id=new_take_id(source.episode.episode_id, now_ns),
+        take_id=new_take_id(start.episode.episode_id, now_ns),
         backend=backend.name,
-        episode=source.episode,
+        episode=start.episode,
+        scene=start.scene,
         frame_id=frame_id,
         start_row=start_row,
         prefix_actions=actions,
@@ -96,8 +107,8 @@ def set_up_take(
 def set_up_again(
     backend: Backend, info: TakeInfo, cameras: CameraChoice | None = None
 ) -> TakeSetup:
-    """A recorded take's start, from its metadata alone."""
-    world = backend.build(info.episode, info.prefix_actions[0], cameras or info.robot.camera_choice)
+    """A recorded take's world at its tick 0, from the take's metadata alone."""
+    world = world_of_take(backend, info, cameras)
     row_ticks = info.settings.prefix_replay_steps_per_action
     return TakeSetup(world, info, replay_prefix(world, info.prefix_actions, row_ticks))
 

@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 from wsp_core.errors import WspError
@@ -23,11 +24,15 @@ _DRIVER_FOLDERS = ("/etc", "/usr/share", "/usr/local/share", "/usr/local/etc", "
 
 
 class NoDevice(WspError):
-    pass
+    """A driver was tried, and it cannot draw."""
 
 
+@cache
 def prepare(*, software: bool = False, deadline_s: float = PROBE_DEADLINE_S) -> str:
-    """Points this process at a working driver and returns the device's name."""
+    """Points this process at a working driver and returns the device's name.
+
+    The answer is remembered. Raises `WspError` if nothing draws a frame within `deadline_s`.
+    """
     if not software and _system_has_drivers():
         try:
             return _probe({}, deadline_s)

@@ -10,15 +10,15 @@ from wsp_core.io.text import read_text
 from wsp_core.robot import Arm, Camera, Gripper, Joint, Robot
 from wsp_core.robot_config import ArmConfig, Mount, RobotConfig
 from wsp_core.topics import WORLD_FRAME
-from wsp_sim.robots import mjcf, widowx
+from wsp_sim.robots import find_robot, mjcf
 
-BUILT_IN_URDF = "builtin:widowx_ai_pair"
+_BUILT_IN = "builtin:"
 
 
 def read_urdf(name: str, config_file: Path) -> str:
-    """A file's name is relative to the config."""
-    if name == BUILT_IN_URDF:
-        return widowx.urdf()
+    """`name` is a file, relative to the config, or `builtin:` and a simulated robot's name."""
+    if name.startswith(_BUILT_IN):
+        return find_robot(name.removeprefix(_BUILT_IN)).urdf()
     return read_text(config_file.parent / Path(name).expanduser())
 
 

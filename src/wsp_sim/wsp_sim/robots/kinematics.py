@@ -6,31 +6,53 @@ from xml.etree import ElementTree as ET
 import numpy as np
 import sapien
 from sapien.wrapper.pinocchio_model import PinocchioModel
+from typing_extensions import override
 
+from wsp_core.errors import WspError
 from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Robot, Vector
+from wsp_core.scene import START_OPENING, SceneSpec
+from wsp_core.world import Kinematics
+from wsp_sim.robots import RobotModel
 
 
 def to_pose(pose: Any) -> Pose:
+    """From a `sapien.Pose`, whose single-precision quaternion is normalised again."""
     return Pose(xyz_m=pose.p.tolist(), quat_wxyz=rotations.normalised(pose.q.tolist()))
 
 
 def to_sapien(pose: Pose) -> Any:
+    """As a `sapien.Pose`, which has single precision."""
     return sapien.Pose(pose.xyz_m, pose.quat_wxyz)
 
 
-class UrdfKinematics:
+def start_joints(
+    model: RobotModel, robot: Robot, kinematics: Kinematics, scene: SceneSpec
+) -> Vector:
+    """The joint vector at a scene's start poses. Raises `WspError` if an arm has none in reach."""
+    action: list[float] = []
+    for arm in robot.arms:
+        pose, seed_rad = scene.start_poses.get(arm.name), np.array(model.arms[arm.name].ik_seed_rad)
+        if pose is None or (joints_rad := kinematics.inverse(arm, pose, seed_rad)) is None:
+            raise WspError(f"the {arm.name} arm has no start pose in reach: give the scene one")
+        action += [*joints_rad, START_OPENING]
+    return robot.to_joints(action)
+
+
+class UrdfKinematics(Kinematics):
     """For a URDF whose root is the world. Joints between the root and an arm stand at zero."""
 
     def __init__(self, urdf: str, robot: Robot) -> None:
         self._chains = {arm.name: _chain_model(urdf, arm) for arm in robot.arms}
 
+    @override
     def forward(self, arm: Arm, joints_rad: Vector) -> Pose:
         model = self._chains[arm.name]
         model.compute_forward_kinematics(joints_rad)
         return to_pose(model.get_link_pose(0))
 
+    @override
     def inverse(self, arm: Arm, tool_pose: Pose, seed_rad: Vector) -> Vector | None:
         solution, converged, _ = self._chains[arm.name].compute_inverse_kinematics(
             0,
@@ -43,6 +65,7 @@ class UrdfKinematics:
         )
         return np.array(solution, dtype=np.float64) if converged else None
 
+    @override
     def jacobian(self, arm: Arm, joints_rad: Vector) -> Vector:
         model = self._chains[arm.name]
         local = np.array(model.compute_single_link_local_jacobian(joints_rad, 0))
@@ -50,6 +73,7 @@ class UrdfKinematics:
         turn = model.get_link_pose(0).to_transformation_matrix()[:3, :3]
         return np.vstack([turn @ local[:3], turn @ local[3:]])
 
+    @override
     def skeleton(self, arm: Arm, joints_rad: Vector) -> Vector:
         model = self._chains[arm.name]
         model.compute_forward_kinematics(joints_rad)

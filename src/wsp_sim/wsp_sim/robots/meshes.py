@@ -1,4 +1,4 @@
-"""Lighter copies of the robot's meshes. On a CPU, a frame's time goes mostly to triangles."""
+"""Lighter copies of a robot's meshes. On a CPU, a frame's time goes mostly to triangles."""
 
 from pathlib import Path
 
@@ -6,20 +6,14 @@ import numpy as np
 
 from wsp_core.io.files import cache_folder, locked, staged, writable_folder
 
-# By the start of the file's name. The fingers fill the wrist cameras' view, and the hand's thin
-# plates collapse early.
-_TRIANGLES = {"gripper": 1100, "camera_mount": 1200, "link_6": 3000, "link_5": 1000}
-_USUAL_TRIANGLES = 600
+USUAL_TRIANGLES = 600
 
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 _STL_HEADER_BYTES = 84
 
 
-def lighter(source: Path) -> Path:
-    """For a binary STL file. The copy is made once, in the cache."""
-    most = next(
-        (n for start, n in _TRIANGLES.items() if source.name.startswith(start)), _USUAL_TRIANGLES
-    )
+def lighter(source: Path, most: int = USUAL_TRIANGLES) -> Path:
+    """A copy of a binary STL file with about `most` triangles at most, made once in the cache."""
     path = cache_folder() / "meshes" / f"{source.stem}-{source.stat().st_size}-{most}.stl"
     if not path.is_file():
         with locked(writable_folder(path.parent, "XDG_CACHE_HOME")), staged(path) as partial:

@@ -1,1 +1,92 @@
-"""The built-in tasks."""
+"""Tasks: what one is, and how it is found by name. Each built-in task has a file here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol, TypeGuard
+
+from wsp_core.errors import WspError
+from wsp_core.plugins import Registry
+from wsp_core.scene import SceneSpec, SceneState
+from wsp_sim.tasks.expert import Expert
+
+EPISODES_PER_TASK = 50
+
+# Names the scenes, robot and expert. Change it with any of them, and old episodes stay apart.
+CONFIG = "wsp_scripted_v1"
+
+
+class Task(Protocol):
+    """Something to do at the table. A package adds one with an entry point in `wsp.tasks`.
+
+    The entry point has the task's `name`, and gives the task or a class that takes no arguments.
+    """
+
+    name: str  # In lower case, with underscores. Episode ids begin with it.
+    label: str  # What the console's list shows.
+    instruction: str  # What the operator reads, and a dataset stores.
+
+    def scene(self, seed: int) -> SceneSpec:
+        """The objects and their poses. The same seed must always give the same scene."""
+
+    def succeeded(self, state: SceneState) -> bool:
+        """Whether the task is done at this moment. Most tasks also require `state.settled`."""
+
+
+class ScriptedTask(Task, Protocol):
+    """A task with a scripted expert, whose episodes the operator can watch and start from."""
+
+    def script(self, expert: Expert, scene: SceneSpec) -> None:
+        """Solves one of the task's scenes by calling the expert's moves."""
+
+
+TASKS: Registry[Task | type[Task]] = Registry(
+    "task",
+    {
+        "stack_blocks_two": "wsp_sim.tasks.stack_blocks:StackTwoBlocks",
+        "stack_blocks_three": "wsp_sim.tasks.stack_blocks:StackThreeBlocks",
+        "handover_block": "wsp_sim.tasks.handover_block:HandoverBlock",
+        "put_object_cabinet": "wsp_sim.tasks.put_object_cabinet:PutObjectCabinet",
+    },
+)
+
+
+def find_task(name: str) -> Task:
+    """Ignores case. Raises `WspError` if the name is unknown, or its plug-in is not a `Task`."""
+    found = TASKS.load(name := name.lower())
+    with _plugin_errors(f"the task {name} cannot be made"):
+        task = found() if isinstance(found, type) else found
+    for member in ("name", "label", "instruction", "scene", "succeeded"):
+        if not hasattr(task, member):
+            raise WspError(f"the task {name} has no {member}: give it one")
+    if task.name != name:
+        raise WspError(f"the task {name} calls itself {task.name}: give its entry point that name")
+    return task
+
+
+def scene_of(task: Task, seed: int) -> SceneSpec:
+    """`task.scene(seed)`, with any failure raised as a `WspError`."""
+    with _plugin_errors(f"the task {task.name} has no scene {seed}"):
+        return SceneSpec.model_validate(task.scene(seed))
+
+
+def has_expert(task: Task) -> TypeGuard[ScriptedTask]:
+    """Whether the task has the optional `script` method."""
+    return hasattr(task, "script")
+
+
+def find_scripted_task(name: str, episode: int = 0) -> ScriptedTask:
+    """As `find_task`, but also raises `WspError` unless an expert makes this episode."""
+    if not has_expert(task := find_task(name)):
+        raise WspError(f"{task.name} has no scripted expert: record takes of it instead")
+    if not 0 <= episode < EPISODES_PER_TASK:
+        raise WspError(f"{task.name} has no episode {episode}: use 0 to {EPISODES_PER_TASK - 1}")
+    return task
+
+
+@contextmanager
+def _plugin_errors(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Someone else's code can raise anything.
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise WspError(f"{what} ({cause}): mend its package") from error

@@ -1,4 +1,4 @@
-"""The embedded world: the WidowX pair at a table, in SAPIEN."""
+"""The embedded world: a robot model and a scene at a table, in SAPIEN."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,87 +6,83 @@ from typing import Any
 import numpy as np
 import sapien
 from numpy.typing import NDArray
+from typing_extensions import override
 
-from wsp_core.clock import SAMPLE_TICKS, TICK_S
+from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.geometry import rotations
 from wsp_core.records import CameraState, ObjectState, Pose
-from wsp_core.robot import Arm, Camera, Robot, Vector
-from wsp_core.world import FrameState, RgbImage, Sample, tick_targets
-from wsp_sim.rendering import cameras as rendering
-from wsp_sim.robots import widowx
-from wsp_sim.robots.kinematics import UrdfKinematics, to_pose, to_sapien
-from wsp_sim.tasks.built_in import Box, Task
+from wsp_core.robot import Arm, Camera, CameraChoice, Vector
+from wsp_core.scene import TABLE_HEIGHT_M, SceneSpec, SceneState
+from wsp_core.world import FrameState, RgbImage, Sample, World, tick_targets
+from wsp_sim.rendering.cameras import Preset, SceneCamera
+from wsp_sim.robots import RobotModel, find_robot
+from wsp_sim.robots.kinematics import UrdfKinematics, start_joints, to_pose, to_sapien
+from wsp_sim.tasks import Task
 from wsp_sim.worlds import scenery
 from wsp_sim.worlds.contacts import ArmBodies, arm_contacts, touching_pairs
 from wsp_sim.worlds.pushes import Overlap, read_overlaps, read_pushes
 
-START_OPENING = 0.8  # Not fully open, so that `open` has room too.
-
-_ELBOW_UP_SEED_RAD = np.array([0.0, 1.4, 1.2, -1.3, 0.0, 0.0])
 _SETTLE_TICKS = 50
 
 
-class EmbeddedWorld:
-    """With no `preset` there are no cameras, and no need for Vulkan."""
+class TableWorld(World):
+    """A `World`, at rest with its arms at the scene's start poses.
+
+    With no `task` its success is unknown. With no `preset` it cannot draw, and needs no Vulkan.
+    """
+
+    table_height_m = TABLE_HEIGHT_M
 
     def __init__(
-        self, task: Task, seed: int, robot: Robot, preset: rendering.Preset | None
+        self,
+        spec: SceneSpec,
+        model: RobotModel,
+        task: Task | None = None,
+        cameras: CameraChoice | None = None,
+        preset: Preset | None = None,
     ) -> None:
-        self.robot = robot
-        self.urdf = widowx.urdf()
-        self.table_height_m = widowx.TABLE_HEIGHT_M
-        self._task = task
-        visible = preset is not None
-        # The default solver, TGS, reports 1 cm/s for a stack that stands still.
-        sapien.physx.set_scene_config(enable_tgs=False)
-        sapien.physx.set_body_config(solver_position_iterations=16, solver_velocity_iterations=2)
-        systems = [sapien.physx.PhysxCpuSystem()]
-        self.scene = sapien.Scene(systems + ([sapien.render.RenderSystem()] if visible else []))
-        self.scene.set_timestep(TICK_S)
-        scenery.add_room(self.scene, visible=visible)
-        self._boxes = [
-            (box, scenery.add_task_box(self.scene, box, visible=visible))
-            for box in task.layout(seed)
-        ]
-        placed = task.cabinet(seed)
-        self._cabinet: Any = placed and scenery.add_cabinet(self.scene, placed, visible=visible)
-        self._articulation = scenery.add_robot(self.scene, self.urdf, preset)
+        robot = self.robot = model.describe(cameras or CameraChoice())
+        self.urdf = model.urdf()
         self.kinematics = UrdfKinematics(self.urdf, robot)
+        self.home = start_joints(model, robot, self.kinematics, spec)
+        self._model, self._task = model, task
+
+        # Bags replay exactly only while the bodies enter the scene in this order.
+        visible = preset is not None
+        scene = self.scene = scenery.empty_scene(visible=visible)
+        for item in (*scenery.ROOM, *model.stands):
+            scenery.add_object(scene, item, visible=visible)
+        self._objects = [(o, scenery.add_object(scene, o, visible=visible)) for o in spec.objects]
+        self._cabinet: Any = spec.cabinet and scenery.add_cabinet(
+            scene, spec.cabinet, visible=visible
+        )
+        self._articulation = scenery.add_robot(scene, model, self.urdf, preset)
+
+        self._movable = [item.name for item in spec.objects if item.mass_kg]
+        self._movable += ["drawer"] if spec.cabinet else []
         self._links = {link.name: link for link in self._articulation.links}
         self._joints = self._articulation.active_joints
         self._joint_names = [joint.name for joint in self._joints]
         # The column of a joint vector that drives each joint. Both fingers share one.
-        self._columns = [
-            robot.joint_names.index(name.replace("right_carriage", "left_carriage"))
-            for name in self._joint_names
-        ]
+        leaders = {name: rule["joint"] for name, rule in scenery.mimics(self.urdf).items()}
+        self._columns = [robot.joint_names.index(leaders.get(n, n)) for n in self._joint_names]
 
-        self._shader = scenery.light(self.scene, preset) if preset else ""
-        self._cameras: dict[str, rendering.SceneCamera] = {}
-        for camera in robot.cameras if preset else ():
-            self._add_camera(camera)
+        self._shader = scenery.light(scene, preset) if preset else ""
+        self._optical_links = {c.name: self._links[c.optical_frame] for c in robot.cameras}
+        self._cameras = {c.name: self._new_camera(c) for c in robot.cameras if preset}
 
-        self.home = robot.to_joints([v for arm in robot.arms for v in self._home_action(arm)])
         self._place(self.home)
         self.advance(self.home, self.home, ticks=_SETTLE_TICKS)
 
-    def _add_camera(self, camera: Camera) -> None:
+    def _new_camera(self, camera: Camera) -> SceneCamera:
         size_px = (camera.width_px, camera.height_px)
-        self._cameras[camera.name] = rendering.SceneCamera(
-            self.scene, self._shader, size_px, camera.fovy_deg
-        )
-
-    def _home_action(self, arm: Arm) -> list[float]:
-        pose = self._task.start_pose(arm.name)
-        joints_rad = self.kinematics.inverse(arm, pose, _ELBOW_UP_SEED_RAD)
-        if joints_rad is None:
-            raise RuntimeError(f"the {arm.name} arm cannot reach its start pose")
-        return [*joints_rad, START_OPENING]
+        return SceneCamera(self.scene, self._shader, size_px, camera.fovy_deg)
 
     def _place(self, joints: Vector) -> None:
         self._articulation.set_qpos(joints[self._columns])
         self._articulation.set_qvel(np.zeros(len(self._columns)))
 
+    @override
     def advance(
         self, start: Vector, end: Vector, *, ticks: int = SAMPLE_TICKS, force: bool = False
     ) -> None:
@@ -98,7 +94,7 @@ class EmbeddedWorld:
                 self._place(positions)
 
     def drive(self, positions: Vector, velocities: Vector) -> None:
-        """One tick, with these joint vectors as the drives' targets."""
+        """Runs one tick, with these joint vectors as the drives' targets."""
         targets = (vector[self._columns].tolist() for vector in (positions, velocities))
         for joint, position, velocity in zip(self._joints, *targets, strict=True):
             joint.set_drive_target(position)
@@ -106,103 +102,104 @@ class EmbeddedWorld:
         self.scene.step()
 
     def travel_m(self) -> float:
+        """How far out the drawer is, or 0 if there is none."""
         return float(self._cabinet.get_qpos()[0]) if self._cabinet else 0.0
 
     def overlaps(self) -> list[Overlap]:
+        """The pairs of shapes that lie in each other after the last tick."""
         return read_overlaps(self.scene)
 
+    @override
     def sample(self) -> Sample:
         return Sample(
             joint_names=self._joint_names,
             positions=self._articulation.get_qpos().tolist(),
             velocities=self._articulation.get_qvel().tolist(),
-            objects=self._objects(),
+            objects=self._object_states(),
         )
 
-    def _objects(self) -> tuple[ObjectState, ...]:
-        boxes = (_object_state(box, entity) for box, entity in self._boxes)
-        return (*boxes, *(_cabinet_states(self._cabinet) if self._cabinet else ()))
+    def _object_states(self) -> tuple[ObjectState, ...]:
+        states = [_state(item.role, entity) for item, entity in self._objects]
+        if self._cabinet:  # The cabinet has the drawer's travel as its joint.
+            carcass, drawer = (link.entity for link in self._cabinet.links)
+            states += [_state("cabinet", carcass, (self.travel_m(),)), _state("drawer", drawer)]
+        return tuple(states)
 
+    @override
     def survey(self) -> FrameState:
         pairs = touching_pairs(read_pushes(self.scene, lambda entity: entity.name))
-        movable = [box.name for box, _ in self._boxes if box.mass_kg]
-        movable += ["drawer"] if self._cabinet else []
         arms = self.robot.arms
-        found = {arm.name: arm_contacts(pairs, self._bodies(arm), movable) for arm in arms}
-        touched = any(pair.body in self._links and pair.other in movable for pair in pairs)
+        found = {arm.name: arm_contacts(pairs, self._bodies(arm), self._movable) for arm in arms}
+        touched = any(pair.body in self._links and pair.other in self._movable for pair in pairs)
+        state = SceneState({item.role: item for item in self._object_states()}, touched)
         return FrameState(
             tool_poses={arm.name: to_pose(self._links[arm.tool_frame].entity_pose) for arm in arms},
             holding={name: held for name, (held, _) in found.items()},
             contacts={name: contacts for name, (_, contacts) in found.items()},
             cameras=tuple(
-                CameraState(name=c.name, optical_pose=to_pose(self._optical_pose(c.name)))
-                for c in self.robot.cameras
+                CameraState(name=name, optical_pose=to_pose(link.entity_pose))
+                for name, link in self._optical_links.items()
             ),
-            success=self._task.succeeded(self._objects(), touched),
+            success=bool(self._task.succeeded(state)) if self._task else None,
         )
 
     def _bodies(self, arm: Arm) -> ArmBodies:
+        model = self._model.arms[arm.name]
         tool_wxyz = self._links[arm.tool_frame].entity_pose.q.tolist()
         return ArmBodies(
-            links=[name for name in self._links if name.startswith(f"{arm.name}_")],
-            finger_opening_axes={
-                f"{arm.name}_{finger}": rotations.rotate(tool_wxyz, (0, side, 0))
-                for finger, side in zip(widowx.FINGER_LINKS, (1, -1), strict=True)
-            },
+            [name for name in self._links if name.startswith(model.link_prefix)],
+            {link: rotations.rotate(tool_wxyz, axis) for link, axis in model.finger_axes.items()},
         )
 
+    @override
     def render(self, camera: str) -> RgbImage:
-        return self._cameras[camera].capture(self._optical_pose(camera))
+        return self._cameras[camera].capture(self._optical_links[camera].entity_pose)
 
+    @override
     def begin_renders(self, cameras: Sequence[str]) -> list[Callable[[], RgbImage]]:
-        shots = [(self._cameras[name], self._optical_pose(name)) for name in cameras]
-        return rendering.SceneCamera.begin_captures(shots)
+        shots = [(self._cameras[name], self._optical_links[name].entity_pose) for name in cameras]
+        return SceneCamera.begin_captures(shots)
 
+    @override
     def look(self, camera: Camera, optical_pose: Pose) -> RgbImage:
         if camera.name not in self._cameras:
-            self._add_camera(camera)
+            self._cameras[camera.name] = self._new_camera(camera)
         return self._cameras[camera.name].capture(to_sapien(optical_pose))
 
+    @override
     def layers(self, camera: str) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
-        return self._cameras[camera].layers(self._optical_pose(camera), self._links.values())
+        pose = self._optical_links[camera].entity_pose
+        return self._cameras[camera].layers(pose, self._links.values())
 
-    def _optical_pose(self, camera: str) -> Any:
-        return self._links[f"{camera}_optical_frame"].entity_pose
-
+    @override
     def arrange(self, sample: Sample) -> None:
         self._articulation.set_qpos(sample.positions)
-        boxes = sample.objects
+        states = sample.objects
         if self._cabinet:
-            boxes, (carcass, _) = boxes[:-2], boxes[-2:]
+            states, (carcass, _) = states[:-2], states[-2:]
             self._cabinet.set_qpos(carcass.joint_positions)
-        for (_, entity), state in zip(self._boxes, boxes, strict=True):
+        for (_, entity), state in zip(self._objects, states, strict=True):
             entity.set_pose(to_sapien(state.pose))
 
+    @override
     def close(self) -> None:
         self._cameras.clear()
 
 
-def _cabinet_states(articulation: Any) -> list[ObjectState]:
-    """The cabinet has the drawer's travel as its joint. The drawer's pose is its handle's."""
-    return [
-        ObjectState(
-            role=link.name,
-            name=link.name,
-            pose=to_pose(link.entity_pose),
-            linear_velocity_m_s=link.linear_velocity.tolist(),
-            angular_velocity_rad_s=link.angular_velocity.tolist(),
-            joint_positions=articulation.get_qpos().tolist() if link.is_root else (),
-        )
-        for link in articulation.links
-    ]
-
-
-def _object_state(box: Box, entity: Any) -> ObjectState:
-    body = entity.find_component_by_type(sapien.physx.PhysxRigidDynamicComponent)
+def _state(role: str, entity: Any, joint_positions: tuple[float, ...] = ()) -> ObjectState:
+    body = entity.find_component_by_type(sapien.physx.PhysxRigidBodyComponent)
     return ObjectState(
-        role=box.role,
-        name=box.name,
+        role=role,
+        name=entity.name,
         pose=to_pose(entity.pose),
         linear_velocity_m_s=body.linear_velocity.tolist() if body else (0, 0, 0),
         angular_velocity_rad_s=body.angular_velocity.tolist() if body else (0, 0, 0),
+        joint_positions=joint_positions,
     )
+
+
+class EmbeddedWorld(TableWorld):
+    """The former way to build a `TableWorld`."""
+
+    def __init__(self, task: Task, seed: int, robot: Any, preset: Preset | None) -> None:
+        super().__init__(task.scene(seed), find_robot(), task, robot.camera_choice, preset)

@@ -1,6 +1,5 @@
 """Any URDF in SAPIEN at a table, for the mock robot."""
 
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree as ET
@@ -8,17 +7,15 @@ from xml.etree import ElementTree as ET
 import numpy as np
 import sapien
 
-from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
-from wsp_core.records import Pose
 from wsp_core.robot import Camera, Vector
 from wsp_core.robot_config import RobotConfig
 from wsp_core.topics import WORLD_FRAME
 from wsp_core.world import RgbImage
 from wsp_sim.rendering import cameras as rendering
-from wsp_sim.robots import widowx
+from wsp_sim.robots import ROBOTS, find_robot
 from wsp_sim.robots.configured import optical_frame
-from wsp_sim.robots.meshes import lighter
+from wsp_sim.tasks.colours import GREEN, RED
 from wsp_sim.worlds import scenery
 
 SIZE_PX = (320, 240)
@@ -29,29 +26,14 @@ _BLOCK_M = 0.05
 
 
 class MockWorld:
+    """A configured robot that passes through itself, with a block under each of its tools."""
+
     def __init__(self, config: RobotConfig, framed_urdf: str) -> None:
-        sapien.physx.set_scene_config(enable_tgs=False)
-        sapien.physx.set_body_config(solver_position_iterations=16, solver_velocity_iterations=2)
-        scene = self._scene = sapien.Scene()
-        scene.set_timestep(TICK_S)
-        loader = scene.create_urdf_loader()
-        loader.set_material(1.0, 1.0, 0.0)
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "robot.urdf"
-            ET.ElementTree(_loadable(framed_urdf)).write(path)
-            builder = loader.load_file_as_articulation_builder(str(path))
-        for link in builder.link_builders:
-            link.collision_groups[2] |= 1  # It passes through itself.
-        model = self._model = builder.build()
-        model.sleep_threshold = 0
-        for link in model.links:
-            link.disable_gravity = True
+        scene = self._scene = scenery.empty_scene(visible=True)
+        model = self._model = scenery.load_urdf(scene, _loadable(framed_urdf), friction=1.0)
         self._joints = {joint.name: joint for joint in model.active_joints}
         self.joint_names = list(self._joints)
-        tree = ET.fromstring(framed_urdf)
-        self._mimics = {
-            j.attrib["name"]: m.attrib for j in tree.iterfind("joint") for m in j.iterfind("mimic")
-        }
+        self._mimics = scenery.mimics(framed_urdf)
         for joint in model.active_joints:
             joint.set_drive_properties(
                 *_GAINS, force_limit=20 if joint.type == "prismatic" else 300
@@ -68,13 +50,14 @@ class MockWorld:
         }
 
     def _furnish(self, config: RobotConfig) -> None:
-        top_m, block = config.table_height_m, (_BLOCK_M,) * 3
-        table = Pose(xyz_m=(0, 0, top_m - 0.025))
-        scenery.add_box(self._scene, "table", (3, 3, 0.05), table, (0.62, 0.57, 0.48))
-        for name, rgb in zip(config.arms, ((0.8, 0.02, 0.02), (0.03, 0.5, 0.06)), strict=False):
+        top_m = config.table_height_m
+        objects = [scenery.block("table", (3, 3, 0.05), (0, 0, top_m - 0.025), scenery.TABLE_RGB)]
+        for name, rgb in zip(config.arms, (RED, GREEN), strict=False):
             x_m, y_m, _ = self._model.find_link_by_name(f"wsp_{name}_tool").entity_pose.p.tolist()
-            under = Pose(xyz_m=(x_m, y_m + 0.06, top_m + _BLOCK_M / 2))
-            scenery.add_box(self._scene, "block", block, under, rgb, 0.04)
+            under_m = (x_m, y_m + 0.06, top_m + _BLOCK_M / 2)
+            objects.append(scenery.block("block", (_BLOCK_M,) * 3, under_m, rgb, 0.04))
+        for item in objects:
+            scenery.add_object(self._scene, item, visible=True)
         self._fallback_eye = sapien.Pose([0, -1.0, top_m + 0.8], [0.4384, -0.8988, 0, 0])
 
     def lens(self, name: str) -> Camera:
@@ -107,6 +90,14 @@ class MockWorld:
         return self._cameras[camera].capture(link.entity_pose if link else self._fallback_eye)
 
 
+def _mesh_file(uri: str) -> Path | None:
+    if (file := Path(uri.removeprefix("file://"))).is_absolute() and file.is_file():
+        return file
+    return next(
+        filter(None, (find_robot(name).mesh_file(uri, light=True) for name in ROBOTS)), None
+    )
+
+
 def _loadable(urdf: str) -> ET.Element:
     """Without meshes that are not here. If none are left, the links are drawn as rods."""
     model = ET.fromstring(urdf)
@@ -114,13 +105,7 @@ def _loadable(urdf: str) -> ET.Element:
         for part in list(link):
             if (mesh := part.find("geometry/mesh")) is None:
                 continue
-            name = mesh.attrib["filename"]
-            if name.startswith(widowx.MESH_URI):
-                mesh.set(
-                    "filename",
-                    str(lighter(widowx.assets_folder() / name.removeprefix(widowx.MESH_URI))),
-                )
-            elif (file := Path(name.removeprefix("file://"))).is_absolute() and file.is_file():
+            if file := _mesh_file(mesh.attrib["filename"]):
                 mesh.set("filename", str(file))
             else:
                 link.remove(part)

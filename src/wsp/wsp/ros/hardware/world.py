@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
+from typing_extensions import override
 
-from wsp.backends import ReferenceEpisode
+from wsp.backends import Backend, Capabilities, ReferenceEpisode
 from wsp.ros.hardware.cameras import CameraFeed
 from wsp.ros.hardware.drives import Drives
 from wsp.ros.hardware.head import RobotHead
@@ -19,6 +20,7 @@ from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.records import CameraState
 from wsp_core.robot import CameraChoice, Vector
 from wsp_core.robot_config import RobotConfig
+from wsp_core.scene import SceneSpec
 from wsp_core.world import FrameState, Sample, World
 from wsp_sim.robots import configured
 from wsp_sim.robots.kinematics import UrdfKinematics
@@ -26,7 +28,9 @@ from wsp_sim.robots.kinematics import UrdfKinematics
 _EPISODES_PER_TASK = 50
 
 
-class RobotWorld:
+class RobotWorld(World):
+    """Sends targets to a robot's controllers, and reads its joint states. It draws nothing."""
+
     def __init__(
         self, link: RobotConnection, config: RobotConfig, config_file: Path, jpeg_quality: int
     ) -> None:
@@ -47,17 +51,20 @@ class RobotWorld:
         known = {joint.name for joint in self._tree.joints} & set(self._states.latest)
         self._joint_names = list(dict.fromkeys([*self.robot.joint_names, *sorted(known)]))
 
+    @override
     def advance(
         self, start: Vector, end: Vector, *, ticks: int = SAMPLE_TICKS, force: bool = False
     ) -> None:
         if ticks == SAMPLE_TICKS:  # Anything else is a simulator's settling.
             self.drives.send(start, end)
 
+    @override
     def sample(self) -> Sample:
         latest = self._states.latest
         readings = [latest.get(name, (0.0, 0.0)) for name in self._joint_names]
         return Sample(self._joint_names, [r[0] for r in readings], [r[1] for r in readings], ())
 
+    @override
     def survey(self) -> FrameState:
         sample, robot = self.sample(), self.robot
         positions = np.array(sample.positions)  # They begin with the robot's joint vector.
@@ -89,26 +96,29 @@ class RobotWorld:
 def _urdf(link: RobotConnection, config: RobotConfig, config_file: Path) -> str:
     if config.urdf:
         return configured.read_urdf(config.urdf, config_file)
-    heard: list[Any] = []
-    name = link.subscribe(config.description_topic, ["std_msgs/msg/String"], heard.append, 1)
+    received: list[Any] = []
+    name = link.subscribe(config.description_topic, ["std_msgs/msg/String"], received.append, 1)
     link.wait_for(
-        lambda: "" if heard else f"{name} is silent: start robot_state_publisher, or set urdf"
+        lambda: "" if received else f"{name} is silent: start robot_state_publisher, or set urdf"
     )
-    return str(heard[0].data)
+    return str(received[0].data)
 
 
-class RobotBackend:
+class RobotBackend(Backend):
     """There are no original episodes. An episode's number only tells takes of a task apart."""
 
     name = "robot"
+    can = Capabilities(any_seed=True)
 
     def __init__(self, world: RobotWorld, config: RobotConfig, *, is_mock: bool) -> None:
         self.renderer = "the mock robot's cameras" if is_mock else "real cameras"
         self._world, self._config, self._is_mock = world, config, is_mock
 
+    @override
     def versions(self) -> dict[str, str]:
         return {"robot": "mock" if self._is_mock else "hardware"}
 
+    @override
     def tasks(self, *, details: bool) -> list[TaskListing]:
         episodes = tuple(ListedEpisode(index=n, video_path="") for n in range(_EPISODES_PER_TASK))
         return [
@@ -116,7 +126,8 @@ class RobotBackend:
             for task in self._config.tasks
         ]
 
-    def source(self, episode_id: str) -> ReferenceEpisode:
+    @override
+    def reference(self, episode_id: str) -> ReferenceEpisode:
         task, index = parse_episode_id(episode_id)
         episode = Episode(
             task=task,
@@ -132,10 +143,14 @@ class RobotBackend:
         action = self._world.robot.to_action(self._world.drives.measured())
         return ReferenceEpisode(episode, Path(), np.array([action]))
 
-    def annotate(self, source: ReferenceEpisode) -> tuple[str, bool]:
-        return "", False
+    start = reference
 
+    @override
     def build(
-        self, episode: Episode, first_action: Sequence[float], cameras: CameraChoice | None = None
+        self,
+        episode: Episode,
+        first_action: Sequence[float],
+        cameras: CameraChoice | None = None,
+        scene: SceneSpec | None = None,
     ) -> World:
         return self._world

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from wsp.backends import prepare_device
 from wsp.recording.bag_writers import choose_writer
 from wsp.settings.installation import check_ros, versions
 from wsp.settings.models import Settings
@@ -15,8 +16,7 @@ from wsp.settings.parameters import PARAMETERS
 from wsp_console.server.listening import listen
 from wsp_core.errors import WspError
 from wsp_core.robot import CameraChoice
-from wsp_sim.rendering import vulkan
-from wsp_sim.robots import widowx
+from wsp_sim.robots import find_robot
 
 _LEAST_FREE_BYTES = 1 << 30
 _DDS_DEADLINE_S = 30
@@ -42,15 +42,8 @@ def _ros(settings: Settings) -> str:
     return f"{versions()['ros']}, {done.stdout.strip()}; bags are written through {writer}"
 
 
-def _vulkan(settings: Settings) -> str:
-    return vulkan.prepare(
-        software=settings.software_render,
-        deadline_s=settings.render_timeout,
-    )
-
-
 def _robot(_settings: Settings) -> str:
-    return widowx.describe(CameraChoice()).name
+    return find_robot().describe(CameraChoice()).name
 
 
 def nearest_writable(settings: Settings, name: str) -> Path:
@@ -83,7 +76,7 @@ def _port(settings: Settings) -> str:
 
 CHECKS: dict[str, Callable[[Settings], str]] = {
     "ros": _ros,
-    "vulkan": _vulkan,
+    "vulkan": prepare_device,
     "robot": _robot,
     "disk": _disk,
     "port": _port,

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import override
 
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.errors import WspError
 from wsp_core.records import CameraState, ObjectState, Pose
 from wsp_core.robot import Camera, CameraChoice, Vector
-from wsp_core.world import FrameState, RgbImage, Sample, tick_targets
+from wsp_core.world import FrameState, RgbImage, Sample, World, tick_targets
 from wsp_sim.robots.kinematics import UrdfKinematics
 from wsp_sim.worlds.contacts import ArmBodies, arm_contacts, touching_pairs
 from wsp_sim.worlds.robotwin.embodiment import describe_robot, merged_urdf, pose_of
@@ -22,7 +23,9 @@ from wsp_sim.worlds.robotwin.process import Worker
 _SAME_PLACE_M = 0.002
 
 
-class RoboTwinWorld:
+class RoboTwinWorld(World):
+    """Opens a scene in the worker, and stands its robot at `first_action`."""
+
     def __init__(
         self,
         worker: Worker,
@@ -37,7 +40,7 @@ class RoboTwinWorld:
             self.robot = describe_robot(arguments["embodiment_name"], found, cameras)
             self.urdf = merged_urdf(self.robot, found)
             self.kinematics = UrdfKinematics(self.urdf, self.robot)
-            self.table_height_m: float = found["table_height_m"]
+            self.table_height_m = found["table_height_m"]
             self._joint_names: list[str] = found["joint_names"]
             self._links = [arm["links"] for arm in found["arms"]]
             self._sizes_px = {c.name: (c.width_px, c.height_px) for c in self.robot.cameras}
@@ -67,6 +70,7 @@ class RoboTwinWorld:
     def _call(self, method: str, **arguments: object) -> Any:
         return self._worker.call(self._scene, method, **arguments)
 
+    @override
     def advance(
         self, start: Vector, end: Vector, *, ticks: int = SAMPLE_TICKS, force: bool = False
     ) -> None:
@@ -74,6 +78,7 @@ class RoboTwinWorld:
         rows = [row.tolist() for row in positions]
         self._call("advance", positions=rows, velocities=velocities[0].tolist(), force=force)
 
+    @override
     def sample(self) -> Sample:
         found = self._call("sample")
         objects = (
@@ -81,6 +86,7 @@ class RoboTwinWorld:
         )
         return Sample(self._joint_names, found["positions"], found["velocities"], tuple(objects))
 
+    @override
     def survey(self) -> FrameState:
         found = self._call("survey", cameras=list(self._sizes_px))
         arms, pairs = [arm.name for arm in self.robot.arms], touching_pairs(found["pushes"])
@@ -101,20 +107,24 @@ class RoboTwinWorld:
             success=found["success"],
         )
 
+    @override
     def render(self, camera: str) -> RgbImage:
         width, height = size_px = self._sizes_px[camera]
         data = self._call("render", camera=camera, size_px=size_px)
         return np.frombuffer(data, np.uint8).reshape(height, width, 3)
 
+    @override
     def begin_renders(self, cameras: Sequence[str]) -> list[Callable[[], RgbImage]]:
         return [partial(np.asarray, self.render(camera)) for camera in cameras]
 
+    @override
     def look(self, camera: Camera, optical_pose: Pose) -> RgbImage:
         width, height = size_px = (camera.width_px, camera.height_px)
         pose = optical_pose.as_list()
         data = self._call("look", size_px=size_px, fovy_deg=camera.fovy_deg, optical_pose=pose)
         return np.frombuffer(data, np.uint8).reshape(height, width, 3)
 
+    @override
     def layers(self, camera: str) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
         width, height = size_px = self._sizes_px[camera]
         mask, depth = self._call("layers", camera=camera, size_px=size_px)
@@ -123,10 +133,12 @@ class RoboTwinWorld:
             np.frombuffer(depth, np.uint16).reshape(height, width),
         )
 
+    @override
     def arrange(self, sample: Sample) -> None:
         objects = [(item.pose.as_list(), list(item.joint_positions)) for item in sample.objects]
         self._call("arrange", positions=list(sample.positions), objects=objects)
 
+    @override
     def close(self) -> None:
         with contextlib.suppress(WspError):  # A worker that has died holds nothing.
             self._call("close")

@@ -5,18 +5,14 @@ import sys
 
 from wsp_core.io.processes import end_with_parent
 
-
-def main() -> None:
+if __name__ == "__main__":
     end_with_parent()
     os.nice(19)
     from wsp.backends.embedded import EmbeddedBackend
-    from wsp.settings.configuration import resolve
+    from wsp.settings.models import Settings
+    from wsp_sim.robots import find_robot
 
-    root, episode_id = sys.argv[1:]
-    settings = resolve(None, {"episode_root": root})
-    EmbeddedBackend(settings, "the parent's device").source(episode_id)
+    root, robot, episode_id = sys.argv[1:]
+    backend = EmbeddedBackend(Settings(episode_root=root), "the parent's device", find_robot(robot))
+    backend.reference(episode_id)
     os._exit(0)  # SAPIEN can crash while the interpreter shuts down.
-
-
-if __name__ == "__main__":
-    main()
