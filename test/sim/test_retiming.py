@@ -9,20 +9,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wsp.releases.demonstrations import Scripted, open_demonstration
+from wsp.releases.demonstrations import ExpertEpisode, open_demonstration
 from wsp.releases.gates import read_gates
-from wsp.releases.scenes import qualify, scene_of
-from wsp.releases.trials import retime_gated
+from wsp.releases.qualification import qualify
+from wsp.releases.retiming import retime_in_scene
+from wsp.releases.scenes import scene_of
 from wsp_core.errors import WspError
 from wsp_core.records import Pose
 from wsp_core.retiming import balance, offsets
 from wsp_core.retiming.controls import Activity, map_problems
 from wsp_core.retiming.gates import GateMonitor
 from wsp_core.retiming.qualification import judge, replay
-from wsp_core.retiming.records import Marks, Origin, Rejected
-from wsp_core.retiming.schedule import as_recorded, require_two_lanes, retime
-from wsp_core.retiming.stops import find_marks
-from wsp_core.retiming.trajectories import at_every_tick, lanes_sha256, split
+from wsp_core.retiming.records import GateStops, Origin, Rejected
+from wsp_core.retiming.schedule import as_recorded, require_both_arms_move, retime
+from wsp_core.retiming.stops import find_stops
+from wsp_core.retiming.trajectories import at_every_tick, split, trajectories_sha256
 from wsp_data.export.releases.controls_file import Altered, load_controls, save_controls
 
 GATE = read_gates(None)["put_object_cabinet"]
@@ -31,7 +32,7 @@ GATE = read_gates(None)["put_object_cabinet"]
 def toy(rows, row_ticks=15):
     """Two arms of one joint and a gripper each."""
     first, *rest = np.array(rows, float)
-    lanes, starts = split(at_every_tick(first, [(row, row_ticks) for row in rest]), (2, 2))
+    arms, starts = split(at_every_tick(first, [(row, row_ticks) for row in rest]), (2, 2))
     origin = Origin(
         **dict.fromkeys(("name", "source_type", "backend", "task", "config"), "toy"),
         kind="take",
@@ -39,10 +40,10 @@ def toy(rows, row_ticks=15):
         arms=("left", "right"),
         widths=(2, 2),
         gripper_unit="m",
-        lane_ticks=[lane.ticks for lane in lanes],
-        lanes_sha256=lanes_sha256(lanes),
+        lane_ticks=[arm.ticks for arm in arms],
+        lanes_sha256=trajectories_sha256(arms),
     )
-    return as_recorded(origin, lanes, starts)
+    return as_recorded(origin, arms, starts)
 
 
 IN_TURN = toy([[0, 0, 0, 0], [1, 0, 0, 0], [1, 0, 2, 0]], row_ticks=100)
@@ -53,9 +54,9 @@ def test_only_exact_holds_at_the_ends_are_trimmed_and_a_gripper_counts():
     right = [[5, 0], [5 + 1e-9, 0], [6, 0], [6, 0], [6, 0], [6, 0]]
     source = toy(np.hstack([left, right]))
     assert (source.about.origin.lane_ticks, source.about.start_ticks) == ((45, 30), (15, 0))
-    assert source.lanes()[0].positions[[0, 5, 15, 30], 0] == pytest.approx([0, 1, 3, 3])
+    assert source.trajectories()[0].positions[[0, 5, 15, 30], 0] == pytest.approx([0, 1, 3, 3])
     with pytest.raises(Rejected, match="the right arm never moves"):
-        require_two_lanes(toy([[0, 0, 0, 0], [1, 0, 0, 0]]).about.origin)
+        require_both_arms_move(toy([[0, 0, 0, 0], [1, 0, 0, 0]]).about.origin)
 
 
 @given(st.integers(1, 5000), st.integers(1, 5000), st.floats(0, 1), st.integers(1, 20))
@@ -136,8 +137,8 @@ class Drawer:
 
 
 def gated(is_open, slip_m=0.0, **changes):
-    gate, marks = GATE.model_copy(update=changes), Marks(lifted=10, descent=20, release=40)
-    return retime(IN_TURN, 0, GateMonitor(gate, marks, Drawer(is_open, slip_m)))
+    gate, stops = GATE.model_copy(update=changes), GateStops(lifted=10, descent=20, release=40)
+    return retime(IN_TURN, 0, GateMonitor(gate, stops, Drawer(is_open, slip_m)))
 
 
 def test_a_dip_restarts_the_count_and_the_drawer_is_checked_again_before_the_descent():
@@ -167,31 +168,31 @@ def test_the_gate_gives_up(is_open, changes, check, tick):
 
 @pytest.fixture(scope="module")
 def source():
-    return open_demonstration(Scripted("put_object_cabinet", 0))
+    return open_demonstration(ExpertEpisode("put_object_cabinet", 0))
 
 
 @pytest.fixture(scope="module")
 def frames(source):
     found, played = qualify(source, GATE)
     assert found.reasons == ()
-    return played.frames
+    return played
 
 
 EARLY_TICKS = -780
 
 
 def test_the_early_arm_waits_with_the_block_lifted_until_the_drawer_is_open(source, frames):
-    controls = retime_gated(source, EARLY_TICKS, GATE, find_marks(source, frames, GATE))
+    controls = retime_in_scene(source, EARLY_TICKS, GATE, find_stops(source, frames, GATE))
     found, played = qualify(controls, GATE)
     assert found.reasons == () and found.release_travels_m[0] > 0.17
 
     wait = controls.about.events[0]
-    during = [f for f in played.frames if wait.arrived_tick <= f.tick <= wait.passed_tick]
+    during = [f for f in played if wait.arrived_tick <= f.tick <= wait.passed_tick]
     assert wait.stop == "lifted" and len(during) > 50
     assert all(f.held and f.lift_m == pytest.approx(0.15, abs=0.003) for f in during)
     held = controls.positions[wait.arrived_tick : wait.passed_tick]
     assert np.ptp(held[:, 7:], axis=0).max() == 0 < np.ptp(held[:, :7], axis=0).max()
-    travels_m = [f.sample.objects[1].joint_positions[0] for f in played.frames]
+    travels_m = [f.sample.objects[1].joint_positions[0] for f in played]
     opened_tick = 15 * next(n for n, travel_m in enumerate(travels_m) if travel_m >= 0.15)
     assert opened_tick - 15 < wait.passed_tick - 25 <= opened_tick
 
@@ -222,14 +223,14 @@ def test_one_tick_of_deep_penetration_rejects(source, sunk_m, rejected):
 )
 def test_a_source_that_cannot_pass_the_gate_is_refused(source, frames, changes, check):
     with pytest.raises(Rejected) as caught:
-        find_marks(source, frames, GATE.model_copy(update=changes))
+        find_stops(source, frames, GATE.model_copy(update=changes))
     assert caught.value.reason.check == check
 
 
 def test_an_arm_that_never_stops_is_not_made_to(source, frames):
     restless = replace(source, velocities=source.velocities + np.eye(14)[7] * 7)
     with pytest.raises(Rejected, match="never rests"):
-        find_marks(restless, frames, GATE)
+        find_stops(restless, frames, GATE)
 
 
 def test_proposals_are_numpys_pcg64_and_uniform():

@@ -1,23 +1,6 @@
-"""Each module here measures one thing beside its baseline, with `measure`."""
+"""Each benchmark is a module whose `measure` times wsp beside a baseline, in a scratch folder."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
-
-@dataclass(frozen=True)
-class Result:
-    product_s: float
-    baseline_s: float
-    at_most: float
-    details: dict[str, Any] = field(default_factory=dict)
-
-    def as_json(self) -> dict[str, Any]:
-        ratio = self.product_s / self.baseline_s
-        return {
-            "product": self.product_s,
-            "baseline": self.baseline_s,
-            "ratio": ratio,
-            "at_most": self.at_most,
-            "met": ratio <= self.at_most,
-            "details": self.details,
-        }
+NAMES = (
+    *("key_to_frame", "record", "growth", "render"),
+    *("export_task3", "export_lerobot", "export_growth", "validate", "workers"),
+)

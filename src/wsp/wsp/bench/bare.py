@@ -1,7 +1,6 @@
 """The built-in scene in a plain loop, with no graph around it."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from wsp.backends import open_backend
@@ -15,6 +14,8 @@ FRAME_ROWS = TASK3_FRAME_TICKS // SAMPLE_TICKS
 
 
 class BareLoop:
+    """The world of the benchmarks' episode, built with these settings."""
+
     def __init__(self, **parameters: str) -> None:
         settings = resolve(None, {"robotwin_root": "", **parameters})
         backend = open_backend(settings)
@@ -25,14 +26,9 @@ class BareLoop:
         self._jpeg_quality = settings.jpeg_quality
 
     def frame(self, rows: Sequence[Vector], cameras: Sequence[str]) -> None:
+        """Advances through the rows of joint targets, then draws and encodes each camera."""
         for row in rows:
             self.world.advance(self.targets, row)
             self.targets = row
         for camera in cameras:
             encode_jpeg(self.world.render(camera), self._jpeg_quality)
-
-
-def seconds(work: Callable[..., object], *arguments: object) -> float:
-    start_s = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start_s

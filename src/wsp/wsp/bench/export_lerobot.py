@@ -8,10 +8,11 @@ import os
 import subprocess
 import time
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
-from wsp.bench import Result
 from wsp.bench.teleop import scripted_bag
+from wsp.bench.timing import Comparison, seconds
 from wsp.settings.configuration import resolve
 from wsp.workflows.sources import Opener, Source
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
@@ -24,32 +25,29 @@ from wsp_data.media.video import decode_jpeg, write_video
 _WRITER = Path(__file__).with_name("lerobot_writer.py")
 
 
-def measure(folder: Path, *, quick: bool) -> Result:
+def measure(folder: Path, *, quick: bool) -> Comparison:
+    """Exports a take of 100 commands and three cameras, once."""
     plan = DatasetPlan()
     bag = scripted_bag(folder, 2 if quick else 100)
     start_s = time.perf_counter()
-    dataset, source = (
-        Dataset(folder / "ours", plan),
-        Source(bag, Opener(resolve(None, {}))),
-    )
+    dataset, source = Dataset(folder / "ours", plan), Source(bag, Opener(resolve(None, {})))
     dataset.add(source.clip(plan.cut), source.key, bag)
     dataset.finish()
-    ours_s, take = time.perf_counter() - start_s, load_take(bag)
+    product_s, take = time.perf_counter() - start_s, load_take(bag)
 
     for camera in take.info.robot.cameras:
         (frames := folder / "frames" / camera.name).mkdir(parents=True)
-        for row, jpeg in zip(
-            range(dataset.frames), take.jpegs(camera.name, TASK3_FRAME_TICKS), strict=False
-        ):
+        jpegs = islice(take.jpegs(camera.name, TASK3_FRAME_TICKS), dataset.frames)
+        for row, jpeg in enumerate(jpegs):
             (frames / f"{row:06d}.jpg").write_bytes(jpeg)
-    details: dict[str, object] = {
-        "rows": dataset.frames,
-        "cameras": len(take.info.robot.cameras),
-    }
+    details: dict[str, object] = {"rows": dataset.frames, "cameras": len(take.info.robot.cameras)}
     if python := os.environ.get("LEROBOT_PYTHON"):
         times_s = _lerobot_s(python, folder, plan)
-        return Result(ours_s, times_s["default"], 0.8, details | {"LeRobot's seconds": times_s})
-    return Result(ours_s, _encoding_s(folder, plan), 1.3, details | {"baseline": "encoding alone"})
+        return Comparison(
+            product_s, times_s["default"], 0.8, details | {"LeRobot's seconds": times_s}
+        )
+    encoding_s = seconds(_encode, folder, plan)
+    return Comparison(product_s, encoding_s, 1.3, details | {"baseline": "encoding alone"})
 
 
 def _lerobot_s(python: str, folder: Path, plan: DatasetPlan) -> dict[str, float]:
@@ -66,15 +64,8 @@ def _lerobot_s(python: str, folder: Path, plan: DatasetPlan) -> dict[str, float]
     return dict(json.loads(done.stdout.strip().rpartition("\n")[2]))
 
 
-def _encoding_s(folder: Path, plan: DatasetPlan) -> float:
-    start_s = time.perf_counter()
+def _encode(folder: Path, plan: DatasetPlan) -> None:
+    out, fps = folder / "plain.mp4", Fraction(TASK3_FPS)
     for camera in (folder / "frames").iterdir():
         frames = (decode_jpeg(path.read_bytes()) for path in sorted(camera.iterdir()))
-        write_video(
-            folder / "plain.mp4",
-            frames,
-            Fraction(TASK3_FPS),
-            keyframe_every=plan.keyframe_every,
-            crf=plan.crf,
-        )
-    return time.perf_counter() - start_s
+        write_video(out, frames, fps, keyframe_every=plan.keyframe_every, crf=plan.crf)

@@ -2,18 +2,17 @@
 
 from fractions import Fraction
 from pathlib import Path
-from statistics import median
 
-from wsp.bench import Result
-from wsp.bench.bare import seconds
 from wsp.bench.teleop import scripted_bag
+from wsp.bench.timing import Comparison, of_medians, seconds
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_data.bags.take import load_take
 from wsp_data.export.task3.export import export_take
 from wsp_data.media.video import decode_jpeg, write_video
 
 
-def measure(folder: Path, *, quick: bool) -> Result:
+def measure(folder: Path, *, quick: bool) -> Comparison:
+    """Takes the medians of five runs on a take of 100 commands."""
     bag = scripted_bag(folder, 2 if quick else 100)
     jpegs = list(load_take(bag).jpegs("head_camera", TASK3_FRAME_TICKS))
 
@@ -24,5 +23,4 @@ def measure(folder: Path, *, quick: bool) -> Result:
         write_video(folder / "plain.mp4", map(decode_jpeg, jpegs), Fraction(TASK3_FPS))
 
     pairs = [(seconds(export, run), seconds(encode)) for run in range(1 if quick else 5)]
-    ours_s, plain_s = map(median, zip(*pairs, strict=True))
-    return Result(ours_s, plain_s, 1.3, {"frames": len(jpegs)})
+    return of_medians(pairs, 1.3, {"frames": len(jpegs)})

@@ -7,9 +7,9 @@ import asyncio
 import time
 from pathlib import Path
 
-from wsp.bench import Result
-from wsp.bench.bare import FRAME_ROWS, BareLoop, seconds
-from wsp.bench.teleop import memory_mb, scripted_bag, teleop, there_and_back
+from wsp.bench.bare import FRAME_ROWS, BareLoop
+from wsp.bench.teleop import scripted_bag, teleop, there_and_back
+from wsp.bench.timing import Comparison, seconds
 from wsp_core.clock import SAMPLE_TICKS, TICK_S
 from wsp_core.errors import WspError
 from wsp_core.robot import Vector
@@ -18,32 +18,31 @@ from wsp_data.bags.take import load_take
 _TURNS = 5
 
 
-def measure(folder: Path, *, quick: bool) -> Result:
+def measure(folder: Path, *, quick: bool) -> Comparison:
+    """Also reports each node's peak memory, and how fast the bag grows."""
     commands = 8 if quick else 40
     rehearsal = load_take(scripted_bag(folder / "rehearsal", commands, "--cameras", "head_camera"))
     rows = [targets for _, targets, _ in rehearsal.samples()][1:]
     return asyncio.run(_measure(folder, commands, rows))
 
 
-async def _measure(folder: Path, commands: int, rows: list[Vector]) -> Result:
-    bare, ours_s, bare_s = BareLoop(), 0.0, 0.0
+async def _measure(folder: Path, commands: int, rows: list[Vector]) -> Comparison:
+    bare, product_s, bare_s = BareLoop(), 0.0, 0.0
     bare.frame([], bare.cameras)
-    async with teleop(folder) as session:
+    async with teleop(folder) as graph:
         for turn in range(_TURNS):
             for at in range(0, len(rows), FRAME_ROWS):
                 bare_s += seconds(bare.frame, rows[at : at + FRAME_ROWS], bare.cameras)
             start_s = time.perf_counter()
-            await session.type_ahead(there_and_back(commands))
+            await graph.type_ahead(there_and_back(commands))
             if turn == _TURNS - 1:
-                bag = await session.finish()
-            ours_s += time.perf_counter() - start_s
-        peaks_mb = {name: memory_mb(node.pid, "VmHWM") for name, node in session.nodes().items()}
+                bag = await graph.finish()
+            product_s += time.perf_counter() - start_s
+        peaks_mb = graph.memory_mb("VmHWM")
     ticks = load_take(bag).last_tick
     if ticks != _TURNS * len(rows) * SAMPLE_TICKS:
         raise WspError("the take and the bare loop ran different ticks: report this as a bug")
     size_mb = sum(path.stat().st_size for path in bag.iterdir()) / 1e6
-    details = {
-        "peak memory, MB": peaks_mb,
-        "bag, MB a minute": round(size_mb / (ticks * TICK_S / 60), 1),
-    }
-    return Result(ours_s, bare_s, 1.4, details)
+    mb_a_minute = round(size_mb / (ticks * TICK_S / 60), 1)
+    details = {"peak memory, MB": peaks_mb, "bag, MB a minute": mb_a_minute}
+    return Comparison(product_s, bare_s, 1.4, details)

@@ -1,13 +1,13 @@
 """The fast preset at 320x240, over SAPIEN's `default` shader with the full meshes and no shadow."""
 
 from pathlib import Path
-from statistics import median
 
-from wsp.bench import Result
-from wsp.bench.bare import BareLoop, seconds
+from wsp.bench.bare import BareLoop
+from wsp.bench.timing import Comparison, of_medians, seconds
 
 
-def measure(folder: Path, *, quick: bool) -> Result:
+def measure(folder: Path, *, quick: bool) -> Comparison:
+    """Takes the medians of 99 frames, and reports how well the robot's outlines agree."""
     fast, full = (
         BareLoop(render_preset=preset, head_camera_size="320x240", cameras="head_camera").world
         for preset in ("fast", "shadows")
@@ -20,7 +20,6 @@ def measure(folder: Path, *, quick: bool) -> Result:
         [seconds(world.render, "head_camera") for world in (fast, full)]
         for _ in range(3 if quick else 100)
     ]
-    fast_s, full_s = map(median, zip(*pairs[1:], strict=True))
     masks = [world.layers("head_camera")[0] for world in (fast, full)]
     overlap = float((masks[0] & masks[1]).sum() / (masks[0] | masks[1]).sum())
-    return Result(fast_s, full_s, 0.5, {"overlap of the robot's masks": round(overlap, 3)})
+    return of_medians(pairs[1:], 0.5, {"overlap of the robot's masks": round(overlap, 3)})

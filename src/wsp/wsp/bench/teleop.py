@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import sys
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -14,6 +13,7 @@ from typing import Any
 import aiohttp
 import psutil
 
+from wsp.bench.timing import WSP
 from wsp_console.operator.requests import MOST_PENDING
 from wsp_core.errors import WspError
 
@@ -23,12 +23,15 @@ _ROUND = ("lift", "right", "roll_pos", "close", "open", "roll_neg", "left", "del
 
 
 class RunningTeleop:
+    """A client of the console, which commands the left arm."""
+
     def __init__(self, pid: int, socket: aiohttp.ClientWebSocketResponse) -> None:
         self.ready_s = time.perf_counter()
         self._process = psutil.Process(pid)
         self._socket = socket
 
     async def until(self, kind: str) -> dict[str, Any]:
+        """Waits for a reply of this type (`image` for a picture). An error raises `WspError`."""
         async for received in self._socket:
             is_text = isinstance(received.data, str)
             reply: dict[str, Any] = json.loads(received.data) if is_text else {"type": "image"}
@@ -39,18 +42,19 @@ class RunningTeleop:
         raise WspError("the benchmark's graph stopped: run wsp doctor")
 
     async def send(self, name: str, scale: float = 1.0) -> None:
+        """Sends a command, without waiting for it."""
         message = {"type": "command", "arm": "left", "command": name, "scale": scale}
         await self._socket.send_json(message)
 
     async def command(self, name: str, scale: float = 1.0) -> float:
-        """Seconds until it is judged and on disk."""
+        """Runs a command, and gives the seconds until it was validated and on disk."""
         start_s = time.perf_counter()
         await self.send(name, scale)
         await self.until("trace_update")
         return time.perf_counter() - start_s
 
     async def type_ahead(self, names: Sequence[str], scale: float = 1.0) -> None:
-        """As fast as the console takes them."""
+        """Runs the commands as fast as the console accepts them."""
         for number in range(len(names) + MOST_PENDING):
             if number >= MOST_PENDING:
                 await self.until("trace_update")
@@ -58,21 +62,24 @@ class RunningTeleop:
                 await self.send(names[number], scale)
 
     async def finish(self) -> Path:
+        """Ends the take, and gives its bag."""
         await self._socket.send_json({"type": "finish"})
         return Path((await self.until("ended"))["bag"])
 
     def nodes(self) -> dict[str, psutil.Process]:
+        """The graph's processes, by node name."""
         lines = ((child, " ".join(child.cmdline())) for child in self._process.children())
         return {
             m[1]: child for child, line in lines if (m := re.search(r"wsp\.nodes\.(\w+)", line))
         }
 
-
-def memory_mb(pid: int, field: str) -> int:
-    """`VmRSS` is what is resident now, and `VmHWM` the most that has been."""
-    return round(
-        int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
-    )
+    def memory_mb(self, field: str) -> dict[str, int]:
+        """By node. `VmRSS` is what is resident now, and `VmHWM` the most that has been."""
+        found = {}
+        for name, node in self.nodes().items():
+            status = Path(f"/proc/{node.pid}/status").read_text()
+            found[name] = round(int(re.findall(rf"{field}:\s*(\d+)", status)[0]) / 1024)
+        return found
 
 
 def there_and_back(count: int) -> list[str]:
@@ -82,8 +89,9 @@ def there_and_back(count: int) -> list[str]:
 
 @asynccontextmanager
 async def teleop(folder: Path, *flags: str) -> AsyncIterator[RunningTeleop]:
+    """Starts `wsp teleop` with these flags, and stops it when the block ends."""
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "wsp", "teleop", "--port", "0", "--episode-id", EPISODE_ID),
+        *(*WSP, "teleop", "--port", "0", "--episode-id", EPISODE_ID),
         *("--bag-root", folder / "bags", "--output-root", folder / "out", "--robotwin-root", ""),
         *flags,
         stderr=asyncio.subprocess.PIPE,
@@ -105,9 +113,11 @@ async def teleop(folder: Path, *flags: str) -> AsyncIterator[RunningTeleop]:
 
 
 def scripted_bag(folder: Path, commands: int, *flags: str) -> Path:
+    """Records a take of that many commands through the whole graph, and gives its bag."""
+
     async def record() -> Path:
-        async with teleop(folder, *flags) as session:
-            await session.type_ahead(there_and_back(commands))
-            return await session.finish()
+        async with teleop(folder, *flags) as graph:
+            await graph.type_ahead(there_and_back(commands))
+            return await graph.finish()
 
     return asyncio.run(record())

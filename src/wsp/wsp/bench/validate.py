@@ -2,11 +2,9 @@
 
 import json
 from pathlib import Path
-from statistics import median
 
-from wsp.bench import Result
-from wsp.bench.bare import seconds
 from wsp.bench.teleop import scripted_bag
+from wsp.bench.timing import Comparison, of_medians, seconds
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import to_json
 from wsp_data.bags.take import load_take
@@ -24,19 +22,17 @@ def _write_trace(folder: Path, path: Path, commands: int) -> None:
     path.write_text(to_json(trace), "utf-8")
 
 
-def measure(folder: Path, *, quick: bool) -> Result:
+def measure(folder: Path, *, quick: bool) -> Comparison:
+    """Takes the medians of three runs. Raises `WspError` if the trace does not pass."""
     _write_trace(folder, path := folder / "trace.json", 16 if quick else 10_000)
 
     def validate() -> None:
         if failures := validate_path(path)["failures"]:
-            raise WspError(
-                f"the benchmark's trace failed ({failures[0]['message']}): run wsp doctor"
-            )
+            cause = failures[0]["message"]
+            raise WspError(f"the benchmark's trace failed ({cause}): run wsp doctor")
 
     def parse() -> None:
         json.loads(path.read_bytes())
 
-    ours_s, parse_s = map(
-        median, zip(*[(seconds(validate), seconds(parse)) for _ in range(3)], strict=True)
-    )
-    return Result(ours_s, parse_s, 2.0, {"MB": round(path.stat().st_size / 1e6)})
+    pairs = [(seconds(validate), seconds(parse)) for _ in range(3)]
+    return of_medians(pairs, 2.0, {"MB": round(path.stat().st_size / 1e6)})

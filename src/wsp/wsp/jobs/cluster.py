@@ -4,14 +4,16 @@ import logging
 import os
 import socket
 import sys
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, redirect_stdout, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 from wsp.settings.installation import versions
+from wsp.settings.logs import show_logs
 from wsp_core.errors import WspError
 from wsp_core.io import progress
 from wsp_core.io.files import writable_folder
@@ -20,7 +22,16 @@ _CONNECT_S = 10
 _PINNED = ("wsp", "sapien", "trossen-arm-sim")
 
 
+@dataclass
+class _JobReport:
+    result: Any = None
+    error: BaseException | None = None
+    messages: list[tuple[str, int, str]] = field(default_factory=list)  # Logger, level and text.
+
+
 class Cluster:
+    """The `Engine` of a Ray cluster. Raises `WspError` if any of its nodes cannot run the jobs."""
+
     def __init__(self, address: str, workers: int | None, shared: Path | None) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         if address != "auto":
@@ -48,26 +59,21 @@ class Cluster:
     def _check_nodes(self, shared: Path | None) -> None:
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-        nodes = [node for node in self._ray.nodes() if node["Resources"].get("CPU")]
+        nodes = [
+            node for node in self._ray.nodes() if node["Alive"] and node["Resources"].get("CPU")
+        ]
         with ExitStack() as stack:
-            token = None
+            probe = None  # A file that each node must see.
             if shared:
                 folder = writable_folder(shared.absolute(), "--out")
-                token = stack.enter_context(
-                    tempfile.NamedTemporaryFile(dir=folder, prefix=".")
-                ).name
-            asked = {
-                node["NodeID"]: self._call.options(
-                    num_cpus=0,
-                    scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False),
-                ).remote(_describe_node, token, Path.cwd())
-                for node in nodes
-                if node["Alive"]
-            }
-            for node in (node for node in nodes if node["NodeID"] in asked):
+                probe = stack.enter_context(NamedTemporaryFile(dir=folder, prefix=".")).name
+            describe = self._ray.remote(max_retries=0, num_cpus=0)(_describe_node)
+            places = [NodeAffinitySchedulingStrategy(node["NodeID"], soft=False) for node in nodes]
+            answers = [describe.options(scheduling_strategy=at).remote(probe) for at in places]
+            for node, answer in zip(nodes, answers, strict=True):
                 name = f"the node {node['NodeManagerHostname']}"
                 try:
-                    sees, theirs = self._ray.get(asked[node["NodeID"]])
+                    sees, theirs = self._ray.get(answer)
                 except self._ray.exceptions.RayError as error:
                     cause = str(error).strip().rpartition("\n")[2]
                     raise WspError(f"{name} cannot run wsp ({cause}): install it there") from error
@@ -78,28 +84,33 @@ class Cluster:
                         raise WspError(f"{name} has {key} {found}: install {ours} there")
 
     def submit(self, function: Callable[[Any], Any], item: Any) -> "Future[Any]":
+        """Starts a job on any node. What it logs is logged again here when it ends."""
         outer: Future[Any] = Future()
 
         def unwrap(inner: "Future[Any]") -> None:
-            if (error := inner.exception()) is None:
-                outer.set_result(inner.result())
-                return
-            cause = getattr(error, "cause", None)  # Ray adds a traceback to the message.
-            outer.set_exception(cause if isinstance(cause, WspError | OSError) else error)
+            report = _JobReport(error=error) if (error := inner.exception()) else inner.result()
+            for logger, level, text in report.messages:
+                logging.getLogger(logger).log(level, text)
+            if report.error:
+                outer.set_exception(report.error)
+            else:
+                outer.set_result(report.result)
 
         self._call.remote(function, item, Path.cwd()).future().add_done_callback(unwrap)
         return outer
 
     def was_lost(self, error: BaseException) -> bool:
+        """Whether the error is Ray's own, and not one that the job raised."""
         kinds = self._ray.exceptions
         return isinstance(error, kinds.RayError) and not isinstance(error, kinds.RayTaskError)
 
     def close(self) -> None:
+        """Leaves the cluster, which stays up."""
         self._joined.close()
 
 
 def _check_address(address: str) -> None:
-    """Ray would try a wrong one for minutes."""
+    """Refuses a wrong address at once, where Ray would go on trying it for minutes."""
     host, _, port = address.rpartition(":")
     if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
         raise WspError(f"--ray cannot be {address!r}: give the head's HOST:PORT, or auto")
@@ -114,12 +125,18 @@ def _check_address(address: str) -> None:
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 
 
-def _call(function: Callable[[Any], Any], item: Any, folder: Path) -> Any:
+def _call(function: Callable[[Any], Any], item: Any, folder: Path) -> _JobReport:
+    report = _JobReport()
+    show_logs(lambda log: report.messages.append((log.name, log.levelno, log.getMessage())))
     progress.silence()
     with suppress(OSError):  # Only relative paths need it.
         os.chdir(folder)
-    return function(item)
+    try:
+        report.result = function(item)
+    except (WspError, OSError) as error:  # Ray would add a traceback to the message.
+        report.error = error
+    return report
 
 
-def _describe_node(token: str | None) -> tuple[bool, dict[str, str]]:
-    return token is None or Path(token).exists(), versions()
+def _describe_node(probe: str | None) -> tuple[bool, dict[str, str]]:
+    return probe is None or Path(probe).exists(), versions()

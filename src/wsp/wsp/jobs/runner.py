@@ -28,18 +28,25 @@ _AHEAD = 16  # Results for each worker that may wait behind a slow job.
 
 
 class Engine(Protocol):
+    """Runs jobs outside this process."""
+
     slots: int  # How many jobs to hand over at once.
 
-    def submit(self, function: Callable[[Any], Any], item: Any) -> "Future[Any]": ...
+    def submit(self, function: Callable[[Any], Any], item: Any) -> "Future[Any]":
+        """Starts `function(item)`. Both must be picklable."""
 
     def was_lost(self, error: BaseException) -> bool:
         """Whether the worker died, as opposed to the job failing."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Lets the workers go, without waiting for their jobs."""
 
 
 class Runner:
-    """Results come in the order of the items, whichever finishes first."""
+    """Runs jobs, and gives their results in the order asked, whichever finishes first.
+
+    Use it in a `with` block. A job whose worker dies is tried again.
+    """
 
     def __init__(
         self, workers: int | None = None, ray: str = "", shared: Path | None = None
@@ -56,6 +63,7 @@ class Runner:
 
     @property
     def is_parallel(self) -> bool:
+        """Whether more than one job can run at a time."""
         return self._workers > 1 or self._engine is not None
 
     def __enter__(self) -> "Runner":
@@ -68,6 +76,10 @@ class Runner:
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], unit: str
     ) -> Iterator[Result]:
+        """Yields `function(item)` for each item, with a progress bar that counts in `unit`.
+
+        Raises what a job raises, or `WspError` if a job's worker keeps dying.
+        """
         if not items:
             return
         if self._engine is None and min(self._workers, len(items)) > 1:
@@ -76,6 +88,7 @@ class Runner:
         yield from progress.progress(results, len(items), unit) if len(items) > 1 else results
 
     def one(self, function: Callable[[Item], Result], item: Item) -> Result:
+        """Runs a single job, on a worker if any have started."""
         return next(self._results(function, [item]))
 
     def _results(
@@ -104,7 +117,7 @@ def _run(
     done: dict[int, Future[Result]] = {}
     for wanted in range(len(items)):
         while wanted not in done:
-            # A dying worker takes its neighbours' jobs along. Alone, the guilty one shows itself.
+            # One worker's death loses the others' jobs too, so a job lost twice runs alone.
             slots = 1 if losses[wanted] > 1 else engine.slots
             while waiting and len(running) < slots and waiting[0] < wanted + slots * _AHEAD:
                 index = waiting.popleft()

@@ -2,24 +2,23 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from wsp.jobs.runner import Runner
-from wsp.releases import videos as filming
+from wsp.jobs.runner import RunnerOptions
 from wsp.releases.bins import BinSampler
-from wsp.releases.demonstrations import Demonstration
+from wsp.releases.episodes import PLAN, episode_of
+from wsp.releases.options import ReleaseOptions, read_request
 from wsp.releases.trials import TrialCache
+from wsp.releases.videos import VideoCache, prepare_renderer
 from wsp.settings.installation import versions
 from wsp_core.errors import WspError
 from wsp_core.io.files import is_locked, locked, staged, sync, writable_folder, write_whole
 from wsp_core.retiming.balance import shuffled
 from wsp_core.retiming.qualification import MOST_PENETRATION_M
 from wsp_core.retiming.records import POLICY_VERSION
-from wsp_data.export.lerobot import layout
-from wsp_data.export.lerobot.dataset import Dataset, read_evidence
-from wsp_data.export.lerobot.episode import Encoded, Video, link_or_copy
+from wsp_data.export.lerobot.dataset import Dataset
+from wsp_data.export.lerobot.episode import Encoded, link_or_copy
 from wsp_data.export.releases import folder
 from wsp_data.export.releases.controls_file import load_controls
 from wsp_data.export.releases.records import Provenance, Release, ReleaseRequest
@@ -27,25 +26,53 @@ from wsp_sim.tasks.built_in import CONFIG, TASKS
 
 _log = logging.getLogger(__name__)
 
-
 _PARTS = ("controls", "data", "meta", "videos", ".pending", folder.CARD_FILE)
 
 
-@dataclass(frozen=True)
-class ReleaseJob:
-    request: ReleaseRequest
-    sources: Sequence[Demonstration]
-    earlier: Path | None
-    out: Path
-    software: bool
+def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
+    """Makes, resumes or just reads the release in `options.out`. A shortfall is no error.
+
+    Raises `WspError` for a wrong option, or if the folder holds something else.
+    """
+    out, grown_from = options.out.resolve(), options.earlier and options.earlier.resolve()
+    request, sources = read_request(replace(options, out=out, earlier=grown_from))
+    cache = TrialCache(out / folder.WORK_FOLDER, request.gate)
+    if release := _finished_release(out, request):
+        shutil.rmtree(cache.folder, ignore_errors=True)
+        return release
+    earlier = _read_earlier(grown_from, request) if grown_from else None
+    videos = (
+        VideoCache(cache, request.pictures, options.software_render) if request.pictures else None
+    )
+    if is_locked(writable_folder(out, "--out")):
+        _log.info(f"waiting for another wsp that is writing in {out}")
+    with locked(out):
+        if release := _finished_release(out, request):
+            return release
+        cache.folder.mkdir(exist_ok=True)
+        if videos and not runner.ray:
+            prepare_renderer(videos.software)  # Better to fail now than after all the physics.
+        with runner.open(cache.folder) as running:
+            sampler = BinSampler(request, cache, running)
+            if earlier:
+                sampler.reuse(earlier)
+            sampler.fill(sources)
+            release = _release_of(sampler, request)
+            if grown_from and earlier:
+                _copy_earlier(grown_from, earlier, release, cache, videos)
+            if videos:
+                hashes = [trial.control_sha256 for trial in release.episodes]
+                missing = [sha256 for sha256 in hashes if not videos.folder(sha256).exists()]
+                list(running.map(videos.render, missing, "episode"))
+        _assemble(out, release, cache, videos)
+    return release
 
 
-def finished_release(order: ReleaseJob) -> Release | None:
-    """The one that the folder has already, if it is the one asked for."""
-    out = order.out
+def _finished_release(out: Path, request: ReleaseRequest) -> Release | None:
+    """The one that the folder has already. Raises `WspError` unless it is the one asked for."""
     if (out / folder.SUMS_FILE).is_file() and folder.is_release(out):
         release = folder.read_release(out)
-        if release.provenance.request != order.request:
+        if release.provenance.request != request:
             raise WspError(
                 f"{out} is another release, and never changes: "
                 f"to grow it, pass --from {out} and choose another --out"
@@ -54,34 +81,6 @@ def finished_release(order: ReleaseJob) -> Release | None:
     if out.is_dir() and any(out.iterdir()) and not (out / folder.WORK_FOLDER).is_dir():
         raise WspError(f"{out} is not empty, and is no release: choose another --out")
     return None
-
-
-def build(order: ReleaseJob, start_runner: Callable[[Path], Runner]) -> Release:
-    request, out, work = order.request, order.out, order.out / folder.WORK_FOLDER
-    if release := finished_release(order):
-        shutil.rmtree(work, ignore_errors=True)
-        return release
-    earlier = _read_earlier(order.earlier, request) if order.earlier else None
-    if is_locked(writable_folder(out, "--out")):
-        _log.info(f"waiting for another wsp that is writing in {out}")
-    with locked(out):
-        if release := finished_release(order):
-            return release
-        work.mkdir(exist_ok=True)
-        workshop = TrialCache(work, request.task, request.gate)
-        with start_runner(work) as runner:
-            filler = BinSampler(request, workshop, runner)
-            if earlier:
-                filler.reuse(earlier)
-            filler.fill(order.sources)
-            release = _release_of(filler, request)
-            films = _films(order, release, workshop)
-            if order.earlier and earlier:
-                _bring_along(order.earlier, earlier, workshop, films)
-            to_shoot = [film for film in films.values() if not film.folder.exists()]
-            list(runner.map(filming.VideoJob.shoot, to_shoot, "film"))
-        _assemble(out, release, workshop, films)
-    return release
 
 
 def _read_earlier(root: Path, request: ReleaseRequest) -> Release:
@@ -104,84 +103,50 @@ def _read_earlier(root: Path, request: ReleaseRequest) -> Release:
     return earlier
 
 
-def _release_of(filler: BinSampler, request: ReleaseRequest) -> Release:
+def _release_of(sampler: BinSampler, request: ReleaseRequest) -> Release:
     provenance = Provenance(
         request=request,
         scene_config=CONFIG,
         policy_version=POLICY_VERSION,
         most_penetration_m=MOST_PENETRATION_M,
         versions=versions(),
-        unusable_sources=filler.unusable,
+        unusable_sources=sampler.unusable,
     )
-    episodes = shuffled(filler.accepted, request.shuffle_seed)
-    return Release(provenance, episodes, filler.donors, filler.rejections)
+    episodes = shuffled(sampler.accepted, request.shuffle_seed)
+    return Release(provenance, episodes, sampler.donors, sampler.rejections)
 
 
-def _films(
-    order: ReleaseJob, release: Release, workshop: TrialCache
-) -> dict[str, filming.VideoJob]:
-    if (pictures := order.request.pictures) is None:
-        return {}
-    look = "{}x{}-{}".format(*pictures.size_px, pictures.render_preset)
-    return {
-        (sha256 := trial.control_sha256): filming.VideoJob(
-            trial,
-            workshop.controls_path(sha256),
-            workshop.folder / f"{sha256}-{look}",
-            pictures,
-            workshop.gate,
-            order.software,
-        )
-        for trial in release.episodes
-    }
-
-
-def _bring_along(
-    root: Path, earlier: Release, workshop: TrialCache, films: dict[str, filming.VideoJob]
+def _copy_earlier(
+    root: Path, earlier: Release, release: Release, cache: TrialCache, videos: VideoCache | None
 ) -> None:
-    """Copies and not links, so that nothing done to one release reaches the other."""
+    """Makes copies and not links, so that nothing done to one release reaches the other."""
     for trial in earlier.episodes + earlier.donors:
-        with staged(workshop.controls_path(trial.control_sha256)) as partial:
+        with staged(cache.controls_path(trial.control_sha256)) as partial:
             shutil.copyfile(root / folder.controls_name(trial.control_sha256), partial)
-    for index, trial in enumerate(earlier.episodes):
-        film = films.get(trial.control_sha256)
-        if not film or film.folder.exists() or film.pictures != earlier.provenance.request.pictures:
-            continue
-        evidence = read_evidence(root / layout.evidence_file(index))
-        videos: dict[str, Video] = {}
-        with staged(film.folder) as partial:
-            partial.mkdir()
-            for camera, size_px in evidence["shape"]["camera sizes"].items():
-                copy = partial / f"{len(videos)}.mp4"
-                shutil.copyfile(root / filming.PLAN.video_file(index, camera), copy)
-                videos[camera] = Video(copy, size_px, evidence["histograms"][camera])
-            filming.write_note(partial, videos, evidence["provenance"]["cameras"])
+    if videos and videos.pictures == earlier.provenance.request.pictures:
+        needed = {trial.control_sha256 for trial in release.episodes}
+        for index, trial in enumerate(earlier.episodes):
+            if trial.control_sha256 in needed:
+                videos.copy(root, index, trial.control_sha256)
 
 
-def _assemble(
-    out: Path, release: Release, workshop: TrialCache, films: dict[str, filming.VideoJob]
-) -> None:
-    """The sums come last, and mark it as finished. With no episode it stays unfinished."""
+def _assemble(out: Path, release: Release, cache: TrialCache, videos: VideoCache | None) -> None:
+    """Writes the sums last, which marks it as finished. With no episode it stays unfinished."""
     for part in (out / name for name in _PARTS):
         shutil.rmtree(part) if part.is_dir() else part.unlink(missing_ok=True)
-    folder.write_records(out, release, TASKS[workshop.task].instruction)
+    folder.write_records(out, release, TASKS[release.provenance.request.task].instruction)
     if not release.episodes:
         return
     (out / "controls").mkdir()
-    for trial in release.episodes + release.donors:
-        name = folder.controls_name(trial.control_sha256)
-        link_or_copy(workshop.controls_path(trial.control_sha256), out / name)
-    dataset = Dataset(out, filming.PLAN)
+    for sha256 in (trial.control_sha256 for trial in release.episodes + release.donors):
+        link_or_copy(cache.controls_path(sha256), out / folder.controls_name(sha256))
+    dataset = Dataset(out, PLAN)
     for sha256 in (trial.control_sha256 for trial in release.episodes):
         controls = load_controls(out / (name := folder.controls_name(sha256)), sha256)
-        encoded = (
-            films[sha256].encoded(controls)
-            if films
-            else Encoded(filming.clip_of(controls, {}, {}), {})
-        )
-        dataset.adopt(encoded, sha256, Path(name))
+        files, calibration = videos.read(sha256) if videos else ({}, {})
+        dataset.adopt(Encoded(episode_of(controls, calibration), files), sha256, Path(name))
     dataset.finish()
     for path in (*out.glob("meta/*"), out / folder.CARD_FILE, out / "controls"):
         sync(path)
     write_whole(out / folder.SUMS_FILE, folder.sums_text(out))
-    shutil.rmtree(workshop.folder)
+    shutil.rmtree(cache.folder)

@@ -1,5 +1,6 @@
 """Opens the expert's episodes, episode files and takes as controls with their own timing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,62 +15,63 @@ from wsp_core.errors import WspError
 from wsp_core.retiming.controls import Controls
 from wsp_core.retiming.records import Origin, Rejected
 from wsp_core.retiming.schedule import as_recorded
-from wsp_core.retiming.trajectories import Leg, at_every_tick, lanes_sha256, split
+from wsp_core.retiming.trajectories import Waypoint, at_every_tick, split, trajectories_sha256
 from wsp_core.robot import CameraChoice, Robot, Vector
 from wsp_sim.robots import widowx
 from wsp_sim.tasks.built_in import CONFIG, TASKS, find_task
 
 
 @dataclass(frozen=True)
-class Scripted:
-    """One of the expert's episodes."""
+class ExpertEpisode:
+    """The scripted expert's demonstration of one scene."""
 
     task: str
     seed: int
 
     @property
     def name(self) -> str:
+        """Its episode id."""
         return episode_id(self.task, self.seed)
 
 
-Demonstration = Scripted | Path
+Demonstration = ExpertEpisode | Path
 
 
-def find_demonstrations(words: list[str]) -> list[Demonstration]:
-    """Bags, episode files, folders of them, or the ids of the expert's episodes."""
+def find_demonstrations(words: Sequence[str]) -> list[Demonstration]:
+    """Resolves bags, episode files, folders of them, and the ids of the expert's episodes."""
     from wsp.workflows.sources import expand
 
     found: list[Demonstration] = []
     for word in words:
         if not Path(word).exists() and word.partition("__")[0].lower() in TASKS:
             name, index = parse_episode_id(word)
-            found.append(Scripted(find_task(name, index).name, index))
+            found.append(ExpertEpisode(find_task(name, index).name, index))
         else:
             found += expand([Path(word)])
     return list(dict.fromkeys(found))
 
 
-def open_demonstration(item: Demonstration, *, sound_only: bool = False) -> Controls:
-    if isinstance(item, Scripted):
+def open_demonstration(item: Demonstration, *, good_only: bool = False) -> Controls:
+    """Raises `Rejected` if targets are not finite or, with `good_only`, for a take that is bad."""
+    if isinstance(item, ExpertEpisode):
         from wsp_sim.tasks.expert import expert_rows
 
         world = build_scene(item.task, item.seed)
         rows = expert_rows(world, TASKS[item.task], item.seed)
-        # Through actions, as its episode file has it.
+        # Converted to actions and back, so that the targets equal those from its episode file.
         return _of_built_in_episode(item, np.array([world.robot.to_action(row) for row in rows]))
     from wsp.workflows.sources import is_episode
 
-    return _of_episode_file(item) if is_episode(item) else _of_take(item, sound_only)
+    return _of_episode_file(item) if is_episode(item) else _of_take(item, good_only)
 
 
-def _controls(first: Vector, legs: list[Leg], **origin: Any) -> Controls:
-    whole = at_every_tick(first, legs)
+def _controls(first: Vector, waypoints: list[Waypoint], **origin: Any) -> Controls:
+    whole = at_every_tick(first, waypoints)
     if not np.isfinite(whole.positions).all():
         raise Rejected("not_finite", "it has targets that are not finite")
-    lanes, starts = split(whole, origin["widths"])
-    lane_ticks = tuple(lane.ticks for lane in lanes)
-    described = Origin(**origin, lane_ticks=lane_ticks, lanes_sha256=lanes_sha256(lanes))
-    return as_recorded(described, lanes, starts)
+    arms, starts = split(whole, origin["widths"])
+    origin |= {"lane_ticks": [arm.ticks for arm in arms], "lanes_sha256": trajectories_sha256(arms)}
+    return as_recorded(Origin(**origin), arms, starts)
 
 
 def _arms_of(robot: Robot) -> dict[str, Any]:
@@ -82,7 +84,7 @@ def _arms_of(robot: Robot) -> dict[str, Any]:
     }
 
 
-def _of_built_in_episode(episode: Scripted, actions: Vector) -> Controls:
+def _of_built_in_episode(episode: ExpertEpisode, actions: Vector) -> Controls:
     robot = widowx.describe(CameraChoice())
     first, *rest = map(robot.to_joints, actions)
     return _controls(
@@ -107,7 +109,7 @@ def _of_episode_file(path: Path) -> Controls:
     task, seed = around.get("task", ""), around.get("seed")
     if around.get("task_config") == CONFIG and task in TASKS and seed is not None:
         columns = len(widowx.describe(CameraChoice()).joint_names)
-        return _of_built_in_episode(Scripted(task, seed), read_actions(path, columns))
+        return _of_built_in_episode(ExpertEpisode(task, seed), read_actions(path, columns))
     actions = read_actions(path)
     if actions.shape[1] % 2:
         raise WspError(f"{path} has {actions.shape[1]} action columns: give two equal arms")
@@ -127,7 +129,7 @@ def _of_episode_file(path: Path) -> Controls:
     )
 
 
-def _of_take(path: Path, sound_only: bool) -> Controls:
+def _of_take(path: Path, good_only: bool) -> Controls:
     from wsp.workflows.sources import Opener, Source
 
     source = Source(path, Opener(Settings()))
@@ -136,18 +138,18 @@ def _of_take(path: Path, sound_only: bool) -> Controls:
     info, settings = take.info, take.info.settings
     if settings.runtime_execution_mode == "force_qpos":
         raise WspError(f"{path} placed its joints by force: record it with physical drives")
-    if sound_only and (source.valid is False or source.label == "bad"):
+    if good_only and (source.valid is False or source.label == "bad"):
         cause = "failed validation" if source.valid is False else "is labelled bad"
         raise Rejected("not_valid", f"it {cause}")
     first, *rest = (targets for _, targets, _ in take.samples())
-    legs = [(targets, SAMPLE_TICKS) for targets in rest]
+    waypoints = [(targets, SAMPLE_TICKS) for targets in rest]
     if not info.on_hardware:  # The scene reached the take's start by the episode's own rows.
         start, *rows = map(info.robot.to_joints, info.prefix_actions)
         prefix = [(row, settings.prefix_replay_steps_per_action) for row in rows]
-        first, legs = start, [*prefix, (first, SETTLE_TICKS), *legs]
+        first, waypoints = start, [*prefix, (first, SETTLE_TICKS), *waypoints]
     return _controls(
         first,
-        legs,
+        waypoints,
         name=info.take_id,
         kind="take",
         source_type=take.tally.source_type,

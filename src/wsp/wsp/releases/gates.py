@@ -11,7 +11,7 @@ from wsp_sim.tasks.built_in import TASKS
 
 
 def read_gates(own: Path | None) -> dict[str, Gate]:
-    """The user's file replaces the shipped gates of the tasks that it names."""
+    """The gates by task: the shipped ones, and over them those of the file `own`."""
     gates = _read(shipped_config().with_name("gates.yaml"))
     return gates | _read(own) if own else gates
 

@@ -1,128 +1,88 @@
-"""The jobs that prepare a source and try it at an offset. Each keeps its result in a folder."""
+"""Tries proposed episodes, and keeps each result in a folder so that a release can resume."""
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from wsp.releases.demonstrations import Demonstration, open_demonstration
-from wsp.releases.scenes import qualify, scene_of
+from wsp.releases.qualification import qualify
 from wsp.settings.installation import versions
-from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, write_whole
 from wsp_core.retiming.controls import Controls
-from wsp_core.retiming.gates import GateMonitor
-from wsp_core.retiming.offsets import start_ticks
-from wsp_core.retiming.qualification import replay
-from wsp_core.retiming.records import POLICY_VERSION, About, Gate, Marks, Origin, Rejected
-from wsp_core.retiming.schedule import require_two_lanes, retime
-from wsp_core.retiming.stops import find_marks
+from wsp_core.retiming.records import POLICY_VERSION, About, Gate, Rejected
 from wsp_data.export.releases.controls_file import load_controls, save_controls
 from wsp_data.export.releases.records import Trial
 
 
-@dataclass(frozen=True)
-class Prepared:
-    origin: Origin
-    sha256: str  # Of its controls, as recorded.
-    marks: Marks | None
+class Proposal(Protocol):
+    """One way to make a new episode from demonstrations. It is sent to a worker by pickle."""
 
+    @property
+    def key(self) -> tuple[object, ...]:
+        """All that decides its controls, as JSON values."""
 
-@dataclass(frozen=True)
-class Proposal:
-    source: Prepared
-    delta_ticks: int
-    sampled_u: float
-    seed: int
-    number: int
+    @property
+    def labels(self) -> dict[str, Any]:
+        """The fields of its `Trial` that say how it was drawn."""
 
+    def controls(self, cache: "TrialCache") -> Controls:
+        """Makes the episode, with feedback if it needs any. Raises `Rejected` if it cannot."""
 
-def marks_of(source: Controls, gate: Gate) -> Marks:
-    return find_marks(source, replay(scene_of(source.about.origin), source, gate).frames, gate)
-
-
-def retime_gated(source: Controls, delta_ticks: int, gate: Gate, marks: Marks) -> Controls:
-    return retime(source, delta_ticks, GateMonitor(gate, marks, scene_of(source.about.origin)))
+    def about(self, gate: Gate | None) -> About:
+        """What to record of it if no controls could be made."""
 
 
 @dataclass(frozen=True)
 class TrialCache:
-    """Files are named by all that decides them, so a later run finds what it can use."""
+    """Its files are named by all that decides them, so a later run finds what it can use."""
 
     folder: Path
-    task: str
     gate: Gate | None
 
     def controls_path(self, sha256: str) -> Path:
+        """Where the controls with this hash are kept."""
         return self.folder / f"{sha256}.npz"
 
-    def _note(self, *about: object) -> Path:
-        gate = self.gate and self.gate.model_dump()
-        key = json.dumps([*about, gate, POLICY_VERSION, versions()["sapien"]])
-        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
-
-    def _keep(self, controls: Controls) -> str:
+    def save(self, controls: Controls) -> str:
+        """Keeps the controls, and returns their hash."""
         save_controls(controls, self.controls_path(sha256 := controls.sha256()))
         return sha256
 
-    def prepare(self, item: Demonstration) -> Prepared | str:
-        """Or why it cannot be a source."""
-        try:
-            source = open_demonstration(item, sound_only=True)
-            origin, marks = source.about.origin, None
-            if origin.task != self.task:
-                return f"its task is {origin.task or 'unknown'}"
-            require_two_lanes(origin)
-            if (note := self._note(source.sha256())).is_file():
-                found = json.loads(note.read_text())
-                return Prepared(origin, source.sha256(), found and Marks.model_validate(found))
-            qualification, played = qualify(source, self.gate)
-            marks = find_marks(source, played.frames, self.gate) if self.gate else None
-        except WspError as error:
-            return str(error)
-        if qualification.reasons:
-            return f"as recorded, {qualification.reasons[0].message}"
-        sha256 = self._keep(source)
-        with claimed(note):
-            write_whole(note, json.dumps(marks and marks.model_dump()))
-        return Prepared(origin, sha256, marks)
+    def load(self, sha256: str) -> Controls:
+        """Raises `WspError` if the kept file does not have this hash."""
+        return load_controls(self.controls_path(sha256), sha256)
+
+    def remembered(self, key: tuple[object, ...], compute_json: Callable[[], str]) -> Any:
+        """The parsed result of `compute_json`, which is called only if none is kept for `key`."""
+        gate = self.gate and self.gate.model_dump()
+        whole_key = json.dumps([*key, gate, POLICY_VERSION, versions()["sapien"]])
+        path = self.folder / f"{hashlib.sha256(whole_key.encode()).hexdigest()}.json"
+        if not path.is_file():
+            text = compute_json()
+            with claimed(path):
+                write_whole(path, text)
+        return json.loads(path.read_text())
 
     def attempt(self, proposal: Proposal) -> Trial:
-        note = self._note(proposal.source.sha256, proposal.delta_ticks)
-        if not note.is_file():
-            text = self._try(proposal).model_dump_json()
-            with claimed(note):
-                write_whole(note, text)
-        return Trial.model_validate(json.loads(note.read_text()) | _label(proposal))
+        """Makes a proposal's controls, freezes them and qualifies them. A rejection is a result."""
+        found = self.remembered(proposal.key, lambda: self._try(proposal).model_dump_json())
+        return Trial.model_validate(found | proposal.labels)
 
     def _try(self, proposal: Proposal) -> Trial:
-        prepared, delta_ticks, label = proposal.source, proposal.delta_ticks, _label(proposal)
-        source = load_controls(self.controls_path(prepared.sha256), prepared.sha256)
         try:
-            if self.gate and prepared.marks:
-                controls = retime_gated(source, delta_ticks, self.gate, prepared.marks)
-            else:
-                controls = retime(source, delta_ticks)
-        except Rejected as rejection:
-            about = About(
-                source_type="derived",
-                origin=prepared.origin,
-                start_ticks=start_ticks(delta_ticks),
-                gate=self.gate,
-            )
-            return Trial(about=about, reasons=(rejection.reason,), **label)
-        sha256 = self._keep(controls)
+            controls = proposal.controls(self)
+        except Rejected as error:
+            about = proposal.about(self.gate)
+            return Trial(about=about, reasons=(error.reason,), **proposal.labels)
+        sha256 = self.save(controls)
         # Only this pass counts: the stored file, a fresh scene, and no feedback.
-        found, _ = qualify(load_controls(self.controls_path(sha256), sha256), self.gate)
+        found, _ = qualify(self.load(sha256), self.gate)
         return Trial(
             about=controls.about,
             control_sha256=sha256,
             reasons=found.reasons,
             qualification=found,
-            **label,
+            **proposal.labels,
         )
-
-
-def _label(proposal: Proposal) -> dict[str, Any]:
-    return {"seed": proposal.seed, "proposal": proposal.number, "sampled_u": proposal.sampled_u}

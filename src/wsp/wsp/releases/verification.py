@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
 
-from wsp.jobs.runner import Runner
-from wsp.releases import videos as filming
-from wsp.releases.scenes import qualify
+from wsp.jobs.runner import Runner, RunnerOptions
+from wsp.releases.episodes import FPS, PLAN, episode_of
+from wsp.releases.qualification import qualify
+from wsp.releases.videos import cameras_of, prepare_renderer
 from wsp.workflows.verifying import Findings, dataset_episodes
 from wsp_core.errors import WspError
 from wsp_core.retiming.controls import Controls, map_problems
@@ -21,6 +23,12 @@ from wsp_data.sources.episode_data import Frames
 from wsp_data.sources.lerobot_dataset import StoredDataset
 
 _POSE_TOLERANCE = 1e-3  # Another processor's physics may differ in its last digits.
+
+
+def verify_release(root: Path, runner: RunnerOptions, *, quick: bool, software: bool) -> Findings:
+    """Finds all that is wrong with it. `quick` plays no episode again, and draws nothing."""
+    with runner.open() as running:
+        return check_release(root, running, quick=quick, software=software)
 
 
 def check_release(root: Path, runner: Runner, *, quick: bool, software: bool) -> Findings:
@@ -37,16 +45,16 @@ def check_release(root: Path, runner: Runner, *, quick: bool, software: bool) ->
         return Findings([*findings.problems, str(error)])
     evidence = {found["episode_index"]: found for _, found in dataset_episodes(root, findings)}
     if len(evidence) != len(release.episodes):
-        findings.problems.append(
-            f"{len(evidence)} of {len(release.episodes)} episodes have evidence"
-        )
+        findings.problems += [f"{len(evidence)} of {len(release.episodes)} episodes have evidence"]
     request, checks, first_row = release.provenance.request, [], 0
     if request.pictures and not quick:
-        filming.prepare_renderer(software)
+        prepare_renderer(software)
     for index, trial in enumerate(release.episodes + release.donors):
-        checks.append(_Check(root, request, trial, evidence.get(index), first_row, quick, software))
-        first_row += trial.qualification.frames if trial.qualification else 0
-    for found in runner.map(_Check.run, checks, "episode"):
+        checks.append(
+            _EpisodeCheck(root, request, trial, evidence.get(index), first_row, quick, software)
+        )
+        first_row += trial.frames
+    for found in runner.map(_EpisodeCheck.run, checks, "episode"):
         findings.include(found)
     findings.episodes = len(release.episodes)
     findings.problems = list(dict.fromkeys(findings.problems))
@@ -60,8 +68,7 @@ def _record_problems(root: Path, release: Release) -> Iterator[str]:
     for name, text in folder.derived_texts(release).items():
         if not (root / name).is_file() or (root / name).read_text("utf-8", "replace") != text:
             yield f"{name} does not agree with the lineage"
-    counts = release.count_by_bin(release.episodes)
-    for index, (count, quota) in enumerate(zip(counts, release.quotas, strict=True)):
+    for index, (count, quota) in enumerate(zip(release.bin_counts, release.quotas, strict=True)):
         if count != quota:
             yield f"bin {index} has {count} episodes, and its quota is {quota}"
     if len({trial.key for trial in release.episodes}) < len(release.episodes):
@@ -71,7 +78,7 @@ def _record_problems(root: Path, release: Release) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class _Check:
+class _EpisodeCheck:
     root: Path
     request: ReleaseRequest
     trial: Trial
@@ -98,7 +105,7 @@ class _Check:
         if self.evidence:
             index, frames = self.evidence["episode_index"], len(controls.frame_targets)
             for camera, size_px in self.evidence["shape"]["camera sizes"].items():
-                video, fps = filming.PLAN.video_file(index, camera), float(filming.FPS)
+                video, fps = PLAN.video_file(index, camera), float(FPS)
                 findings.compare(self.root, video, frames, fps, size_px, cameras.get(camera))
         return findings
 
@@ -110,25 +117,25 @@ class _Check:
             yield "its task or gate is not the release's"
         if self.trial.reasons or found is None or found.reasons:
             yield "it is not recorded as qualified"
-        marks = [about, self.evidence["provenance"]] if self.evidence else [about]
-        if {dict(mark)["source_type"] for mark in marks} != {"derived"}:
+        exported_as = self.evidence["provenance"]["source_type"] if self.evidence else "derived"
+        if not about.source_type == exported_as == "derived":
             yield "it is not marked as derived"
 
     def _table(self, controls: Controls) -> Iterator[str]:
         if self.evidence is None:
             return
-        index, clip = self.evidence["episode_index"], filming.clip_of(controls, {}, {})
-        rows = np.arange(len(clip.state))
+        index, episode = self.evidence["episode_index"], episode_of(controls, {})
+        rows = np.arange(len(episode.state))
         expected = {
-            "observation.state": clip.state.astype(np.float32),
-            "action": clip.action.astype(np.float32),
-            "timestamp": (rows / float(filming.FPS)).astype(np.float32),
+            "observation.state": episode.state.astype(np.float32),
+            "action": episode.action.astype(np.float32),
+            "timestamp": (rows / float(FPS)).astype(np.float32),
             "frame_index": rows,
             "episode_index": np.full_like(rows, index),
             "index": rows + self.first_row,
         }
         try:
-            stored = pq.ParquetFile(self.root / filming.PLAN.data_file(index)).read().to_pydict()
+            stored = pq.ParquetFile(self.root / PLAN.data_file(index)).read().to_pydict()
         except (OSError, ValueError):
             stored = {}
         for key, values in expected.items():
@@ -136,21 +143,21 @@ class _Check:
                 yield f"its {key} does not follow from its controls"
 
     def _replay(self, controls: Controls, cameras: dict[str, Frames]) -> list[str]:
-        """Fills `cameras` with what they see of it."""
+        """Plays it again, and puts what each camera sees of that into `cameras`."""
         pictures = self.request.pictures if self.evidence else None
         if pictures:
-            filming.prepare_renderer(self.software)
-        found, played = qualify(controls, self.request.gate)
+            prepare_renderer(self.software)
+        found, frames = qualify(controls, self.request.gate)
         problems = [f"played again, {reason.message}" for reason in found.reasons]
         if pictures and self.evidence:
-            drawn, calibration = filming.cameras_of(controls, played.frames, pictures)
+            drawn, calibration = cameras_of(controls, frames, pictures)
             cameras |= drawn
-            for name, ours in calibration.items():
-                theirs = self.evidence["provenance"]["cameras"].get(name, {})
-                for key in ("intrinsics", "optical_poses"):
-                    stated = np.array(theirs.get(key, ()))
-                    if stated.shape != np.shape(ours[key]) or not np.allclose(
-                        stated, ours[key], atol=_POSE_TOLERANCE
-                    ):
-                        problems.append(f"the {key} of {name} are not the scene's")
+            problems += _calibration_problems(self.evidence["provenance"]["cameras"], calibration)
         return problems
+
+
+def _calibration_problems(stored: Json, found: Json) -> Iterator[str]:
+    for camera, key in product(found, ("intrinsics", "optical_poses")):
+        theirs, ours = np.array(stored.get(camera, {}).get(key, ())), np.array(found[camera][key])
+        if theirs.shape != ours.shape or not np.allclose(theirs, ours, atol=_POSE_TOLERANCE):
+            yield f"the {key} of {camera} are not the scene's"

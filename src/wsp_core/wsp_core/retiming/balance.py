@@ -17,12 +17,12 @@ def _uniform(seed: int, key: tuple[int, ...], count: int) -> list[float]:
 
 
 def even_quotas(episodes: int, bins: int) -> list[int]:
-    """What is left over is spread across the range."""
+    """The episodes that each bin gets, with the remainder spread across the range."""
     return [episodes * (n + 1) // bins - episodes * n // bins for n in range(bins)]
 
 
 def propose(seed: int, bin_index: int, attempt: int, bins: int, sources: int) -> tuple[int, float]:
-    """A source, and a `u` within the bin."""
+    """The index of a source and a `u` within the bin, the same whenever the arguments are."""
     pick, within = _uniform(seed, (_PROPOSE, bin_index, attempt), 2)
     return int(pick * sources), (bin_index + within) / bins
 
@@ -33,8 +33,10 @@ def _permuted(items: Sequence[T], seed: int, stream: int) -> list[T]:
 
 
 def in_order_of_reuse(items: Sequence[T], seed: int) -> list[T]:
+    """The order in which a release takes over an earlier one's trials."""
     return _permuted(items, seed, _REUSE)
 
 
 def shuffled(items: Sequence[T], seed: int) -> list[T]:
+    """The order in which a dataset lists its episodes."""
     return _permuted(items, seed, _SHUFFLE)

@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 
 from wsp_core.clock import EPISODE_ROW_TICKS
 from wsp_core.retiming.records import About
-from wsp_core.retiming.trajectories import ArmTrajectory, arm_columns, lanes_sha256
+from wsp_core.retiming.trajectories import ArmTrajectory, arm_columns, trajectories_sha256
 from wsp_core.robot import Vector
 
 ARRAY_TYPES = {"positions": "<f8", "velocities": "<f8", "progress": "<i4", "activity": "u1"}
 
 
 class Activity(IntEnum):
+    """Whether an arm uses its next command in a tick, or else why it holds still."""
+
     ACTIVE = 0
     START_DELAY = 1
     GATE_WAIT = 2
@@ -27,53 +29,61 @@ class Activity(IntEnum):
 
 @dataclass(frozen=True)
 class Controls:
+    """An episode's drive targets, frozen so that it can be hashed and played without feedback."""
+
     about: About
-    positions: Vector  # Ticks + 1 rows.
-    velocities: Vector  # Ticks rows.
+    positions: Vector  # Ticks + 1 rows, in radians and the origin's `gripper_unit`.
+    velocities: Vector  # Ticks rows, in those units per second.
     progress: NDArray[np.int32]  # Ticks + 1 rows: the commands that each arm has used.
     activity: NDArray[np.uint8]  # Ticks rows: why each arm moved on or held.
 
     @property
     def ticks(self) -> int:
+        """The episode's length, which is a whole number of a dataset's frames."""
         return len(self.velocities)
 
     @property
     def frame_targets(self) -> Vector:
+        """The joint targets at each of a dataset's frames, from tick 0 to the last."""
         return self.positions[::EPISODE_ROW_TICKS]
 
     def arrays(self) -> dict[str, NDArray[Any]]:
+        """The arrays by name, in the types that are stored and hashed."""
         return {name: getattr(self, name).astype(kind) for name, kind in ARRAY_TYPES.items()}
 
     def sha256(self) -> str:
-        """Of the content, as a file's bytes depend on the compressor."""
+        """A hash of the content, since a file's bytes depend on the compressor."""
         digest = hashlib.sha256(json.dumps(self.about.model_dump(), sort_keys=True).encode())
         for array in self.arrays().values():
             digest.update(array.tobytes())
         return digest.hexdigest()
 
-    def lanes(self) -> list[ArmTrajectory]:
+    def trajectories(self) -> list[ArmTrajectory]:
         """What is left of each arm's targets once its holds are taken out."""
-        lanes = []
+        trajectories = []
         for arm, columns in enumerate(arm_columns(self.about.origin.widths)):
             moved = np.diff(self.progress[:, arm]) != 0
             positions = self.positions[np.append(True, moved), columns]
-            lanes.append(ArmTrajectory(positions, self.velocities[moved, columns]))
-        return lanes
+            trajectories.append(ArmTrajectory(positions, self.velocities[moved, columns]))
+        return trajectories
 
 
-def weave(about: About, lanes: Sequence[ArmTrajectory], activity: NDArray[np.uint8]) -> Controls:
+def combine(
+    about: About, trajectories: Sequence[ArmTrajectory], activity: NDArray[np.uint8]
+) -> Controls:
+    """Joins the arms' trajectories. Each advances at the ticks at which it is `ACTIVE`."""
     active = activity == Activity.ACTIVE
-    progress = np.vstack([np.zeros(len(lanes)), active.cumsum(axis=0)]).astype(np.int32)
+    progress = np.vstack([np.zeros(len(trajectories)), active.cumsum(axis=0)]).astype(np.int32)
     positions, velocities = [], []
-    for arm, lane in enumerate(lanes):
-        positions.append(lane.positions[progress[:, arm]])
+    for arm, trajectory in enumerate(trajectories):
+        positions.append(trajectory.positions[progress[:, arm]])
         velocities.append(np.zeros_like(positions[-1][1:]))
-        velocities[-1][active[:, arm]] = lane.velocities
+        velocities[-1][active[:, arm]] = trajectory.velocities
     return Controls(about, np.hstack(positions), np.hstack(velocities), progress, activity)
 
 
 def map_problems(controls: Controls) -> Iterator[str]:
-    """Each arm must use every command of its source once, in order, and otherwise stand still."""
+    """Each way in which an arm fails to use every command once, in order, and else stand still."""
     about, origin = controls.about, controls.about.origin
     for arm, (name, columns) in enumerate(
         zip(origin.arms, arm_columns(origin.widths), strict=True)
@@ -96,5 +106,5 @@ def map_problems(controls: Controls) -> Iterator[str]:
         logged[cursor[:-1] == commands] = Activity.FINISHED
         if (activity != logged).any() or (held == (logged == Activity.ACTIVE)).any():
             yield f"the {name} arm's holds are not its start delay and its gate events"
-    if lanes_sha256(controls.lanes()) != origin.lanes_sha256:
+    if trajectories_sha256(controls.trajectories()) != origin.lanes_sha256:
         yield f"the commands are not those of {origin.name}"

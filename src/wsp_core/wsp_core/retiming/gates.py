@@ -5,25 +5,27 @@ from collections import deque
 
 from wsp_core.clock import TICK_HZ
 from wsp_core.geometry.rotations import Vec3
-from wsp_core.retiming.records import Gate, GateEvent, Marks, Rejected, Stop
+from wsp_core.retiming.records import Gate, GateEvent, GateStops, Rejected, Stop
 from wsp_core.retiming.scene import Scene, object_with_role
 from wsp_core.robot import Vector
 
 
 class GateMonitor:
-    def __init__(self, gate: Gate, marks: Marks, scene: Scene) -> None:
+    """Drives a scene while an episode is retimed, and decides when the gated arm must wait."""
+
+    def __init__(self, gate: Gate, stops: GateStops, scene: Scene) -> None:
         self.gate = gate
         self.events: list[GateEvent] = []
         self._scene = scene
         self._stops: deque[tuple[Stop, int]] = deque(
-            [("lifted", marks.lifted), ("descent", marks.descent), ("release", marks.release)]
+            [("lifted", stops.lifted), ("descent", stops.descent), ("release", stops.release)]
         )
         self._tick = self._open_ticks = 0
         self._travel_m = scene.travel_m()
         self._waiting: tuple[int, Vec3] | None = None  # Since when, and where the object was.
 
     def drive(self, positions: Vector, velocities: Vector) -> None:
-        """Each tick's targets. After the release nothing is left to decide, so physics rests."""
+        """Simulates one tick. After the release nothing is left to decide, so it does nothing."""
         if self._stops:
             self._scene.drive(positions, velocities)
             self._tick, self._travel_m = self._tick + 1, self._scene.travel_m()
@@ -31,7 +33,10 @@ class GateMonitor:
             self._open_ticks = self._open_ticks + 1 if is_open else 0
 
     def holds(self, cursor: int, *, other_finished: bool) -> bool:
-        """Whether the arm, having used `cursor` commands, waits out the next tick."""
+        """Whether the arm, having used `cursor` commands, waits for the next tick.
+
+        Raises `Rejected` if the drawer will not be ready, or the object slips meanwhile.
+        """
         is_ready = self._open_ticks > round(self.gate.stable_s * TICK_HZ)
         if len(self._stops) == 1 and not is_ready:
             raise self._rejection("drawer_slid_back", "the drawer slid back during the descent")

@@ -18,23 +18,28 @@ MOST_PENETRATION_M = 0.010
 
 @dataclass(frozen=True)
 class ReplayFrame:
+    """The scene at one of a dataset's frames."""
+
     tick: int
     sample: Sample
-    least_travel_m: float  # Since the frame before.
+    least_travel_m: float  # The drawer's, since the frame before.
     held: bool  # Whether the gate's arm has its object.
-    lift_m: float
+    lift_m: float  # How far that object is above where it began.
 
 
 @dataclass(frozen=True)
 class Replay:
+    """What happened when controls were played."""
+
     frames: list[ReplayFrame]
     success: bool
-    overlap: tuple[float, str, str] | None
+    overlap: tuple[float, str, str] | None  # The deepest: metres, and the two bodies.
     overlap_tick: int
     collision: Reason | None  # The first between the arms.
 
 
 def replay(scene: Scene, controls: Controls, gate: Gate | None) -> Replay:
+    """Plays every tick in a scene that is at its start. `gate` names the object to follow."""
     first = scene.sample()
 
     def frame(tick: int, travel_m: float) -> ReplayFrame:
@@ -66,7 +71,7 @@ def replay(scene: Scene, controls: Controls, gate: Gate | None) -> Replay:
 def carries(
     frames: Sequence[ReplayFrame], gate: Gate
 ) -> Iterator[tuple[list[ReplayFrame], ReplayFrame]]:
-    """Each hold in which the object was lifted, and the first frame after it."""
+    """The frames of each grasp in which the object was lifted, and the first frame after it."""
     for held, group in groupby(frames, lambda frame: frame.held):
         run = list(group)
         after = run[-1].tick // EPISODE_ROW_TICKS + 1
@@ -75,13 +80,13 @@ def carries(
 
 
 def judge(controls: Controls, played: Replay, gate: Gate | None) -> Qualification:
-    """`gate` is the task's, whether or not the controls were made with it."""
+    """Applies every check. `gate` is the task's, whether or not the controls were made with it."""
     reasons = [Reason(check="progress_map", message=found) for found in map_problems(controls)]
     depth_m, *bodies = played.overlap or (0.0,)
     if depth_m > MOST_PENETRATION_M:
         message = f"{bodies[0]} is {depth_m * 1000:.1f} mm inside {bodies[1]}"
         reasons.append(Reason(check="penetration", message=message, tick=played.overlap_tick))
-    reasons += filter(None, [played.collision])
+    reasons += [played.collision] if played.collision else []
     releases = [after for _, after in carries(played.frames, gate)] if gate else []
     if gate and not releases:
         message = f"the {gate.arm} arm never lets go of an object lifted by {gate.lifted_m:g} m"

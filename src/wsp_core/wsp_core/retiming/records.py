@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field, RootModel
 
 from wsp_core.errors import WspError
 from wsp_core.records import Record
+from wsp_core.retiming.offsets import u_of
 
 CONTROLS_FORMAT_VERSION = 1
 
@@ -30,11 +31,11 @@ class Gate(Record):
 
 
 class GatesByTask(RootModel[dict[str, Gate]]):
-    pass
+    """The content of a gates file."""
 
 
-class Marks(Record):
-    """Places on the gated arm's lane, as counts of its commands."""
+class GateStops(Record):
+    """Where on its trajectory the gated arm may wait, as counts of its commands."""
 
     lifted: int
     descent: int
@@ -42,10 +43,12 @@ class Marks(Record):
 
 
 class GateEvent(Record):
+    """When the gated arm came to one of its stops, and when it went on."""
+
     stop: Stop
     arrived_tick: int
     passed_tick: int
-    travel_m: float  # When it passed.
+    travel_m: float  # The drawer's, when the arm passed.
 
 
 class Origin(Record):
@@ -61,11 +64,13 @@ class Origin(Record):
     arms: tuple[str, str]
     widths: tuple[int, int]  # Each arm's share of a vector.
     gripper_unit: Literal["m", "opening"]
-    lane_ticks: tuple[int, int]
-    lanes_sha256: str
+    lane_ticks: tuple[int, int]  # The length of each arm's trajectory.
+    lanes_sha256: str  # The hash of those trajectories.
 
 
 class About(Record):
+    """How controls were made. It is hashed with them, so a new field would alter every release."""
+
     format_version: int = CONTROLS_FORMAT_VERSION
     source_type: str  # "derived", unless the timing is the origin's own.
     origin: Origin
@@ -76,21 +81,30 @@ class About(Record):
 
     @property
     def delta_ticks(self) -> int:
+        """How much later the second arm starts than the first."""
         return self.start_ticks[1] - self.start_ticks[0]
 
     @property
+    def u(self) -> float:
+        """That offset as a share of its range, from 0 to 1."""
+        return u_of(self.delta_ticks, self.origin.lane_ticks)
+
+    @property
     def wait_ticks(self) -> int:
+        """How long the gated arm waited in all."""
         return sum(event.passed_tick - event.arrived_tick for event in self.events)
 
 
 class Reason(Record):
+    """One check that an episode failed, and when, if it failed at one tick."""
+
     check: str
     message: str
     tick: int | None = None
 
 
 class Rejected(WspError):
-    """The motion is at fault, not the machinery."""
+    """A motion cannot be retimed or gated. The fault is the motion's, and not the program's."""
 
     def __init__(self, check: str, message: str, tick: int | None = None) -> None:
         super().__init__(check, message, tick)
@@ -101,6 +115,8 @@ class Rejected(WspError):
 
 
 class Qualification(Record):
+    """The verdict on one replay, and the measurements behind it."""
+
     reasons: tuple[Reason, ...]  # Empty if it qualified.
     success: bool
     frames: int

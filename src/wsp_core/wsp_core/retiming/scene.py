@@ -9,21 +9,26 @@ from wsp_core.world import FrameState, Sample
 
 
 class Scene(Protocol):
+    """A world that can be driven tick by tick."""
+
     def drive(self, positions: Vector, velocities: Vector) -> None:
-        """One tick, with these targets."""
+        """Simulates one tick with these joint targets and velocities."""
 
     def travel_m(self) -> float:
         """How far the drawer is out, as measured."""
 
     def overlaps(self) -> list[tuple[float, str, str]]:
-        """How deep, in metres, which two bodies lie in each other. An arm's begin with its name."""
+        """Each depth in metres, and the two bodies. An arm's bodies begin with its name."""
 
-    def sample(self) -> Sample: ...
+    def sample(self) -> Sample:
+        """The joints and the objects now."""
 
-    def survey(self) -> FrameState: ...
+    def survey(self) -> FrameState:
+        """The tool poses, what each arm holds, and whether the task is done."""
 
 
 def object_with_role(sample: Sample, role: str) -> ObjectState:
+    """Raises `WspError` if the scene has no such object."""
     for item in sample.objects:
         if item.role == role:
             return item

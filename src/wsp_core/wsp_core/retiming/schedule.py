@@ -1,4 +1,4 @@
-"""Runs two lanes on one clock. Each tick, an arm uses its next command or holds."""
+"""Runs two arms' trajectories on one clock. Each tick, an arm uses its next command or holds."""
 
 from collections.abc import Sequence
 
@@ -8,45 +8,48 @@ from numpy.typing import NDArray
 from wsp_core.clock import EPISODE_ROW_TICKS
 from wsp_core.episodes import SETTLE_TICKS
 from wsp_core.retiming import offsets
-from wsp_core.retiming.controls import Activity, Controls, weave
+from wsp_core.retiming.controls import Activity, Controls, combine
 from wsp_core.retiming.gates import GateMonitor
 from wsp_core.retiming.records import About, Origin, Rejected
 from wsp_core.retiming.trajectories import ArmTrajectory
 
 
-def as_recorded(origin: Origin, lanes: Sequence[ArmTrajectory], starts: Sequence[int]) -> Controls:
+def as_recorded(origin: Origin, arms: Sequence[ArmTrajectory], starts: Sequence[int]) -> Controls:
+    """Controls in which each arm starts at the tick at which it did in the demonstration."""
     about = About(source_type=origin.source_type, origin=origin, start_ticks=tuple(starts))
-    return weave(about, lanes, _activity(origin, lanes, starts, None))
+    return combine(about, arms, _activity(origin, arms, starts, None))
 
 
-def require_two_lanes(origin: Origin) -> None:
+def require_both_arms_move(origin: Origin) -> None:
+    """Raises `Rejected` if either arm stands still throughout."""
     for arm, ticks in zip(origin.arms, origin.lane_ticks, strict=True):
         if not ticks:
             raise Rejected("empty_lane", f"the {arm} arm never moves, so there is nothing to shift")
 
 
-def retime(source: Controls, delta_ticks: int, keeper: GateMonitor | None = None) -> Controls:
-    """Raises `Rejected` if the gate gives up."""
-    origin, lanes, starts = source.about.origin, source.lanes(), offsets.start_ticks(delta_ticks)
-    activity = _activity(origin, lanes, starts, keeper)
+def retime(source: Controls, delta_ticks: int, monitor: GateMonitor | None = None) -> Controls:
+    """Starts the second arm `delta_ticks` after the first. Raises `Rejected` if a gate gives up."""
+    origin, arms = source.about.origin, source.trajectories()
+    starts = offsets.start_ticks(delta_ticks)
+    activity = _activity(origin, arms, starts, monitor)
     about = About(
         source_type="derived",
         origin=origin,
         start_ticks=starts,
-        gate=keeper.gate if keeper else None,
-        events=tuple(keeper.events if keeper else ()),
+        gate=monitor.gate if monitor else None,
+        events=tuple(monitor.events if monitor else ()),
     )
-    return weave(about, lanes, activity)
+    return combine(about, arms, activity)
 
 
 def _activity(
     origin: Origin,
-    lanes: Sequence[ArmTrajectory],
+    arms: Sequence[ArmTrajectory],
     starts: Sequence[int],
-    keeper: GateMonitor | None,
+    monitor: GateMonitor | None,
 ) -> NDArray[np.uint8]:
-    ends, cursors = [lane.ticks for lane in lanes], [0] * len(lanes)
-    gated = origin.arms.index(keeper.gate.arm) if keeper else 0
+    ends, cursors = [arm.ticks for arm in arms], [0] * len(arms)
+    gated = origin.arms.index(monitor.gate.arm) if monitor else 0
     rows: list[list[Activity]] = []
     while cursors != ends:
         row = [
@@ -57,17 +60,17 @@ def _activity(
         ]
         alone = row[1 - gated] == Activity.FINISHED
         may_wait = row[gated] == Activity.ACTIVE
-        if keeper and may_wait and keeper.holds(cursors[gated], other_finished=alone):
+        if monitor and may_wait and monitor.holds(cursors[gated], other_finished=alone):
             row[gated] = Activity.GATE_WAIT
         moves = [activity == Activity.ACTIVE for activity in row]
         cursors = [cursor + moved for cursor, moved in zip(cursors, moves, strict=True)]
         rows.append(row)
-        if keeper:
-            now = list(zip(lanes, cursors, moves, strict=True))
-            keeper.drive(
-                np.concatenate([lane.positions[at] for lane, at, _ in now]),
-                np.concatenate([lane.velocities[at - 1] * moved for lane, at, moved in now]),
+        if monitor:
+            now = list(zip(arms, cursors, moves, strict=True))
+            monitor.drive(
+                np.concatenate([arm.positions[at] for arm, at, _ in now]),
+                np.concatenate([arm.velocities[at - 1] * moved for arm, at, moved in now]),
             )
     # Trimming took the time to settle away, and a dataset needs whole frames.
     tail = SETTLE_TICKS + -(len(rows) + SETTLE_TICKS) % EPISODE_ROW_TICKS
-    return np.array(rows + [[Activity.FINISHED] * len(lanes)] * tail, np.uint8)
+    return np.array(rows + [[Activity.FINISHED] * len(arms)] * tail, np.uint8)

@@ -7,14 +7,14 @@ import numpy as np
 from wsp_core.clock import EPISODE_ROW_TICKS
 from wsp_core.retiming.controls import Controls
 from wsp_core.retiming.qualification import ReplayFrame, carries
-from wsp_core.retiming.records import Gate, Marks, Rejected
+from wsp_core.retiming.records import Gate, GateStops, Rejected
 from wsp_core.retiming.trajectories import arm_columns
 
 _AT_REST_PER_S = 1e-3  # Radians, and metres for the gripper.
 
 
-def find_marks(source: Controls, frames: Sequence[ReplayFrame], gate: Gate) -> Marks:
-    """`frames` are from a replay of the source. Raises `Rejected` if it cannot be gated."""
+def find_stops(source: Controls, frames: Sequence[ReplayFrame], gate: Gate) -> GateStops:
+    """Searches the `frames` of a replay of the source. Raises `Rejected` if it cannot be gated."""
     if (widest_m := max(frame.least_travel_m for frame in frames)) < gate.least_travel_m:
         message = f"the drawer comes out {widest_m:.3f} m, not {gate.least_travel_m:g} m"
         raise Rejected("drawer_never_ready", message)
@@ -46,4 +46,4 @@ def find_marks(source: Controls, frames: Sequence[ReplayFrame], gate: Gate) -> M
     if not rests:
         raise no_rest
     lifted, descent, release = source.progress[[rests[0], rests[-1], release], arm].tolist()
-    return Marks(lifted=lifted, descent=descent, release=release)
+    return GateStops(lifted=lifted, descent=descent, release=release)

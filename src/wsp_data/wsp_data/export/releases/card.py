@@ -10,6 +10,7 @@ PLOT_FILE = "meta/distribution.png"
 
 
 def write_plot(release: Release, path: Path) -> None:
+    """Draws the episodes in each bin, and when their arms really moved, as a PNG file."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 
@@ -17,10 +18,8 @@ def write_plot(release: Release, path: Path) -> None:
     edges = [index / bins for index in range(bins + 1)]
     reused = release.count_by_bin(trial for trial in release.episodes if trial.reused)
     new = release.count_by_bin(trial for trial in release.episodes if not trial.reused)
-    figure = Figure(figsize=(10, 3.6))
-    counts, timing = figure.subplots(
-        1, 2, gridspec_kw={"left": 0.07, "right": 0.98, "bottom": 0.14}
-    )
+    figure, margins = Figure(figsize=(10, 3.6)), {"left": 0.07, "right": 0.98, "bottom": 0.14}
+    counts, timing = figure.subplots(1, 2, gridspec_kw=margins)
     bars = {"width": 1 / bins, "align": "edge", "edgecolor": "white"}
     counts.bar(edges[:-1], new, bottom=reused, label="new", **bars)
     if any(reused):
@@ -41,22 +40,20 @@ def write_plot(release: Release, path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def card(release: Release, instruction: str) -> str:
+def card_text(release: Release, instruction: str) -> str:
+    """The release's README, in Markdown. The release must have an episode."""
     provenance, rows = release.provenance, episode_rows(release)
     request, bins = provenance.request, len(release.quotas)
     origins = Counter(kind for _, kind in {(row["source"], row["derived_from"]) for row in rows})
     table = [
-        f"| {n / bins:.3g} to {(n + 1) / bins:.3g} | {count} | {release.quotas[n]} "
+        f"| {n / bins:.3g} to {(n + 1) / bins:.3g} | {release.bin_counts[n]} | {release.quotas[n]} "
         f"| {rate['qualified']} of {rate['tried']} |"
-        for n, (count, rate) in enumerate(
-            zip(release.count_by_bin(release.episodes), acceptance(release)["by_bin"], strict=True)
-        )
+        for n, rate in enumerate(acceptance(release)["by_bin"])
     ]
     cameras = "It has no video."
     if request.pictures:
-        cameras = "Its head camera and two wrist cameras are {}x{}.".format(
-            *request.pictures.size_px
-        )
+        width, height = request.pictures.size_px
+        cameras = f"Its head camera and two wrist cameras are {width}x{height}."
     gate = "No arm waits for the other."
     if request.gate:
         gate = (
@@ -69,15 +66,15 @@ def card(release: Release, instruction: str) -> str:
         task=request.task,
         instruction=instruction,
         episodes=len(rows),
-        frames=sum(row["length"] for row in rows),
+        frames=release.frames,
         cameras=cameras,
-        shortfall=f"\n**It is {short} episodes short of its quotas.**\n" * bool(short),
+        shortfall=f"\n**It is {short} episodes short of its quotas.**\n" if short else "",
         origins=" and ".join(f"{count} `{kind}`" for kind, count in sorted(origins.items())),
         gate=gate,
         table="\n".join(table),
         plot=PLOT_FILE,
         most_mm=provenance.most_penetration_m * 1000,
-        drawer=", with the drawer open at the release" * bool(request.gate),
+        drawer=", with the drawer open at the release" if request.gate else "",
         deepest_mm=max(row["penetration_m"] for row in rows) * 1000,
         sapien=provenance.versions.get("sapien"),
     )

@@ -19,6 +19,7 @@ class Altered(WspError):
 
 
 def save_controls(controls: Controls, path: Path) -> None:
+    """Writes the file whole or not at all, even if another process writes the same one."""
     texts = {"about": controls.about.model_dump_json(), "sha256": controls.sha256()}
     with claimed(path), staged(path) as partial, partial.open("wb") as file:
         arrays = controls.arrays() | {key: np.array(text) for key, text in texts.items()}
@@ -26,17 +27,15 @@ def save_controls(controls: Controls, path: Path) -> None:
 
 
 def load_controls(path: Path, sha256: str = "") -> Controls:
-    """Checked against its own hash, and against `sha256` if that is given."""
+    """Raises `Altered` unless it fits its own hash and any `sha256`, and `WspError` if damaged."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
             about = json.loads(str(stored["about"]))
             if about["format_version"] > CONTROLS_FORMAT_VERSION:
                 raise WspError(f"{path} has a newer format: upgrade wsp to read it")
             arrays = {name: stored[name].astype(kind) for name, kind in ARRAY_TYPES.items()}
-            controls, stated = (
-                Controls(About.model_validate(about), **arrays),
-                str(stored["sha256"]),
-            )
+            controls = Controls(About.model_validate(about), **arrays)
+            stated = str(stored["sha256"])
     except OSError as error:
         raise WspError(f"cannot read {path} ({error.strerror}): check the path") from error
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:

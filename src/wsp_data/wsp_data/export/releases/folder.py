@@ -22,14 +22,16 @@ _TRIAL_FILES = (LINEAGE_FILE, "meta/donors.jsonl", REJECTIONS_FILE)
 
 
 class NewerRelease(WspError):
-    pass
+    """The release was written by a later wsp, in a format that this one cannot read."""
 
 
 def is_release(root: Path) -> bool:
+    """Whether the folder holds a release, finished or not."""
     return any((root / name).exists() for name in (WORK_FOLDER, LINEAGE_FILE, PROVENANCE_FILE))
 
 
 def controls_name(control_sha256: str) -> str:
+    """Where the controls with this hash lie, relative to the release's folder."""
     return f"controls/{control_sha256}.npz"
 
 
@@ -38,7 +40,7 @@ def _lines(rows: Iterable[object]) -> str:
 
 
 def derived_texts(release: Release) -> dict[str, str]:
-    """By file. They follow from the records, so they can be checked against them."""
+    """The text of each file that follows from the records, and can be checked against them."""
     return {
         "meta/episodes.jsonl": _lines(tables.episode_rows(release)),
         "meta/deltas.csv": tables.deltas_csv(release),
@@ -47,6 +49,7 @@ def derived_texts(release: Release) -> dict[str, str]:
 
 
 def write_records(root: Path, release: Release, instruction: str) -> None:
+    """Writes the provenance, trials and tables, and the card too if there is an episode."""
     texts = derived_texts(release)
     texts[PROVENANCE_FILE] = release.provenance.model_dump_json(indent=1) + "\n"
     groups = (release.episodes, release.donors, release.rejections)
@@ -57,13 +60,14 @@ def write_records(root: Path, release: Release, instruction: str) -> None:
         )
     (root / "meta").mkdir(exist_ok=True)
     if release.episodes:
-        texts[CARD_FILE] = card.card(release, instruction)
+        texts[CARD_FILE] = card.card_text(release, instruction)
         card.write_plot(release, root / card.PLOT_FILE)
     for name, text in texts.items():
         (root / name).write_text(text, "utf-8")
 
 
 def read_release(root: Path) -> Release:
+    """Raises `NewerRelease`, or `WspError` if the records are missing or damaged."""
     stated = read_json_object(root / PROVENANCE_FILE, "a release's folder")
     try:
         if stated["format_version"] > RELEASE_FORMAT_VERSION:
@@ -78,17 +82,19 @@ def read_release(root: Path) -> Release:
 
 
 def _published_files(root: Path) -> list[str]:
-    """Hidden ones belong to git, or to whatever fetched the release."""
+    """All but the hidden ones, which belong to git or to whatever fetched the release."""
     names = (path.relative_to(root) for path in root.rglob("*") if path.is_file())
     shown = (name for name in names if not any(part.startswith(".") for part in name.parts))
     return sorted({str(name) for name in shown} - {SUMS_FILE})
 
 
 def sums_text(root: Path) -> str:
+    """The hash of every published file, as `sha256sum` writes them."""
     return "".join(f"{sha256(root / name)}  {name}\n" for name in _published_files(root))
 
 
 def sums_problems(root: Path) -> Iterator[str]:
+    """Names each file that has changed, gone or been added since the sums were written."""
     if not (root / SUMS_FILE).is_file():
         yield f"{SUMS_FILE} is missing"
         return

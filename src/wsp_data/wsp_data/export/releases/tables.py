@@ -3,13 +3,11 @@
 import csv
 import io
 from collections import Counter
-from typing import Any
 
 from wsp_core.clock import TICK_S
 from wsp_core.retiming.offsets import delta_of
+from wsp_data.export.evidence import Json
 from wsp_data.export.releases.records import Release, Trial
-
-Json = dict[str, Any]
 
 _CSV_COLUMNS = (
     *("episode_index", "source", "bin", "sampled_u", "u", "sampled_delta_s", "delta_s"),
@@ -21,7 +19,7 @@ def _seconds(ticks: float) -> float:
     return round(ticks * TICK_S, 6)
 
 
-def episode_row(index: int, trial: Trial, bins: int) -> Json:
+def _episode_row(index: int, trial: Trial, bins: int) -> Json:
     about, origin, found = trial.about, trial.about.origin, trial.qualification
     release_tick = found.release_ticks[-1] if found and found.release_ticks else None
     return {
@@ -33,7 +31,7 @@ def episode_row(index: int, trial: Trial, bins: int) -> Json:
         "scene_seed": origin.seed,
         "bin": trial.bin(bins),
         "sampled_u": trial.sampled_u,
-        "u": trial.u,
+        "u": about.u,
         "sampled_delta_s": _seconds(delta_of(trial.sampled_u, origin.lane_ticks)),
         "delta_s": _seconds(about.delta_ticks),
         "delta_ticks": about.delta_ticks,
@@ -50,10 +48,12 @@ def episode_row(index: int, trial: Trial, bins: int) -> Json:
 
 
 def episode_rows(release: Release) -> list[Json]:
-    return [episode_row(n, trial, len(release.quotas)) for n, trial in enumerate(release.episodes)]
+    """Each episode's source, offset and timing, in the dataset's order."""
+    return [_episode_row(n, trial, len(release.quotas)) for n, trial in enumerate(release.episodes)]
 
 
 def deltas_csv(release: Release) -> str:
+    """The timing columns of `episode_rows`, with a header."""
     text = io.StringIO()
     writer = csv.DictWriter(text, _CSV_COLUMNS, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
@@ -62,16 +62,14 @@ def deltas_csv(release: Release) -> str:
 
 
 def acceptance(release: Release) -> Json:
-    """Rejections skew the mix within a bin, so a reader needs these."""
+    """How many trials qualified by bin and by source, since rejections skew a bin's mix."""
     qualified = release.episodes + release.donors
     tried = qualified + release.rejections
-    ours, all_ = (Counter(t.about.origin.name for t in trials) for trials in (qualified, tried))
+    passes, tries = (Counter(t.about.origin.name for t in group) for group in (qualified, tried))
     by_bin = zip(release.count_by_bin(qualified), release.count_by_bin(tried), strict=True)
     checks = Counter(reason.check for trial in release.rejections for reason in trial.reasons)
     return {
         "by_bin": [{"qualified": good, "tried": count} for good, count in by_bin],
-        "by_source": {
-            name: {"qualified": ours[name], "tried": all_[name]} for name in sorted(all_)
-        },
+        "by_source": {s: {"qualified": passes[s], "tried": tries[s]} for s in sorted(tries)},
         "rejections_by_check": dict(sorted(checks.items())),
     }

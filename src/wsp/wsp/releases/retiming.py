@@ -1,0 +1,133 @@
+"""New episodes made by shifting one arm against the other, for a release and for `wsp retime`."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wsp.releases.demonstrations import Demonstration, find_demonstrations, open_demonstration
+from wsp.releases.gates import read_gates
+from wsp.releases.qualification import qualify
+from wsp.releases.scenes import is_built_in, scene_of
+from wsp.releases.trials import TrialCache
+from wsp_core.clock import TICK_HZ, TICK_S
+from wsp_core.errors import WspError
+from wsp_core.io.files import writable_folder
+from wsp_core.retiming import offsets
+from wsp_core.retiming.controls import Controls
+from wsp_core.retiming.gates import GateMonitor
+from wsp_core.retiming.records import About, Gate, GateStops, Origin
+from wsp_core.retiming.schedule import require_both_arms_move, retime
+from wsp_core.retiming.stops import find_stops
+from wsp_data.export.releases.controls_file import save_controls
+
+
+@dataclass(frozen=True)
+class RetimingSource:
+    """A demonstration that qualified as it was recorded, and whose controls are in the cache."""
+
+    origin: Origin
+    sha256: str
+    stops: GateStops | None  # None if the task has no gate.
+
+
+def prepare_source(cache: TrialCache, task: str, item: Demonstration) -> RetimingSource | str:
+    """Checks that a demonstration of `task` can be retimed. If it cannot, the text says why."""
+
+    def stops_json() -> str:
+        found, frames = qualify(source, cache.gate)
+        stops = find_stops(source, frames, cache.gate).model_dump() if cache.gate else None
+        if found.reasons:
+            raise WspError(f"as recorded, {found.reasons[0].message}")
+        cache.save(source)
+        return json.dumps(stops)
+
+    try:
+        source = open_demonstration(item, good_only=True)
+        if (origin := source.about.origin).task != task:
+            return f"its task is {origin.task or 'unknown'}"
+        require_both_arms_move(origin)
+        stops = cache.remembered((sha256 := source.sha256(),), stops_json)
+    except WspError as error:
+        return str(error)
+    return RetimingSource(origin, sha256, stops and GateStops.model_validate(stops))
+
+
+@dataclass(frozen=True)
+class RetimingProposal:
+    """The `Proposal` of one source at one offset."""
+
+    source: RetimingSource
+    delta_ticks: int
+    labels: dict[str, Any]
+
+    @property
+    def key(self) -> tuple[str, int]:
+        """The source's hash and the offset."""
+        return self.source.sha256, self.delta_ticks
+
+    def controls(self, cache: TrialCache) -> Controls:
+        """Retimes the source under the cache's gate. Raises `Rejected` if the gate gives up."""
+        source = cache.load(self.source.sha256)
+        return retime_in_scene(source, self.delta_ticks, cache.gate, self.source.stops)
+
+    def about(self, gate: Gate | None) -> About:
+        """Its source and offset, with no gate events."""
+        starts = offsets.start_ticks(self.delta_ticks)
+        return About(
+            source_type="derived", origin=self.source.origin, start_ticks=starts, gate=gate
+        )
+
+
+def retime_in_scene(
+    source: Controls, delta_ticks: int, gate: Gate | None, stops: GateStops | None
+) -> Controls:
+    """Retimes the source while a simulation of it decides the waits, if there is a gate."""
+    monitor = GateMonitor(gate, stops, scene_of(source.about.origin)) if gate and stops else None
+    return retime(source, delta_ticks, monitor)
+
+
+@dataclass(frozen=True)
+class RetimeOptions:
+    """The options of `wsp retime`."""
+
+    source: str  # A bag, an episode file, or the id of one of the expert's episodes.
+    out: Path  # A new .npz file.
+    u: float | None = None
+    delta_s: float | None = None  # The second arm's delay, if there is no `u`.
+    gated: bool = True
+    gates_file: Path | None = None
+
+
+def retime_to_file(options: RetimeOptions) -> Controls:
+    """Writes the controls too. Raises `Rejected` for the motion's faults, else `WspError`."""
+    out, gates = options.out, read_gates(options.gates_file)
+    if out.exists() or out.suffix.lower() != ".npz":
+        raise WspError(f"{out} exists, or is no .npz file: choose another --out")
+    item, *others = find_demonstrations([options.source])
+    if others:
+        raise WspError(f"{options.source} has several sources: give one, or use wsp release")
+    source = open_demonstration(item)
+    require_both_arms_move(origin := source.about.origin)
+    delta_ticks = _delta_ticks(options, origin.lane_ticks)
+    gate = gates.get(origin.task) if options.gated else None
+    if gate and not is_built_in(origin):
+        raise WspError("a gate measures the built-in cabinet's drawer: pass --no-gate")
+    stops = find_stops(source, qualify(source, gate)[1], gate) if gate else None
+    controls = retime_in_scene(source, delta_ticks, gate, stops)
+    writable_folder(out.parent, "--out")
+    save_controls(controls, out)
+    return controls
+
+
+def _delta_ticks(options: RetimeOptions, arm_ticks: tuple[int, int]) -> int:
+    if options.u is not None:
+        if not 0 <= options.u <= 1:
+            raise WspError(f"u cannot be {options.u}: use 0 to 1")
+        return round(offsets.delta_of(options.u, arm_ticks))
+    ticks, (first, second) = (options.delta_s or 0.0) * TICK_HZ, arm_ticks
+    if not math.isfinite(ticks) or not -second <= round(ticks) <= first:
+        span = f"{-second * TICK_S:.3f} to {first * TICK_S:.3f}"
+        raise WspError(f"delta cannot be {options.delta_s} for this source: use {span}")
+    return round(ticks)
