@@ -57,8 +57,8 @@ def two_nodes():
             start_new_session=True,
         )
         try:
-            said = next(line for line in process.stdout if line.startswith("address "))
-            yield said.split()[1], env
+            announced = next(line for line in process.stdout if line.startswith("address "))
+            yield announced.split()[1], env
         finally:
             family = psutil.Process(process.pid).children(recursive=True)
             os.killpg(process.pid, signal.SIGKILL)

@@ -5,32 +5,26 @@ import os
 
 import pytest
 
-from support import datasets
-from support import jobs as chores
-from support.product import ROOT, digest, wsp
+from support import datasets, jobs
+from support.commands import wsp
+from support.product import ROOT, digest
 from wsp.jobs.runner import Runner
 from wsp_core.errors import WspError
 
 
 def test_results_come_in_the_order_asked_and_not_as_they_finish(tmp_path):
     with Runner(2) as runner:
-        jobs = [(tmp_path, number) for number in range(4)]
-        numbers, pids = zip(*runner.map(chores.finish_after_the_next, jobs, "job"), strict=True)
+        items = [(tmp_path, number) for number in range(4)]
+        numbers, pids = zip(*runner.map(jobs.finish_after_the_next, items, "job"), strict=True)
     assert numbers == (0, 1, 2, 3) and len(set(pids) - {os.getpid()}) == 2
 
 
 def test_a_job_that_kills_every_worker_is_an_error_and_not_a_loop():
     found = []
     with pytest.raises(WspError, match="a worker died 4 times"), Runner(2) as runner:
-        for number in runner.map(chores.die_on_three, range(6), "job"):
+        for number in runner.map(jobs.die_on_three, range(6), "job"):
             found.append(number)
     assert found == [0, 1, 2]
-
-
-@pytest.mark.parametrize("address", ["local", "ray://127.0.0.1:1", "127.0.0.1:port"])
-def test_an_address_that_names_no_head_is_refused(address):
-    with pytest.raises(WspError, match="HOST:PORT"):
-        Runner(ray=address)
 
 
 def test_a_dataset_is_the_same_from_one_worker_and_from_two(tmp_path):

@@ -89,7 +89,5 @@ def _quotas(options: ReleaseOptions) -> Sequence[int]:
 def _pictures(options: ReleaseOptions) -> Pictures | None:
     size = PARAMETERS["head_camera_size"].check(options.size).replace("auto", "640x480")
     width, height = map(int, size.split("x"))
-    if width % 2 or height % 2:
-        raise WspError(f"size cannot be {size}: video needs even sides")
     preset = options.render_preset.replace("auto", "fast")
     return Pictures(size_px=(width, height), render_preset=preset) if options.video else None

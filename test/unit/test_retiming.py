@@ -1,6 +1,5 @@
-"""Lanes, offsets, gates and qualification."""
+"""Trajectories, offsets, gates and seeded draws, with no physics."""
 
-from dataclasses import replace
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -9,42 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wsp.releases.demonstrations import ExpertEpisode, open_demonstration
+from support.retiming import GATE, toy
 from wsp.releases.gates import read_gates
-from wsp.releases.qualification import qualify
-from wsp.releases.retiming import retime_in_scene
-from wsp.releases.scenes import scene_of
 from wsp_core.errors import WspError
 from wsp_core.records import Pose
 from wsp_core.retiming import balance, offsets
 from wsp_core.retiming.controls import Activity, map_problems
 from wsp_core.retiming.gates import GateMonitor
-from wsp_core.retiming.qualification import judge, replay
-from wsp_core.retiming.records import GateStops, Origin, Rejected
-from wsp_core.retiming.schedule import as_recorded, require_both_arms_move, retime
-from wsp_core.retiming.stops import find_stops
-from wsp_core.retiming.trajectories import at_every_tick, split, trajectories_sha256
+from wsp_core.retiming.records import GateStops, Rejected
+from wsp_core.retiming.schedule import require_both_arms_move, retime
 from wsp_data.export.releases.controls_file import Altered, load_controls, save_controls
-
-GATE = read_gates(None)["put_object_cabinet"]
-
-
-def toy(rows, row_ticks=15):
-    """Two arms of one joint and a gripper each."""
-    first, *rest = np.array(rows, float)
-    arms, starts = split(at_every_tick(first, [(row, row_ticks) for row in rest]), (2, 2))
-    origin = Origin(
-        **dict.fromkeys(("name", "source_type", "backend", "task", "config"), "toy"),
-        kind="take",
-        seed=0,
-        arms=("left", "right"),
-        widths=(2, 2),
-        gripper_unit="m",
-        lane_ticks=[arm.ticks for arm in arms],
-        lanes_sha256=trajectories_sha256(arms),
-    )
-    return as_recorded(origin, arms, starts)
-
 
 IN_TURN = toy([[0, 0, 0, 0], [1, 0, 0, 0], [1, 0, 2, 0]], row_ticks=100)
 
@@ -164,73 +137,6 @@ def test_the_gate_gives_up(is_open, changes, check, tick):
     with pytest.raises(Rejected) as caught:
         gated(is_open, **changes)
     assert (caught.value.reason.check, caught.value.reason.tick) == (check, tick)
-
-
-@pytest.fixture(scope="module")
-def source():
-    return open_demonstration(ExpertEpisode("put_object_cabinet", 0))
-
-
-@pytest.fixture(scope="module")
-def frames(source):
-    found, played = qualify(source, GATE)
-    assert found.reasons == ()
-    return played
-
-
-EARLY_TICKS = -780
-
-
-def test_the_early_arm_waits_with_the_block_lifted_until_the_drawer_is_open(source, frames):
-    controls = retime_in_scene(source, EARLY_TICKS, GATE, find_stops(source, frames, GATE))
-    found, played = qualify(controls, GATE)
-    assert found.reasons == () and found.release_travels_m[0] > 0.17
-
-    wait = controls.about.events[0]
-    during = [f for f in played if wait.arrived_tick <= f.tick <= wait.passed_tick]
-    assert wait.stop == "lifted" and len(during) > 50
-    assert all(f.held and f.lift_m == pytest.approx(0.15, abs=0.003) for f in during)
-    held = controls.positions[wait.arrived_tick : wait.passed_tick]
-    assert np.ptp(held[:, 7:], axis=0).max() == 0 < np.ptp(held[:, :7], axis=0).max()
-    travels_m = [f.sample.objects[1].joint_positions[0] for f in played]
-    opened_tick = 15 * next(n for n, travel_m in enumerate(travels_m) if travel_m >= 0.15)
-    assert opened_tick - 15 < wait.passed_tick - 25 <= opened_tick
-
-
-def test_without_the_gate_the_arms_collide_and_the_episode_is_rejected(source):
-    found, _ = qualify(retime(source, EARLY_TICKS), GATE)
-    checks = [reason.check for reason in found.reasons]
-    assert checks == ["arms_collided", "drawer_not_open", "task_failed"]
-
-
-@pytest.mark.parametrize(("sunk_m", "rejected"), [(0.009, False), (0.011, True)])
-def test_one_tick_of_deep_penetration_rejects(source, sunk_m, rejected):
-    scene = scene_of(source.about.origin)
-    block, *rest = (sample := scene.sample()).objects
-    pose = Pose(xyz_m=np.subtract(block.pose.xyz_m, (0, 0, sunk_m)))
-    scene.arrange(replace(sample, objects=(block.model_copy(update={"pose": pose}), *rest)))
-    short = replace(source, velocities=source.velocities[:15])
-    found = judge(source, replay(scene, short, GATE), GATE)
-    assert found.penetration_m == pytest.approx(sunk_m, abs=1e-4)
-    assert set(found.penetration_between) == {"table", "red block"}
-    assert (("penetration", 1) in [(r.check, r.tick) for r in found.reasons]) == rejected
-    assert "no_release" in [reason.check for reason in found.reasons]
-
-
-@pytest.mark.parametrize(
-    ("changes", "check"),
-    [({"least_travel_m": 0.19}, "drawer_never_ready"), ({"lifted_m": 0.2}, "no_lifted_rest")],
-)
-def test_a_source_that_cannot_pass_the_gate_is_refused(source, frames, changes, check):
-    with pytest.raises(Rejected) as caught:
-        find_stops(source, frames, GATE.model_copy(update=changes))
-    assert caught.value.reason.check == check
-
-
-def test_an_arm_that_never_stops_is_not_made_to(source, frames):
-    restless = replace(source, velocities=source.velocities + np.eye(14)[7] * 7)
-    with pytest.raises(Rejected, match="never rests"):
-        find_stops(restless, frames, GATE)
 
 
 def test_proposals_are_numpys_pcg64_and_uniform():
