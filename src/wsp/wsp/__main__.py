@@ -1,3 +1,5 @@
+"""`python -m wsp`"""
+
 from wsp.cli.main import main
 
 main()

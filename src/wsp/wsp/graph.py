@@ -25,12 +25,14 @@ _claims: list[socket.socket] = []
 
 @dataclass(frozen=True)
 class NodeSpec:
+    """One node to start, with the values of its ROS parameters."""
+
     name: str  # Also its executable, and its module in wsp.nodes.
     parameters: dict[str, Value]
 
 
 def describe(nodes: Sequence[str], given: Settings | Mapping[str, Value]) -> list[NodeSpec]:
-    """With a `robot`, its bridge takes the simulator's place."""
+    """The nodes to start with these settings. With a `robot`, its bridge replaces the simulator."""
     given = vars(given) if isinstance(given, Settings) else given
     if given["robot"] and "simulator" in nodes:
         from wsp.settings.configuration import robot_choice
@@ -46,6 +48,7 @@ def describe(nodes: Sequence[str], given: Settings | Mapping[str, Value]) -> lis
 
 
 def parameters_of(nodes: Sequence[str]) -> list[parameters.Parameter]:
+    """The parameters of these nodes, and of those that may take the simulator's place."""
     return parameters.of_nodes(*nodes, *(ROBOT_NODES if "simulator" in nodes else ()))
 
 
@@ -69,6 +72,7 @@ def claim_namespace() -> str:
 
 
 def explain_exit(node: str, status: int, last_words: str = "") -> str:
+    """Why a node stopped, in words, from its exit status and the last line that it printed."""
     if status == -signal.SIGALRM:
         why = "rendering hung; mend the Vulkan driver, or pass --software-render"
     elif status == -signal.SIGKILL:

@@ -15,6 +15,7 @@ from wsp_core.errors import WspError
 
 
 def launch_description(nodes: Sequence[str], *, needs_robot: bool = False) -> Any:
+    """Starts these nodes, with a launch argument for each of their parameters."""
     arguments = [
         DeclareLaunchArgument(
             p.name, default_value="", description=f"{p.description} (as shipped: {p.default!r})"

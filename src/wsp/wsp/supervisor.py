@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import logging
 import os
 import signal
 import sys
@@ -11,7 +12,10 @@ from typing import TypeVar
 
 from wsp import graph
 from wsp.settings.installation import check_ros
+from wsp.settings.models import Settings
 from wsp_core.errors import NodeDied, WspError
+
+_log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -60,10 +64,15 @@ class _Child:
             self.process.terminate()
         await asyncio.wait([self.ended], timeout=_STOP_DEADLINE_S)
         if not self.ended.done():
-            print(f"wsp: the {self.name} node did not stop, so it was killed", file=sys.stderr)
+            _log.warning(f"the {self.name} node did not stop, so it was killed")
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.process.pid, signal.SIGKILL)
             await self.ended
+
+
+def run_graph(nodes: Sequence[str], settings: Settings) -> None:
+    """Runs the nodes until the user stops them. Raises `NodeDied` or `WspError` if one ends."""
+    asyncio.run(supervise(graph.describe(nodes, settings), lambda _: asyncio.Event().wait()))
 
 
 async def supervise(
@@ -74,7 +83,7 @@ async def supervise(
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     namespace = graph.claim_namespace()
     if namespace != "/":
-        print(f"wsp: another wsp is running, so this one is under {namespace}", file=sys.stderr)
+        _log.warning(f"another wsp is running, so this one is under {namespace}")
 
     interrupted = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

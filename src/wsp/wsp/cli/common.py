@@ -11,6 +11,8 @@ from wsp.settings.parameters import PARAMETERS, Parameter
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a command prints, and its exit code."""
+
     data: Mapping[str, Any]  # Printed with --json.
     text: str  # Printed without.
     status: int = 0
@@ -28,6 +30,7 @@ class _Joined(argparse.Action):
 def add_command(
     commands: Any, name: str, summary: str, run: Callable[[argparse.Namespace], Outcome]
 ) -> argparse.ArgumentParser:
+    """Adds a subcommand that has `--json`, and returns its parser."""
     parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
     parser.add_argument("--json", action="store_true", help="Print one JSON object")
     parser.set_defaults(run=run)
@@ -35,6 +38,7 @@ def add_command(
 
 
 def add_parameter_flags(parser: argparse.ArgumentParser, parameters: Iterable[Parameter]) -> None:
+    """Adds `--config`, and a flag for each of these settings."""
     parser.add_argument("--config", metavar="FILE", help="Parameter file; flags override it")
     for p in parameters:
         options: dict[str, Any] = {"default": argparse.SUPPRESS, "help": p.description}
@@ -56,12 +60,14 @@ def add_world_flags(parser: argparse.ArgumentParser, *more: str) -> None:
 
 
 def settings_of(arguments: argparse.Namespace) -> Settings:
+    """The settings in force, given those flags."""
     from wsp.settings.configuration import resolve
 
     return resolve(arguments.config, {k: v for k, v in vars(arguments).items() if k in PARAMETERS})
 
 
 def describe_report(report: Mapping[str, Any], most: int = 20) -> str:
+    """A validation report in a few lines, with at most this many findings."""
     passed, count = report["summary"]["trace_contract_pass"], report["order"]["command_count"]
     lines = [
         f"{'PASS' if passed else 'FAIL'}: {count} commands, "

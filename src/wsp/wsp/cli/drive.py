@@ -10,28 +10,26 @@ from wsp.settings import parameters
 
 
 def register(commands: Any) -> None:
+    """Adds the command."""
     summary = "Record a scripted take, through the same graph with no browser"
-    parser = common.add_command(commands, "drive", summary, run)
+    parser = common.add_command(commands, "drive", summary, _run)
     parser.add_argument("script", type=Path, help="One ARM COMMAND [SCALE] a line")
-    take = [parameters.PARAMETERS[name] for name in ("episode_id", "frame_id", "operator_name")]
+    take = parameters.named(["episode_id", "frame_id", "operator_name"])
     common.add_parameter_flags(parser, [*take, *graph.parameters_of(graph.HEADLESS_NODES)])
 
 
-def run(arguments: argparse.Namespace) -> common.Outcome:
+def _run(arguments: argparse.Namespace) -> common.Outcome:
     import asyncio
 
-    from wsp.settings.configuration import robot_choice
+    from wsp.settings.configuration import read_robot_config, robot_choice
     from wsp.supervisor import supervise
     from wsp_core.inputs.script import parse_script
-    from wsp_core.io.documents import read_document
     from wsp_core.io.text import read_text
-    from wsp_core.robot_config import RobotConfig
 
     settings = common.settings_of(arguments)
     arms = ["left", "right"]
     if settings.robot:
-        config_file, _ = robot_choice(settings.robot)
-        arms = list(read_document(config_file, RobotConfig, "name: my_robot").arms)
+        arms = list(read_robot_config(robot_choice(settings.robot)[0]).arms)
     script = parse_script(read_text(arguments.script), arms, str(arguments.script))
 
     async def work(namespace: str) -> Path:

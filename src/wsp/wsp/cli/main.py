@@ -39,6 +39,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
+    """The parser of every command. It imports nothing heavy."""
     parser = _Parser(
         prog="wsp",
         description="Collect robot teleoperation data that can be trusted.",
@@ -57,6 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def run(argv: list[str]) -> int:
+    """Runs one command line, and returns its exit code."""
     show_logs()
     try:
         arguments = build_parser().parse_args(argv)
@@ -79,6 +81,7 @@ def run(argv: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    """The `wsp` program."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Names may not fit the locale.
     sys.exit(run(sys.argv[1:]))

@@ -1,11 +1,13 @@
 """`wsp teleop`"""
 
 import argparse
-import sys
+import logging
 from typing import Any
 
 from wsp import graph
 from wsp.cli.common import Outcome, add_command, add_parameter_flags, settings_of
+
+_log = logging.getLogger(__name__)
 
 _EXACT = "steps are solved exactly, within the joints' own limits"
 _CLOCK = "video is always 10 frames a second of physics"
@@ -30,7 +32,8 @@ _IGNORED = {
 
 
 def register(commands: Any) -> None:
-    parser = add_command(commands, "teleop", "Start the graph and serve the console", run)
+    """Adds the command."""
+    parser = add_command(commands, "teleop", "Start the graph and serve the console", _run)
     add_parameter_flags(parser, graph.parameters_of(graph.TELEOP_NODES))
     for flag in _IGNORED:
         action = "store_true" if flag == "--public-demo" else "store"
@@ -39,14 +42,11 @@ def register(commands: Any) -> None:
         )
 
 
-def run(arguments: argparse.Namespace) -> Outcome:
-    import asyncio
-
-    from wsp.supervisor import supervise
+def _run(arguments: argparse.Namespace) -> Outcome:
+    from wsp.supervisor import run_graph
 
     for flag, value in vars(arguments).items():
         if flag in _IGNORED and not (flag == "--fps" and value in ("10", "10.0")):
-            print(f"wsp: {flag} is ignored: {_IGNORED[flag]}", file=sys.stderr)
-    specs = graph.describe(graph.TELEOP_NODES, settings_of(arguments))
-    asyncio.run(supervise(specs, lambda _: asyncio.Event().wait()))
+            _log.warning(f"{flag} is ignored: {_IGNORED[flag]}")
+    run_graph(graph.TELEOP_NODES, settings_of(arguments))
     return Outcome({"stopped": True}, "")

@@ -15,10 +15,9 @@ from wsp.recording import images, messages
 from wsp.ros.hardware.controllers import action_type, with_available_type
 from wsp.ros.hardware.link import mock_topic
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
-from wsp.settings.configuration import robot_choice
+from wsp.settings.configuration import read_robot_config, robot_choice
 from wsp_core.clock import TICK_S
 from wsp_core.errors import Refusal, WspError
-from wsp_core.io.documents import read_document
 from wsp_core.robot import Camera
 from wsp_core.robot_config import ControllerConfig, RobotConfig
 from wsp_sim.rendering import vulkan
@@ -36,7 +35,7 @@ _FRAME_S = 1 / 19.6  # Like a real camera, it is on no grid of ours.
 _MOST_TICKS_AT_ONCE = 50
 
 
-class MockRobot:
+class _MockRobot:
     def __init__(
         self, runtime: Runtime, config: RobotConfig, world: "MockWorld", urdf: str
     ) -> None:
@@ -143,7 +142,7 @@ class MockRobot:
 
 def _run(runtime: Runtime) -> None:
     settings, path = runtime.settings, robot_choice(runtime.settings.robot)[0]
-    config = read_document(path, RobotConfig, "name: my_robot")
+    config = read_robot_config(path)
     if not (name := config.urdf or config.mock.urdf):
         raise WspError(f"the mock needs a URDF file: set mock.urdf in {path}")
     urdf = configured.read_urdf(name, path)
@@ -152,7 +151,7 @@ def _run(runtime: Runtime) -> None:
     vulkan.prepare(software=settings.software_render, deadline_s=settings.render_timeout)
     from wsp_sim.worlds.mock import MockWorld
 
-    MockRobot(runtime, config, MockWorld(config, framed), urdf)
+    _MockRobot(runtime, config, MockWorld(config, framed), urdf)
     runtime.spin()
 
 

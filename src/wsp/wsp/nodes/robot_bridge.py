@@ -11,8 +11,7 @@ from wsp.ros.runtime import Runtime, run_node
 from wsp.ros.session_server import SessionServer
 from wsp.session.session import Session, SessionParts
 from wsp.session.take_setup import take_settings
-from wsp.settings.configuration import robot_choice
-from wsp_core.io.documents import read_document
+from wsp.settings.configuration import read_robot_config, robot_choice
 from wsp_core.robot_config import RobotConfig
 
 _log = logging.getLogger(__name__)
@@ -56,7 +55,7 @@ def _serve(
 
 def _run(runtime: Runtime) -> None:
     path, is_mock = robot_choice(runtime.settings.robot)
-    config = read_document(path, RobotConfig, "name: my_robot")
+    config = read_robot_config(path)
     if is_mock:
         patient = {"stale_state_s": max(_MOCK_STALE_S, config.limits.stale_state_s)}
         config = config.model_copy(update={"limits": config.limits.model_copy(update=patient)})

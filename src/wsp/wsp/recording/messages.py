@@ -1,6 +1,6 @@
 """Records into ROS messages. The other way is `Record.model_validate`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import wsp_msgs.msg
 from builtin_interfaces.msg import Time
@@ -11,7 +11,9 @@ from wsp_core.geometry.stereo import Lens
 from wsp_core.records import Pose, Record
 from wsp_core.robot import Camera
 from wsp_core.takes import TakeEnd, TakeInfo
-from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo
+
+if TYPE_CHECKING:
+    from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo
 
 
 def header(stamp_ns: int, frame_id: str = "") -> Any:
@@ -51,7 +53,7 @@ def fill(message: Any, record: Record, stamp: Any = None) -> None:
 
 
 def take_message(
-    info: TakeInfo | HumanoidInfo, end: TakeEnd | HumanoidEnd | None, at_ns: int
+    info: "TakeInfo | HumanoidInfo", end: "TakeEnd | HumanoidEnd | None", at_ns: int
 ) -> Any:
     """The `Take` message that opens a take, or with `end` the one that closes it."""
     return wsp_msgs.msg.Take(

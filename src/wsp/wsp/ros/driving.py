@@ -26,7 +26,8 @@ _GLIDE_S = 0.8  # What each line takes in continuous mode.
 Script = Sequence[tuple[int, Command]]
 
 
-def _tell(text: str) -> None:
+def _print(text: str) -> None:
+    """With no prefix, as scripts read these lines to follow progress."""
     print(text, file=sys.stderr, flush=True)
 
 
@@ -41,9 +42,9 @@ class _Progress:
             ("recorder", msg.RecorderStatus, topics.RECORDER_STATUS),
             ("safety", msg.Safety, topics.SAFETY),
         ):
-            client.subscribe(kind, topic, partial(self._hear, name), LATCHED_QOS)
+            client.subscribe(kind, topic, partial(self._on_message, name), LATCHED_QOS)
 
-    def _hear(self, name: str, message: Any) -> None:
+    def _on_message(self, name: str, message: Any) -> None:
         setattr(self, name, message)
         self._changed.set()
 
@@ -59,13 +60,13 @@ class _Progress:
 
 
 async def drive(namespace: str, script: Script, settings: Settings) -> Path:
-    """Returns the finished bag."""
+    """Records a script as one take on a running graph, and returns its bag."""
     runtime, name = Runtime("script", namespace), settings.operator_name
     client, in_steps = GraphClient(runtime), settings.mode == "step"
     try:
         progress = _Progress(client)
         client.subscribe(
-            msg.Verdict, topics.VERDICTS, partial(_tell_verdict, script if in_steps else ())
+            msg.Verdict, topics.VERDICTS, partial(_print_verdict, script if in_steps else ())
         )
         await client.connected()
         if settings.robot:
@@ -74,13 +75,13 @@ async def drive(namespace: str, script: Script, settings: Settings) -> Path:
             )
         take_id = (await client.start(settings.episode_id, settings.frame_id)).take_id
         await progress.until(lambda: progress.recorder.take_id == take_id)
-        _tell(f"recording {progress.recorder.bag}")
+        _print(f"recording {progress.recorder.bag}")
         for number, (_, command) in enumerate(script, start=1):
             command = command.model_copy(update={"take_id": take_id, "operator_name": name})
             if in_steps:
                 client.send(command)
                 await progress.until_saved(number)
-                _tell(f"saved {number}")
+                _print(f"saved {number}")
             else:
                 await _glide(client, command, StepSizes.model_validate(settings))
         if (bag := await client.end(name)) is None:
@@ -96,7 +97,7 @@ async def _arm(client: GraphClient, progress: _Progress, *, is_mock: bool, names
         await client.set_safety("arm")
     else:
         call = f"{namespace.rstrip('/')}/{topics.SET_SAFETY} wsp_msgs/srv/SetSafety"
-        _tell(f"waiting for you to arm the robot: ros2 service call {call} '{{action: arm}}'")
+        _print(f"waiting for you to arm the robot: ros2 service call {call} '{{action: arm}}'")
     await progress.until(lambda: progress.safety.armed)
 
 
@@ -119,10 +120,10 @@ async def _glide(client: GraphClient, command: Command, sizes: StepSizes) -> Non
         await asyncio.sleep(SAMPLE_S)
 
 
-def _tell_verdict(script: Script, verdict: Any) -> None:
+def _print_verdict(script: Script, verdict: Any) -> None:
     if verdict.status != "pass":
         what = f"window {verdict.number}"
         if 1 <= verdict.number <= len(script):
             line, command = script[verdict.number - 1]
             what = f"line {line}, {command.arm} {command.name}"
-        _tell(f"{verdict.status}: {what}: {verdict.messages[0]}")
+        _print(f"{verdict.status}: {what}: {verdict.messages[0]}")

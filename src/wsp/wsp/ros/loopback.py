@@ -9,6 +9,7 @@ from wsp.ros.runtime import LATCHED_QOS, Runtime
 
 
 def main() -> None:
+    """Prints the middleware's name once the message has arrived."""
     runtime = Runtime("doctor", f"/wsp_doctor_{os.getpid()}")
     heard: list[object] = []
     runtime.node.create_subscription(msg.Stream, "probe", heard.append, LATCHED_QOS)

@@ -12,12 +12,14 @@ from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.text import lower_keys, read_yaml_mapping
 
 if TYPE_CHECKING:
+    from wsp_core.robot_config import RobotConfig
     from wsp_data.audit.labels import AuditThresholds
 
 MOCK = "mock"
 
 
 def shipped_config() -> Path:
+    """The default parameter file. The other shipped config files lie beside it."""
     checkout = Path(__file__).resolve().parents[4]
     if (checkout / "colcon.meta").is_file():  # An editable install sees edits at once.
         return checkout / "config" / "teleop.yaml"
@@ -35,6 +37,7 @@ def find_config(kind: str, name: str) -> Path:
 
 
 def audit_thresholds(name: str = "") -> "AuditThresholds":
+    """The audit's limits, from this file or else the shipped one. Raises `WspError`."""
     from wsp_core.io.documents import read_document
     from wsp_data.audit.labels import AuditThresholds
 
@@ -47,6 +50,14 @@ def robot_choice(text: str) -> tuple[Path, bool]:
     parts = [part for part in text.split(":") if part]
     names = [part for part in parts if part.lower() != MOCK]
     return find_config("robots", ":".join(names) or "widowx_ai_pair"), len(names) < len(parts)
+
+
+def read_robot_config(path: Path) -> "RobotConfig":
+    """Raises `WspError`, naming the key that is wrong."""
+    from wsp_core.io.documents import read_document
+    from wsp_core.robot_config import RobotConfig
+
+    return read_document(path, RobotConfig, "name: my_robot")
 
 
 def _describes_a_robot(config: str) -> bool:

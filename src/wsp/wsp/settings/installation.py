@@ -16,6 +16,7 @@ def _ament_prefixes() -> list[Path]:
 
 
 def share_file(package: str, relative: str) -> Path:
+    """A file that a ROS package installed. Raises `WspError` if it is absent."""
     for prefix in (*_ament_prefixes(), Path(sys.prefix)):
         if (path := prefix / "share" / package / relative).is_file():
             return path
@@ -23,6 +24,7 @@ def share_file(package: str, relative: str) -> Path:
 
 
 def on_wheels() -> bool:
+    """Whether ROS came from pip."""
     return find_spec("ros_wheels_bootstrapper") is not None
 
 
@@ -42,6 +44,7 @@ def check_ros() -> None:
 
 
 def versions() -> dict[str, str]:
+    """Of wsp, and of what else decides a take's physics."""
     found = {"wsp": __version__, "python": platform.python_version()}
     found["ros"] = "jazzy wheels" if on_wheels() else os.environ.get("ROS_DISTRO", "unknown")
     for name in ("sapien", "numpy", "trossen-arm-sim"):

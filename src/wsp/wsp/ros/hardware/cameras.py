@@ -17,31 +17,35 @@ _OLDEST_STAMP_S = 1.0  # A stamp further off than this is on another clock, so a
 _SKEW_S = 0.02
 _UNCALIBRATED_FOVY_DEG = 50.0
 
-Frame = tuple[float, Any]  # When it was captured, on the steady clock, and the compressed image.
+_CameraFrame = tuple[
+    float, Any
+]  # When it was captured, on the steady clock, and the compressed image.
 
 
 class CameraFeed:
+    """Subscribes to a camera, and waits for its first frame. Raises `WspError` if none comes."""
+
     def __init__(
-        self, link: RobotConnection, name: str, config: CameraConfig, jpeg_quality: int
+        self, connection: RobotConnection, name: str, config: CameraConfig, jpeg_quality: int
     ) -> None:
         self.name = name
         self.calibration: Any = None
-        self.newest: Frame | None = None
-        self.unrecorded: deque[Frame] = deque(maxlen=64)
+        self.newest: _CameraFrame | None = None
+        self.unrecorded: deque[_CameraFrame] = deque(maxlen=64)
         self._config = config
         self._jpeg_quality = jpeg_quality
         self._problem = ""
         self._recalibrated = self._is_stamped = False
-        self._heard_s = 0.0
-        self._topic = link.subscribe(config.topic, _TYPES, self._on_image, 5)
-        info = link.subscribe(
+        self._received_s = 0.0
+        self._topic = connection.subscribe(config.topic, _TYPES, self._on_image, 5)
+        info = connection.subscribe(
             config.camera_info_topic, ["sensor_msgs/msg/CameraInfo"], self._on_info, 1
         )
         silent = "{} is silent: check its driver".format
-        link.wait_for(lambda: "" if self.newest or self._problem else silent(self._topic))
+        connection.wait_for(lambda: "" if self.newest or self._problem else silent(self._topic))
         if self.newest is None:
             raise WspError(f"{self._topic}: {self._problem}")
-        link.wait_for(lambda: "" if self.calibration else silent(info))
+        connection.wait_for(lambda: "" if self.calibration else silent(info))
         if not self.calibration.width * self.calibration.height:
             raise WspError(f"{info} gives no size: check its driver")
 
@@ -50,7 +54,7 @@ class CameraFeed:
             self.calibration = message
 
     def recalibrate(self, calibration: Any) -> None:
-        """In place of what its driver says."""
+        """Uses this `CameraInfo` in place of the driver's."""
         self._recalibrated, self.calibration = True, calibration
 
     def _on_image(self, message: Any) -> None:
@@ -63,17 +67,19 @@ class CameraFeed:
         self._is_stamped = -_SKEW_S <= age_s < _OLDEST_STAMP_S
         self.newest = (now_s - max(0.0, age_s) if self._is_stamped else now_s, image)
         self.unrecorded.append(self.newest)
-        self._heard_s = now_s
+        self._received_s = now_s
 
     def unix_s(self, captured_s: float) -> float:
-        """0 if its stamps say nothing: a frame's arrival would hide the camera's delay."""
+        """A capture time on the wall clock. 0 if the camera's stamps cannot be believed."""
         return time.time() - (time.monotonic() - captured_s) if self._is_stamped else 0.0
 
     def silence(self, most_s: float) -> str:
-        quiet_s = time.monotonic() - self._heard_s
+        """Says so if no frame has come for longer than this. Otherwise empty."""
+        quiet_s = time.monotonic() - self._received_s
         return f"{self._topic} has been silent for {quiet_s:.1f} s" if quiet_s > most_s else ""
 
     def describe(self) -> Camera:
+        """The camera as a pinhole, from its calibration."""
         info = self.calibration
         focal_px = float(info.k[4])
         fovy_deg = math.degrees(2 * math.atan2(info.height / 2, focal_px))

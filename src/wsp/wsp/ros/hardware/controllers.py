@@ -11,6 +11,7 @@ from geometry_msgs.msg import TwistStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from typing_extensions import override
 
 from wsp.recording import messages
 from wsp.recording.interfaces import type_name
@@ -31,13 +32,17 @@ _SERVO_GAIN_PER_S = 4.0
 
 
 class ControllerClient(Protocol):
-    def send(self, before: Joints, targets: Joints, measured: Joints) -> None: ...
+    """Our end of one of the robot's controllers."""
+
+    def send(self, before: Joints, targets: Joints, measured: Joints) -> None:
+        """Commands one sample period's motion. Joints go by name, in their own units."""
 
     def problem(self) -> str:
-        """Why it would not be heard, or nothing."""
+        """Why a command would not arrive, or empty if it would."""
 
 
 def with_available_type(config: ControllerConfig, *, is_mock: bool) -> ControllerConfig:
+    """Gripper actions need control_msgs. Without it, the mock falls back on a topic."""
     if config.type not in GRIPPER_ACTIONS or find_spec("control_msgs"):
         return config
     if is_mock:
@@ -49,6 +54,7 @@ def with_available_type(config: ControllerConfig, *, is_mock: bool) -> Controlle
 
 
 def action_type(config: ControllerConfig) -> Any:
+    """The control_msgs action of a gripper's controller."""
     from control_msgs import action
 
     return (
@@ -56,19 +62,19 @@ def action_type(config: ControllerConfig) -> Any:
     )
 
 
-class TopicController:
-    def __init__(self, link: RobotConnection, config: ControllerConfig, kind: Any) -> None:
-        self._link, self._joints = link, list(config.joints)
-        self._publisher = link.node.create_publisher(kind, link.name(config.topic), 1)
+class _TopicClient(ControllerClient):
+    def __init__(self, connection: RobotConnection, config: ControllerConfig, kind: Any) -> None:
+        self._connection, self._joints = connection, list(config.joints)
+        self._publisher = connection.node.create_publisher(kind, connection.name(config.topic), 1)
 
     def problem(self) -> str:
         if self._publisher.get_subscription_count():
             return ""
-        seen = self._link.others([type_name(self._publisher.msg_type)], published=False)
+        seen = self._connection.others([type_name(self._publisher.msg_type)], published=False)
         return f"no controller listens on {self._publisher.topic_name}: {seen}"
 
 
-class Trajectory(TopicController):
+class _TrajectoryClient(_TopicClient):
     def send(self, before: Joints, targets: Joints, measured: Joints) -> None:
         point = JointTrajectoryPoint(
             positions=[targets[n] for n in self._joints], time_from_start=_LOOKAHEAD
@@ -76,24 +82,25 @@ class Trajectory(TopicController):
         self._publisher.publish(JointTrajectory(joint_names=self._joints, points=[point]))
 
 
-class Forward(TopicController):
+class _ForwardClient(_TopicClient):
     def send(self, before: Joints, targets: Joints, measured: Joints) -> None:
         self._publisher.publish(Float64MultiArray(data=[targets[name] for name in self._joints]))
 
 
-class ServoTwist(TopicController):
-    """The flange's velocity, with a pull towards its target, in the frame of the URDF's root."""
+class ServoClient(_TopicClient):
+    """Sends Servo the flange's velocity and a pull to its target, in the URDF root's frame."""
 
     def __init__(
         self,
-        link: RobotConnection,
+        connection: RobotConnection,
         config: ControllerConfig,
         frame: str,
         flange: Callable[[Joints], Pose],
     ) -> None:
-        super().__init__(link, config, TwistStamped)
+        super().__init__(connection, config, TwistStamped)
         self._frame, self._flange = frame, flange
 
+    @override
     def send(self, before: Joints, targets: Joints, measured: Joints) -> None:
         start, end, found = map(self._flange, (before, targets, measured))
         twist = _between(start, end) / SAMPLE_S + _between(found, start) * _SERVO_GAIN_PER_S
@@ -108,15 +115,15 @@ def _between(start: Pose, end: Pose) -> Vector:
     return np.array([*rotations.subtract(end.xyz_m, start.xyz_m), *turn_rad])
 
 
-class GripperAction:
+class _GripperClient(ControllerClient):
     """A goal interrupts the one before, so they go out when the target rests, or now and then."""
 
-    def __init__(self, link: RobotConnection, config: ControllerConfig) -> None:
+    def __init__(self, connection: RobotConnection, config: ControllerConfig) -> None:
         from rclpy.action import ActionClient
 
-        self._config, self._name = config, link.name(config.topic)
+        self._config, self._name = config, connection.name(config.topic)
         self._kind = action_type(config)
-        self._client = ActionClient(link.node, self._kind, self._name)
+        self._client = ActionClient(connection.node, self._kind, self._name)
         self._sent: float | None = None
         self._sent_s = 0.0
 
@@ -141,11 +148,11 @@ class GripperAction:
         self._sent, self._sent_s = target, now_s
 
 
-def open_controller(link: RobotConnection, config: ControllerConfig) -> ControllerClient:
+def open_controller(connection: RobotConnection, config: ControllerConfig) -> ControllerClient:
     """Any but MoveIt Servo, which needs the robot's kinematics."""
-    config = with_available_type(config, is_mock=link.is_mock)
+    config = with_available_type(config, is_mock=connection.is_mock)
     if config.type == "joint_trajectory":
-        return Trajectory(link, config, JointTrajectory)
+        return _TrajectoryClient(connection, config, JointTrajectory)
     if config.type == "forward_position":
-        return Forward(link, config, Float64MultiArray)
-    return GripperAction(link, config)
+        return _ForwardClient(connection, config, Float64MultiArray)
+    return _GripperClient(connection, config)

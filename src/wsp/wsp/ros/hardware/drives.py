@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from wsp.ros.hardware.cameras import CameraFeed
-from wsp.ros.hardware.controllers import ControllerClient, Joints, ServoTwist, open_controller
+from wsp.ros.hardware.controllers import ControllerClient, Joints, ServoClient, open_controller
 from wsp.ros.hardware.joint_states import JointStates
 from wsp.ros.hardware.link import RobotConnection
 from wsp_core.errors import WspError
@@ -25,9 +25,11 @@ _WATCH_S = 0.02
 
 
 class Drives(Interlock):
+    """The robot's controllers behind its interlock. It is used from two threads, under `lock`."""
+
     def __init__(
         self,
-        link: RobotConnection,
+        connection: RobotConnection,
         config: RobotConfig,
         robot: Robot,
         tree: TransformTree,
@@ -50,16 +52,17 @@ class Drives(Interlock):
                 self._servoed[name] = arm.tool.link
                 frame = root.replace("model_world", WORLD_FRAME)
                 self._controllers.append(
-                    ServoTwist(link, given, frame, partial(self._in_root, arm.tool.link))
+                    ServoClient(connection, given, frame, partial(self._in_root, arm.tool.link))
                 )
             else:
-                self._controllers.append(open_controller(link, given))
-        link.wait_for(self._unheard)
+                self._controllers.append(open_controller(connection, given))
+        connection.wait_for(self._controller_problem)
         self._targets = self.measured()
         self._gripped = False  # Whether the grippers have had a target from us.
-        link.node.create_timer(_WATCH_S, self._watch)
+        connection.node.create_timer(_WATCH_S, self._watch)
 
     def measured(self) -> Vector:
+        """The latest measured joint vector."""
         latest = self._states.latest
         return np.array(
             [latest[name].position if name in latest else 0.0 for name in self._robot.joint_names]
@@ -73,6 +76,7 @@ class Drives(Interlock):
         return chain_to(link, [*fixed, *self._tree.moving(joints)])
 
     def standing_targets(self) -> Vector:
+        """The targets in force. While disarmed, they follow the measured pose."""
         with self.lock:
             if not self.armed:
                 self._targets = self._resting_targets()
@@ -87,7 +91,7 @@ class Drives(Interlock):
             targets[at] = gripper.position_m(min(1.0, max(0.0, opening)))
         return targets
 
-    def _unheard(self) -> str:
+    def _controller_problem(self) -> str:
         return next(filter(None, (controller.problem() for controller in self._controllers)), "")
 
     def _unsafe(self) -> str:
@@ -95,8 +99,9 @@ class Drives(Interlock):
         return self._states.stale(stale_s) or self._view.silence(_BLIND_S + stale_s)
 
     def arm(self) -> None:
+        """Lets motion through. Raises `WspError` if state, camera or a controller is missing."""
         with self.lock:
-            if problem := not self.stopped and (self._unsafe() or self._unheard()):
+            if problem := not self.stopped and (self._unsafe() or self._controller_problem()):
                 raise WspError(f"the robot cannot be armed: {problem}")
             self.standing_targets()
             super().arm()
@@ -115,6 +120,7 @@ class Drives(Interlock):
                     hold()
 
     def send(self, start: Vector, end: Vector) -> None:
+        """Commands one sample period's motion between two joint vectors, if it is armed."""
         with self.lock:
             self._watch()
             if not self.armed:

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from typing_extensions import override
 from wsp_msgs import msg
 
 from wsp.recording import images, messages
@@ -30,12 +31,14 @@ _LEASH_RAD = 0.2
 
 
 class RobotHead(StereoHead):
+    """Two of the robot's cameras, and the controller of the joints that turn them."""
+
     period_s = 0.0  # The cameras set the pace.
     streams: Sequence[StreamSpec] = ()  # Its cameras are recorded like any other.
 
     def __init__(
         self,
-        link: RobotConnection,
+        connection: RobotConnection,
         config: HeadConfig,
         config_file: Path,
         feeds: Sequence[CameraFeed],
@@ -62,8 +65,8 @@ class RobotHead(StereoHead):
         self._rectifiers: list[Callable[[RgbImage], RgbImage] | None] = [
             None if lens.is_rectified else rectifier(lens) for lens in self._lenses
         ]
-        self._controller = open_controller(link, config.controller)
-        link.wait_for(self._controller.problem)
+        self._controller = open_controller(connection, config.controller)
+        connection.wait_for(self._controller.problem)
         self._gimbal = Gimbal(config)
         self._angles: deque[tuple[float, Angles]] = deque(maxlen=_REMEMBERED)
         self._shown_s = [0.0, 0.0]
@@ -74,8 +77,8 @@ class RobotHead(StereoHead):
         return yaw.position * self._config.signs[0], pitch.position * self._config.signs[1]
 
     def _measure(self) -> Angles:
-        heard_s = self._states.latest[self._config.controller.joints[0]].heard_s
-        self._angles.append((heard_s, angles := self._measured_rad()))
+        received_s = self._states.latest[self._config.controller.joints[0]].received_s
+        self._angles.append((received_s, angles := self._measured_rad()))
         return angles
 
     def _send(self, angles_rad: Angles) -> None:
@@ -95,6 +98,7 @@ class RobotHead(StereoHead):
                 gimbal.target_rad = measured_rad
         return Gaze(target_rad=gimbal.target_rad, measured_rad=measured_rad)
 
+    @override
     def stereo_frame(self, timeline: Timeline) -> StereoFrame | None:
         self._measure()
         frames = [feed.newest for feed in self._feeds if feed.newest]
@@ -108,5 +112,5 @@ class RobotHead(StereoHead):
                 rgb = rectify(decode_jpeg(bytes(image.data)))
                 image = images.jpeg_message(rgb, _RECTIFIED_QUALITY)
             pictures.append(msg.Picture(bounds=lens.bounds, data=image.data))
-        _, gaze_rad = min(self._angles, key=lambda heard: abs(heard[0] - captured_s))
+        _, gaze_rad = min(self._angles, key=lambda entry: abs(entry[0] - captured_s))
         return StereoFrame(min(map(CameraFeed.unix_s, self._feeds, times_s)), gaze_rad, pictures)

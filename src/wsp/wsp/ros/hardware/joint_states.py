@@ -9,20 +9,27 @@ from wsp.ros.hardware.link import RobotConnection
 
 
 class JointReading(NamedTuple):
+    """One joint in its own unit, and when that arrived on the steady clock."""
+
     position: float
     velocity: float
-    heard_s: float
+    received_s: float
 
 
 class JointStates:
-    def __init__(self, link: RobotConnection, topics: Sequence[str], needed: Sequence[str]) -> None:
+    """Waits for every needed joint to be reported. Raises `WspError` if one is not."""
+
+    def __init__(
+        self, connection: RobotConnection, topics: Sequence[str], needed: Sequence[str]
+    ) -> None:
         self.latest: dict[str, JointReading] = {}
         self._needed = needed
         names = [
-            link.subscribe(t, ["sensor_msgs/msg/JointState"], self._on_state, 20) for t in topics
+            connection.subscribe(t, ["sensor_msgs/msg/JointState"], self._on_state, 20)
+            for t in topics
         ]
         self._where = " and ".join(names)
-        link.wait_for(self._missing)
+        connection.wait_for(self._missing)
 
     def _on_state(self, message: Any) -> None:
         now_s, updated = time.monotonic(), dict(self.latest)
@@ -33,7 +40,7 @@ class JointStates:
             if not math.isfinite(velocity):
                 last = updated.get(name)
                 velocity = (
-                    (position - last.position) / max(now_s - last.heard_s, 1e-3) if last else 0.0
+                    (position - last.position) / max(now_s - last.received_s, 1e-3) if last else 0.0
                 )
             updated[name] = JointReading(position, velocity, now_s)
         self.latest = updated  # Whole, for the other thread.
@@ -46,7 +53,8 @@ class JointStates:
         return ""
 
     def stale(self, most_s: float) -> str:
+        """Says which joint's state is older than this. Empty if none is."""
         latest = self.latest
-        name = min(self._needed, key=lambda joint: latest[joint].heard_s)
-        age_s = time.monotonic() - latest[name].heard_s
+        name = min(self._needed, key=lambda joint: latest[joint].received_s)
+        age_s = time.monotonic() - latest[name].received_s
         return f"stale state: {name} was last heard {age_s:.1f} s ago" if age_s > most_s else ""

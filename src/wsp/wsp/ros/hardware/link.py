@@ -23,6 +23,8 @@ def mock_topic(topic: str) -> str:
 
 
 class RobotConnection:
+    """Finds and subscribes to the robot's topics, or to the mock's in their place."""
+
     def __init__(self, runtime: Runtime, *, is_mock: bool) -> None:
         self.is_mock = is_mock
         self.node = rclpy.create_node(
@@ -47,15 +49,17 @@ class RobotConnection:
             self.failure = error
 
     def close(self) -> None:
+        """Stops its thread."""
         self._closing = True
         self._executor.wake()
         self._thread.join()
 
     def name(self, topic: str) -> str:
+        """A topic's full name on the graph."""
         return str(self.node.resolve_topic_name(mock_topic(topic) if self.is_mock else topic))
 
     def wait_for(self, problem: Callable[[], str]) -> None:
-        """Until `problem` has nothing to say."""
+        """Waits until `problem` returns nothing. After the timeout, raises it as a `WspError`."""
         deadline_s = time.monotonic() + self._timeout_s
         while found := problem():
             if self.failure:
