@@ -205,9 +205,9 @@ def test_a_busy_port_is_named(tmp_path):
 def test_a_renderer_that_blocks_fails_the_start_by_name_and_leaves_no_process(tmp_path):
     os.mkfifo(tmp_path / "icd.json")  # The Vulkan loader waits for ever to read this.
     env = dict.fromkeys(("VK_ICD_FILENAMES", "VK_DRIVER_FILES"), str(tmp_path / "icd.json"))
-    flags = ("--port", 0, "--bag-root", tmp_path, "--render-timeout", 5)
+    flags = ("--port", 0, "--bag-root", tmp_path, "--render-timeout", 2)
     with Running(command_line("teleop", *flags), env) as teleop:
         processes = wait_until(lambda: len(p := teleop.descendants()) > 4 and p, "the probe")
         assert teleop.wait() == 2
-    assert "the simulator node stopped: rendering gave no frame within 5 s" in teleop.output
+    assert "the simulator node stopped: rendering gave no frame within 2 s" in teleop.output
     assert not any(map(is_running, processes))

@@ -1,6 +1,7 @@
 """The robot bridge, against the mock and against a robot with faults."""
 
 import json
+import sys
 import time
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import yaml
 from PIL import Image
 from playwright.sync_api import expect
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import Joy
+from sensor_msgs.msg import JointState, Joy
 
 from support.bags import read_bag
 from support.commands import wsp as in_process
@@ -149,27 +150,34 @@ def test_wsp_drive_never_arms_real_hardware(robot, tmp_path):
     assert robot.commands == []
 
 
-@pytest.mark.parametrize(
-    ("edit", "words"),
-    [
-        (
-            lambda c: c.update(joint_state_topics=["/js"]),
-            "nothing publishes /js: the graph has /fake/joint_states",
-        ),
-        (
-            lambda c: c["controllers"][0].update(topic="/arm"),
-            "listens on /arm: the graph has /fake/commands",
-        ),
-        (None, "has no elbow_joint: it has shoulder_lift_joint, shoulder_pan_joint"),
-    ],
-    ids=["topic", "controller", "joint"],
-)
-def test_what_is_missing_is_named_with_what_was_seen(robot, tmp_path, edit, words):
-    if edit is None:
-        robot.positions = {k: v for k, v in robot.positions.items() if k != "elbow_joint"}
-    config = write_config(tmp_path, edit or (lambda _: None))
-    done = wsp("teleop", "--robot", config, "--port", 0, "--discovery-timeout", 5, cwd=tmp_path)
-    assert done.returncode == 2 and words in done.stderr
+def test_what_is_missing_is_named_with_what_was_seen(robot, tmp_path):
+    """Each case waits for discovery to time out, so they wait together, two as a bare node."""
+
+    def config(name, edit):
+        (tmp_path / name).mkdir()
+        return write_config(tmp_path / name, edit)
+
+    def bridge(name, edit):
+        values = ("-p", f"robot:={config(name, edit)}", "-p", "discovery_timeout:=5")
+        node = (sys.executable, "-m", "wsp.nodes.robot_bridge")
+        return Running([*node, "--ros-args", "-r", f"__ns:=/{name}", *values])
+
+    partial = robot.node.create_publisher(JointState, "/fake/some_states", 1)
+    names = sorted(set(JOINTS) - {"elbow_joint"})
+    robot.node.create_timer(
+        0.1, lambda: partial.publish(JointState(name=names, position=[0.0] * 5))
+    )
+    no_topic = config("topic", lambda c: c.update(joint_state_topics=["/js"]))
+    flags = ("--robot", no_topic, "--port", 0, "--discovery-timeout", 5, "--bag-root", tmp_path)
+    with (
+        Running(command_line("teleop", *flags)) as topic,
+        bridge("controller", lambda c: c["controllers"][0].update(topic="/arm")) as controller,
+        bridge("joint", lambda c: c.update(joint_state_topics=["/fake/some_states"])) as joint,
+    ):
+        assert [running.wait() for running in (topic, controller, joint)] == [2, 2, 2]
+    assert "nothing publishes /js: the graph has /fake/joint_states" in topic.output
+    assert "listens on /arm: the graph has /fake/commands" in controller.output
+    assert "has no elbow_joint: it has shoulder_lift_joint, shoulder_pan_joint" in joint.output
 
 
 HEAD_URDF = """
