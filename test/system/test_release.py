@@ -85,11 +85,11 @@ def job(path):
     Path(path).read_text()
 
 show_logs()
-with Runner(ray=sys.argv[1]) as runner:
-    try:
+try:
+    with Runner(ray=sys.argv[1]) as runner:
         runner.one(job, "100%s missing")
-    except OSError as error:
-        print(error)
+except OSError as error:
+    print(error)
 """
 
 
