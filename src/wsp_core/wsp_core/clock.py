@@ -4,7 +4,8 @@ TICK_HZ = 250
 TICK_NS = 1_000_000_000 // TICK_HZ
 TICK_S = 1 / TICK_HZ
 
-# Joint actions, joint states and scene state. 10, 50/3, 25 and 50 fps are all multiples.
+# Joint actions, joint states and scene state are sampled on this grid, at 50 Hz. The frames of
+# 10, 50/3, 25 and 50 fps all fall on it.
 SAMPLE_TICKS = 5
 SAMPLE_S = SAMPLE_TICKS * TICK_S
 

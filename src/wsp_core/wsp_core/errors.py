@@ -1,4 +1,4 @@
-"""Errors that are the user's to mend, as opposed to bugs."""
+"""Errors that the user can correct, as opposed to bugs."""
 
 import difflib
 from collections.abc import Iterable
@@ -13,11 +13,11 @@ class Refusal(WspError):
 
 
 class NodeDied(Exception):
-    """A node of the graph stopped unasked. The message says which, and why."""
+    """A node of the graph stopped unexpectedly. The message says which, and why."""
 
 
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> str:
-    """A message that lists the valid names and suggests the nearest."""
+    """The message for a name that is not valid: it lists those that are, and the nearest."""
     names = list(valid)
     nearest = difflib.get_close_matches(name, names, n=1)
     hint = f" (did you mean {nearest[0]}?)" if nearest else ""

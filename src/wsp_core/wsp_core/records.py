@@ -16,10 +16,14 @@ Status = Literal["pass", "warning", "fail", "refused"]
 
 
 class Record(BaseModel):
+    """An immutable model, which can be read from any object that has its attributes."""
+
     model_config = ConfigDict(frozen=True, from_attributes=True, defer_build=True)
 
 
 class Pose(Record):
+    """A position and a scalar-first unit quaternion, in the world frame unless stated otherwise."""
+
     xyz_m: Vec3 = (0.0, 0.0, 0.0)
     quat_wxyz: QuatWxyz = (1.0, 0.0, 0.0, 0.0)
 
@@ -36,11 +40,14 @@ class Pose(Record):
         return [*self.xyz_m, *self.quat_wxyz]
 
     def to_local(self, world_xyz_m: Sequence[float]) -> Vec3:
+        """A point of the world frame, in the frame that this pose describes."""
         offset_m = rotations.subtract(world_xyz_m, self.xyz_m)
         return rotations.rotate(rotations.inverse(self.quat_wxyz), offset_m)
 
 
 class Command(Record):
+    """One discrete step of one arm, and where it came from. `scale` multiplies the step's size."""
+
     arm: str
     name: str
     scale: float = 1.0
@@ -55,6 +62,8 @@ class Command(Record):
 
 
 class ArmState(Record):
+    """One arm's targets and measured state. A gripper runs from 0 (closed) to 1 (open)."""
+
     name: str
     tool_pose: Pose
     joint_targets_rad: tuple[float, ...]
@@ -68,14 +77,18 @@ class ArmState(Record):
 
     @property
     def action(self) -> list[float]:
+        """The joint targets in radians, then the gripper's."""
         return [*self.joint_targets_rad, self.gripper_target]
 
     @property
     def measured(self) -> list[float]:
+        """The measured joint angles in radians, then the gripper's opening."""
         return [*self.joint_positions_rad, self.gripper_opening]
 
 
 class ObjectState(Record):
+    """One object of the scene. Its pose and velocities are in the world frame."""
+
     role: str
     name: str
     pose: Pose
@@ -85,11 +98,15 @@ class ObjectState(Record):
 
 
 class CameraState(Record):
+    """A camera's optical frame in the world: z forward, x right and y down."""
+
     name: str
     optical_pose: Pose
 
 
 class Contact(Record):
+    """A force on `body`, which is a link or a held object, from `other`, in the world frame."""
+
     body: str
     other: str
     point_m: Vec3
@@ -100,6 +117,8 @@ class Contact(Record):
 
 
 class Telemetry(Record):
+    """The robot and the scene at one camera frame, `tick` physics steps into the take."""
+
     tick: int
     arms: tuple[ArmState, ...]
     objects: tuple[ObjectState, ...]
@@ -108,18 +127,23 @@ class Telemetry(Record):
     success: bool
 
     def arm(self, name: str) -> ArmState:
+        """The state of the arm with this name, which the robot must have."""
         return next(arm for arm in self.arms if arm.name == name)
 
     @property
     def action(self) -> list[float]:
+        """Every arm's `action`, one after another."""
         return [value for arm in self.arms for value in arm.action]
 
     @property
     def outcome(self) -> bool | None:
+        """Whether the task has succeeded, or None if it cannot tell."""
         return self.success if self.success_known else None
 
 
 class Travel(Record):
+    """What one arm was asked to do, and was sent to do, in a window of continuous motion."""
+
     arm: str
     requested_shift_m: Vec3
     requested_turn_rad: Vec3
@@ -135,6 +159,12 @@ class Travel(Record):
 
 
 class CommandResult(Record):
+    """What became of one command, refused or not, or of one window of continuous motion.
+
+    `number` counts all of the take's commands from 1, and `index` those that ran. Only a window has
+    `travels`.
+    """
+
     take_id: str
     number: int
     index: int
@@ -155,6 +185,8 @@ class CommandResult(Record):
 
 
 class Verdict(Record):
+    """The validator's judgement of the result with this `number`, with a message for each check."""
+
     take_id: str
     number: int
     status: Status
@@ -163,6 +195,8 @@ class Verdict(Record):
 
 
 class RecorderStatus(Record):
+    """How far the recorder has got: every command up to the number `saved` is on disk."""
+
     take_id: str = ""
     bag: str = ""
     saved: int = 0
@@ -172,6 +206,8 @@ class RecorderStatus(Record):
 
 
 class Playback(Record):
+    """Where the player is in its bag. `number` is that of the last result played."""
+
     position_s: float = 0.0
     duration_s: float = 0.0
     rate: float = 1.0
@@ -180,6 +216,8 @@ class Playback(Record):
 
 
 class ArmDrive(Record):
+    """One arm's part of a `Drive`. Velocities are along and about forward, left and up."""
+
     arm: str
     source: str = ""
     linear_m_s: Vec3 = (0.0, 0.0, 0.0)
@@ -191,6 +229,8 @@ class ArmDrive(Record):
 
 
 class Drive(Record):
+    """One reading of an operator's continuous input, in the world, camera or tool `frame`."""
+
     frame: str = "world"
     arms: tuple[ArmDrive, ...] = ()
     hold: str = ""
@@ -201,6 +241,8 @@ class Drive(Record):
 
 
 class ArmRequest(Record):
+    """What an arm's input asked for at one sample, and the guards that then changed it."""
+
     arm: str
     source: str
     tool_pose: Pose
@@ -209,6 +251,8 @@ class ArmRequest(Record):
 
 
 class Safety(Record):
+    """What is holding the robot back: the emergency stop, arming, and the guards acting now."""
+
     stopped: bool = False
     is_hardware: bool = False
     armed: bool = True

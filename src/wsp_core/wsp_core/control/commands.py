@@ -10,7 +10,7 @@ from wsp_core.records import Record
 
 Family = Literal["planar", "vertical", "rotation", "gripper"]
 
-CONTINUOUS = "continuous"  # In place of a command's name, for a window of such motion.
+CONTINUOUS = "continuous"  # The command name that a window of continuous motion is given.
 
 MIN_SCALE = 0.05
 MAX_SCALE = 4.0
@@ -18,6 +18,8 @@ MAX_SCALE = 4.0
 
 @dataclass(frozen=True)
 class CommandSpec:
+    """What a command does, and the browser's codes for the keys that send it."""
+
     family: Family
     axis: Vec3  # World frame for a translation, tool frame for a rotation; x is a gripper's sign.
     key_codes: tuple[str, ...]
@@ -40,21 +42,21 @@ COMMANDS: dict[str, CommandSpec] = {
     "open": CommandSpec("gripper", (1, 0, 0), ("KeyX",)),
 }
 
-# The planar commands in a camera picture, whose u runs rightwards and v downwards.
+# The planar commands in a camera's image, whose u runs rightwards and v downwards.
 SCREEN_AXES = {"up": (0, -1, 0), "down": (0, 1, 0), "left": (-1, 0, 0), "right": (1, 0, 0)}
 
 
 class StepSizes(Record):
-    """Full-scale steps. The defaults are Task 3's."""
+    """The size of each step at a scale of 1. The defaults are Task 3's."""
 
-    planar_step: float = 0.06
-    lateral_step_mult: float = 1.0
-    vertical_step: float = 0.02
+    planar_step: float = 0.06  # Metres, along the table.
+    lateral_step_mult: float = 1.0  # A further factor for left and right.
+    vertical_step: float = 0.02  # Metres.
     rotate_deg: float = 8.0
-    gripper_step: float = 0.2
+    gripper_step: float = 0.2  # A share of the gripper's travel.
 
     def of(self, motion: CommandSpec) -> float:
-        """Metres, radians, or a share of the gripper's travel."""
+        """One command's step: metres, radians, or a share of the gripper's travel."""
         if motion.family == "planar":
             return self.planar_step * (self.lateral_step_mult if motion.axis[0] else 1.0)
         if motion.family == "vertical":
@@ -65,12 +67,14 @@ class StepSizes(Record):
 
 
 def find_command(name: str) -> CommandSpec:
+    """The command of this name. Raises `Refusal` if there is none."""
     if name not in COMMANDS:
         raise Refusal(unknown_name("command", name, COMMANDS))
     return COMMANDS[name]
 
 
 def check_scale(scale: float) -> float:
+    """Return a command's scale, or raise `Refusal` if it is out of range or not a number."""
     if not MIN_SCALE <= scale <= MAX_SCALE:
         raise Refusal(f"scale {scale:g} is out of range: use {MIN_SCALE:g} to {MAX_SCALE:g}")
     return scale

@@ -1,4 +1,4 @@
-"""Continuous mode: a sample at a time from whatever drives each arm, reported in windows."""
+"""Continuous mode: the arms follow their inputs a sample at a time, with a result each window."""
 
 from dataclasses import replace
 
@@ -20,18 +20,22 @@ from wsp_core.safety.interlock import Interlock
 
 
 class ContinuousController:
-    """The clock starts with the first input that moves something. Times are on a steady clock."""
+    """Moves each arm as its input asks and as the guards allow.
+
+    The take's clock starts, and `running` is set, with the first input that moves something. Every
+    `now_s` is a reading of one steady clock, in seconds.
+    """
 
     def __init__(self, timeline: Timeline, interlock: Interlock) -> None:
         self.running = False
         self.operator_name = ""
-        self.slipped_s = 0.0  # Real time that this window has lost. Its caller adds to it.
-        self._line = timeline
+        self.slipped_s = 0.0  # The real time that this window has lost. The caller adds to it.
+        self._timeline = timeline
         self._interlock = interlock
         world, limits = timeline.world, timeline.info.settings.limits
         self._robot, self._kinematics = world.robot, world.kinematics
         self._guards = Guards(world.robot, world.kinematics, limits, world.table_height_m)
-        self._pilots = {
+        self._arbiters = {
             arm.name: InputArbiter(limits, interlock.barred.setdefault(arm.name, {}))
             for arm in world.robot.arms
         }
@@ -40,123 +44,130 @@ class ContinuousController:
         self._sources: dict[str, None] = {}
         self._human = True
 
-    def hear(self, intent: Intent, now_s: float) -> bool:
-        """Whether it will move anything. Raises `Refusal` for an unknown arm or frame."""
-        arm, line = self._robot.arm(intent.arm), self._line
+    def submit(self, intent: Intent, now_s: float) -> bool:
+        """Take one input for one arm, and return whether it will move anything.
+
+        Raises `Refusal` for an unknown arm or frame.
+        """
+        arm = self._robot.arm(intent.arm)
         if intent.frame not in FRAMES:
             raise Refusal(unknown_name("frame", intent.frame, FRAMES))
         if intent.frame == "camera" and not self._robot.cameras[0].posed:
             raise Refusal("the camera frame needs the camera's pose: add it to the robot's config")
-        targets = line.hardware.standing_targets() if line.hardware else line.targets
-        joints_rad = targets[self._robot.joint_slice(arm)]
-        moves = self._pilots[arm.name].hear(intent, now_s, joints_rad, self._interlock.blocker)
+        joints_rad = self._timeline.standing_targets()[self._robot.joint_slice(arm)]
+        moves = self._arbiters[arm.name].hear(intent, now_s, joints_rad, self._interlock.blocker)
         if moves and not self.running:
             self._start()
         if moves:
             self._human &= intent.human
         return moves
 
+    hear = submit  # The former name.
+
     def _start(self) -> None:
-        line = self._line
-        line.catch_up_with_hardware()
-        line.begin()
-        self.running, self._before = True, line.telemetry
-        self._logs = {
-            a.name: TravelLog(a.name, *self._sent(a, line.targets)) for a in self._robot.arms
-        }
-        self._last_requested = {a.name: self._sent(a, line.targets)[0] for a in self._robot.arms}
+        timeline = self._timeline
+        timeline.catch_up_with_hardware()
+        timeline.begin()
+        self.running, self._before = True, timeline.telemetry
+        sent = {arm.name: self._sent(arm, timeline.targets) for arm in self._robot.arms}
+        self._logs = {name: TravelLog(name, *start) for name, start in sent.items()}
+        self._last_requested = {name: pose for name, (pose, _) in sent.items()}
 
     @property
     def is_unfinished(self) -> bool:
-        return self.running and (self._line.tick > self._before.tick or self._is_moving)
+        """Whether a window is open or an arm is moving, so that the take cannot end yet."""
+        return self.running and (self._timeline.tick > self._before.tick or self._is_moving)
 
     @property
     def _is_moving(self) -> bool:
         return any(servo.velocity_rad_s.any() for servo in self._servos.values())
 
     def halt(self) -> None:
-        """The robot has come to rest by itself, so motion starts again from nothing."""
+        """Forget the arms' velocities, after a robot has come to rest by itself."""
         for servo in self._servos.values():
             servo.halt()
 
     def hold(self, why: str, now_s: float, arm: str = "") -> None:
-        """One arm, or all."""
-        for pilot in [self._pilots[arm]] if arm else self._pilots.values():
-            pilot.hold(why, now_s)
+        """Let go of the inputs of one arm, or of all, so that it brakes. `why` is shown."""
+        for arbiter in [self._arbiters[arm]] if arm else self._arbiters.values():
+            arbiter.hold(why, now_s)
 
     def guards(self, now_s: float) -> list[str]:
+        """The guards that are acting now, each as in `left: table clearance`."""
         return [
             f"{arm}: {name}"
-            for arm, pilot in self._pilots.items()
-            for name in dict.fromkeys((*pilot.faults(now_s), *self._acting.get(arm, ())))
+            for arm, arbiter in self._arbiters.items()
+            for name in dict.fromkeys((*arbiter.faults(now_s), *self._acting.get(arm, ())))
         ]
 
     @property
     def openings(self) -> dict[str, float]:
-        """The grippers' targets, by arm."""
-        line, robot = self._line, self._robot
-        action = robot.to_action(
-            line.hardware.standing_targets() if line.hardware else line.targets
-        )
-        return {arm.name: action[robot.joint_slice(arm).stop] for arm in robot.arms}
+        """Each arm's gripper target, from 0 (closed) to 1 (open)."""
+        action = self._robot.to_action(self._timeline.standing_targets())
+        return {arm.name: action[self._robot.joint_slice(arm).stop] for arm in self._robot.arms}
 
     def _sent(self, arm: Arm, targets: Vector) -> tuple[Pose, float]:
+        """The tool's pose and the gripper's opening that `targets` stand for."""
         joints = self._robot.joint_slice(arm)
         opening = arm.gripper.opening(float(targets[joints.stop]))
         return self._kinematics.forward(arm, targets[joints]), opening
 
     def step(self, now_s: float, unix_s: float, *, ending: bool = False) -> CommandResult | None:
-        """One sample. Returns a result if a window closes, as `ending` makes it at a frame."""
-        line, blocker = self._line, self._interlock.blocker
-        targets = (line.hardware.standing_targets() if line.hardware else line.targets).copy()
+        """Advance one sample, and return a result if that closes a window.
+
+        With `ending`, the arms brake, and the window closes at the first frame that finds them at
+        rest.
+        """
+        timeline, blocker = self._timeline, self._interlock.blocker
+        targets = timeline.standing_targets().copy()
         requests = []
         for arm in self._robot.arms:
-            pilot = self._pilots[arm.name]
+            arbiter = self._arbiters[arm.name]
             if blocker:
-                pilot.hold(RELEASE, now_s, bar=True)
+                arbiter.hold(RELEASE, now_s, bar=True)
                 self._servos[arm.name].halt()
             elif ending:
-                pilot.hold("the take is ending", now_s)
+                arbiter.hold("the take is ending", now_s)
             requests.append(self._move(arm, targets, now_s, blocker))
-        line.advance(targets, wait=ending)
-        line.sink.requests(line.tick, requests)
-        if line.tick % line.info.frame_ticks == 0:
+        timeline.advance(targets, wait=ending)
+        timeline.sink.requests(timeline.tick, requests)
+        if timeline.tick % timeline.info.frame_ticks == 0:
             for name, log in self._logs.items():
-                log.touch(line.survey.contacts[name])
-        ticks = line.tick - self._before.tick
+                log.add_contacts(timeline.frame_state.contacts[name])
+        ticks = timeline.tick - self._before.tick
         if ticks % (TASK3_FRAME_TICKS if ending else WINDOW_TICKS) or (ending and self._is_moving):
             return None
         return self._close_window(ticks, unix_s)
 
     def _move(self, arm: Arm, targets: Vector, now_s: float, blocker: str) -> ArmRequest:
-        """Changes the arm's part of `targets`."""
-        line, name, joints = self._line, arm.name, self._robot.joint_slice(arm)
+        """Change the arm's part of `targets` in place, and return what was asked of the arm."""
+        timeline, name, joints = self._timeline, arm.name, self._robot.joint_slice(arm)
         sent, opening = self._sent(arm, targets)
-        eye_wxyz = line.survey.cameras[0].optical_pose.quat_wxyz
-        wish = self._pilots[name].wish(now_s, sent, opening, eye_wxyz)
+        camera_wxyz = timeline.frame_state.cameras[0].optical_pose.quat_wxyz
+        asked = self._arbiters[name].wish(now_s, sent, opening, camera_wxyz)
         acting: list[str] = []
-        measured = dict(zip(line.sample.joint_names, line.sample.positions, strict=True))
+        measured = dict(zip(timeline.sample.joint_names, timeline.sample.positions, strict=True))
         tool = self._kinematics.forward(arm, np.array([measured[j.name] for j in arm.joints]))
-        self._logs[name].measure(tool)
-        if wish.goal is not None or self._servos[name].velocity_rad_s.any():
+        self._logs[name].add_measured(tool)
+        if asked.goal is not None or self._servos[name].velocity_rad_s.any():
             others = self._other_bodies(arm, targets)
             targets[joints], acting = self._servos[name].step(
-                targets[joints], wish.goal, tool, others
+                targets[joints], asked.goal, tool, others
             )
-        if wish.gripper is not None and arm.gripper.present:
+        if asked.gripper is not None and arm.gripper.present:
             most = self._guards.limits.max_gripper_per_s * SAMPLE_S
-            opening += min(most, max(-most, wish.gripper - opening))
+            opening += min(most, max(-most, asked.gripper - opening))
             targets[joints.stop] = arm.gripper.position_m(min(1.0, max(0.0, opening)))
 
-        requested, wish = self._as_pose(arm, wish, sent)
+        requested, asked = self._as_pose(arm, asked, sent)
         self._acting[name] = acting
-        guards = [blocker] if blocker else [*self._pilots[name].faults(now_s), *acting]
-        self._logs[name].add(wish.shift_m, wish.turn_rad, *self._sent(arm, targets), guards)
-        self._human &= wish.human
-        self._sources |= dict.fromkeys(filter(None, wish.source.split("+")))
-        gripper = opening if wish.gripper is None else wish.gripper
+        guards = [blocker] if blocker else [*self._arbiters[name].faults(now_s), *acting]
+        self._logs[name].add(asked.shift_m, asked.turn_rad, *self._sent(arm, targets), guards)
+        self._human &= asked.human
+        self._sources |= dict.fromkeys(filter(None, asked.source.split("+")))
+        gripper = opening if asked.gripper is None else asked.gripper
         return ArmRequest(
-            arm=name, source=wish.source, tool_pose=requested, gripper=gripper, guards=guards
+            arm=name, source=asked.source, tool_pose=requested, gripper=gripper, guards=guards
         )
 
     def _other_bodies(self, arm: Arm, targets: Vector) -> list[Vector]:
@@ -168,35 +179,35 @@ class ContinuousController:
                 bodies.append(self._guards.body(other, stop_rad))
         return bodies
 
-    def _as_pose(self, arm: Arm, wish: ArmGoal, sent: Pose) -> tuple[Pose, ArmGoal]:
-        """A goal in joints is judged, like any other, by what it asks of the tool."""
+    def _as_pose(self, arm: Arm, asked: ArmGoal, sent: Pose) -> tuple[Pose, ArmGoal]:
+        """The tool's requested pose. A goal in joints is judged by what it asks of the tool."""
         before = self._last_requested[arm.name]
-        if isinstance(wish.goal, np.ndarray):
-            pose = self._kinematics.forward(arm, wish.goal)
+        if isinstance(asked.goal, np.ndarray):
+            pose = self._kinematics.forward(arm, asked.goal)
             shift_m = rotations.subtract(pose.xyz_m, before.xyz_m)
             turn_rad = rotations.turn_between(before.quat_wxyz, pose.quat_wxyz)
-            wish = replace(wish, shift_m=shift_m, turn_rad=turn_rad)
+            asked = replace(asked, shift_m=shift_m, turn_rad=turn_rad)
         else:
-            pose = wish.goal or sent
+            pose = asked.goal or sent
         self._last_requested[arm.name] = pose
-        return pose, wish
+        return pose, asked
 
     def _close_window(self, ticks: int, unix_s: float) -> CommandResult:
-        line = self._line
-        line.received += 1
-        line.executed += 1
+        timeline = self._timeline
+        timeline.received += 1
+        timeline.executed += 1
         command = Command(
             arm="",
             name=CONTINUOUS,
             human=self._human,
-            take_id=line.info.take_id,
+            take_id=timeline.info.take_id,
             source="+".join(self._sources),
             operator_name=self.operator_name,
         )
         result = CommandResult(
-            take_id=line.info.take_id,
-            number=line.received,
-            index=line.executed,
+            take_id=timeline.info.take_id,
+            number=timeline.received,
+            index=timeline.executed,
             command=command,
             human=self._human,
             refusal="",
@@ -204,13 +215,13 @@ class ContinuousController:
             on_screen=False,
             received_unix_s=unix_s,
             before=self._before,
-            after=line.telemetry,
+            after=timeline.telemetry,
             planned_tool_pose=Pose(),
             contacts=(),
-            contacts_known=line.hardware is None,
+            contacts_known=timeline.hardware is None,
             wall_s=ticks * TICK_S + self.slipped_s,
             lag_s=self._guards.limits.lag_s,
             travels=tuple(log.close() for log in self._logs.values()),
         )
-        self._before, self._sources, self._human, self.slipped_s = line.telemetry, {}, True, 0.0
+        self._before, self._sources, self._human, self.slipped_s = timeline.telemetry, {}, True, 0.0
         return result

@@ -18,7 +18,7 @@ _PEAK_OVER_MEAN_SPEED = 1.875
 
 
 def ease(rows: int) -> Vector:
-    """Minimum-jerk progress at the end of each of `rows` periods, finishing at 1."""
+    """Minimum-jerk progress from 0 to 1, at the end of each of `rows` equal periods."""
     t = np.arange(1, rows + 1, dtype=np.float64) / rows
     return t**3 * (10 - 15 * t + 6 * t**2)
 
@@ -26,7 +26,12 @@ def ease(rows: int) -> Vector:
 def straight_path(
     kinematics: Kinematics, arm: Arm, start_rad: Vector, goal: Pose, duration_s: float, row_s: float
 ) -> Vector:
-    """Joint positions, one row each `row_s`, slowed as far as the speed limits need."""
+    """Joint angles that take the tool in a straight line to `goal`, in the world frame.
+
+    The result is rows x joints, a row each `row_s`, without the start. It lasts longer than
+    `duration_s` if the joints' speed limits need that. Raises `Refusal` for a goal that is out of
+    reach, past a joint's limit, or too near a singularity.
+    """
     rows = max(1, math.ceil(duration_s / row_s - 1e-9))
     most_rows = rows * _MAX_STRETCH
     max_change_rad = np.array([joint.max_speed_rad_s * row_s for joint in arm.joints])
@@ -63,7 +68,7 @@ def _solve(kinematics: Kinematics, arm: Arm, start_rad: Vector, goal: Pose, rows
 def joint_path(
     arm: Arm, start_rad: Vector, end_rad: Vector, duration_s: float, row_s: float
 ) -> Vector:
-    """A straight line in joint space, one row each `row_s`, within the speed limits."""
+    """Like `straight_path`, but straight in joint space. Raises `Refusal` past a limit."""
     _check_limits(arm, start_rad, end_rad)
     speeds_rad_s = np.array([joint.max_speed_rad_s for joint in arm.joints])
     quickest_s = _PEAK_OVER_MEAN_SPEED * float((np.abs(end_rad - start_rad) / speeds_rad_s).max())
@@ -72,7 +77,10 @@ def joint_path(
 
 
 def slowed(start_rad: Vector, path: Vector, row_s: float, limits: Limits, least: float) -> Vector:
-    """The same eased path over more rows: `least` times as many, and enough for the limits."""
+    """The same eased path with at least `least` times its rows, and enough for the limits.
+
+    Raises `Refusal` if no stretching brings it within the joints' speed and acceleration limits.
+    """
     points, progress = np.vstack([start_rad, path]), np.append(0.0, ease(len(path)))
     rows = max(len(path), math.ceil(len(path) * least))
     for _ in range(_STRETCH_TRIES * 3):

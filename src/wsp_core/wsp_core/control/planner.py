@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS, TICK_S
+from wsp_core.clock import SAMPLE_S, SAMPLE_TICKS, TASK3_FRAME_TICKS
 from wsp_core.control.commands import SCREEN_AXES, CommandSpec, check_scale, find_command
 from wsp_core.control.paths import ease, joint_path, slowed, straight_path
 from wsp_core.errors import Refusal
@@ -17,7 +17,6 @@ from wsp_core.safety.guards import SINGULARITY, Guards, breaches
 from wsp_core.takes import TakeSettings
 from wsp_core.world import Kinematics
 
-_ROW_S = SAMPLE_TICKS * TICK_S
 _FRAME_ROWS = TASK3_FRAME_TICKS // SAMPLE_TICKS
 
 # Mean speeds. Peaks are 1.9 times these, gentle enough for a block held by friction.
@@ -34,21 +33,28 @@ _LONGEST_SCREEN_STEP_M = 0.4
 
 @dataclass(frozen=True)
 class StepPlan:
+    """The joint targets that carry out one command, and what they aim at."""
+
     rows: Vector  # Joint vectors, one each sample period, for a whole number of frames.
-    step: float
-    tool_pose: Pose
-    on_screen: bool
+    step: float  # Metres, radians, or a share of the gripper's travel.
+    tool_pose: Pose  # Where the tool should end, in the world frame.
+    on_screen: bool  # Whether the move is to be judged in the head camera's image.
 
 
 @dataclass(frozen=True)
 class StepPlanner:
+    """Plans commands without moving anything. With `guards`, paths are checked and slowed."""
+
     robot: Robot
     kinematics: Kinematics
     settings: TakeSettings
     guards: Guards | None = None
 
     def plan(self, command: Command, targets: Vector, now: Telemetry) -> StepPlan:
-        """Raises `Refusal` if the command is unknown or the arm cannot do all of it."""
+        """Plan from the robot's present joint `targets`, and its measured state `now`.
+
+        Raises `Refusal` if the command is unknown, or if the arm cannot do all of it.
+        """
         settings, arm = self.settings, self.robot.arm(command.arm)
         motion = find_command(command.name)
         step = settings.of(motion) * check_scale(command.scale)
@@ -65,7 +71,7 @@ class StepPlanner:
             path = _gripper_path(arm, targets[columns.start], motion.axis[0] * step)
         elif fixed:
             end_rad = start_rad + self._fixed_delta(command, arm)
-            path = joint_path(arm, start_rad, end_rad, _duration_s(motion, step), _ROW_S)
+            path = joint_path(arm, start_rad, end_rad, _duration_s(motion, step), SAMPLE_S)
             goal = self.kinematics.forward(arm, end_rad)
         else:
             change = rotations.scaled(motion.axis, step)
@@ -75,7 +81,7 @@ class StepPlanner:
             goal = _goal(motion, change, goal, now.arm(arm.name).tool_pose)
             duration_s = _duration_s(motion, step)
             try:
-                path = straight_path(self.kinematics, arm, start_rad, goal, duration_s, _ROW_S)
+                path = straight_path(self.kinematics, arm, start_rad, goal, duration_s, SAMPLE_S)
             except Refusal as error:
                 if motion.family == "planar" and (other := self._arm_towards(arm, change, targets)):
                     raise Refusal(f"{error}, or go on from here with the {other} arm") from error
@@ -90,7 +96,7 @@ class StepPlanner:
         return StepPlan(all_rows, step, goal, on_screen)
 
     def _arm_towards(self, arm: Arm, shift_m: Vec3, targets: Vector) -> str:
-        """The name of an arm that stands that way from this one, or nothing."""
+        """The name of an arm whose base lies in the direction `shift_m` from this one's, if any."""
         bases_m = {
             a.name: self.kinematics.skeleton(a, targets[self.robot.joint_slice(a)])[0]
             for a in self.robot.arms
@@ -111,43 +117,40 @@ class StepPlanner:
         return np.array([value * command.scale for value in delta_rad])
 
     def _screen_shift_m(self, command: Command, now: Telemetry) -> Vec3:
-        """The level move that takes the tool along a row or column of the picture."""
-        arm, eye = now.arm(command.arm), now.cameras[0].optical_pose
+        """The level move, in the world frame, along a row or column of the head camera's image."""
+        arm, camera = now.arm(command.arm), now.cameras[0].optical_pose
         step_px = self.settings.screen_step_px * command.scale
         uv_px = np.add(arm.tool_uv_px, np.multiply(SCREEN_AXES[command.name][:2], step_px))
-        ray = rotations.rotate(eye.quat_wxyz, self.robot.cameras[0].ray(uv_px.tolist()))
-        from_eye_m = rotations.subtract(arm.tool_pose.xyz_m, eye.xyz_m)
+        ray = rotations.rotate(camera.quat_wxyz, self.robot.cameras[0].ray(uv_px.tolist()))
+        offset_m = rotations.subtract(arm.tool_pose.xyz_m, camera.xyz_m)
         if not self.robot.cameras[0].posed:
             raise Refusal("moving on screen needs the camera's pose: add it to the robot's config")
-        if arm.tool_depth_m > 0 and from_eye_m[2] * ray[2] > 0:
-            shift_m = rotations.subtract(rotations.scaled(ray, from_eye_m[2] / ray[2]), from_eye_m)
+        if arm.tool_depth_m > 0 and offset_m[2] * ray[2] > 0:
+            shift_m = rotations.subtract(rotations.scaled(ray, offset_m[2] / ray[2]), offset_m)
             if math.hypot(*shift_m) <= _LONGEST_SCREEN_STEP_M:
                 return shift_m
         raise Refusal("the tool is too nearly level with the camera to move on screen: lower it")
 
 
 def _guarded(guards: Guards, arm: Arm, targets: Vector, path: Vector) -> Vector:
-    """Refuses a path that leaves the bounds, and slows one that is too quick."""
+    """Refuse a path that leaves the bounds, and slow one that is too quick."""
     start_rad, others = targets[guards.robot.joint_slice(arm)], guards.others(arm, targets)
     margins = guards.margins(arm, start_rad, others)
     least = min(guards.limits.singular_stop, guards.dexterity(arm, start_rad))
     for row in path:
         found = breaches(margins, guards.margins(arm, row, others))
-        if found := found or [SINGULARITY] * (guards.dexterity(arm, row) < least):
-            raise Refusal(
-                f"the {found[0]} guard stops that: try a smaller step or another direction"
-            )
-    limits = guards.limits
+        if found or guards.dexterity(arm, row) < least:
+            guard = found[0] if found else SINGULARITY
+            raise Refusal(f"the {guard} guard stops that: try a smaller step or another direction")
     tool_m = np.array([guards.kinematics.forward(arm, row).xyz_m for row in (start_rad, *path)])
-    excess = (
-        np.linalg.norm(np.diff(tool_m, axis=0), axis=1).max() / _ROW_S / limits.max_tool_speed_m_s
-    )
-    return slowed(start_rad, path, _ROW_S, limits, float(excess))
+    peak_m_s = float(np.linalg.norm(np.diff(tool_m, axis=0), axis=1).max()) / SAMPLE_S
+    excess = peak_m_s / guards.limits.max_tool_speed_m_s
+    return slowed(start_rad, path, SAMPLE_S, guards.limits, excess)
 
 
 def gripper_ticks(change: float) -> int:
-    """How long the gripper takes over a share of its travel."""
-    return round(max(_SHORTEST_S, change / _GRIPPER_PER_S) / _ROW_S) * SAMPLE_TICKS
+    """The physics ticks that a gripper is given to move by `change`, a share of its travel."""
+    return round(max(_SHORTEST_S, change / _GRIPPER_PER_S) / SAMPLE_S) * SAMPLE_TICKS
 
 
 def _gripper_path(arm: Arm, start_m: float, change: float) -> Vector:
@@ -163,8 +166,8 @@ def _duration_s(motion: CommandSpec, step: float) -> float:
 
 
 def _goal(motion: CommandSpec, change: Vec3, target: Pose, measured: Pose) -> Pose:
-    # Counting from the target keeps steps from drifting. A blocked tool counts from where it
-    # is instead, or pressing on would wind the target ever deeper into the obstacle.
+    # Starting from the target keeps steps from drifting. A blocked tool starts from where it is
+    # instead, or each further step would put the target deeper into the obstacle.
     turns = motion.family == "rotation"
     slack_m = _BLOCKED_M if turns else min(_BLOCKED_M, math.hypot(*change) / 5)
     blocked = math.dist(target.xyz_m, measured.xyz_m) > slack_m

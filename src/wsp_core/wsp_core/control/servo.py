@@ -14,12 +14,14 @@ from wsp_core.safety.guards import WEIGHTS, Guards, breaches
 
 _DAMPING = 0.002
 _LONGEST_REACH_M = 0.05  # For one linear step. A further goal is approached along the way.
-_BRAKING_SHARE = 0.8
-_BLOCKED_M = 0.012  # Beyond what lag explains, pressing on would only wind the target up.
-_SHARES = (1.0, 0.5, 0.2)
+_BRAKING_SHARE = 0.8  # Of the acceleration limit, when slowing down to arrive at a goal.
+_BLOCKED_M = 0.012  # A tool this far behind its target, beyond its lag, is blocked.
+_SHARES = (1.0, 0.5, 0.2)  # Of the wanted velocity, tried in turn until one stays in bounds.
 
 
 class Servo:
+    """Steers one arm's joint targets, and remembers their velocity from sample to sample."""
+
     def __init__(self, arm: Arm, guards: Guards) -> None:
         self._arm = arm
         self._guards = guards
@@ -29,28 +31,34 @@ class Servo:
         self.velocity_rad_s = np.zeros(len(arm.joints))
 
     def stopping_point(self, now_rad: Vector, velocity: Vector | None = None) -> Vector:
-        """After one more sample, and then braking."""
+        """The joint angles at rest, after one more sample at `velocity` and then braking."""
         velocity = self.velocity_rad_s if velocity is None else velocity
         braking_s = float(np.abs(velocity).max()) / (2 * self._limits.max_joint_accel_rad_s2)
         return now_rad + velocity * (SAMPLE_S + braking_s)
 
     def halt(self) -> None:
+        """Set the velocity to zero at once, without braking."""
         self.velocity_rad_s = np.zeros(len(self._arm.joints))
 
     def step(
         self, now_rad: Vector, goal: Pose | Vector | None, measured: Pose, others: Sequence[Vector]
     ) -> tuple[Vector, list[str]]:
-        """With no goal it brakes. Returns the targets, and the guards that acted."""
+        """The next sample's joint targets, and the names of the guards that acted.
+
+        `goal` is a tool pose in the world frame, joint angles in radians, or None to brake.
+        `measured` is the tool's measured pose, and `others` are the other arms, as `Guards.body`
+        gives them.
+        """
         acting: list[str] = []
         if goal is not None:
             wanted = self._wanted_velocity(now_rad, goal, measured, acting)
             margins = self._guards.margins(self._arm, now_rad, others)
             for share in _SHARES:
-                velocity, eased = self._accelerate(wanted * share)
-                # Judged where it could stop, so that a boundary never needs a harder stop.
+                velocity, limited = self._accelerate(wanted * share)
+                # Check where the arm could stop, so that a boundary never needs harder braking.
                 stop_rad = self.stopping_point(now_rad, velocity)
                 found = breaches(margins, self._guards.margins(self._arm, stop_rad, others))
-                acting += found or [named.ACCELERATION] * eased
+                acting += found or ([named.ACCELERATION] if limited else [])
                 if not found:
                     self.velocity_rad_s = velocity
                     return now_rad + velocity * SAMPLE_S, list(dict.fromkeys(acting))
@@ -79,9 +87,8 @@ class Servo:
         else:
             change_rad = goal - now_rad
         furthest_rad = float(np.abs(change_rad).max())
-        arriving_rad_s = math.sqrt(
-            2 * _BRAKING_SHARE * limits.max_joint_accel_rad_s2 * furthest_rad
-        )
+        braking_rad_s2 = _BRAKING_SHARE * limits.max_joint_accel_rad_s2
+        arriving_rad_s = math.sqrt(2 * braking_rad_s2 * furthest_rad)
         velocity: Vector = change_rad * min(1 / SAMPLE_S, arriving_rad_s / (furthest_rad or 1))
 
         twist = jacobian @ velocity
@@ -108,6 +115,5 @@ class Servo:
         if ahead >= limits.singular_slow or ahead >= self._guards.dexterity(self._arm, now_rad):
             return 1.0
         acting.append(named.SINGULARITY)
-        return max(
-            0.0, (ahead - limits.singular_stop) / (limits.singular_slow - limits.singular_stop)
-        )
+        span = limits.singular_slow - limits.singular_stop
+        return max(0.0, (ahead - limits.singular_stop) / span)

@@ -17,7 +17,7 @@ _STILL_RAD_S = 0.05
 _STALLED_RAD_S = 0.008
 _MOST_SETTLE_FRAMES = 5
 
-# Hardware answers late, so one that is not yet moving has not stalled.
+# A real robot responds late, so one that is not moving yet has not stalled.
 _HARDWARE_PATIENCE_FRAMES = 5
 _MOST_HARDWARE_FRAMES = 20
 
@@ -30,74 +30,73 @@ class StepController:
         self._interlock = interlock
         world, settings = timeline.world, timeline.info.settings
         guards = Guards(world.robot, world.kinematics, settings.limits, world.table_height_m)
-        self._controller = StepPlanner(
+        self._planner = StepPlanner(
             world.robot, world.kinematics, settings, guards if settings.guard_steps else None
         )
 
     def execute(self, command: Command, received_unix_s: float) -> CommandResult:
+        """Run a command until the arm is at rest. If it cannot run, the result says why."""
         command = command.model_copy(
             update={"arm": command.arm.strip().lower(), "name": command.name.strip().lower()}
         )
-        line = self._timeline
+        timeline = self._timeline
         self._cut_short = bool(self._interlock.blocker)
-        line.catch_up_with_hardware()
-        line.begin()
-        before, plan = line.telemetry, None
+        timeline.catch_up_with_hardware()
+        timeline.begin()
+        before, plan = timeline.telemetry, None
         try:
             if refusal := self._interlock.refusal():
                 raise Refusal(refusal)
-            plan = self._controller.plan(command, line.targets, before)
+            plan = self._planner.plan(command, timeline.targets, before)
         except Refusal as error:
             refusal = str(error)
         else:
-            line.history.marks.append(
-                Checkpoint.of(line.received, line.executed, line.sample, before)
-            )
-            line.executed += 1
+            start = Checkpoint.of(timeline.received, timeline.executed, timeline.sample, before)
+            timeline.history.checkpoints.append(start)
+            timeline.executed += 1
             self._run(plan.rows)
             self._settle()
-            line.flush_frames()
-        line.received += 1
+            timeline.flush_frames()
+        timeline.received += 1
         return CommandResult(
-            take_id=line.info.take_id,
-            number=line.received,
-            index=line.executed if plan else 0,
+            take_id=timeline.info.take_id,
+            number=timeline.received,
+            index=timeline.executed if plan else 0,
             command=command,
-            human=command.human and command.take_id == line.info.take_id,
+            human=command.human and command.take_id == timeline.info.take_id,
             refusal=refusal,
             step=plan.step if plan else 0.0,
             on_screen=plan.on_screen if plan else False,
             received_unix_s=received_unix_s,
             before=before,
-            after=line.telemetry,
+            after=timeline.telemetry,
             planned_tool_pose=plan.tool_pose if plan else Pose(),
-            contacts=line.survey.contacts[command.arm] if plan else (),
-            contacts_known=line.hardware is None,
+            contacts=timeline.frame_state.contacts[command.arm] if plan else (),
+            contacts_known=timeline.hardware is None,
         )
 
     def _settle(self) -> None:
-        """A heavy arm, or one that slipped off an obstacle, is still on its way at a plan's end."""
-        line = self._timeline
-        for frame in range(_MOST_HARDWARE_FRAMES if line.hardware else _MOST_SETTLE_FRAMES):
-            if self._is_still(patient=bool(line.hardware) and frame < _HARDWARE_PATIENCE_FRAMES):
+        """Wait for an arm that is heavy, or that slipped off an obstacle, to come to rest."""
+        on_hardware = self._timeline.hardware is not None
+        for frame in range(_MOST_HARDWARE_FRAMES if on_hardware else _MOST_SETTLE_FRAMES):
+            if self._is_still(patient=on_hardware and frame < _HARDWARE_PATIENCE_FRAMES):
                 return
-            self._run([line.targets] * (TASK3_FRAME_TICKS // SAMPLE_TICKS))
+            self._run([self._timeline.targets] * (TASK3_FRAME_TICKS // SAMPLE_TICKS))
 
     def _is_still(self, *, patient: bool) -> bool:
-        line = self._timeline
-        for name, target in zip(line.world.robot.joint_names, line.targets, strict=True):
-            at = line.sample.joint_names.index(name)
-            arrived = abs(line.sample.positions[at] - target) < _ARRIVED_RAD
+        timeline, sample = self._timeline, self._timeline.sample
+        for name, target in zip(timeline.world.robot.joint_names, timeline.targets, strict=True):
+            at = sample.joint_names.index(name)
+            arrived = abs(sample.positions[at] - target) < _ARRIVED_RAD
             if patient and not arrived:
                 return False
-            if abs(line.sample.velocities[at]) >= (_STILL_RAD_S if arrived else _STALLED_RAD_S):
+            if abs(sample.velocities[at]) >= (_STILL_RAD_S if arrived else _STALLED_RAD_S):
                 return False
         return True
 
     def _run(self, rows: Iterable[Vector]) -> None:
-        line = self._timeline
         for row in rows:
             self._cut_short |= bool(self._interlock.blocker)  # Arming again does not resume it.
-            if line.hardware and self._cut_short:
-                row = line.hardware.standing_targets()
-            line.advance(row, wait=True)
+            if self._timeline.hardware and self._cut_short:
+                row = self._timeline.standing_targets()
+            self._timeline.advance(row, wait=True)

@@ -12,33 +12,44 @@ from wsp_core.world import FrameState, RgbImage, Sample, World
 
 
 class Sink(Protocol):
-    """Where a take's streams go."""
+    """Receives a take's streams, to record or to show them."""
 
-    def sample(self, tick: int, targets: Vector, sample: Sample) -> None: ...
+    def sample(self, tick: int, targets: Vector, sample: Sample) -> None:
+        """Take the joint targets and the measured state, 50 times a second of the take."""
 
-    def telemetry(self, telemetry: Telemetry) -> None: ...
+    def telemetry(self, telemetry: Telemetry) -> None:
+        """Take the state of the robot and the scene at a camera frame."""
 
-    def image(self, tick: int, camera: str, rgb: RgbImage) -> None: ...
+    def image(self, tick: int, camera: str, rgb: RgbImage) -> None:
+        """Take one camera's frame."""
 
-    def preview(self, telemetry: Telemetry, pictures: dict[str, RgbImage]) -> None:
-        """A state to be shown again, and not recorded."""
+    def preview(self, telemetry: Telemetry, images: dict[str, RgbImage]) -> None:
+        """Show a state, with its images by camera, without recording it."""
 
-    def requests(self, tick: int, requests: Sequence[ArmRequest]) -> None: ...
+    def requests(self, tick: int, requests: Sequence[ArmRequest]) -> None:
+        """Take what each arm's input asked for at one sample of continuous motion."""
 
 
 class Hardware(Protocol):
-    """What a real robot has besides being a `World`. It moves on while the take's clock stands."""
+    """What a real robot offers beyond `World`. It may move while the take's clock stands still."""
 
     def standing_targets(self) -> Vector:
-        """Those in force. While it is disarmed, they follow the measured pose."""
+        """The joint targets in force. While the robot is disarmed, they follow its joints."""
 
     def film(self, tick: int) -> None:
-        """Records the camera frames that have come."""
+        """Record the camera frames that have arrived since the last call."""
 
-    def wait_for_sample(self) -> None: ...
+    def wait_for_sample(self) -> None:
+        """Block until the next sample period is due in real time."""
 
 
 class Timeline:
+    """Advances a world, and sends each sample and camera frame to a sink.
+
+    `sample` is the latest sample. `frame_state` and `telemetry` are those of the latest frame. Give
+    `at` to go on with a take whose world stands at that checkpoint, which the sink already has.
+    """
+
     def __init__(
         self,
         world: World,
@@ -48,30 +59,40 @@ class Timeline:
         at: Checkpoint | None = None,
         hardware: Hardware | None = None,
     ) -> None:
-        """`at` is where the world stands in a take that has begun. The sink has had that state."""
         self.world, self.info, self.history, self.sink = world, info, history, sink
         self.hardware = hardware
-        self.tick, self.received, self.executed = (
-            (at.tick, at.number, at.index) if at else (0, 0, 0)
-        )
+        self.tick = at.tick if at else 0
+        self.received = at.number if at else 0  # Commands so far, refused or not.
+        self.executed = at.index if at else 0  # Those that ran.
         self.targets = history.targets_at(self.tick)
         self._drawing: list[tuple[int, str, Callable[[], RgbImage]]] = []
         self._begun = at is not None
         self.sample = world.sample()
-        self._survey_world()
+        self._read_frame_state()
+
+    @property
+    def survey(self) -> FrameState:
+        """The former name of `frame_state`."""
+        return self.frame_state
+
+    def standing_targets(self) -> Vector:
+        """The joint targets in force now, which on hardware may differ from the last recorded."""
+        return self.hardware.standing_targets() if self.hardware else self.targets
 
     def begin(self) -> None:
+        """Emit the state at tick 0, unless the sink already has it."""
         if not self._begun:
             self._begun = True
             self._emit()
 
     def catch_up_with_hardware(self) -> None:
-        """Measures again, and records nothing."""
+        """Measure a real robot again, as it may have moved, and record nothing."""
         if self.hardware:
             self.targets, self.sample = self.hardware.standing_targets(), self.world.sample()
-            self._survey_world()
+            self._read_frame_state()
 
     def advance(self, targets: Vector, *, wait: bool = False) -> None:
+        """Move to `targets` in one sample period. `wait` paces hardware to real time."""
         force = self.info.settings.runtime_execution_mode == "force_qpos"
         self.world.advance(self.targets, targets, force=force)
         if self.hardware and wait:
@@ -94,42 +115,42 @@ class Timeline:
             self.sink.image(self.tick, name, self.world.render(name))
         if others := names[1:]:
             begun = zip(others, self.world.begin_renders(others), strict=True)
-            self._drawing = [(self.tick, name, picture) for name, picture in begun]
-        self._survey_world()
+            self._drawing = [(self.tick, name, finish) for name, finish in begun]
+        self._read_frame_state()
         self.sink.telemetry(self.telemetry)
         if self.tick == 0 or self.info.settings.mode != "step":
             self.flush_frames()
 
     def flush_frames(self) -> None:
-        """Emits the other cameras' frames, which within a step are drawn while physics goes on."""
-        for tick, name, picture in self._drawing:
-            self.sink.image(tick, name, picture())
+        """Emit the frames still being drawn. In step mode, physics goes on while they are."""
+        for tick, name, finish in self._drawing:
+            self.sink.image(tick, name, finish())
         self._drawing = []
 
-    def _survey_world(self) -> None:
-        self.survey = self.world.survey()
-        self.telemetry = self._telemetry(self.sample, self.survey)
+    def _read_frame_state(self) -> None:
+        self.frame_state = self.world.survey()
+        self.telemetry = self._telemetry(self.sample, self.frame_state)
 
     def read_telemetry(self) -> Telemetry:
-        """The state now, for a preview."""
+        """The state at this moment, even between frames, for a preview."""
         return self._telemetry(self.world.sample(), self.world.survey())
 
-    def _telemetry(self, sample: Sample, survey: FrameState) -> Telemetry:
+    def _telemetry(self, sample: Sample, state: FrameState) -> Telemetry:
         return Telemetry(
             tick=self.tick,
-            arms=tuple(self._arm_state(arm, sample, survey) for arm in self.world.robot.arms),
+            arms=tuple(self._arm_state(arm, sample, state) for arm in self.world.robot.arms),
             objects=sample.objects,
-            cameras=survey.cameras,
-            success_known=survey.success is not None,
-            success=bool(survey.success),
+            cameras=state.cameras,
+            success_known=state.success is not None,
+            success=bool(state.success),
         )
 
-    def _arm_state(self, arm: Arm, sample: Sample, survey: FrameState) -> ArmState:
+    def _arm_state(self, arm: Arm, sample: Sample, state: FrameState) -> ArmState:
         robot = self.world.robot
         joints = robot.joint_slice(arm)
         measured = dict(zip(sample.joint_names, sample.positions, strict=True))
-        tool_pose = survey.tool_poses[arm.name]
-        in_view_m = survey.cameras[0].optical_pose.to_local(tool_pose.xyz_m)
+        tool_pose = state.tool_poses[arm.name]
+        in_view_m = state.cameras[0].optical_pose.to_local(tool_pose.xyz_m)
         return ArmState(
             name=arm.name,
             tool_pose=tool_pose,
@@ -140,5 +161,5 @@ class Timeline:
             gripper_stops=arm.gripper.stops,
             tool_uv_px=robot.cameras[0].project(in_view_m),
             tool_depth_m=in_view_m[2],
-            holding=survey.holding[arm.name],
+            holding=state.holding[arm.name],
         )

@@ -11,22 +11,27 @@ QuatWxyz = tuple[float, float, float, float]
 
 
 def add(a: Sequence[float], b: Sequence[float]) -> Vec3:
+    """`a + b`. Like the other vector functions, it reads only the first three values."""
     return (a[0] + b[0], a[1] + b[1], a[2] + b[2])
 
 
 def subtract(a: Sequence[float], b: Sequence[float]) -> Vec3:
+    """`a - b`."""
     return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
 
 
 def scaled(a: Sequence[float], factor: float) -> Vec3:
+    """`a * factor`."""
     return (a[0] * factor, a[1] * factor, a[2] * factor)
 
 
 def dot(a: Sequence[float], b: Sequence[float]) -> float:
+    """The scalar product."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 def cross(a: Sequence[float], b: Sequence[float]) -> Vec3:
+    """The right-handed vector product, `a` × `b`."""
     return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
 
 
@@ -37,11 +42,13 @@ def split_along(delta: Sequence[float], unit_axis: Sequence[float]) -> tuple[flo
 
 
 def normalised(q: Sequence[float]) -> QuatWxyz:
+    """The quaternion scaled to length 1. It must not be zero."""
     length = math.hypot(*q)
     return (q[0] / length, q[1] / length, q[2] / length, q[3] / length)
 
 
 def inverse(q: Sequence[float]) -> QuatWxyz:
+    """The opposite rotation of a unit quaternion."""
     return (q[0], -q[1], -q[2], -q[3])
 
 
@@ -58,11 +65,13 @@ def multiply(a: Sequence[float], b: Sequence[float]) -> QuatWxyz:
 
 
 def rotate(q: Sequence[float], v: Sequence[float]) -> Vec3:
+    """The vector `v` turned by the unit quaternion `q`."""
     twice = scaled(cross(q[1:], v), 2.0)
     return add(add(v, scaled(twice, q[0])), cross(q[1:], twice))
 
 
 def from_rotation_vector(v_rad: Sequence[float]) -> QuatWxyz:
+    """The rotation about a vector's direction, by its length in radians."""
     angle_rad = math.hypot(*v_rad)
     if angle_rad == 0.0:
         return (1.0, 0.0, 0.0, 0.0)
@@ -70,7 +79,7 @@ def from_rotation_vector(v_rad: Sequence[float]) -> QuatWxyz:
 
 
 def turn_between(before: Sequence[float], after: Sequence[float]) -> Vec3:
-    """The world rotation vector of the shortest turn from one orientation to another."""
+    """The shortest turn between two orientations, as a rotation vector in their parent frame."""
     w, *axis = multiply(after, inverse(before))
     sine = math.hypot(*axis)
     if sine == 0.0:
@@ -79,13 +88,14 @@ def turn_between(before: Sequence[float], after: Sequence[float]) -> Vec3:
 
 
 def from_roll_pitch_yaw(rpy_rad: Sequence[float]) -> QuatWxyz:
+    """The rotation by these angles about the fixed x, y and z axes in turn, as in URDF."""
     roll, pitch, yaw = rpy_rad
     tilt = multiply(from_rotation_vector((0, pitch, 0)), from_rotation_vector((roll, 0, 0)))
     return multiply(from_rotation_vector((0, 0, yaw)), tilt)
 
 
 def to_roll_pitch_yaw(q: Sequence[float]) -> Vec3:
-    """Angles about the fixed x, y and z axes, as URDF wants them."""
+    """The inverse of `from_roll_pitch_yaw`, in radians, with pitch within a quarter turn."""
     x_axis, y_axis = rotate(q, (1, 0, 0)), rotate(q, (0, 1, 0))
     level = math.hypot(x_axis[0], x_axis[1])
     pitch = math.atan2(-x_axis[2], level)

@@ -9,11 +9,13 @@ from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import QuatWxyz, Vec3
 from wsp_core.records import Pose
 
-Transform = tuple[str, str, Vec3, QuatWxyz]  # Parent, child, metres, rotation.
+Transform = tuple[str, str, Vec3, QuatWxyz]  # Parent, child, and the child's pose in the parent.
 
 
 @dataclass(frozen=True)
 class UrdfJoint:
+    """A joint as a URDF gives it. `kind` is its type, and `axis` a unit vector in its frame."""
+
     name: str
     kind: str
     origin: Transform
@@ -21,6 +23,7 @@ class UrdfJoint:
     mimic: tuple[str, float, float] | None  # The joint that it follows, a factor and an offset.
 
     def at(self, position: float) -> Transform:
+        """The child's pose with the joint at `position`: metres if prismatic, else radians."""
         parent, child, xyz_m, turn = self.origin
         motion = rotations.scaled(self.axis, position)
         if self.kind == "prismatic":
@@ -30,14 +33,17 @@ class UrdfJoint:
 
 
 class TransformTree:
+    """The joints of a URDF, which is given as XML text."""
+
     def __init__(self, urdf: str) -> None:
         self.joints = [_read_joint(element) for element in ET.fromstring(urdf).iterfind("joint")]
 
     def fixed(self) -> list[Transform]:
+        """The transforms of the fixed joints, which `/tf_static` carries."""
         return [joint.origin for joint in self.joints if joint.kind == "fixed"]
 
     def moving(self, positions: Mapping[str, float]) -> list[Transform]:
-        """Of the joints that are given, and of those that mimic one."""
+        """The transforms of the joints named in `positions`, and of those that mimic one."""
         found = []
         for joint in self.joints:
             if joint.kind != "fixed" and joint.name in positions:
@@ -49,10 +55,9 @@ class TransformTree:
 
 
 def chain_to(frame: str, transforms: Iterable[Transform]) -> Pose:
-    """The frame's pose in the root's."""
+    """The pose of `frame` in the root of the tree that `transforms` form."""
     by_child = {transform[1]: transform for transform in transforms}
-    pose = Pose()
-    xyz_m, turn = pose.xyz_m, pose.quat_wxyz
+    xyz_m, turn = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0, 0.0)
     while frame in by_child:
         frame, _, offset_m, outer = by_child[frame]
         xyz_m = rotations.add(offset_m, rotations.rotate(outer, xyz_m))
@@ -72,11 +77,7 @@ def _read_joint(joint: ET.Element) -> UrdfJoint:
     turn = rotations.from_roll_pitch_yaw(vector("origin", "rpy"))
     axis, mimic = vector("axis", "xyz", "1 0 0"), None
     if leader := text("mimic", "joint"):
-        mimic = (
-            leader,
-            float(text("mimic", "multiplier", "1")),
-            float(text("mimic", "offset", "0")),
-        )
+        mimic = leader, float(text("mimic", "multiplier", "1")), float(text("mimic", "offset", "0"))
     return UrdfJoint(
         name=joint.attrib["name"],
         kind=joint.attrib["type"],

@@ -14,6 +14,10 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_document(path: Path, model: type[Model], example: str) -> Model:
+    """Read a YAML file as `model`. Raises `WspError` naming its first mistake.
+
+    `example` is a line that such a file might hold, for the message if it is not a mapping.
+    """
     try:
         return model.model_validate(_tidy(read_yaml_mapping(path, example), _keys(model)))
     except ValidationError as error:
@@ -36,7 +40,7 @@ def _keys(model: type[BaseModel]) -> set[str]:
 
 
 def _tidy(value: Any, keys: set[str]) -> Any:
-    """Settings may be in any letter case. Names that people chose stay as they are."""
+    """Lower the case of keys that name a setting. Names that people chose stay as they are."""
     if isinstance(value, list):
         return [_tidy(item, keys) for item in value]
     if not isinstance(value, dict):

@@ -13,11 +13,12 @@ from wsp_core.errors import WspError
 
 
 def cache_folder() -> Path:
+    """The folder `wsp` in `$XDG_CACHE_HOME` or in `~/.cache`. It may not exist yet."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wsp"
 
 
 def writable_folder(folder: Path, flag: str) -> Path:
-    """Makes the folder and proves that it takes files. `flag` is how the user chooses another."""
+    """Make and return the folder, or raise `WspError` saying to choose another with `flag`."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -29,33 +30,27 @@ def writable_folder(folder: Path, flag: str) -> Path:
 
 
 def sync(path: Path) -> None:
-    """Forces a file, or a folder's list of names, onto the disk."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
+    """Force a file, or a folder's list of names, onto the disk."""
+    with _opened(path) as descriptor:
         os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Keeps other wsp processes and threads out of a folder."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
+    """Hold a folder's lock, waiting first for any other thread or process that holds it."""
+    with _opened(folder) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
 def claimed(final: Path) -> Iterator[None]:
-    """As the parent's lock does, for one name in it. Its neighbours can be written meanwhile."""
+    """Lock one name in a folder, which need not exist, so that others can be written meanwhile."""
     claim = final.with_name(f".claim-{final.name}")
     while True:
         with claim.open("a") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
-            if os.fstat(file.fileno()).st_nlink:  # Or the last holder has removed it.
+            if os.fstat(file.fileno()).st_nlink:  # If not, the last holder removed it: retry.
                 try:
                     yield
                 finally:
@@ -65,13 +60,11 @@ def claimed(final: Path) -> Iterator[None]:
 
 def is_locked(path: Path) -> bool:
     """Whether a living process holds a file's or folder's lock."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    finally:
-        os.close(descriptor)
+    with _opened(path) as descriptor:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
     return False
 
 
@@ -94,6 +87,7 @@ def staged(final: Path) -> Iterator[Path]:
 
 
 def sha256(path: Path) -> str:
+    """A file's SHA-256 in hexadecimal. The file is read a block at a time."""
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(1 << 20):
@@ -102,8 +96,18 @@ def sha256(path: Path) -> str:
 
 
 def write_whole(path: Path, text: str) -> None:
+    """Write UTF-8 text through `staged`, so that no reader ever sees a part of it."""
     with staged(path) as partial:
         partial.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY)  # Unlike `open`, this works on a folder.
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def _remove(path: Path) -> None:

@@ -10,12 +10,13 @@ from wsp_core.errors import WspError
 from wsp_core.io.text import read_text
 
 # A 10,000-command trace is about 80 MB. Parsed, JSON takes several times its size in memory.
-MOST_JSON_BYTES = 512 << 20
+_MOST_BYTES = 512 << 20
 
 
 def read_json_object(path: Path, what: str) -> dict[str, Any]:
+    """Read a file that holds one JSON object, or raise `WspError` saying to give `what`."""
     try:
-        value = json.loads(read_text(path, MOST_JSON_BYTES))
+        value = json.loads(read_text(path, _MOST_BYTES))
     except RecursionError as error:
         raise WspError(f"{path} is nested too deeply: give {what}") from error
     except ValueError as error:
@@ -26,14 +27,15 @@ def read_json_object(path: Path, what: str) -> dict[str, Any]:
 
 
 def to_json(document: dict[str, Any]) -> str:
+    """A document as text, laid out as `json_pieces` describes."""
     return "".join(json_pieces(document))
 
 
 def json_pieces(document: dict[str, Any]) -> Iterator[str]:
-    """One line for each key, and for each object in a list: readable, yet quick to write."""
+    """A document's text in pieces, with a line for each key and for each object in a list."""
     yield "{"
     for position, (key, value) in enumerate(document.items()):
-        yield f"{',' * bool(position)}\n {json.dumps(key)}: "
+        yield f"{',' if position else ''}\n {json.dumps(key)}: "
         if isinstance(value, list) and value and isinstance(value[0], dict):
             yield from (f"{',' if n else '['}\n  {one_line(item)}" for n, item in enumerate(value))
             yield "\n ]"
@@ -43,6 +45,7 @@ def json_pieces(document: dict[str, Any]) -> Iterator[str]:
 
 
 def one_line(value: Any) -> str:
+    """A value as JSON on one line, with null in place of NaN and infinity."""
     try:
         return json.dumps(value, allow_nan=False)
     except ValueError:
@@ -50,7 +53,7 @@ def one_line(value: Any) -> str:
 
 
 def _finite(value: Any) -> Any:
-    """JSON has no NaN. A null fails validation as a missing measurement just the same."""
+    """JSON has no NaN. A null still fails validation, as a missing measurement."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -7,5 +7,5 @@ _PR_SET_PDEATHSIG = 1
 
 
 def end_with_parent(signal_number: int = signal.SIGKILL) -> None:
-    """Linux sends this process the signal when the thread that started it ends."""
+    """Ask Linux to send this process the signal when the thread that started it ends."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal_number))

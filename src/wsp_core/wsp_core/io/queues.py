@@ -7,13 +7,16 @@ from wsp_core.errors import WspError
 
 Entry = tuple[str, int]  # An episode's id and a start frame.
 
-MOST_ENTRIES = 100_000
+_MOST_ENTRIES = 100_000
 _RANGE = re.compile(r"(\w+) ([0-9]{1,9})(?: ?- ?([0-9]{1,9}))?(?: ([0-9]{1,7}))?", re.ASCII)
 _SINGLE = re.compile(r"(\w+__[0-9]{1,9})(?: ([0-9]{1,7}))?", re.ASCII)
 
 
 def parse_queue(text: str, origin: str) -> list[Entry]:
-    """A line that is repeated asks for that many takes."""
+    """The takes that a queue asks for, in order. A repeated line asks for another take.
+
+    Raises `WspError`, naming the file `origin` and the line, for a bad line or an empty queue.
+    """
     entries: list[Entry] = []
     for number, line in enumerate(text.split("\n"), start=1):
         words = " ".join(line.partition("#")[0].replace(",", " ").split())
@@ -28,8 +31,8 @@ def parse_queue(text: str, origin: str) -> list[Entry]:
             raise WspError(
                 f"{origin}, line {number}: write EPISODE_ID [FRAME] or TASK FIRST-LAST [FRAME]"
             )
-        if not 0 <= last - first < MOST_ENTRIES - len(entries):
-            raise WspError(f"{origin}, line {number}: count upwards, to {MOST_ENTRIES} in all")
+        if not 0 <= last - first < _MOST_ENTRIES - len(entries):
+            raise WspError(f"{origin}, line {number}: count upwards, to {_MOST_ENTRIES} in all")
         entries += [(episode_id(task, index), int(frame or 0)) for index in range(first, last + 1)]
     if not entries:
         raise WspError(f"{origin} has no episodes: write one a line, such as stack_blocks_two 0-9")

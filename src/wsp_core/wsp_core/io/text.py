@@ -11,7 +11,11 @@ from wsp_core.errors import WspError
 
 
 def read_text(path: Path, most_bytes: int = 16 << 20, *, legacy: str = "") -> str:
-    """UTF-8, UTF-16 with a byte-order mark, or else `legacy`, with any kind of line ending."""
+    """Read UTF-8, or UTF-16 with a byte-order mark, and turn all line endings into newlines.
+
+    `legacy` is an encoding to fall back on. Raises `WspError` if the file is unreadable, is larger
+    than `most_bytes`, or is not text.
+    """
     try:
         if path.stat().st_size > most_bytes:
             raise WspError(f"{path} is over the limit of {most_bytes >> 20} MB: check the path")
@@ -31,6 +35,7 @@ def read_text(path: Path, most_bytes: int = 16 << 20, *, legacy: str = "") -> st
 
 
 def read_yaml_mapping(path: Path, example: str) -> dict[Any, Any]:
+    """Read a YAML mapping, which may be empty, or raise `WspError` showing the line `example`."""
     try:
         document = yaml.safe_load(read_text(path)) or {}
     except (yaml.YAMLError, RecursionError) as error:
@@ -42,4 +47,5 @@ def read_yaml_mapping(path: Path, example: str) -> dict[Any, Any]:
 
 
 def lower_keys(mapping: Mapping[Any, Any]) -> dict[str, Any]:
+    """A copy whose keys are in lower case, without spaces around them."""
     return {str(key).strip().lower(): value for key, value in mapping.items()}

@@ -11,6 +11,7 @@ from wsp_core.robot import Arm, Robot, Vector
 from wsp_core.safety.limits import Limits
 from wsp_core.world import Kinematics
 
+# The guards' names, as the operator sees them and as bags store them.
 JOINT_LIMIT = "joint limit"
 JOINT_SPEED = "joint speed"
 ACCELERATION = "acceleration"
@@ -30,14 +31,16 @@ TURN_LEVER_M = 0.3
 WEIGHTS = np.array([1, 1, 1, TURN_LEVER_M, TURN_LEVER_M, TURN_LEVER_M])
 
 _ALONG_LINK = np.linspace(0, 1, 8)[:, None, None]
-_BASE_JOINTS = 2  # They may stand on the table.
-_SLACK = 1e-4  # So that a goal on a boundary can be slid along.
+_BASE_JOINTS = 2  # The links before these joints may stand on the table.
+_SLACK = 1e-4  # In metres. It lets the tool slide along a boundary.
 
-Margins = dict[str, Vector]  # By guard. Negative is out of bounds.
+Margins = dict[str, Vector]  # By guard, in metres or radians. Negative is out of bounds.
 
 
 @dataclass(frozen=True)
 class Guards:
+    """Measures how far an arm is from each bound. Points are in metres, in the world frame."""
+
     robot: Robot
     kinematics: Kinematics
     limits: Limits
@@ -48,12 +51,13 @@ class Guards:
         limits = self.limits
         x, y, z = np.clip(xyz_m, limits.workspace_min_m, limits.workspace_max_m).tolist()
         floor_m = self.table_height_m + limits.table_clearance_m
-        acting = [TABLE] * (xyz_m[2] < floor_m)
-        acting += [WORKSPACE] * ((x, y, max(z, floor_m)) != (*xyz_m[:2], max(xyz_m[2], floor_m)))
+        acting = [TABLE] if xyz_m[2] < floor_m else []
+        if (x, y, max(z, floor_m)) != (*xyz_m[:2], max(xyz_m[2], floor_m)):
+            acting.append(WORKSPACE)
         return (x, y, max(z, floor_m)), acting
 
     def body(self, arm: Arm, joints_rad: Vector) -> Vector:
-        """Points along the arm's centre line and across its hand, the tool last."""
+        """Points across the arm's hand and along its centre line, as n x 3, with the tool last."""
         bones = self.kinematics.skeleton(arm, joints_rad)[_BASE_JOINTS - 1 :]
         points: Vector = bones[:-1] + _ALONG_LINK * np.diff(bones, axis=0)
         turn, limits = self.kinematics.forward(arm, joints_rad).quat_wxyz, self.limits
@@ -63,10 +67,12 @@ class Guards:
         return np.vstack([hand, points.transpose(1, 0, 2).reshape(-1, 3)])
 
     def others(self, arm: Arm, targets: Vector) -> list[Vector]:
+        """The `body` of every other arm, at the whole robot's joint `targets`."""
         arms = (other for other in self.robot.arms if other is not arm)
         return [self.body(other, targets[self.robot.joint_slice(other)]) for other in arms]
 
     def margins(self, arm: Arm, joints_rad: Vector, others: Sequence[Vector]) -> Margins:
+        """How far inside each bound the arm is at these angles. `others` are bodies to avoid."""
         limits, body = self.limits, self.body(arm, joints_rad)
         lower, upper = zip(*((j.lower_rad, j.upper_rad) for j in arm.joints), strict=True)
         tool_m, floor_m = body[-1], self.table_height_m + limits.table_clearance_m
@@ -80,11 +86,14 @@ class Guards:
         }
 
     def dexterity(self, arm: Arm, joints_rad: Vector) -> float:
-        """0 at a singularity."""
+        """The weighted Jacobian's least singular value, in m/rad. It is 0 at a singularity."""
         jacobian = self.kinematics.jacobian(arm, joints_rad) * WEIGHTS[:, None]
         return float(np.linalg.svd(jacobian, compute_uv=False)[-1])
 
 
 def breaches(now: Margins, then: Margins) -> list[str]:
-    """An arm that is out of bounds may stay where it is, or come back."""
+    """The guards that forbid a move between two margins.
+
+    An arm that is already out of bounds may stay where it is, or come back.
+    """
     return [name for name in now if (then[name] < np.minimum(0.0, now[name]) - 1e-9).any()]

@@ -7,30 +7,33 @@ from wsp_core.records import Record
 
 
 class Limits(Record):
+    """The bounds on continuous motion and on guarded steps. Positions are in the world frame."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     max_joint_speed_rad_s: PositiveFloat = 2.5
     max_joint_accel_rad_s2: PositiveFloat = 25.0
     max_tool_speed_m_s: PositiveFloat = 0.4
     max_tool_turn_rad_s: PositiveFloat = 2.0
-    max_gripper_per_s: PositiveFloat = 2.0
+    max_gripper_per_s: PositiveFloat = 2.0  # Whole travels a second.
     workspace_min_m: Vec3 = (-0.7, -0.7, 0.0)
     workspace_max_m: Vec3 = (0.7, 0.5, 1.5)
     table_clearance_m: float = 0.003
     arm_clearance_m: NonNegativeFloat = 0.09  # Between the arms' centre lines.
-    hand_width_m: NonNegativeFloat = 0.2  # The centre line has a crossbar this long, for the hand,
-    hand_back_m: NonNegativeFloat = 0.1  # and this far behind the tool.
+    hand_width_m: NonNegativeFloat = 0.2  # The hand is modelled as a bar of this length,
+    hand_back_m: NonNegativeFloat = 0.1  # across the centre line and this far behind the tool.
 
-    # The Jacobian's least singular value, in metres a radian.
+    # The arm slows, then stops, as `Guards.dexterity` falls to these values, in m/rad.
     singular_slow: PositiveFloat = 0.03
     singular_stop: NonNegativeFloat = 0.008
 
+    # An input that jumps further than this, or falls silent for longer, holds its arm.
     max_jump_m: PositiveFloat = 0.1
     max_jump_rad: PositiveFloat = 0.5
     input_timeout_s: PositiveFloat = 0.08  # With one sample period, a hold begins within 0.1 s.
     lag_s: NonNegativeFloat = 0.1  # How far behind its targets the robot may run.
 
-    # For hardware.
+    # Hardware is disarmed when its joint states are older, or further from their targets.
     stale_state_s: PositiveFloat = 0.2
     max_tracking_error_rad: PositiveFloat = 0.2
 

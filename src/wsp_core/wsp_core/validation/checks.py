@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from wsp_core.control.commands import SCREEN_AXES
 from wsp_core.geometry import rotations
@@ -15,6 +15,14 @@ Outcome = dict[str, Any]
 Outcomes = dict[str, Outcome | None]  # By the check's name.
 
 _DIRECTION_CHECKS = ("screen", "planar", "vertical", "orientation", "gripper")
+
+
+class _Bounds(NamedTuple):
+    step: float  # The motion that was asked for.
+    least: float  # The least motion that passes.
+    max_off_axis_ratio: float
+    unit: str  # For messages, with the factor that converts to it.
+    factor: float
 
 
 def check_step(
@@ -62,30 +70,16 @@ def _excuse(evidence: StepEvidence, progress: float, step: float, limits: Thresh
 
 
 def _direction(
-    evidence: StepEvidence,
-    limits: Thresholds,
-    delta: Sequence[float],
-    axis: Sequence[float],
-    *,
-    step: float,
-    least: float,
-    max_ratio: float,
-    unit: tuple[str, float],
-) -> tuple[float, float, Outcome]:
-    """Progress along the axis, motion off it, and their outcome.
-
-    `unit` is the name of the unit that messages use, and the factor that converts to it.
-    """
-    progress, off_axis = rotations.split_along(delta, axis)
+    evidence: StepEvidence, limits: Thresholds, progress: float, off_axis: float, bounds: _Bounds
+) -> Outcome:
+    """Judge the motion along the command's axis, and the motion off it."""
+    step, least, max_ratio, unit, factor = bounds
     ratio = off_axis / max(abs(progress), 1e-6)
-    name, factor = unit
-    problem = None
+    moved, problem = f"moved {progress * factor:.1f} {unit}", None
     if progress < least:
-        problem = f"moved {progress * factor:.1f} {name}, and {least * factor:.1f} is the least"
+        problem = f"{moved}, and {least * factor:.1f} is the least"
     elif ratio > max_ratio:
-        problem = (
-            f"moved {progress * factor:.1f} {name} as asked and {off_axis * factor:.1f} astray"
-        )
+        problem = f"{moved} as asked and {off_axis * factor:.1f} astray"
     details = {
         "command": evidence.command,
         "direction_ok": progress > 0,
@@ -93,23 +87,15 @@ def _direction(
         "max_off_axis_ratio": max_ratio,
     }
     blocked_by = _excuse(evidence, progress, step, limits) if problem else None
-    return progress, off_axis, _outcome(details, problem, blocked_by)
+    return _outcome(details, problem, blocked_by)
 
 
 def _screen(evidence: StepEvidence, uv_px: Change, limits: Thresholds) -> Outcome:
     delta_px = (uv_px.after[0] - uv_px.before[0], uv_px.after[1] - uv_px.before[1], 0.0)
     least_px = limits.min_screen_primary_px * evidence.shrink
-    primary_px, off_axis_px, outcome = _direction(
-        evidence,
-        limits,
-        delta_px,
-        SCREEN_AXES[evidence.command],
-        step=least_px / 0.6,
-        least=least_px,
-        max_ratio=limits.max_screen_off_axis_ratio,
-        unit=("px", 1.0),
-    )
-    return outcome | {
+    primary_px, off_axis_px = rotations.split_along(delta_px, SCREEN_AXES[evidence.command])
+    bounds = _Bounds(least_px / 0.6, least_px, limits.max_screen_off_axis_ratio, "px", 1.0)
+    return _direction(evidence, limits, primary_px, off_axis_px, bounds) | {
         "primary_px": primary_px,
         "off_axis_px": off_axis_px,
         "magnitude_px": math.hypot(*delta_px),
@@ -121,17 +107,9 @@ def _screen(evidence: StepEvidence, uv_px: Change, limits: Thresholds) -> Outcom
 def _planar(evidence: StepEvidence, pose: Change, limits: Thresholds) -> Outcome:
     delta_m = rotations.subtract(pose.after, pose.before)
     least_m = limits.min_abs_planar_delta * evidence.shrink
-    primary_m, off_axis_m, outcome = _direction(
-        evidence,
-        limits,
-        delta_m,
-        evidence.motion.axis,
-        step=evidence.step,
-        least=least_m,
-        max_ratio=limits.max_planar_off_axis_ratio,
-        unit=("mm", 1000.0),
-    )
-    return outcome | {
+    primary_m, off_axis_m = rotations.split_along(delta_m, evidence.motion.axis)
+    bounds = _Bounds(evidence.step, least_m, limits.max_planar_off_axis_ratio, "mm", 1000.0)
+    return _direction(evidence, limits, primary_m, off_axis_m, bounds) | {
         "primary_world_delta": primary_m,
         "off_axis_world_delta": off_axis_m,
         "min_abs_primary_m": least_m,
@@ -160,17 +138,10 @@ def _orientation(evidence: StepEvidence, pose: Change, limits: Thresholds) -> Ou
     axis = world_axis(evidence)
     turn_rad = rotations.turn_between(pose.before[3:], pose.after[3:])
     least_rad = limits.min_abs_orientation_rad * evidence.shrink
-    primary_rad, off_axis_rad, outcome = _direction(
-        evidence,
-        limits,
-        turn_rad,
-        axis,
-        step=evidence.step,
-        least=least_rad,
-        max_ratio=limits.max_orientation_off_axis_ratio,
-        unit=("degrees", 180 / math.pi),
-    )
-    return outcome | {
+    primary_rad, off_axis_rad = rotations.split_along(turn_rad, axis)
+    max_ratio = limits.max_orientation_off_axis_ratio
+    bounds = _Bounds(evidence.step, least_rad, max_ratio, "degrees", 180 / math.pi)
+    return _direction(evidence, limits, primary_rad, off_axis_rad, bounds) | {
         "primary_rad": primary_rad,
         "primary_deg": math.degrees(primary_rad),
         "off_axis_rad": off_axis_rad,
@@ -234,27 +205,25 @@ def _inactive_arm_lock(
 ) -> Outcome:
     if (targets := evidence.idle_targets) is None:
         return _not_applicable("no_inactive_arm_state") | {"pass": True}
-    error = max(targets.sizes())
-    if evidence.idle_arm == "right" and locked_right and len(locked_right) == len(targets.after):
+    idle, error = evidence.idle_arm, max(targets.sizes())
+    if idle == "right" and locked_right and len(locked_right) == len(targets.after):
         error = max(error, *Change(locked_right, targets.after).sizes())
     details = {
         "active_arm": evidence.arm,
-        "inactive_arm": evidence.idle_arm,
+        "inactive_arm": idle,
         "max_abs_error": error,
         "tolerance": limits.lock_tolerance,
     }
     problem = None
     if error > limits.lock_tolerance:
-        problem = f"a target of the idle {evidence.idle_arm} arm changed by {error:.2g}"
+        problem = f"a target of the idle {idle} arm changed by {error:.2g}"
     elif evidence.idle_measured is not None:
         *joints_rad, gripper = evidence.idle_measured.sizes()
         details["measured_max_abs_error"] = drift_rad = max(joints_rad, default=0.0)
         if drift_rad > limits.measured_lock_tolerance_rad:
-            problem = (
-                f"the idle {evidence.idle_arm} arm moved {math.degrees(drift_rad):.1f} degrees"
-            )
+            problem = f"the idle {idle} arm moved {math.degrees(drift_rad):.1f} degrees"
         elif gripper > limits.measured_lock_tolerance_gripper:
-            problem = f"the idle {evidence.idle_arm} gripper moved {gripper:.0%} of its range"
+            problem = f"the idle {idle} gripper moved {gripper:.0%} of its range"
     return _outcome(details, problem)
 
 
