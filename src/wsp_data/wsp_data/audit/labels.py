@@ -11,34 +11,41 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, Positi
 from wsp_core.records import Record
 
 CLEAN, RISK = "clean", "interface-risk"
+STATISTICS = ("delay_ms", "dropped_frames", "tracking")
 
 
 class AuditThresholds(Record):
+    """The limits within which a take is clean, as in config/audit.yaml."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     max_delay_ms: NonNegativeFloat = 100.0
     delay_statistic: Literal["median", "p95"] = "median"
     max_dropped_frames: NonNegativeInt = 3
     min_tracking: float = Field(default=0.95, ge=0, le=1)
-    max_lost_inputs: float = Field(default=0.05, ge=0, le=1)
-    max_gap_s: PositiveFloat = 1.0
+    max_lost_inputs: float = Field(default=0.05, ge=0, le=1)  # A share of all inputs.
+    max_gap_s: PositiveFloat = 1.0  # With no picture, no tracking, or a stalled clock.
 
 
 @dataclass(frozen=True)
 class Metrics:
-    """A statistic that is None is missing, unless `not_applicable` names it."""
+    """What is known of one episode's link, from a bag or from a row of a table.
+
+    One of the `STATISTICS` that is None counts against the episode, unless `not_applicable` names
+    it.
+    """
 
     id: str
-    delay_ms: float | None = None
+    delay_ms: float | None = None  # From input to command, plus from capture to display.
     dropped_frames: int | None = None
-    tracking: float | None = None
+    tracking: float | None = None  # The share of a headset's samples that were tracked.
     not_applicable: tuple[str, ...] = ()
-    interface: str = ""
+    interface: str = ""  # Such as flat, vr or script.
     task: str = ""
     success: bool | None = None
     grasp_attempts: int | None = None
     faults: tuple[str, ...] = ()  # Reasons that the three statistics do not show.
-    details: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)  # Reported, but not judged.
 
 
 def _reasons(metrics: Metrics, limits: AuditThresholds) -> Iterator[str]:
@@ -49,13 +56,14 @@ def _reasons(metrics: Metrics, limits: AuditThresholds) -> Iterator[str]:
         yield f"{dropped} dropped frames are over {limits.max_dropped_frames}"
     if tracking is not None and tracking < limits.min_tracking:
         yield f"tracking of {tracking:g} is under {limits.min_tracking:g}"
-    for name in ("delay_ms", "dropped_frames", "tracking"):
+    for name in STATISTICS:
         if getattr(metrics, name) is None and name not in metrics.not_applicable:
             yield f"{name} is missing"
     yield from metrics.faults
 
 
 def judge(metrics: Metrics, limits: AuditThresholds) -> dict[str, Any]:
+    """An episode's row of the audit: its `label`, the `reasons` against it, and its metrics."""
     reasons = list(_reasons(metrics, limits))
     facts = {k: v for k, v in vars(metrics).items() if k not in ("faults", "details")}
     facts["not_applicable"] = list(metrics.not_applicable)
@@ -64,7 +72,7 @@ def judge(metrics: Metrics, limits: AuditThresholds) -> dict[str, Any]:
 
 
 def summarise(episodes: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A row for each task and interface. A mean is over the episodes that give the value."""
+    """A row for each task and interface, from `judge`'s rows. Means leave out unknown values."""
 
     def key(episode: dict[str, Any]) -> tuple[str, str]:
         return episode["task"], episode["interface"]

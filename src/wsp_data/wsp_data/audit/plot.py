@@ -16,6 +16,7 @@ _STAGES = ("capture_to_receipt", "receipt_to_display", "input_to_arrival", "arri
 
 
 def draw(path: Path, takes: Sequence[tuple[dict[str, Any], LinkLog]]) -> None:
+    """Save a panel for each take's audit row and log, in the format that `path` ends with."""
     figure = Figure(figsize=(10, 0.6 + 2.6 * len(takes)), layout="constrained")
     panels = figure.subplots(len(takes), squeeze=False)[:, 0]
     for axes, (audit, log) in zip(panels, takes, strict=True):
@@ -24,19 +25,13 @@ def draw(path: Path, takes: Sequence[tuple[dict[str, Any], LinkLog]]) -> None:
             name = stage.replace("_", " ")
             if found := audit["stages"][stage]:
                 name += f": median {found['median_ms']:g}, p95 {found['p95_ms']:g}"
-            axes.plot(
-                [t for t, _ in stages[stage]],
-                [ms for _, ms in stages[stage]],
-                ".-",
-                ms=3,
-                lw=0.7,
-                label=name,
-            )
-        marks = {
+            times_s, delays_ms = [t for t, _ in stages[stage]], [ms for _, ms in stages[stage]]
+            axes.plot(times_s, delays_ms, ".-", ms=3, lw=0.7, label=name)
+        events = {
             "dropped frame": ([f.tick for f in log.frames if f.fate == "dropped"], "black"),
             "not tracked": ([tick for tick, good in log.tracked if not good], "0.7"),
         }
-        for name, (ticks, colour) in marks.items():
+        for name, (ticks, colour) in events.items():
             if ticks:
                 times_s, span = [tick * TICK_S for tick in ticks], axes.get_xaxis_transform()
                 axes.vlines(times_s, 0.93, 1, colour, transform=span, label=name)

@@ -11,12 +11,12 @@ from typing import Any
 
 from wsp_core.errors import WspError
 from wsp_core.io.text import read_text
-from wsp_data.audit.labels import Metrics
+from wsp_data.audit.labels import STATISTICS, Metrics
 
-_STATISTICS = ("delay_ms", "dropped_frames", "tracking")
 _COLUMNS = "id, delay_ms, dropped_frames, tracking"
 _ALIASES = {"episode": "id", "episode_id": "id", "take_id": "id", "latency_ms": "delay_ms"}
 _ALIASES |= {"dropped": "dropped_frames", "tracking_confidence": "tracking"}
+_HEADER = re.compile("(?=.*(delay|latency))(?=.*(dropped|tracking))", re.IGNORECASE)
 _NOT_APPLICABLE = ("n/a", "not applicable")
 _BLANK = ("", "-", "na", "nan", "none", "null", "#n/a")  # NA and #N/A are how tools write a gap.
 _UNTRACKED_INTERFACES = ("flat", "keyboard", "gamepad", "joystick", "mouse", "spacemouse")
@@ -25,6 +25,7 @@ _TRUTH |= dict.fromkeys(("false", "no", "n", "0", "0.0"), False)
 
 
 def read_table(path: Path) -> list[Metrics]:
+    """Each row's metrics. Raises `WspError`, naming the line, for a wrong or unclear row."""
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise WspError(f"{path} is a workbook: save the sheet as CSV")
     text = read_text(path, 256 << 20, legacy="cp1252")
@@ -50,7 +51,7 @@ def _column(name: object) -> str:
 
 
 def _json_rows(text: str) -> Iterator[tuple[int, Any]]:
-    """Also an array, or objects over several lines."""
+    """Each row with its line's number, from JSON Lines, an array, or objects over several lines."""
     decoder, at, line = json.JSONDecoder(), 0, 1
     while start := re.compile(r"[^\s,\ufeff]").search(text, at):
         line += text.count("\n", at, start.start())
@@ -62,22 +63,13 @@ def _json_rows(text: str) -> Iterator[tuple[int, Any]]:
 
 
 def _csv_rows(text: str) -> Iterator[tuple[int, Any]]:
+    """Each row with its line's number. A row that does not fit the header is given as a message."""
     lines = text.split("\n")
     # A title, or Excel's `sep=;`, may stand above the header.
-    above = next(
-        (
-            n
-            for n, line in enumerate(lines)
-            if re.search("delay|latency", line, re.I) and re.search("dropped|tracking", line, re.I)
-        ),
-        0,
-    )
+    above = next((number for number, line in enumerate(lines) if _HEADER.match(line)), 0)
     delimiter = max(",;\t|", key=lines[above].count)
-    reader = csv.reader(
-        io.StringIO("\n" * above + "\n".join(lines[above:])),
-        delimiter=delimiter,
-        skipinitialspace=True,
-    )
+    table = io.StringIO("\n" * above + "\n".join(lines[above:]))  # Lines keep their numbers.
+    reader = csv.reader(table, delimiter=delimiter, skipinitialspace=True)
     header: list[str] = []
     for cells in reader:
         if not "".join(cells).strip() or cells == header:
@@ -85,10 +77,8 @@ def _csv_rows(text: str) -> Iterator[tuple[int, Any]]:
         if not header:
             header = cells
         elif "".join(cells[len(header) :]).strip():
-            yield (
-                reader.line_num,
-                f"it has {len(cells)} cells for {len(header)} columns: quote them",
-            )
+            problem = f"it has {len(cells)} cells for {len(header)} columns: quote them"
+            yield reader.line_num, problem
         else:
             yield reader.line_num, dict(zip(header, cells + [""] * len(header), strict=False))
 
@@ -99,24 +89,20 @@ def _metrics(raw: object, has_decimal_commas: bool) -> Metrics:
     row: dict[str, str] = {}
     for name, value in raw.items():
         key, text = _column(name), "" if value is None else str(value).strip()
-        if key in _STATISTICS and row.get(key, text) != text:
+        if key in STATISTICS and row.get(key, text) != text:
             raise ValueError(f"it has {key} twice: keep one")
         if key not in row or str(name).strip().lower() == key:
             row[key] = text
-    if not row.get("id") or not set(_STATISTICS) & set(row):
-        raise ValueError(
-            f"it needs {_COLUMNS}, and has {', '.join(k for k in row if row[k])[:200]}"
-        )
+    if not row.get("id") or not set(STATISTICS) & set(row):
+        filled = ", ".join(key for key in row if row[key])
+        raise ValueError(f"it needs {_COLUMNS}, and has {filled[:200]}")
     interface, success = row.get("interface", "").lower(), row.get("success", "").lower()
     if success not in (*_TRUTH, *_BLANK, *_NOT_APPLICABLE):
         raise ValueError(f"success cannot be {success!r}: use true or false")
-    is_untracked = (
-        row.get("tracking", "").lower() in _NOT_APPLICABLE or interface in _UNTRACKED_INTERFACES
-    )
-    dropped, attempts = (
-        _number(row, key, has_decimal_commas, whole=True)
-        for key in ("dropped_frames", "grasp_attempts")
-    )
+    says_untracked = row.get("tracking", "").lower() in _NOT_APPLICABLE and interface != "vr"
+    is_untracked = says_untracked or interface in _UNTRACKED_INTERFACES
+    dropped = _number(row, "dropped_frames", has_decimal_commas, whole=True)
+    attempts = _number(row, "grasp_attempts", has_decimal_commas, whole=True)
     tracking = _number(row, "tracking", has_decimal_commas)
     if tracking is not None and tracking > 1:
         raise ValueError(f"tracking cannot be {row['tracking']}: use 0 to 1, or add a % sign")
@@ -125,7 +111,7 @@ def _metrics(raw: object, has_decimal_commas: bool) -> Metrics:
         delay_ms=_number(row, "delay_ms", has_decimal_commas),
         dropped_frames=None if dropped is None else int(dropped),
         tracking=tracking,
-        not_applicable=("tracking",) * (is_untracked and tracking is None and interface != "vr"),
+        not_applicable=("tracking",) if is_untracked and tracking is None else (),
         interface=interface,
         task=row.get("task", ""),
         success=_TRUTH.get(success),
@@ -150,7 +136,6 @@ def _number(
     except ValueError:
         number = math.nan
     if not 0 <= number < math.inf or (whole and not number.is_integer()):
-        raise ValueError(
-            f"{key} cannot be {row[key][:40]!r}: use a {'whole ' * whole}number from 0"
-        )
+        kind = "whole number" if whole else "number"
+        raise ValueError(f"{key} cannot be {row[key][:40]!r}: use a {kind} from 0")
     return round(number / 100, 12) if text.endswith("%") else number

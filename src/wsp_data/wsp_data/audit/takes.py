@@ -14,23 +14,26 @@ from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.inputs.headset import SOURCES
 from wsp_core.inputs.operator_link import FrameTiming, InputTiming, LinkReport
-from wsp_data.audit.labels import AuditThresholds, Metrics, judge
+from wsp_data.audit.labels import STATISTICS, AuditThresholds, Metrics, judge
 from wsp_data.bags.take import RecordedTake
 
 Series = list[tuple[float, float]]  # Seconds into the take, and milliseconds.
 
-_SKEW_S = 0.02
+_SKEW_S = 0.02  # How far into the future an input may be stamped, beyond the clocks' uncertainty.
 _GRASP_FALL, _GRASP_RISE = 0.25, 0.15  # Of a gripper's target, as shares of its travel.
 
 
 @dataclass
 class LinkLog:
+    """The timings of the pictures and inputs that passed between a take and its operator."""
+
     reports: list[LinkReport] = field(default_factory=list)
-    inputs: list[tuple[int, InputTiming]] = field(default_factory=list)  # With the tick.
-    tracked: list[tuple[int, bool]] = field(default_factory=list)
+    inputs: list[tuple[int, InputTiming]] = field(default_factory=list)  # Each with its tick.
+    tracked: list[tuple[int, bool]] = field(default_factory=list)  # A headset's samples, by tick.
 
     @classmethod
     def of(cls, take: RecordedTake) -> "LinkLog":
+        """Decode the link's messages in a take."""
         log, in_use = cls(), set[str]()
         for message in take.link:
             tick = take.info.tick_at(message.stamp_ns)
@@ -47,9 +50,11 @@ class LinkLog:
 
     @property
     def frames(self) -> list[FrameTiming]:
+        """The timing and fate of each picture, in the order reported."""
         return [frame for report in self.reports for frame in report.frames]
 
     def stages(self) -> dict[str, Series]:
+        """Each stage's delays by the stage's name, as (seconds into the take, milliseconds)."""
         shown = [(f.tick * TICK_S, f) for f in self.frames if f.fate == "shown"]
         inputs = [(tick * TICK_S, i) for tick, i in self.inputs if i.sampled_unix_s]
         seconds = {
@@ -67,7 +72,7 @@ class LinkLog:
 
 
 def _until_seen(frames: Sequence[FrameTiming]) -> Iterator[tuple[FrameTiming, float]]:
-    """From each capture until it or a newer one was shown, so that skipping hides no lag."""
+    """Seconds from each capture until it or a newer one was shown, so that skips hide no lag."""
     displayed_s = 0.0
     for frame in sorted(frames, key=lambda frame: -frame.captured_unix_s):
         displayed_s = frame.displayed_unix_s or displayed_s
@@ -78,7 +83,7 @@ def _until_seen(frames: Sequence[FrameTiming]) -> Iterator[tuple[FrameTiming, fl
 def _responses(
     inputs: Sequence[tuple[float, InputTiming]], shown: Sequence[FrameTiming]
 ) -> Iterator[tuple[float, float]]:
-    """From each input until the first picture that was captured after its command is shown."""
+    """Seconds from each input until a picture that was captured after its command was shown."""
     for time_s, timing in inputs:
         at = bisect_left(shown, timing.commanded_unix_s, key=lambda frame: frame.captured_unix_s)
         if at < len(shown):
@@ -96,7 +101,7 @@ def _longest_gap_s(ticks: Iterable[int], last_tick: int) -> float:
     return max(b - a for a, b in pairwise([0, *sorted(ticks), last_tick])) * TICK_S
 
 
-def interface_of(take: RecordedTake) -> str:
+def _interface_of(take: RecordedTake) -> str:
     sources = {name for r in take.executed for name in r.command.source.split("+") if name}
     if sources & set(SOURCES.values()):
         return "vr"
@@ -105,6 +110,7 @@ def interface_of(take: RecordedTake) -> str:
 
 
 def grasp_attempts(openings: Iterable[float]) -> int:
+    """Count the closings in one gripper's targets, which run from 0 (closed) to 1 (open)."""
     attempts, closing, extreme = 0, False, -math.inf
     for opening in openings:
         extreme = min(extreme, opening) if closing else max(extreme, opening)
@@ -114,7 +120,8 @@ def grasp_attempts(openings: Iterable[float]) -> int:
 
 
 def metrics_of(take: RecordedTake, log: LinkLog, limits: AuditThresholds) -> Metrics:
-    info, interface, frames = take.info, interface_of(take), log.frames
+    """A take's statistics and faults. `limits` decide what counts as a stall or a gap."""
+    info, interface, frames = take.info, _interface_of(take), log.frames
     rows = [row for tick, row in sorted(take.frame_actions.items()) if tick <= take.last_tick]
     columns = [info.robot.joint_slice(arm).stop for arm in info.robot.arms]
     facts: dict[str, Any] = {
@@ -124,8 +131,8 @@ def metrics_of(take: RecordedTake, log: LinkLog, limits: AuditThresholds) -> Met
         "success": take.tally.success,
         "grasp_attempts": sum(grasp_attempts(row[at] for row in rows) for at in columns),
     }
-    if interface == "script":  # Nobody watched, and no hand moved.
-        return Metrics(**facts, not_applicable=("delay_ms", "dropped_frames", "tracking"))
+    if interface == "script":  # A script has no operator, and so no link.
+        return Metrics(**facts, not_applicable=STATISTICS)
 
     stages = {name: _statistics(series) for name, series in log.stages().items()}
     video, inputs, key = stages["video"], stages["input"], f"{limits.delay_statistic}_ms"
@@ -161,7 +168,7 @@ def _faults(take: RecordedTake, log: LinkLog, limits: AuditThresholds, lost: int
     # A simulated step is drawn faster than it is shown, so its pictures may all be skipped.
     if shown and take.info.settings.mode == "step":
         shown = [frame.tick for frame, _ in _until_seen(log.frames)]
-    tracked = [tick for tick, _ in log.tracked] if interface_of(take) == "vr" else []
+    tracked = [tick for tick, _ in log.tracked] if _interface_of(take) == "vr" else []
     for what, ticks in (("picture was shown", shown), ("tracking sample came", tracked)):
         if ticks and (gap_s := _longest_gap_s(ticks, take.last_tick)) > limits.max_gap_s:
             yield f"no {what} for {gap_s:.1f} s"
@@ -179,7 +186,7 @@ def _faults(take: RecordedTake, log: LinkLog, limits: AuditThresholds, lost: int
 
 
 def label_of(take: RecordedTake, limits: AuditThresholds) -> dict[str, Any]:
-    """What travels into an export."""
+    """The part of a take's audit that exports store, with the thresholds that were used."""
     audit = judge(metrics_of(take, LinkLog.of(take), limits), limits)
-    kept = ("label", "reasons", "interface", "delay_ms", "dropped_frames", "tracking")
+    kept = ("label", "reasons", "interface", *STATISTICS)
     return {key: audit[key] for key in kept} | {"thresholds": limits.model_dump()}

@@ -10,16 +10,18 @@ from numpy.typing import NDArray
 from wsp_core.errors import WspError
 from wsp_core.world import RgbImage
 
-Field = NDArray[np.float32]  # Height x width x 2.
-Flow = Callable[[RgbImage, RgbImage], Field]
+FlowField = NDArray[np.float32]  # Height x width x 2: pixels rightwards and downwards.
+OpticalFlow = Callable[[RgbImage, RgbImage], FlowField]
 
 
-def farneback(first: RgbImage, second: RgbImage) -> Field:
+def farneback(first: RgbImage, second: RgbImage) -> FlowField:
+    """Each pixel's motion from one frame to the next, by a method that needs no weights."""
     grey = [cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) for rgb in (first, second)]
     return np.asarray(cv2.calcOpticalFlowFarneback(*grey, None, 0.5, 3, 15, 3, 5, 1.2, 0))
 
 
-def dpflow(checkpoint: Path | None) -> Flow:
+def dpflow(checkpoint: Path | None) -> OpticalFlow:
+    """Load the official score's network. Raises `WspError` without its weights or ptlflow."""
     if checkpoint is None or not checkpoint.is_file():
         raise WspError("DPFlow needs its weights: name the .ckpt file with --dpflow-checkpoint")
     try:
@@ -29,13 +31,10 @@ def dpflow(checkpoint: Path | None) -> Flow:
     except ImportError as error:
         raise WspError(f"DPFlow cannot load ({error}): run pip install ptlflow==0.4.1") from error
     on_gpu = torch.cuda.is_available()
-    model = (
-        ptlflow.get_model("dpflow", ckpt_path=str(checkpoint))
-        .to("cuda" if on_gpu else "cpu")
-        .eval()
-    )
+    model = ptlflow.get_model("dpflow", ckpt_path=str(checkpoint))
+    model = model.to("cuda" if on_gpu else "cpu").eval()
 
-    def flow(first: RgbImage, second: RgbImage) -> Field:
+    def flow(first: RgbImage, second: RgbImage) -> FlowField:
         adapter = IOAdapter(model, first.shape[:2], cuda=on_gpu)
         with torch.no_grad():
             found = adapter.unscale(model(adapter.prepare_inputs([first, second])))["flows"]

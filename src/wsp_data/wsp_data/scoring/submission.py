@@ -2,16 +2,15 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
 from wsp_core.errors import WspError
 from wsp_core.io.text import read_text
 from wsp_data.export.evidence import Json
-from wsp_data.scoring.flow import Flow
-from wsp_data.scoring.pair import Scored, score_pair, times_of
+from wsp_data.scoring.pair import times_of
 
 _GROUP_KEYS = (
     "action_source_group",
@@ -20,32 +19,45 @@ _GROUP_KEYS = (
     "action_source",
     "control_source",
 )
+_TASK3_IDS = ("task3", "task_3", "3")
 _HORIZON_TOLERANCE_S = 0.100001
 
 
 @dataclass(frozen=True)
-class Job:
+class ScoringJob:
+    """One row of a submission, with all that `score_pair` needs."""
+
     sample_id: str
-    group: str
+    group: str  # The source of its actions, such as human_teleoperation.
     reference: Path
     reference_times_s: list[float] | None
     candidate: Path
     masks: Path | None
 
 
+@dataclass(frozen=True)
+class SubmissionScore:
+    """Scores from 0 to 100. The two means are None if no video was long enough to score."""
+
+    score: float | None  # The mean over the sources of actions, which all weigh the same.
+    row_mean: float | None
+    by_source: dict[str, Json]
+    rows: list[Json]
+
+
 def masks_name(take_id: str) -> str:
+    """The name of the file, beside a take's folder, that holds its masks of the robot."""
     return f"{take_id}.masks.npz"
 
 
 def _rows(path: Path) -> dict[str, Json]:
-    """Those of Task 3, by id."""
+    """The file's Task 3 rows, by their ids."""
     rows: dict[str, Json] = {}
     for number, line in enumerate(read_text(path, 1 << 30).split("\n"), start=1):
         try:
-            row = json.loads(line) if line.strip() else None
-            if row is None or str(
-                row.get("worldsimprobe_task_id") or row["task_id"]
-            ).lower() not in ("task3", "task_3", "3"):
+            if not line.strip() or (row := json.loads(line)) is None:
+                continue
+            if str(row.get("worldsimprobe_task_id") or row["task_id"]).lower() not in _TASK3_IDS:
                 continue
             name = str(row.get("sample_id") or row["row_id"])
         except (ValueError, KeyError, AttributeError, RecursionError) as error:
@@ -59,8 +71,12 @@ def _rows(path: Path) -> dict[str, Json]:
 
 def plan_jobs(
     references: Path, submission: Path, roots: tuple[Path, Path], masks: str | None
-) -> list[Job]:
-    """As in the official evaluator, one missing or invalid candidate stops the whole run."""
+) -> list[ScoringJob]:
+    """A job for each reference. `roots` are the folders that the two files' paths start from.
+
+    As in the official evaluator, one missing or invalid candidate stops the whole run, with a
+    `WspError`. `masks` is a folder, "full" for no masks, or None for the references' root.
+    """
     submitted, jobs = _rows(submission), []
     for name, row in _rows(references).items():
         videos = submitted.get(name, {}).get("videos")
@@ -75,10 +91,9 @@ def plan_jobs(
         if mask_file and not mask_file.is_file():
             raise WspError(f"{mask_file} is missing: export with --masks, or pass --masks full")
         sections = (part for part in (row, row.get("metadata")) if isinstance(part, dict))
-        group = next(
-            (str(s[key]) for s in sections for key in _GROUP_KEYS if s.get(key)), "unspecified"
-        )
-        jobs.append(Job(name, group, reference, times_s, roots[1] / relative, mask_file))
+        groups = (str(part[key]) for part in sections for key in _GROUP_KEYS if part.get(key))
+        group = next(groups, "unspecified")
+        jobs.append(ScoringJob(name, group, reference, times_s, roots[1] / relative, mask_file))
     if not jobs:
         raise WspError(f"{references} has no Task 3 row: export a valid take first")
     return jobs
@@ -92,29 +107,14 @@ def _check_candidate(path: Path, reference_times_s: list[float]) -> None:
         raise WspError(f"{path} lasts {times_s[-1]:.1f} s: make it {horizon_s:.1f} s")
 
 
-def score_job(job: Job, flow: Flow, keep: Callable[[str, Scored], None]) -> Json:
-    row: Json = {"sample_id": job.sample_id, "source": job.group}
-    try:
-        scored = score_pair(job.reference, job.candidate, job.masks, flow, job.reference_times_s)
-    except WspError as error:
-        return row | {"score": 0.0, "windows": [], "error": str(error)}
-    keep(job.sample_id, scored)
-    return row | {"score": scored.score, "windows": scored.windows}
-
-
-def summarise(rows: list[Json]) -> Json:
+def summarise(rows: list[Json]) -> SubmissionScore:
+    """Average the rows' scores, leaving out those that are None."""
     groups = defaultdict(list)
     for row in rows:
         if row["score"] is not None:
             groups[row["source"]].append(row["score"])
-    by_source = {
-        name: {"score": fmean(scores), "rows": len(scores)} for name, scores in groups.items()
-    }
-    return {
-        "score": fmean(group["score"] for group in by_source.values()) if groups else None,
-        "row_mean": fmean(score for scores in groups.values() for score in scores)
-        if groups
-        else None,
-        "by_source": by_source,
-        "rows": rows,
-    }
+    by_source = {name: {"score": fmean(own), "rows": len(own)} for name, own in groups.items()}
+    if not groups:
+        return SubmissionScore(None, None, by_source, rows)
+    score = fmean(group["score"] for group in by_source.values())
+    return SubmissionScore(score, fmean(chain(*groups.values())), by_source, rows)
