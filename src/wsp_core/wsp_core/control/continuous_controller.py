@@ -55,7 +55,7 @@ class ContinuousController:
         if intent.frame == "camera" and not self._robot.cameras[0].posed:
             raise Refusal("the camera frame needs the camera's pose: add it to the robot's config")
         joints_rad = self._timeline.standing_targets()[self._robot.joint_slice(arm)]
-        moves = self._arbiters[arm.name].hear(intent, now_s, joints_rad, self._interlock.blocker)
+        moves = self._arbiters[arm.name].submit(intent, now_s, joints_rad, self._interlock.blocker)
         if moves and not self.running:
             self._start()
         if moves:
@@ -144,7 +144,7 @@ class ContinuousController:
         timeline, name, joints = self._timeline, arm.name, self._robot.joint_slice(arm)
         sent, opening = self._sent(arm, targets)
         camera_wxyz = timeline.frame_state.cameras[0].optical_pose.quat_wxyz
-        asked = self._arbiters[name].wish(now_s, sent, opening, camera_wxyz)
+        asked = self._arbiters[name].goal(now_s, sent, opening, camera_wxyz)
         acting: list[str] = []
         measured = dict(zip(timeline.sample.joint_names, timeline.sample.positions, strict=True))
         tool = self._kinematics.forward(arm, np.array([measured[j.name] for j in arm.joints]))
