@@ -1,4 +1,4 @@
-"""Messages to the console."""
+"""The messages that a page or a program sends to the console."""
 
 import json
 from typing import Literal
@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, Valid
 from wsp_console.operator.webxr import XrSample
 from wsp_core.control.commands import COMMANDS
 from wsp_core.errors import WspError
+from wsp_core.inputs.tracking import Tracking
 from wsp_core.records import ArmDrive
 
 MAX_MESSAGE_BYTES = 16 * 1024
@@ -22,7 +23,7 @@ _BY_KEY = {
 
 
 class Shown(BaseModel):
-    """A page's word on a picture. Its times are on the console's clock already."""
+    """A page's report of when it received and showed a picture, on the console's clock."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
@@ -34,7 +35,7 @@ class Shown(BaseModel):
 
 
 class Request(BaseModel):
-    """One shape for every type: each reads the fields that it needs."""
+    """Any message. Each type uses only the fields that it needs."""
 
     model_config = ConfigDict(frozen=True, str_max_length=200, allow_inf_nan=False)
 
@@ -77,18 +78,29 @@ class Request(BaseModel):
 
     @property
     def sampled_ns(self) -> int:
+        """When the input was made, in Unix nanoseconds, or 0 if that is not known."""
         return round((self.sampled_ms or 0) * 1e6)
+
+    def tracking(self, take_id: str, default_operator: str = "") -> Tracking:
+        """The headset sample in `xr`, in the robot's axes and with who sent it."""
+        assert self.xr is not None
+        name = self.operator_name or default_operator
+        sender = {"human": self.human, "take_id": take_id, "operator_name": name}
+        return self.xr.tracking().model_copy(update=sender)
 
     @property
     def command_name(self) -> str | None:
-        """None for a key that is not bound."""
+        """The command that was named, or that the key is bound to. None for an unbound key."""
         if self.type == "keydown":
             return _BY_KEY.get(self.code.lower()) or _BY_KEY.get(self.key.lower())
         return self.command.strip().lower()
 
 
 def parse_request(text: str | bytes, kind: str | None = None) -> Request:
-    """`kind` is the type of a request whose route says it, and whose body may be empty."""
+    """Reads JSON, or raises `WspError` that names the faulty field.
+
+    An HTTP route gives the request's type as `kind`, and its body may then be empty.
+    """
     if len(text.encode(errors="replace") if isinstance(text, str) else text) > MAX_MESSAGE_BYTES:
         raise WspError(f"the message is over the limit of {MAX_MESSAGE_BYTES} bytes")
     try:
@@ -102,4 +114,5 @@ def parse_request(text: str | bytes, kind: str | None = None) -> Request:
 
 
 def key_bindings() -> str:
+    """A JSON object from each browser key code to its command."""
     return json.dumps({code: name for name, m in COMMANDS.items() for code in m.key_codes})

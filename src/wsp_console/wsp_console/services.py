@@ -10,49 +10,61 @@ from wsp_core.records import Command, CommandResult, Drive, Telemetry
 from wsp_core.takes import Review, Started, TakeInfo
 
 Json = dict[str, Any]
+Files = Callable[[str], Path | None]  # Gives a data file of the review page, by its name.
 
 
 class Task3Keys(Protocol):
-    """A live take in the terms of its Task 3 trace."""
+    """Describes a live take with the keys of its Task 3 trace."""
 
-    def of_take(self, info: TakeInfo) -> Json: ...
+    def of_take(self, info: TakeInfo) -> Json:
+        """The status keys that stay the same throughout a take."""
 
-    def of_telemetry(
-        self, telemetry: Telemetry, info: TakeInfo, command: Command | None
-    ) -> Json: ...
+    def of_telemetry(self, telemetry: Telemetry, info: TakeInfo, command: Command | None) -> Json:
+        """The status's `telemetry`, for the arm that the command moves."""
 
-    def of_result(self, result: CommandResult, info: TakeInfo) -> Json: ...
+    def of_result(self, result: CommandResult, info: TakeInfo) -> Json:
+        """The body of a `trace_update` message."""
 
 
-class Graph(Protocol):
-    """The graph. Each method raises `WspError` with a message for the operator."""
+class TakeControl(Protocol):
+    """What either page asks of its graph. A `WspError` has a message for the operator."""
 
-    async def tasks(self, *, details: bool = False) -> list[TaskListing]: ...
+    async def start(self, episode_id: str, frame_id: int, mode: str = "") -> Started:
+        """Opens a take at a frame of an episode. An empty `mode` keeps the configured one."""
 
-    async def episode(self, episode_id: str) -> tuple[Episode, Path]:
-        """An episode and its video."""
-
-    async def start(self, episode_id: str, frame_id: int, mode: str = "") -> Started: ...
-
-    def drive(self, drive: Drive, sampled_ns: int) -> None: ...
-
-    def track(self, tracking: Tracking, sampled_ns: int) -> None: ...
-
-    def stop(self) -> None:
-        """The emergency stop."""
-
-    async def set_safety(self, action: str) -> None: ...
-
-    async def resume(self, bag: Path) -> Started: ...
-
-    async def undo(self) -> int:
-        """Returns how many there have been in the take."""
+    def track(self, tracking: Tracking, sampled_ns: int) -> None:
+        """Publishes a headset's sample, taken at that Unix time."""
 
     async def end(self, operator_name: str, *, discard: bool = False) -> Path | None:
-        """Returns the bag, or None if the take was empty."""
+        """Closes the take, and returns its bag, or None if the take was empty."""
+
+
+class Graph(TakeControl, Protocol):
+    """The rest of what the arms' page asks."""
+
+    async def tasks(self, *, details: bool = False) -> list[TaskListing]:
+        """Every task with its episodes. `details` reads each episode's file, which is slow."""
+
+    async def episode(self, episode_id: str) -> tuple[Episode, Path]:
+        """An episode and the path of its video."""
+
+    def drive(self, drive: Drive, sampled_ns: int) -> None:
+        """Publishes a continuous input, made at that Unix time."""
+
+    def stop(self) -> None:
+        """Sends the emergency stop, and does not wait."""
+
+    async def set_safety(self, action: str) -> None:
+        """`action` is `reset`, `arm` or `disarm`."""
+
+    async def resume(self, bag: Path) -> Started:
+        """Replays an interrupted take's bag, and opens the take where it stopped."""
+
+    async def undo(self) -> int:
+        """Takes the last command back, and returns the number of undos in the take."""
 
     def send(self, command: Command, sampled_ns: int) -> Command:
-        """Returns it as it was sent, with its sender and number."""
+        """Publishes a step command, and returns it with its sender and sequence number."""
 
 
 class TakeStore(Protocol):
@@ -60,19 +72,23 @@ class TakeStore(Protocol):
 
     output_root: Path
 
-    async def takes(self, *, binned: bool = False) -> list[Json]: ...
+    async def takes(self, *, binned: bool = False) -> list[Json]:
+        """A row for each take, newest first. `binned` lists the discarded ones instead."""
 
     async def export(self, take_id: str, *, brief: bool) -> Json:
-        """`brief` leaves the trace and the dataset row out."""
+        """Writes a Task 3 folder and describes it. `brief` leaves out the trace and row."""
 
     async def evaluate(self, take_id: str) -> Json:
         """The validation report. The take may be open."""
 
-    async def review_files(self, take_id: str) -> Callable[[str], Path | None]:
+    async def review_files(self, take_id: str) -> Files:
         """The review page's data files, by name."""
 
-    async def review(self, take_id: str, review: Review) -> None: ...
+    async def review(self, take_id: str, review: Review) -> None:
+        """Saves a reviewer's label and note beside the bag."""
 
-    async def move(self, take_id: str, *, to_bin: bool) -> Path: ...
+    async def move(self, take_id: str, *, to_bin: bool) -> Path:
+        """Discards a closed take or restores one, and returns its new folder."""
 
-    async def resumable_bag(self, take_id: str) -> Path: ...
+    async def resumable_bag(self, take_id: str) -> Path:
+        """The take's folder. Raises `WspError` if the take has been exported."""

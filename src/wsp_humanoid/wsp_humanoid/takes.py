@@ -6,11 +6,10 @@ from wsp_core.clock import TASK3_FRAME_TICKS, TICK_NS
 from wsp_core.errors import WspError
 from wsp_core.records import Record
 from wsp_core.robot import Camera
-from wsp_core.takes import EndState
+from wsp_core.takes import BAG_FORMAT_VERSION, EndState
 from wsp_humanoid import g1
 from wsp_humanoid.control.faults import Conditions
 
-FORMAT_VERSION = 1
 CAMERA_NAME = "follow_camera"
 
 
@@ -28,7 +27,7 @@ def follow_camera(size: str) -> Camera:
 class HumanoidInfo(Record):
     """Known when a take opens."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = BAG_FORMAT_VERSION
     take_id: str
     instruction: str
     started_unix_s: float
@@ -68,7 +67,7 @@ def parse_take(
 ) -> tuple[HumanoidInfo, HumanoidEnd | None]:
     try:
         raw = json.loads(info_json)
-        if (version := raw["format_version"]) > FORMAT_VERSION:
+        if (version := raw["format_version"]) > BAG_FORMAT_VERSION:
             raise WspError(f"{source} has humanoid bag format {version}: upgrade wsp to read it")
         end = HumanoidEnd.model_validate_json(end_json) if end_json else None
         return HumanoidInfo.model_validate(raw), end

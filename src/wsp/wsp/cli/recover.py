@@ -19,4 +19,4 @@ def run(arguments: argparse.Namespace) -> Outcome:
     done = recover(arguments.path, arguments.out and arguments.out.absolute())
     data = {"bag": str(done.folder), "commands": done.commands, "was_whole": done.was_whole}
     what = "already whole" if done.was_whole else "recovered"
-    return Outcome(data, f"{what}, with {done.commands} commands: {done.folder}")
+    return Outcome(data, f"{what}, with {done.contents}: {done.folder}")

@@ -12,7 +12,7 @@ from wsp_msgs import msg
 
 from wsp.ros.client import GraphClient
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime, run_node
-from wsp.ros.serving import follow_pictures, page_served, serve_until_stopped
+from wsp.ros.serving import follow_arms, page_served, serve_until_stopped
 from wsp.settings.models import DEFAULT_EPISODE_ID
 from wsp.workflows.take_store import DiskTakeStore
 from wsp_console.operator.command_log import CommandLog
@@ -20,7 +20,7 @@ from wsp_console.operator.options import Options
 from wsp_console.operator.requests import TeleopRequestHandler
 from wsp_console.operator.state import ConsoleState
 from wsp_console.protocol import Request
-from wsp_console.server.routes import Routes
+from wsp_console.server.routes import TeleopRoutes
 from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.stream import View
 from wsp_core import topics
@@ -36,39 +36,26 @@ from wsp_data.export.task3.live_keys import LiveKeys
 _log = logging.getLogger(__name__)
 
 
-def _follow_commands(client: GraphClient, board: ConsoleState) -> None:
+def _follow_commands(client: GraphClient, state: ConsoleState) -> None:
     tasks: set[asyncio.Task[None]] = set()
 
     async def on_undo(undo: Any) -> None:
-        await board.until(lambda: board.recorder.take_id == undo.take_id and board.is_open)
-        log = board.log
+        await state.until(lambda: state.recorder.take_id == undo.take_id and state.is_open)
+        log = state.log
         if undo.number > log.received:  # A take that goes on from an earlier run.
-            take = await asyncio.to_thread(load_take, Path(board.recorder.bag))
+            take = await asyncio.to_thread(load_take, Path(state.recorder.bag))
             log = CommandLog(take.results, take.verdicts)
-        board.show_log(log.up_to(undo.number), undo.undos)
+        state.show_log(log.up_to(undo.number), undo.undos)
 
     def relay_undo(undo: Any) -> None:
         tasks.add(task := asyncio.create_task(on_undo(undo)))
         task.add_done_callback(tasks.discard)
 
-    client.subscribe(
-        msg.Safety, topics.SAFETY, lambda m: board.on_safety(Safety.model_validate(m)), LATCHED_QOS
-    )
+    client.follow(Safety, topics.SAFETY, state.on_safety, LATCHED_QOS)
     client.subscribe(msg.Undo, topics.UNDOS, relay_undo)
-    client.subscribe(
-        msg.CommandResult,
-        topics.RESULTS,
-        lambda m: board.on_result(CommandResult.model_validate(m)),
-    )
-    client.subscribe(
-        msg.Verdict, topics.VERDICTS, lambda m: board.on_verdict(Verdict.model_validate(m))
-    )
-    client.subscribe(
-        msg.RecorderStatus,
-        topics.RECORDER_STATUS,
-        lambda m: board.on_recorder(RecorderStatus.model_validate(m)),
-        LATCHED_QOS,
-    )
+    client.follow(CommandResult, topics.RESULTS, state.on_result)
+    client.follow(Verdict, topics.VERDICTS, state.on_verdict)
+    client.follow(RecorderStatus, topics.RECORDER_STATUS, state.on_recorder, LATCHED_QOS)
 
 
 def _follow_link(client: GraphClient, link: ConsoleLink) -> None:
@@ -86,65 +73,60 @@ def _follow_link(client: GraphClient, link: ConsoleLink) -> None:
 
     for kind, topic in topics.VIEWS.items():
         client.subscribe(msg.View, topic, partial(on_view, kind), PREVIEW_QOS)
-    client.subscribe(
-        msg.InputTiming,
-        topics.INPUT_TIMINGS,
-        lambda m: link.on_input(InputTiming.model_validate(m)),
-    )
+    client.follow(InputTiming, topics.INPUT_TIMINGS, link.on_input)
 
 
-async def _first_take(desk: TeleopRequestHandler, runtime: Runtime, queue: list[Entry]) -> None:
-    """An episode that the user named must be there. A checkout may well lack the usual one."""
-    found = [episode_id(t.task, e.index) for t in await desk.backend.tasks() for e in t.episodes]
+async def _first_take(handler: TeleopRequestHandler, runtime: Runtime, queue: list[Entry]) -> None:
+    """Checks the episodes that the user named, and opens one. The default may be absent."""
+    found = [episode_id(t.task, e.index) for t in await handler.graph.tasks() for e in t.episodes]
     known = {name.lower() for name in found}
     for name in {name for name, _ in queue if name.lower() not in known}:
-        await desk.backend.episode(name)  # It says what is wrong, unless an annotation has it.
-    if desk.default_episode_id != DEFAULT_EPISODE_ID:
-        await desk.backend.episode(desk.default_episode_id)
+        await handler.graph.episode(name)  # Raises, unless an annotation defines the episode.
+    if handler.default_episode_id != DEFAULT_EPISODE_ID:
+        await handler.graph.episode(handler.default_episode_id)
     elif not found:
         _log.warning("no task has episodes: collect some, or pass the --task-config that has them")
     elif DEFAULT_EPISODE_ID not in found:
-        desk.default_episode_id = found[0]
+        handler.default_episode_id = found[0]
     if queue:
         try:
-            await desk.start_next(Request(type="next"))
+            await handler.start_next(Request(type="next"))
         except WspError as error:
             _log.warning(str(error))
-    elif runtime.settings.prewarm_default or not desk.options.robotwin_root:
-        await desk.start(Request(type="start_session"))
+    elif runtime.settings.prewarm_default or not handler.options.robotwin_root:
+        await handler.start(Request(type="start_session"))
 
 
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
     options, path = Options.model_validate(runtime.settings), runtime.settings.queue
     queue = parse_queue(read_text(Path(path).expanduser()), path) if path else []
-    with closing(DiskTakeStore(runtime.settings)) as shelf, closing(GraphClient(runtime)) as client:
+    with closing(DiskTakeStore(runtime.settings)) as store, closing(GraphClient(runtime)) as client:
         idle = {"episode_id": options.episode_id, "frame_id": options.frame_id, "output_dir": None}
-        board = ConsoleState(LiveKeys(shelf.output_root), idle)
-        injection, limit_ms = (
-            Injection.model_validate(runtime.settings),
-            shelf.thresholds.max_delay_ms,
-        )
-        board.link = ConsoleLink(board.audience, injection, limit_ms, client.report)
+        state = ConsoleState(LiveKeys(store.output_root), idle)
+        injection = Injection.model_validate(runtime.settings)
+        limit_ms = store.thresholds.max_delay_ms
+        state.link = ConsoleLink(state.clients, injection, limit_ms, client.report)
         if injection.injected:
             _log.warning(f"injecting {injection.injected}")
-        desk = TeleopRequestHandler(client, shelf, board, options, queue)
-        async with page_served(runtime, listener, desk, Routes(desk).table()):
-            follow_pictures(client, board)
-            _follow_commands(client, board)
-            _follow_link(client, board.link)
+        handler = TeleopRequestHandler(client, store, state, options, queue)
+        async with page_served(runtime, listener, handler, TeleopRoutes(handler).table()):
+            follow_arms(client, state)
+            _follow_commands(client, state)
+            _follow_link(client, state.link)
             await client.connected()
-            await _first_take(desk, runtime, queue)
-            board.activity = None
-            await desk.take_stock()
-            desk.opened.set()
+            await _first_take(handler, runtime, queue)
+            state.activity = None
+            await handler.refresh_progress()
+            handler.opened.set()
             _log.info("ready")
             while True:  # A take may also end from outside the console.
-                await board.until(lambda: board.is_open)
-                await board.until(lambda: not board.is_open)
-                await desk.take_stock()
+                await state.until(lambda: state.is_open)
+                await state.until(lambda: not state.is_open)
+                await handler.refresh_progress()
 
 
 def main() -> None:
+    """Runs the node until it is stopped."""
     run_node("console", partial(serve_until_stopped, _serve))
 
 

@@ -11,7 +11,7 @@ from wsp_msgs import msg, srv
 from wsp.recording import humanoid_messages as messages
 from wsp.recording.messages import stamp_ns
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
-from wsp.workflows.humanoid import setup as setting
+from wsp.workflows.humanoid import setup
 from wsp_core import topics
 from wsp_core.clock import TICK_NS, TICK_S
 from wsp_humanoid.control.faults import Conditions
@@ -19,13 +19,13 @@ from wsp_humanoid.control.faults import Conditions
 _log = logging.getLogger(__name__)
 
 
-_KNOCK_S = 0.5
+_REPEAT_S = 0.5
 
 
-class MotionPlayer:
+class _MotionPlayer:
     def __init__(self, runtime: Runtime) -> None:
         node, settings = runtime.node, runtime.settings
-        motion = self._motion = setting.open_motion(settings.motion, settings)
+        motion = self._motion = setup.open_motion(settings.motion, settings)
         self._end_s = (
             motion.duration_s + Conditions(delay_s=settings.delay, jitter_s=settings.jitter).tail_s
         )
@@ -37,13 +37,13 @@ class MotionPlayer:
         )
         self._publisher = node.create_publisher(kind, topic, STREAM_QOS)
         self._finish = node.create_client(srv.EndTake, topics.FINISH_TAKE)
-        self._knocking = node.create_timer(_KNOCK_S, self._knock)
+        self._repeating = node.create_timer(_REPEAT_S, self._repeat_first)
         node.create_subscription(
             msg.HumanoidState, topics.HUMANOID_STATE, self._on_state, LATCHED_QOS
         )
         _log.info(f"playing {motion.duration_s:.1f} s of {motion.name} in each take")
 
-    def _knock(self) -> None:
+    def _repeat_first(self) -> None:
         """The first frame starts the clock. It is repeated, as a node may not be listening yet."""
         if not self._is_over and not self._tick:
             self._publisher.publish(self._first)
@@ -55,8 +55,8 @@ class MotionPlayer:
             self._frames = self._motion.frames(start_ns)
             self._first = messages.of_frame(next(self._frames))
             self._upcoming = next(self._frames, None)
-            self._knocking.reset()
-            self._knock()
+            self._repeating.reset()
+            self._repeat_first()
         while self._upcoming and self._upcoming.stamp_ns <= now_ns:
             self._publisher.publish(messages.of_frame(self._upcoming))
             self._upcoming = next(self._frames, None)
@@ -66,11 +66,12 @@ class MotionPlayer:
 
 
 def _run(runtime: Runtime) -> None:
-    MotionPlayer(runtime)
+    _MotionPlayer(runtime)
     runtime.spin()
 
 
 def main() -> None:
+    """Runs the node until it is stopped."""
     run_node("motion_player", _run)
 
 

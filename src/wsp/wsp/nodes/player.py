@@ -11,7 +11,7 @@ from wsp.recording import messages
 from wsp.recording.interfaces import message_class
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, STREAM_QOS, Runtime, run_node
 from wsp.settings.parameters import PARAMETERS
-from wsp.workflows.playback import Cursor, playable_take
+from wsp.workflows.playback import PlaybackCursor, playable_take, preview_topics
 from wsp_core import topics
 
 _log = logging.getLogger(__name__)
@@ -21,13 +21,12 @@ _PERIOD_S = 0.02
 _MONITOR_DEADLINE_S = 20.0
 
 
-class Player:
+class _Player:
     def __init__(self, runtime: Runtime) -> None:
         node, settings = runtime.node, runtime.settings
         take = playable_take(settings.bag)
-        self._cursor = Cursor(take, settings.rate, paused=settings.paused)
-        previews = {topics.image(c.name): topics.preview(c.name) for c in take.info.robot.cameras}
-        previews[topics.TELEMETRY] = topics.TELEMETRY_PREVIEW
+        self._cursor = PlaybackCursor(take, settings.rate, paused=settings.paused)
+        previews = preview_topics(take)
         self._publishers: dict[str, list[Any]] = {}
         for topic in take.bag.topics.values():
             name = topic.name.lstrip("/")
@@ -44,7 +43,7 @@ class Player:
                 )
         self._clock = node.create_publisher(Clock, topics.CLOCK, 1)
         self._playback = node.create_publisher(msg.Playback, topics.PLAYBACK, LATCHED_QOS)
-        runtime.serve(srv.SetPlayback, topics.SET_PLAYBACK, self._steer)
+        runtime.serve(srv.SetPlayback, topics.SET_PLAYBACK, self._set_playback)
         self._begin_by_s = time.monotonic() + _MONITOR_DEADLINE_S
         self._last_s: float | None = None
         self._timer = node.create_timer(_PERIOD_S, self._tick)
@@ -66,7 +65,7 @@ class Player:
         if self._cursor.paused:
             self._timer.cancel()
 
-    async def _steer(self, request: Any, _response: Any) -> None:
+    async def _set_playback(self, request: Any, _response: Any) -> None:
         rate, cursor = float(PARAMETERS["rate"].check(request.rate)), self._cursor
         if self._last_s is None:  # The first messages are latched ones, which a seek would skip.
             self._begin_by_s = 0.0
@@ -82,11 +81,12 @@ class Player:
 
 
 def _run(runtime: Runtime) -> None:
-    Player(runtime)
+    _Player(runtime)
     runtime.spin()
 
 
 def main() -> None:
+    """Runs the node until it is stopped."""
     run_node("player", _run)
 
 

@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 _POSES_QOS = QoSProfile(depth=12, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
-class RetargeterNode:
+class _RetargeterNode:
     def __init__(self, runtime: Runtime) -> None:
         extra.require("mink")
         from wsp_humanoid.retargeting.upper_body import UpperBody
@@ -61,11 +61,12 @@ class RetargeterNode:
 
 
 def _run(runtime: Runtime) -> None:
-    RetargeterNode(runtime)
+    _RetargeterNode(runtime)
     runtime.spin()
 
 
 def main() -> None:
+    """Runs the node until it is stopped."""
     run_node("retargeter", _run)
 
 

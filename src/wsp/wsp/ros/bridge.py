@@ -3,13 +3,18 @@
 import asyncio
 import threading
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
+
+from wsp_msgs import msg
 
 from wsp.ros.runtime import QUIET_SUBSCRIPTION, STREAM_QOS, Runtime, drain
 from wsp_core.errors import WspError
+from wsp_core.records import Record
 
 _POLL_S = 0.02
 _GONE_AFTER_S = 10.0
+
+_R = TypeVar("_R", bound=Record)
 
 
 class AsyncNode:
@@ -33,6 +38,7 @@ class AsyncNode:
             drain(*self._subscriptions)
 
     def close(self) -> None:
+        """Stops the thread."""
         self._runtime.stopping = True
         self._runtime.executor.wake()
         self._thread.join()
@@ -40,6 +46,8 @@ class AsyncNode:
     def subscribe(
         self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any = STREAM_QOS
     ) -> None:
+        """Calls back on the event loop with each message of a ROS message class."""
+
         def relay(message: Any, _delivery: Any) -> None:
             self._loop.call_soon_threadsafe(callback, message)
 
@@ -49,17 +57,25 @@ class AsyncNode:
             )
         )
 
+    def follow(
+        self, kind: type[_R], topic: str, callback: Callable[[_R], None], qos: Any = STREAM_QOS
+    ) -> None:
+        """Subscribes to the wsp_msgs message that a record mirrors, and calls back with records."""
+        message_class = getattr(msg, kind.__name__)
+        self.subscribe(message_class, topic, lambda m: callback(kind.model_validate(m)), qos)
+
     def _is_connected(self) -> bool:
         return all(client.service_is_ready() for client in self._clients.values()) and all(
             subscription.get_publisher_count() for subscription in self._subscriptions
         )
 
     async def connected(self) -> None:
-        """Waits as long as it takes: a first start may be fetching a Vulkan driver."""
+        """Waits for every service and publisher, with no limit: a driver may be downloading."""
         while not self._is_connected():
             await asyncio.sleep(_POLL_S)
 
     async def call(self, service: str, **fields: object) -> Any:
+        """A service's response. Raises `WspError` if it refuses, or its node is absent."""
         client, answered = self._clients[service], asyncio.Event()
         if not client.service_is_ready():
             raise WspError(f"the {self._peer} is not ready: wait a moment, or look at its terminal")

@@ -7,17 +7,18 @@ import signal
 import socket
 import ssl
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
 from aiohttp import web
-from sensor_msgs.msg import CompressedImage
+from sensor_msgs.msg import CompressedImage, JointState
 from wsp_msgs import msg
 
 from wsp.recording import messages
 from wsp.ros.bridge import AsyncNode
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime
+from wsp_console.operator.humanoid import HumanoidPageState, HumanoidReading
 from wsp_console.operator.state import ConsoleState
 from wsp_console.server.access import is_loopback, token_for
 from wsp_console.server.app import make_app
@@ -28,35 +29,56 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import cache_folder
 from wsp_core.records import Telemetry
 from wsp_core.takes import TakeEnd, TakeInfo
+from wsp_humanoid.takes import CAMERA_NAME, parse_take
 
 _log = logging.getLogger(__name__)
 
 
-Body = Callable[[Runtime, socket.socket], Coroutine[Any, Any, None]]
-
-
-def follow_pictures(bridge: AsyncNode, board: ConsoleState) -> None:
-    """The take, its cameras and its telemetry."""
+def follow_arms(bridge: AsyncNode, state: ConsoleState) -> None:
+    """Subscribes a page's state to an arm's take, its cameras and its telemetry."""
     cameras: set[str] = set()
 
     def on_image(camera: str, message: Any) -> None:
-        board.on_image(camera, messages.stamp_ns(message), bytes(message.data))
+        state.on_image(camera, messages.stamp_ns(message), bytes(message.data))
 
     def on_take(message: Any) -> None:
         info = TakeInfo.model_validate_json(message.info_json)
         end = TakeEnd.model_validate_json(message.end_json) if message.end_json else None
-        board.on_take(info, end)
+        state.on_take(info, end)
         for name in {camera.name for camera in info.robot.cameras} - cameras:
             cameras.add(name)
             bridge.subscribe(
                 CompressedImage, topics.preview(name), partial(on_image, name), PREVIEW_QOS
             )
 
-    def on_telemetry(message: Any) -> None:
-        board.on_telemetry(Telemetry.model_validate(message))
-
     bridge.subscribe(msg.Take, topics.TAKE, on_take, LATCHED_QOS)
-    bridge.subscribe(msg.Telemetry, topics.TELEMETRY_PREVIEW, on_telemetry, LATCHED_QOS)
+    bridge.follow(Telemetry, topics.TELEMETRY_PREVIEW, state.on_telemetry, LATCHED_QOS)
+
+
+def follow_humanoid(bridge: AsyncNode, state: HumanoidPageState) -> None:
+    """Subscribes a page's state to a humanoid's take, its steps and its camera."""
+
+    def on_take(message: Any) -> None:
+        info, end = parse_take(message.info_json, message.end_json, topics.HUMANOID_TAKE)
+        state.on_take(message.state, info.model_dump(), end.model_dump() if end else None)
+
+    def on_step(message: Any) -> None:
+        state.on_step(messages.stamp_ns(message), HumanoidReading.model_validate(message))
+
+    def on_joints(message: Any) -> None:
+        state.on_joints(messages.stamp_ns(message), message.position)
+
+    def on_reference(message: Any) -> None:
+        state.on_fit(message.fit_error_m, message.fit_error_rad, message.solve_s)
+
+    def on_image(message: Any) -> None:
+        state.on_image(CAMERA_NAME, bytes(message.data))
+
+    bridge.subscribe(msg.Take, topics.HUMANOID_TAKE, on_take, LATCHED_QOS)
+    bridge.subscribe(msg.HumanoidState, topics.HUMANOID_STATE, on_step, LATCHED_QOS)
+    bridge.subscribe(JointState, topics.JOINT_STATES, on_joints, 1)
+    bridge.subscribe(msg.Reference, topics.REFERENCE, on_reference, 1)
+    bridge.subscribe(CompressedImage, topics.image(CAMERA_NAME), on_image, LATCHED_QOS)
 
 
 def _invite_headset(
@@ -89,30 +111,21 @@ def _invite_headset(
     return tls, web.get("/vr/code.png", picture)
 
 
-def page_served(
-    runtime: Runtime,
-    listener: socket.socket,
-    clerk: RequestHandler,
-    routes: Iterable[web.RouteDef] = (),
-) -> AbstractAsyncContextManager[None]:
-    return app_served(runtime, listener, partial(make_app, clerk), routes)
-
-
 @asynccontextmanager
-async def app_served(
+async def page_served(
     runtime: Runtime,
     listener: socket.socket,
-    app_of: Callable[[Iterable[web.RouteDef], str], web.Application],
+    handler: RequestHandler,
     routes: Iterable[web.RouteDef] = (),
 ) -> AsyncIterator[None]:
-    """`app_of` is given further routes, and the token."""
+    """Serves the handler's page and these further routes for as long as the block runs."""
     https = runtime.settings.https
     token = token_for(listener.getsockname()[0], always=https)
     tls, scheme = None, "https" if https else "http"
     if https:
         tls, code = _invite_headset(runtime, listener, address_of(listener, token, scheme, "/vr"))
         routes = [*routes, code]
-    runner = web.AppRunner(app_of(routes, token), access_log=None, shutdown_timeout=1)
+    runner = web.AppRunner(make_app(handler, routes, token), access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
         await web.SockSite(runner, listener, ssl_context=tls).start()
@@ -122,7 +135,11 @@ async def app_served(
         await runner.cleanup()
 
 
-def serve_until_stopped(body: Body, runtime: Runtime) -> None:
+def serve_until_stopped(
+    body: Callable[[Runtime, socket.socket], Coroutine[Any, Any, None]], runtime: Runtime
+) -> None:
+    """Opens the port, and runs `body` with it until that ends or a signal arrives."""
+
     async def serve() -> None:
         serving, stop = asyncio.create_task(body(runtime, listener)), asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):

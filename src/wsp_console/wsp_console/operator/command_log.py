@@ -30,6 +30,7 @@ class CommandLog:
         return row
 
     def add_result(self, result: CommandResult) -> Json:
+        """Enters a command's result, and returns its row."""
         command = result.command
         fields: Json = {"arm": command.arm, "command": command.name, "scale": command.scale}
         fields["seconds"] = result.after.tick * TICK_S
@@ -38,6 +39,7 @@ class CommandLog:
         )
 
     def add_verdict(self, verdict: Verdict) -> Json:
+        """Enters a command's verdict, and returns its row."""
         if verdict.status == "fail":
             self._failed.add(verdict.number)
         return self._update(
@@ -45,12 +47,14 @@ class CommandLog:
         )
 
     def count(self, number: int) -> None:
+        """Adds a command to the totals. Call it once for each, in order."""
         row = self._rows.get(number, {})
         self.received = number
         self.commands += row.get("ran", False)
         self.scripted += not row.get("human", True)
 
     def up_to(self, number: int) -> "CommandLog":
+        """A copy that ends with the command of that number."""
         log = CommandLog()
         log._rows = {n: row for n, row in self._rows.items() if n <= number}
         log._failed = {n for n in self._failed if n <= number}
@@ -60,7 +64,9 @@ class CommandLog:
 
     @property
     def failed(self) -> int:
+        """How many commands failed validation."""
         return len(self._failed)
 
     def last_rows(self) -> list[Json]:
+        """The newest rows that a page shows, oldest first."""
         return [self._rows[number] for number in sorted(self._rows)[-_SHOWN_ROWS:]]

@@ -12,6 +12,8 @@ IDLE_S = 30.0
 
 
 class ControlLock:
+    """Gives control to one viewer at a time, and tells every page who has it."""
+
     def __init__(self, viewers: Iterable[Viewer]) -> None:
         self._viewers = viewers
         self._holder: Viewer | None = None
@@ -20,6 +22,7 @@ class ControlLock:
 
     @property
     def holder(self) -> Viewer | None:
+        """The viewer that has control, if any has."""
         return self._holder
 
     def arrive(self, viewer: Viewer) -> None:
@@ -28,16 +31,18 @@ class ControlLock:
         if viewer.detailed and (holder is None or (viewer.tab and viewer.tab == holder.tab)):
             self._give(viewer)
         else:
-            self._tell()
+            self._announce()
 
     def leave(self, viewer: Viewer) -> None:
+        """A viewer has disconnected. If it had control, whoever asked for it gets it."""
         if viewer is self._holder:
             self._give(self._asker)
         elif viewer is self._asker:
             self._asker = None
-            self._tell()
+            self._announce()
 
     def require(self, viewer: Viewer) -> None:
+        """Gives the viewer control if it is free. Raises `WspError` if another has it."""
         if self._holder is None:
             self._give(viewer)
         if viewer is not self._holder:
@@ -45,27 +50,29 @@ class ControlLock:
         self._used_s = time.monotonic()
 
     def ask(self, viewer: Viewer) -> None:
+        """Takes control if it is free or its holder is idle, and otherwise asks the holder."""
         if self._holder in (None, viewer) or time.monotonic() > self._used_s + IDLE_S:
             self._give(viewer)
         else:
             self._asker = viewer
-            self._tell()
+            self._announce()
 
     def release(self, viewer: Viewer) -> None:
-        """To whoever asked, if anyone did."""
+        """The holder gives control up, to whoever asked if anyone did."""
         self.require(viewer)
         self._give(self._asker)
 
     def _give(self, viewer: Viewer | None) -> None:
         self._holder, self._asker, self._used_s = viewer, None, time.monotonic()
-        self._tell()
+        self._announce()
 
     def message(self, viewer: Viewer) -> str:
+        """The `control` message, as JSON, from this viewer's point of view."""
         holder = "nobody" if self._holder is None else "you" if viewer is self._holder else "other"
         asker = "nobody" if self._asker is None else "you" if viewer is self._asker else "other"
         return json.dumps({"type": "control", "holder": holder, "asker": asker})
 
-    def _tell(self) -> None:
+    def _announce(self) -> None:
         for viewer in self._viewers:
             if viewer.detailed:
                 viewer.put(self.message(viewer))

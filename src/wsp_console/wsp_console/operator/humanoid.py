@@ -1,116 +1,138 @@
-"""The humanoid's page: its picture and figures go out, and requests for takes come in."""
+"""The humanoid's page: the figures that it shows, and the requests that it makes."""
 
 import asyncio
-import json
+import math
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections import deque
+from collections.abc import Sequence
+from statistics import fmean
 
-from aiohttp import WSMsgType, web
-
-from wsp_console import protocol
-from wsp_console.operator.control_lock import ControlLock
-from wsp_console.server.app import STATIC, guarded_app
-from wsp_console.server.review import Files, respond
-from wsp_console.server.sockets import MOST_SOCKETS
-from wsp_console.services import Json
-from wsp_console.video.viewer import Viewer
+from wsp_console.operator.page_state import PageState
+from wsp_console.protocol import Request
+from wsp_console.services import Json, TakeControl
+from wsp_core.clock import TASK3_FRAME_TICKS, TICK_S
 from wsp_core.errors import WspError
+from wsp_core.records import Pose, Record
 
 
-class HumanoidPage:
-    def __init__(
-        self,
-        carry_out: Callable[[protocol.Request], Awaitable[None]],
-        takes: Callable[[], list[Json]],
-        review_files: Callable[[str], Files],
-    ) -> None:
-        """`takes` and `review_files` read the disk, and are called in a thread."""
-        self.status: Json = {"type": "status", "state": "initializing"}
-        self._carry_out, self._takes, self._review_files = carry_out, takes, review_files
-        self._viewers: set[Viewer] = set()
-        self._control = ControlLock(self._viewers)
-        self._jpeg = b""
+class HumanoidReading(Record):
+    """The fields of HumanoidState.msg that the page needs."""
 
-    def update(self, **fields: object) -> None:
-        self.status |= fields
-        for viewer in self._viewers:
-            viewer.put(json.dumps(self.status))
+    tick: int
+    root: Pose
+    mode: str
+    live_joints_rad: tuple[float, ...] = ()
+    received_joints_rad: tuple[float, ...] = ()
+    frames_used: int = 0
+    frames_skipped: int = 0
+    human: bool = False
 
-    def show(self, jpeg: bytes) -> None:
-        self._jpeg = jpeg
-        for viewer in self._viewers:
-            viewer.put(jpeg)
 
-    def app(self, routes: Iterable[web.RouteDef], token: str) -> web.Application:
-        async def page(_request: web.Request) -> web.StreamResponse:
-            return web.FileResponse(STATIC / "humanoid" / "index.html")
+class HumanoidPageState(PageState):
+    """The take, the newest control step and the retargeter's fit."""
 
-        async def status(_request: web.Request) -> web.Response:
-            return web.json_response(self.status)
+    page_file = headset_file = "humanoid/index.html"
 
-        async def takes(_request: web.Request) -> web.Response:
-            return web.json_response({"takes": await asyncio.to_thread(self._takes)})
+    def __init__(self) -> None:
+        super().__init__()
+        self._fields: Json = {"type": "status", "state": "initializing"}
+        self._joints_rad: Sequence[float] = ()
+        self._fit: Json | None = None
+        self._shown: tuple[int, HumanoidReading] | None = None  # With its stamp.
+        self._clocks: deque[tuple[float, int]] = deque(maxlen=20)  # Wall seconds, and the tick.
 
-        async def review(request: web.Request) -> web.StreamResponse:
-            files = await asyncio.to_thread(self._review_files, request.match_info["bag"])
-            return await respond(request.match_info["name"], files)
+    @property
+    def open_take_id(self) -> str | None:
+        """None unless a take is being recorded."""
+        return self._fields["take"]["take_id"] if self._fields["state"] == "recording" else None
 
-        async def close_all(_app: web.Application) -> None:
-            await asyncio.gather(*(viewer.close() for viewer in self._viewers))
+    @property
+    def has_picture(self) -> bool:
+        """Whether any picture has arrived."""
+        return bool(self.clients.main_camera)
 
-        app = guarded_app(token)
-        app.on_shutdown.append(close_all)
-        app.add_routes(
-            [
-                web.get("/", page),
-                web.get("/vr", page),
-                web.static("/static", STATIC, follow_symlinks=True),
-                web.get("/ws", self._serve),
-                web.get("/status", status),
-                web.get("/api/takes", takes),
-                web.get("/view/{bag}/{name:.*}", review),
-                *routes,
-            ]
-        )
-        return app
+    def status(self) -> Json:
+        """`take` and `end` come with the first take, and `step` and `fit` with the first step."""
+        return self._fields | self.notes
 
-    async def _serve(self, request: web.Request) -> web.StreamResponse:
-        if len(self._viewers) >= MOST_SOCKETS:
-            raise web.HTTPServiceUnavailable(text=f"{MOST_SOCKETS} sockets are open: close a page.")
-        socket = web.WebSocketResponse(
-            max_msg_size=64 * protocol.MAX_MESSAGE_BYTES, compress=False, timeout=1
-        )
-        await socket.prepare(request)
-        viewer = Viewer(socket, None, request.query)
-        pump = asyncio.create_task(viewer.pump())
-        self._viewers.add(viewer)
-        viewer.put(json.dumps(self.status))
-        if self._jpeg:
-            viewer.put(self._jpeg)
-        self._control.arrive(viewer)
-        try:
-            async for message in socket:
-                if message.type == WSMsgType.TEXT:
-                    await self._hear(viewer, message.data)
-                await asyncio.sleep(0)  # A flood must not keep the others waiting.
-        finally:
-            self._viewers.discard(viewer)
-            self._control.leave(viewer)
-            pump.cancel()
-        return socket
+    def on_take(self, state: str, info: Json, end: Json | None) -> None:
+        """A take has opened, with the state `recording`, or has closed."""
+        self._fields |= {"state": state, "take": info, "end": end}
+        self.announce()
 
-    async def _hear(self, viewer: Viewer, text: str) -> None:
-        try:
-            request = protocol.parse_request(text)
-            if request.type == "ping":
-                times = {"client_time_ms": request.client_time_ms, "time_ms": time.time() * 1000}
-                viewer.put(json.dumps({"type": "pong", **times}))
-            elif request.type == "take_control":
-                self._control.ask(viewer)
-            elif request.type == "release_control":
-                self._control.release(viewer)
-            else:
-                self._control.require(viewer)
-                await self._carry_out(request)
-        except WspError as error:
-            viewer.put_error(str(error))
+    def on_image(self, camera: str, jpeg: bytes) -> None:
+        """Shows a frame of the follow camera."""
+        self.clients.main_camera = camera
+        self.clients.show(camera, jpeg)
+        self._changed.set()
+
+    def on_fit(self, error_m: float, error_rad: float, solve_s: float) -> None:
+        """Keeps a reference's retargeting figures. With no `solve_s` it was not retargeted."""
+        fit = {"error_m": error_m, "error_rad": error_rad, "solve_s": solve_s}
+        self._fit = fit if solve_s and all(map(math.isfinite, fit.values())) else None
+
+    def on_joints(self, stamp_ns: int, joints_rad: Sequence[float]) -> None:
+        """Keeps the measured angles. If their step came first, its errors are worked out again."""
+        self._joints_rad = joints_rad
+        if self._shown and self._shown[0] == stamp_ns:
+            self._show(self._shown[1])
+
+    def on_step(self, stamp_ns: int, step: HumanoidReading) -> None:
+        """Shows one step for each camera frame, and always a fall."""
+        last_tick, has_fallen = self._clocks[-1][1] if self._clocks else 0, step.mode == "fallen"
+        if not last_tick or step.tick < last_tick:
+            self._clocks.clear()  # The take's clock has only now started.
+        elif step.tick // TASK3_FRAME_TICKS == last_tick // TASK3_FRAME_TICKS and not has_fallen:
+            return
+        self._clocks.append((time.monotonic(), step.tick))
+        self._shown = (stamp_ns, step)
+        self._show(step)
+
+    def _show(self, step: HumanoidReading) -> None:
+        (first_s, first_tick), (last_s, last_tick) = self._clocks[0], self._clocks[-1]
+        wall_s, physics_s = last_s - first_s, (last_tick - first_tick) * TICK_S
+        self._fields["fit"] = self._fit
+        self._fields["step"] = {
+            "time_s": step.tick * TICK_S,
+            "height_m": step.root.xyz_m[2],
+            "joint_error_live": self._error_rad(step.live_joints_rad),
+            "joint_error_received": self._error_rad(step.received_joints_rad),
+            "real_time_factor": physics_s / wall_s if wall_s > 1 else 1.0,
+            **step.model_dump(include={"mode", "frames_used", "frames_skipped", "human"}),
+        }
+        self.announce()
+
+    def _error_rad(self, reference_rad: Sequence[float]) -> float | None:
+        errors_rad = [abs(a - b) for a, b in zip(self._joints_rad, reference_rad, strict=False)]
+        return fmean(errors_rad) if errors_rad else None
+
+
+class HumanoidRequestHandler:
+    """Starts and ends takes, and passes a headset's samples on."""
+
+    def __init__(self, graph: TakeControl, state: HumanoidPageState) -> None:
+        self.state = state
+        self._graph = graph
+        self._changing = asyncio.Lock()
+
+    def command(self, request: Request) -> None:
+        """A humanoid's only command is a headset's sample. Raises `WspError` for any other."""
+        if request.type != "tracking":
+            raise _unsupported(request)
+        if request.xr and (take_id := self.state.open_take_id):
+            self._graph.track(request.tracking(take_id), request.sampled_ns)
+
+    async def handle(self, request: Request) -> None:
+        """Starts, finishes or discards a take, in the order asked."""
+        if request.type not in ("start_session", "finish", "discard"):
+            raise _unsupported(request)
+        async with self._changing:
+            # A start would finish the open take too, but without the operator's name.
+            if request.type != "start_session" or self.state.open_take_id:
+                await self._graph.end(request.operator_name, discard=request.type == "discard")
+            if request.type == "start_session":
+                await self._graph.start("", 0)
+
+
+def _unsupported(request: Request) -> WspError:
+    return WspError(f"a humanoid has no {request.type}: use start_session, finish or discard")

@@ -4,7 +4,9 @@ from wsp_core.records import Record
 
 
 class Options(Record):
-    episode_id: str  # With `frame_id`, what a start that names none gets.
+    """The settings that the arms' console reads."""
+
+    episode_id: str  # With `frame_id`, the default for a request that names no episode.
     frame_id: int
     operator_name: str
     robotwin_root: str

@@ -1,11 +1,9 @@
-"""Carries out requests while a bag is played: pause, rate and seek, and nothing else."""
+"""The requests that a page may make while a bag is played."""
 
 from collections.abc import Awaitable, Callable
 
-from wsp_console.operator.command_log import CommandLog
-from wsp_console.operator.state import ConsoleState
+from wsp_console.operator.page_state import PageState
 from wsp_console.protocol import Request
-from wsp_console.services import Json
 from wsp_core.errors import WspError
 from wsp_core.records import Playback
 
@@ -13,25 +11,21 @@ _PLAYING = "a bag is being played: use wsp teleop to record"
 
 
 class PlaybackRequestHandler:
+    """Passes on pause, rate and seek, and refuses everything else."""
+
     def __init__(
-        self, board: ConsoleState, log: CommandLog, steer: Callable[[Request], Awaitable[None]]
+        self, state: PageState, set_playback: Callable[[Request], Awaitable[None]]
     ) -> None:
-        self.board = board
-        self._log = log
-        self._steer = steer
-        board.notes = {"playback": Playback(paused=True).model_dump()}
+        self.state = state
+        self._set_playback = set_playback
+        state.notes = {"playback": Playback(paused=True).model_dump()}
 
     def command(self, request: Request) -> None:
+        """Always raises `WspError`, as there is no robot to move."""
         raise WspError(_PLAYING)
 
-    async def carry_out(self, request: Request) -> Json | None:
+    async def handle(self, request: Request) -> None:
+        """Raises `WspError` for any request but `playback`."""
         if request.type != "playback":
             raise WspError(_PLAYING)
-        await self._steer(request)
-        return None
-
-    def on_playback(self, playback: Playback) -> None:
-        self.board.notes = {"playback": playback.model_dump()}
-        if playback.number != self.board.log.received:
-            self.board.show_log(self._log.up_to(playback.number), 0)
-        self.board.announce()
+        await self._set_playback(request)

@@ -8,7 +8,7 @@ from wsp_core.io.queues import Entry
 
 
 def outstanding(queue: Sequence[Entry], takes: Sequence[Json]) -> list[int]:
-    """The places in the queue that have no finished, valid take. One labelled bad is none."""
+    """The places in the queue that lack a finished, valid take which is not labelled bad."""
     spare = Counter(
         (take["episode_id"].lower(), take["frame_id"])
         for take in takes
@@ -23,6 +23,6 @@ def outstanding(queue: Sequence[Entry], takes: Sequence[Json]) -> list[int]:
 
 
 def next_place(queue: Sequence[Entry], takes: Sequence[Json], after: int) -> int | None:
-    """It goes round, so what was skipped comes again at the end."""
+    """The first outstanding place after `after`, going round to the start. None if none is."""
     places = outstanding(queue, takes)
     return next((place for place in places if place > after), places[0] if places else None)

@@ -10,6 +10,8 @@ _ROBOTWIN_VIDEO_FPS = 30.0
 def scene_list(
     listings: list[TaskListing], options: Options, default_episode_id: str, *, brief: bool
 ) -> Json:
+    """The reply of `/api/scenes`. `brief` gives each episode's number alone."""
+
     def entry(task: str, listed: ListedEpisode) -> Json:
         return {"episode": listed.index} if brief else _episode(task, listed)
 

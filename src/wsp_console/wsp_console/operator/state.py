@@ -1,33 +1,40 @@
-"""What is known of the take, kept from the graph's messages and shown to every viewer."""
+"""What the arms' page shows of the take, kept up to date from the graph's messages."""
 
-import asyncio
 import json
 from collections import deque
-from collections.abc import Callable
 
-from wsp_console.operator.clients import Clients
 from wsp_console.operator.command_log import CommandLog
+from wsp_console.operator.page_state import PageState
 from wsp_console.services import Json, Task3Keys
-from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.viewer import Viewer
 from wsp_core.clock import TASK3_FRAME_TICKS
 from wsp_core.control.commands import COMMANDS
-from wsp_core.records import Command, CommandResult, RecorderStatus, Safety, Telemetry, Verdict
+from wsp_core.records import (
+    Command,
+    CommandResult,
+    Playback,
+    RecorderStatus,
+    Safety,
+    Telemetry,
+    Verdict,
+)
 from wsp_core.takes import TakeEnd, TakeInfo
 
 
-class ConsoleState:
+class ConsoleState(PageState):
+    """The take, its command log, and the state of the recorder and the emergency stop."""
+
+    page_file, headset_file = "index.html", "vr/index.html"
+
     def __init__(self, keys: Task3Keys, idle: Json) -> None:
         """`idle` is what the status says before the first take."""
-        self.audience = Clients()
-        self.link: ConsoleLink | None = None
+        super().__init__()
         self.info: TakeInfo | None = None
         self.end: TakeEnd | None = None
-        self.activity: str | None = "Starting the simulator"
         self.pending: deque[Command] = deque()  # Sent by this console, and not yet shown as done.
-        self.extras: Json = {}  # For the status, from the request that started the take.
-        self.notes: Json = {}  # For the status, from the desk.
+        self.extras: Json = {}  # Status keys from the request that started the take.
         self.log = CommandLog()
+        self.played_log = CommandLog()  # While a bag is played, all of its commands.
         self.undos = 0
         self.safety = Safety()
         self._keys = keys
@@ -37,24 +44,25 @@ class ConsoleState:
         self._last: CommandResult | None = None
         self._unshown: deque[tuple[CommandResult, bool]] = deque()
         self._frame_stamp_ns = 0
-        self._changed = asyncio.Event()
 
     @property
     def is_open(self) -> bool:
+        """Whether a take is being recorded."""
         return self.info is not None and self.end is None
 
     @property
     def has_picture(self) -> bool:
-        """Of this take, and not of the one before."""
+        """Whether a picture of this take has arrived, and not only of the one before."""
         info, telemetry = self.info, self._telemetry
         return bool(info and telemetry and self._frame_stamp_ns >= info.start_stamp_ns)
 
     @property
     def has_moved(self) -> bool:
-        """True before the first window of continuous motion has closed, too."""
+        """Whether the take's clock has run, even if no command has finished yet."""
         return bool(self._telemetry and self._telemetry.tick)
 
     def status(self) -> Json:
+        """Task 3's status message, with wsp's own keys added."""
         info, recorder = self.info, self.recorder
         state = "idle" if info is None else "closed" if self.end else "ready"
         if self.activity:
@@ -94,29 +102,20 @@ class ConsoleState:
 
     @property
     def recorder(self) -> RecorderStatus:
+        """The recorder's status, or a blank one if its latest is about another take."""
         is_current = self.info and self._recorder.take_id == self.info.take_id
         return self._recorder if is_current else RecorderStatus()
 
-    def join(self, viewer: Viewer) -> None:
-        if viewer.camera is None:
-            viewer.put(json.dumps(self.status()))
-        if viewer.detailed:
-            if self.info:
-                viewer.put(self._take_message())
-            if self._telemetry:
-                viewer.put(_telemetry_message(self._telemetry))
-        self.audience.join(viewer)
-        if self.link:
-            self.link.join(viewer)
+    def _catch_up(self, viewer: Viewer) -> None:
+        if viewer.detailed and self.info:
+            viewer.put(self._take_message())
+        if viewer.detailed and self._telemetry:
+            viewer.put(_telemetry_message(self._telemetry))
+        if viewer.detailed or viewer.camera:  # Task 3's own clients expect no picture yet.
+            self.clients.send_newest_picture(viewer)
 
-    def announce(self) -> None:
-        self._changed.set()
-        self.audience.tell_status(self.status())
-
-    async def until(self, condition: Callable[[], object]) -> None:
-        while not condition():
-            self._changed.clear()
-            await self._changed.wait()
+    def _send_status(self) -> None:
+        self.clients.send_status(self.status())
 
     def _take_message(self) -> str:
         assert self.info is not None
@@ -124,11 +123,12 @@ class ConsoleState:
         return json.dumps({"type": "take", "info": info, "log": self.log.last_rows()})
 
     def on_take(self, info: TakeInfo, end: TakeEnd | None) -> None:
+        """A take has opened or closed. A new one starts with an empty log."""
         if self.info is None or info.take_id != self.info.take_id:
             self.info, self.log, self.undos, self._last = info, CommandLog(), 0, None
             self._take_keys = self._keys.of_take(info)
-            self.audience.main_camera = info.robot.cameras[0].name
-            self.audience.tell_detail(self._take_message())
+            self.clients.main_camera = info.robot.cameras[0].name
+            self.clients.send_to_pages(self._take_message())
             for result, _ in self._unshown:  # A quick sender's may come before the take does.
                 self._log_result(result)
         self.end = end
@@ -136,24 +136,33 @@ class ConsoleState:
         self.announce()
 
     def show_log(self, log: CommandLog, undos: int) -> None:
-        """After an undo, a seek, or going on with an earlier take."""
+        """Replaces the log after an undo, a seek, or resuming an earlier take."""
         self.log, self.undos, self._last = log, undos, None
-        self.audience.tell_detail(json.dumps({"type": "log_reset", "rows": log.last_rows()}))
+        self.clients.send_to_pages(json.dumps({"type": "log_reset", "rows": log.last_rows()}))
         self.announce()
 
+    def on_playback(self, playback: Playback) -> None:
+        """Also shows the log as it stood at that moment of the bag."""
+        if playback.number != self.log.received:
+            self.show_log(self.played_log.up_to(playback.number), 0)
+        super().on_playback(playback)
+
     def on_telemetry(self, telemetry: Telemetry) -> None:
+        """Shows the arms' and objects' newest state."""
         self._telemetry = telemetry
         self._changed.set()
-        self.audience.show_telemetry(_telemetry_message(telemetry))
+        self.clients.show_telemetry(_telemetry_message(telemetry))
 
     def on_image(self, camera: str, stamp_ns: int, jpeg: bytes) -> None:
-        self.audience.show(camera, jpeg)
-        if camera == self.audience.main_camera:
+        """Shows a camera's frame. The main camera's may complete a command."""
+        self.clients.show(camera, jpeg)
+        if camera == self.clients.main_camera:
             self._frame_stamp_ns = stamp_ns
             self._changed.set()
             self._show_finished()
 
     def on_result(self, result: CommandResult) -> None:
+        """Logs a command's result. It is shown as done once it is saved and drawn."""
         ours = any(_identity(sent) == _identity(result.command) for sent in self.pending)
         self._unshown.append((result, ours))
         self._log_result(result)
@@ -161,26 +170,28 @@ class ConsoleState:
 
     def _log_result(self, result: CommandResult) -> None:
         if self.info and result.take_id == self.info.take_id:
-            self.audience.tell_detail(
-                json.dumps({"type": "log", "row": self.log.add_result(result)})
-            )
+            self._send_row(self.log.add_result(result))
+
+    def _send_row(self, row: Json) -> None:
+        self.clients.send_to_pages(json.dumps({"type": "log", "row": row}))
 
     def on_verdict(self, verdict: Verdict) -> None:
+        """Adds the validator's verdict to its command's row."""
         if self.info and verdict.take_id == self.info.take_id:
-            self.audience.tell_detail(
-                json.dumps({"type": "log", "row": self.log.add_verdict(verdict)})
-            )
+            self._send_row(self.log.add_verdict(verdict))
             if verdict.status == "fail":
                 self.announce()
 
     def on_safety(self, safety: Safety) -> None:
+        """Shows whether the robot is stopped or armed."""
         self.safety = safety
         self.announce()
 
     def on_recorder(self, status: RecorderStatus) -> None:
+        """Shows the recorder's warning or error, and the commands that it has now saved."""
         before, self._recorder = self._recorder, status
         if status.error and status != before:
-            self.audience.tell_all(json.dumps({"type": "error", "message": status.error}))
+            self.clients.send_to_all(json.dumps({"type": "error", "message": status.error}))
         self._show_finished()
         if (status.warning, status.error) != (before.warning, before.error) or not self.pending:
             self.announce()
@@ -207,10 +218,10 @@ class ConsoleState:
                 self.pending.popleft()
             if result.refusal:
                 refusal = {"type": "error", "message": result.refusal, "refused": result.number}
-                self.audience.tell_all(json.dumps(refusal))
+                self.clients.send_to_all(json.dumps(refusal))
             elif info and done:
                 update = {"type": "trace_update", **self._keys.of_result(result, info)}
-                self.audience.tell_all(json.dumps(update))
+                self.clients.send_to_all(json.dumps(update))
             self.announce()
 
 

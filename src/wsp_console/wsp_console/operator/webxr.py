@@ -11,18 +11,18 @@ from wsp_core.inputs.tracking import Hand, Tracking, is_pose
 from wsp_core.records import Pose
 
 # JSON has no NaN, so that arrives as null.
-Numbers = Annotated[tuple[float | None, ...], Field(max_length=75)]
+_Numbers = Annotated[tuple[float | None, ...], Field(max_length=75)]
 
 _NO_POSE = Pose(quat_wxyz=(0, 0, 0, 0))
 
 
-class XrHand(BaseModel):
+class _XrHand(BaseModel):
     side: Literal["left", "right"]
     kind: Literal["controller", "hand"]
-    pose: Numbers | None = None  # x, y, z and a scalar-last quaternion. None if it is not tracked.
+    pose: _Numbers | None = None  # x, y, z and a scalar-last quaternion. None if it is not tracked.
     squeeze: float | None = 0.0
     trigger: float | None = 0.0
-    joints: Numbers = ()  # In the same space as the pose.
+    joints: _Numbers = ()  # In the same space as the pose.
 
 
 class XrSample(BaseModel):
@@ -34,10 +34,11 @@ class XrSample(BaseModel):
     origin_m: Vec3 = (0.0, 0.0, 0.0)  # Where the head was at recentring,
     heading_rad: float = 0.0  # and how far to the left it faced.
     scale: float = Field(default=1.0, ge=0.05, le=4)
-    head: Numbers | None = None
-    hands: tuple[XrHand, ...] = Field(default=(), max_length=2)
+    head: _Numbers | None = None
+    hands: tuple[_XrHand, ...] = Field(default=(), max_length=2)
 
     def tracking(self) -> Tracking:
+        """The sample with x forward, y left and z up, from where the operator recentred."""
         origin = Pose(
             xyz_m=_in_robot_axes(*self.origin_m),
             quat_wxyz=rotations.from_rotation_vector((0, 0, self.heading_rad)),
@@ -55,11 +56,11 @@ def _in_robot_axes(x: float, y: float, z: float) -> Vec3:
     return (-z, -x, y)
 
 
-def _floats(numbers: Numbers) -> list[float]:
+def _floats(numbers: _Numbers) -> list[float]:
     return [math.nan if number is None else number for number in numbers]
 
 
-def _pose(numbers: Numbers | None) -> Pose:
+def _pose(numbers: _Numbers | None) -> Pose:
     if numbers is None or len(numbers) != 7:
         return _NO_POSE
     *xyz_m, x, y, z, w = _floats(numbers)
@@ -73,7 +74,7 @@ def _seen_from(origin: Pose, pose: Pose) -> Pose:
     return Pose(xyz_m=origin.to_local(pose.xyz_m), quat_wxyz=turn)
 
 
-def _hand(hand: XrHand, origin: Pose) -> Hand:
+def _hand(hand: _XrHand, origin: Pose) -> Hand:
     pose, joints = _pose(hand.pose), _floats(hand.joints)
     points_m = (_in_robot_axes(*joints[at : at + 3]) for at in range(0, len(joints) - 2, 3))
     squeeze, trigger = _floats((hand.squeeze, hand.trigger))

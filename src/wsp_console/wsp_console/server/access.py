@@ -13,6 +13,7 @@ TOKEN_VARIABLE = "WSP_TOKEN"
 
 
 def is_loopback(host: str) -> bool:
+    """Whether only this machine can reach a host of that name or address."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -20,13 +21,18 @@ def is_loopback(host: str) -> bool:
 
 
 def token_for(address: str, *, always: bool = False) -> str:
-    """Empty where none is needed. It is not a parameter, as any ROS node can read those."""
+    """The token to demand at a listening address, or empty if none is needed.
+
+    It comes from the environment and not from a parameter, as any ROS node can read those.
+    """
     return os.environ.get(TOKEN_VARIABLE) or (
         "" if is_loopback(address) and not always else secrets.token_urlsafe(18)
     )
 
 
 def check_origin(*, any_host: bool) -> Middleware:
+    """Refuses other sites' pages and, unless `any_host`, any host name but loopback's."""
+
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
@@ -45,6 +51,7 @@ def check_origin(*, any_host: bool) -> Middleware:
 
 
 def check_token(token: str) -> Middleware:
+    """Demands the token in the address, a bearer header, or the cookie that this then sets."""
     # Cookies ignore ports, so each console on a machine needs a name of its own.
     cookie = f"wsp-{hashlib.sha256(token.encode()).hexdigest()[:6]}"
 

@@ -33,6 +33,7 @@ async def _add_headers(_request: web.Request, response: web.StreamResponse) -> N
 
 
 def guarded_app(token: str) -> web.Application:
+    """An application with no routes yet, which checks origins and the token if there is one."""
     guards = [check_origin(any_host=bool(token)), *([check_token(token)] if token else [])]
     app = web.Application(
         middlewares=[*guards, _explain_errors], client_max_size=protocol.MAX_MESSAGE_BYTES
@@ -41,20 +42,24 @@ def guarded_app(token: str) -> web.Application:
     return app
 
 
-def make_app(clerk: RequestHandler, routes: Iterable[web.RouteDef], token: str) -> web.Application:
+def make_app(
+    handler: RequestHandler, routes: Iterable[web.RouteDef], token: str
+) -> web.Application:
+    """The handler's page with its sockets and status, and these further routes."""
+
     async def page(_request: web.Request) -> web.StreamResponse:
-        return web.FileResponse(STATIC / "index.html")
+        return web.FileResponse(STATIC / handler.state.page_file)
 
     async def headset_page(_request: web.Request) -> web.StreamResponse:
-        return web.FileResponse(STATIC / "vr" / "index.html")
+        return web.FileResponse(STATIC / handler.state.headset_file)
 
     async def status(_request: web.Request) -> web.Response:
-        return web.json_response(clerk.board.status())
+        return web.json_response(handler.state.status())
 
     async def keys(_request: web.Request) -> web.Response:
         return web.json_response(text=protocol.key_bindings())
 
-    app, sockets = guarded_app(token), Sockets(clerk)
+    app, sockets = guarded_app(token), Sockets(handler)
     app.on_shutdown.append(sockets.close_all)
     app.add_routes(
         [

@@ -18,7 +18,10 @@ _DAY = datetime.timedelta(days=1)
 
 
 def tls_context(folder: Path, hosts: Sequence[str]) -> tuple[ssl.SSLContext, str]:
-    """With the certificate's SHA-256. It is kept, so that a headset has to accept it only once."""
+    """A server's TLS context for these hosts, and its certificate's SHA-256.
+
+    The certificate is kept in the folder, so that a headset has to accept it only once.
+    """
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = folder / "console.pem"
     with locked(folder):

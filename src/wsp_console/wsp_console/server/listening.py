@@ -12,6 +12,7 @@ _VIRTUAL = ("lo", "docker", "br-", "veth", "virbr", "tun")
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Binds a socket, or raises `WspError` if the port is busy or the host is not this machine."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family)
@@ -22,7 +23,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def hosts_of(listener: socket.socket) -> list[str]:
-    """What it can be reached as, likeliest first. A headset seldom resolves a machine's name."""
+    """The hosts that reach it, best first. Addresses lead, as headsets seldom resolve names."""
     host: str = listener.getsockname()[0]
     if host not in ("0.0.0.0", "::"):
         return [host]
@@ -37,6 +38,7 @@ def hosts_of(listener: socket.socket) -> list[str]:
 
 
 def address_of(listener: socket.socket, token: str, scheme: str = "http", path: str = "/") -> str:
+    """The URL to give the operator, with the token in it if there is one."""
     host, port = hosts_of(listener)[0], listener.getsockname()[1]
     query = {"token": token} if token else {}
     return str(URL.build(scheme=scheme, host=host, port=port, path=path, query=query))

@@ -1,31 +1,30 @@
-"""Serves the review page, whose data files someone else makes."""
+"""Serves the review page. Its data files come from the caller."""
 
 import asyncio
 from collections.abc import Callable
-from pathlib import Path
 
 from aiohttp import web
 
 from wsp_console.server.access import token_for
 from wsp_console.server.app import STATIC, guarded_app
 from wsp_console.server.listening import address_of, listen
+from wsp_console.services import Files
 
 PAGE_FILES = {path.name: path for path in (STATIC / "view").iterdir()} | {
     name: STATIC / name for name in ("base.css", "dom.js", "icon.svg")
 }
 
-Files = Callable[[str], Path | None]
-
 
 async def respond(name: str, files: Files) -> web.StreamResponse:
+    """One of the page's own files, or else a data file, which is made in a thread."""
     path = PAGE_FILES.get(name or "index.html") or await asyncio.to_thread(files, name)
     if path is None:
         raise web.HTTPNotFound(text="There is no such file.")
     return web.FileResponse(path)
 
 
-def serve(host: str, port: int, files: Files, tell: Callable[[str], None]) -> None:
-    """Until Ctrl-C."""
+def serve(host: str, port: int, files: Files, on_listening: Callable[[str], None]) -> None:
+    """Serves the page by itself until Ctrl-C. `on_listening` is given its address."""
 
     async def handle(request: web.Request) -> web.StreamResponse:
         return await respond(request.match_info["name"], files)
@@ -39,5 +38,5 @@ def serve(host: str, port: int, files: Files, tell: Callable[[str], None]) -> No
         sock=listener,
         access_log=None,
         shutdown_timeout=1,
-        print=lambda _: tell(address_of(listener, token)),
+        print=lambda _: on_listening(address_of(listener, token)),
     )

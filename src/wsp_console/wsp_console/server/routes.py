@@ -8,19 +8,35 @@ from wsp_console.operator.requests import TeleopRequestHandler
 from wsp_console.operator.scenes import scene_list
 from wsp_console.protocol import parse_request
 from wsp_console.server.review import respond
+from wsp_console.services import TakeStore
 from wsp_core.errors import WspError
 
 
-class Routes:
-    def __init__(self, desk: TeleopRequestHandler) -> None:
-        self._desk = desk
+def take_routes(store: TakeStore) -> list[web.RouteDef]:
+    """The list of takes and each one's review page, which both consoles have."""
+
+    async def takes(request: web.Request) -> web.Response:
+        return web.json_response({"takes": await store.takes(binned="bin" in request.query)})
+
+    async def review(request: web.Request) -> web.StreamResponse:
+        files = await store.review_files(request.match_info["take_id"])
+        return await respond(request.match_info["name"], files)
+
+    return [web.get("/api/takes", takes), web.get("/view/{take_id}/{name:.*}", review)]
+
+
+class TeleopRoutes:
+    """What the arms' console serves besides its page."""
+
+    def __init__(self, handler: TeleopRequestHandler) -> None:
+        self._handler = handler
 
     def table(self) -> list[web.RouteDef]:
+        """The routes, for `make_app`."""
         return [
             web.get("/api/scenes", self._scenes),
             web.get("/api/episodes/{episode_id}", self._episode),
-            web.get("/api/takes", self._takes),
-            web.get("/view/{take_id}/{name:.*}", self._review),
+            *take_routes(self._handler.store),
             web.post("/api/export-trace", self._export),
             web.post("/api/evaluate-trace", self._evaluate),
             web.get("/reference-video", self._reference_video),
@@ -28,43 +44,35 @@ class Routes:
         ]
 
     async def _scenes(self, request: web.Request) -> web.Response:
-        desk, brief = self._desk, "brief" in request.query
-        await desk.opened.wait()
-        listings = await desk.backend.tasks(details=not brief)
+        handler, brief = self._handler, "brief" in request.query
+        await handler.opened.wait()
+        listings = await handler.graph.tasks(details=not brief)
         return web.json_response(
-            scene_list(listings, desk.options, desk.default_episode_id, brief=brief)
+            scene_list(listings, handler.options, handler.default_episode_id, brief=brief)
         )
 
     async def _episode(self, request: web.Request) -> web.Response:
-        episode, _ = await self._desk.backend.episode(request.match_info["episode_id"])
+        episode, _ = await self._handler.graph.episode(request.match_info["episode_id"])
         return web.json_response(episode.model_dump())
-
-    async def _takes(self, request: web.Request) -> web.Response:
-        takes = await self._desk.shelf.takes(binned="bin" in request.query)
-        return web.json_response({"takes": takes})
-
-    async def _review(self, request: web.Request) -> web.StreamResponse:
-        files = await self._desk.shelf.review_files(request.match_info["take_id"])
-        return await respond(request.match_info["name"], files)
 
     async def _export(self, request: web.Request) -> web.Response:
         asked = parse_request(await request.read(), "export_trace")
-        return web.json_response(await self._desk.export(asked))
+        return web.json_response(await self._handler.export(asked))
 
     async def _evaluate(self, request: web.Request) -> web.Response:
         asked = parse_request(await request.read(), "evaluate_trace")
-        return web.json_response(await self._desk.evaluate(asked))
+        return web.json_response(await self._handler.evaluate(asked))
 
     async def _reference_video(self, request: web.Request) -> web.StreamResponse:
-        backend, task = self._desk.backend, request.query.get("task")
+        graph, task = self._handler.graph, request.query.get("task")
         index = request.query.get("episode", "0")
-        await self._desk.opened.wait()
+        await self._handler.opened.wait()
         try:
-            video = (await backend.episode(f"{task}__{index}"))[1]
-        except WspError as error:  # The video can do without a seed, say.
+            video = (await graph.episode(f"{task}__{index}"))[1]
+        except WspError as error:  # An episode that cannot be opened may still have a video.
             listed = (
                 Path(episode.video_path)
-                for listing in await backend.tasks()
+                for listing in await graph.tasks()
                 for episode in listing.episodes
                 if (listing.task, str(episode.index)) == (task, index)
             )
@@ -79,16 +87,16 @@ class Routes:
         asked = request.query.get("path", "")
         if not asked or "\0" in asked or max(map(len, asked.encode().split(b"/"))) > 255:
             raise WspError("name a file with ?path=")
-        root = self._desk.shelf.output_root.resolve()
+        root = self._handler.store.output_root.resolve()
         path = (root / asked).resolve()
         if not path.is_relative_to(root):
             raise web.HTTPForbidden(text="Only files under the output root are served.")
         if not path.is_file():
             raise web.HTTPNotFound(text="There is no such file.")
         # The root may also hold a benchmark's manifests and hidden references.
-        shelf = self._desk.shelf
+        store = self._handler.store
         ours = {
-            take["take_id"] for binned in (False, True) for take in await shelf.takes(binned=binned)
+            take["take_id"] for binned in (False, True) for take in await store.takes(binned=binned)
         }
         if path.parent.parent != root or path.parent.name not in ours:
             raise web.HTTPForbidden(text="Only the takes that were recorded here are served.")

@@ -1,4 +1,4 @@
-"""The WebSockets: who may connect, how fast they may send, and who is obeyed."""
+"""The WebSockets: how many may connect, how fast they may send, and whose requests count."""
 
 import asyncio
 import json
@@ -10,7 +10,7 @@ from aiohttp import WSMsgType, web
 
 from wsp_console import protocol
 from wsp_console.operator.control_lock import ControlLock
-from wsp_console.operator.state import ConsoleState
+from wsp_console.operator.page_state import PageState
 from wsp_console.services import Json
 from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.viewer import Viewer
@@ -27,28 +27,37 @@ _NEVER_DELAYED = ("stop", "disarm", "reset_stop", "arm")  # Or a late reset woul
 
 
 class RequestHandler(Protocol):
-    board: ConsoleState
+    """Acts on the requests that the sockets let through. `WspError` goes to the sender."""
 
-    def command(self, request: protocol.Request) -> None: ...
+    @property
+    def state(self) -> PageState:
+        """What its page shows."""
 
-    async def carry_out(self, request: protocol.Request) -> Json | None:
-        """Anything but a command. Returns the reply, if there is one besides the status."""
+    def command(self, request: protocol.Request) -> None:
+        """Passes on a motion or the emergency stop, without waiting."""
+
+    async def handle(self, request: protocol.Request) -> Json | None:
+        """Carries out any other request, and returns its reply if it has one."""
 
 
 class Sockets:
-    def __init__(self, clerk: RequestHandler) -> None:
-        self._clerk = clerk
-        self._viewers = clerk.board.audience.viewers
+    """Serves a page's sockets, and applies the limits and the control lock to what they send."""
+
+    def __init__(self, handler: RequestHandler) -> None:
+        self._handler = handler
+        self._viewers = handler.state.clients.viewers
         self._control = ControlLock(self._viewers)
-        self._requests: dict[asyncio.Task[None], Viewer] = {}  # They go on if the page closes.
+        self._requests: dict[asyncio.Task[None], Viewer] = {}  # These outlive their page.
 
     async def close_all(self, _app: web.Application) -> None:
+        """Closes every socket, as the server shuts down."""
         await asyncio.gather(*(viewer.close() for viewer in self._viewers))
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
+        """Serves one socket until it closes. Answers 503 if too many are open."""
         if len(self._viewers) >= MOST_SOCKETS:
             raise web.HTTPServiceUnavailable(text=f"{MOST_SOCKETS} sockets are open: close a page.")
-        # Well over the protocol's limit, so that a message a little too long gets words.
+        # Well over the protocol's limit, so that a message a little too long gets an answer.
         # Only a page is pinged: a program that is not reading could not answer.
         socket = web.WebSocketResponse(
             max_msg_size=64 * protocol.MAX_MESSAGE_BYTES,
@@ -59,7 +68,7 @@ class Sockets:
         await socket.prepare(request)
         viewer = Viewer(socket, request.match_info.get("camera"), request.query)
         pump = asyncio.create_task(viewer.pump())
-        self._clerk.board.join(viewer)
+        self._handler.state.join(viewer)
         self._control.arrive(viewer)
         second, count, most = 0, 0, MOST_MESSAGES_PER_S * (2 if viewer.view else 1)
         try:
@@ -73,7 +82,7 @@ class Sockets:
                 elif message.type == WSMsgType.BINARY:
                     viewer.put_error("a message must be JSON text, not binary")
                 elif message.type == WSMsgType.TEXT and viewer.camera is None:
-                    self._hear(viewer, message.data)
+                    self._receive(viewer, message.data)
                     await asyncio.sleep(0)  # Lets that request begin before the next is read.
         finally:
             self._viewers.discard(viewer)
@@ -84,11 +93,11 @@ class Sockets:
         return socket
 
     def _link(self) -> ConsoleLink | None:
-        if link := self._clerk.board.link:
+        if link := self._handler.state.link:
             link.operator = self._control.holder
         return link
 
-    def _hear(self, viewer: Viewer, text: str) -> None:
+    def _receive(self, viewer: Viewer, text: str) -> None:
         now_ms, link = time.time() * 1000, self._link()
         try:
             request = protocol.parse_request(text)
@@ -101,9 +110,10 @@ class Sockets:
                     link.on_shown(viewer, request.shown)
                 return
             if request.type in ("take_control", "release_control"):
-                (self._control.ask if request.type == "take_control" else self._control.release)(
-                    viewer
+                change = (
+                    self._control.ask if request.type == "take_control" else self._control.release
                 )
+                change(viewer)
                 viewer.put(self._control.message(viewer))
                 return
             if request.type not in _FOR_ANYONE:
@@ -114,16 +124,16 @@ class Sockets:
         if request.sampled_ms is None:
             request = request.model_copy(update={"sampled_ms": now_ms})
         if link is None or request.type in _NEVER_DELAYED:
-            self._obey(viewer, request)
+            self._dispatch(viewer, request)
         elif request.type in _MOTIONS and link.inputs.loses():
             link.lost_inputs += 1
         else:
-            link.inputs.carry(partial(self._obey, viewer, request))
+            link.inputs.carry(partial(self._dispatch, viewer, request))
 
-    def _obey(self, viewer: Viewer, request: protocol.Request) -> None:
+    def _dispatch(self, viewer: Viewer, request: protocol.Request) -> None:
         try:
             if request.type in _IMMEDIATE:
-                self._clerk.command(request)
+                self._handler.command(request)
                 return
             if sum(asker is viewer for asker in self._requests.values()) >= MOST_UNANSWERED:
                 raise WspError(f"{MOST_UNANSWERED} requests are waiting: that one was ignored")
@@ -137,8 +147,8 @@ class Sockets:
     async def _answer(self, viewer: Viewer, request: protocol.Request) -> None:
         try:
             if request.type in ("command", "keydown"):
-                self._clerk.command(request)
-            elif reply := await self._clerk.carry_out(request):
+                self._handler.command(request)
+            elif reply := await self._handler.handle(request):
                 viewer.put(json.dumps(reply))
         except WspError as error:
             viewer.put_error(str(error))

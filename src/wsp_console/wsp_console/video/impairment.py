@@ -9,7 +9,7 @@ from wsp_core.inputs.operator_link import Injection
 
 
 class Impairment:
-    """As on the real socket, nothing overtakes."""
+    """Delays what passes along one `path`, `video` or `input`. As in TCP, order is kept."""
 
     def __init__(self, injection: Injection, path: str) -> None:
         chosen = injection if injection.inject_path in (path, "both") else Injection()
@@ -21,9 +21,11 @@ class Impairment:
         self._last_due_s = 0.0
 
     def loses(self) -> bool:
+        """Draws whether the next message is lost."""
         return self._random.random() < self._loss
 
     def carry(self, deliver: Callable[[], None]) -> None:
+        """Calls `deliver` after the delay and jitter, or at once if there is neither."""
         if not (self._delay_s or self._jitter_s):
             deliver()
             return

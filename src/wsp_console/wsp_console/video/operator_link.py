@@ -1,4 +1,4 @@
-"""The console's end of the operator's link: it feeds pages, and reports what they saw."""
+"""The console's end of the operator's link, which times the pictures that pages show."""
 
 import asyncio
 import json
@@ -23,9 +23,14 @@ _MOST_UNREPORTED = 50  # A hidden tab confirms nothing.
 
 
 class ConsoleLink:
+    """Streams pictures to each page, and reports what the one in control saw.
+
+    `limit_ms` is the audit's limit on delay, which the pages show beside their own figures.
+    """
+
     def __init__(
         self,
-        audience: Clients,
+        clients: Clients,
         injection: Injection,
         limit_ms: float,
         report: Callable[[LinkReport], None],
@@ -34,9 +39,9 @@ class ConsoleLink:
         self.lost_inputs = 0
         self.operator: Viewer | None = None  # Only what it sees is recorded.
         self._video = Impairment(injection, "video")
-        audience.take_over_main_camera(Impairment(injection, "video").carry)
+        clients.take_over_main_camera(Impairment(injection, "video").carry)
         self._report = report
-        self._feeds: dict[Viewer, VideoStream] = {}
+        self._streams: dict[Viewer, VideoStream] = {}
         self._newest: dict[str, View] = {}
         self._facts = {"type": "link", "limit_ms": limit_ms, "injected": injection.injected}
         self._take_id, self._dropped = "", 0
@@ -46,36 +51,40 @@ class ConsoleLink:
         self._meter: asyncio.TimerHandle | None = None
 
     def join(self, viewer: Viewer) -> None:
+        """Starts a stream for a page that times its pictures, with the newest one."""
         if viewer.view:
-            feed = self._feeds[viewer] = VideoStream(viewer.put, adapts=viewer.view == "stereo")
+            stream = self._streams[viewer] = VideoStream(viewer.put, adapts=viewer.view == "stereo")
             if newest := self._newest.get(viewer.view):
-                feed.offer(replace(newest, captured_unix_s=0.0), time.time())
-            self._tell()
+                stream.offer(replace(newest, captured_unix_s=0.0), time.time())
+            self._announce()
 
     def leave(self, viewer: Viewer) -> None:
-        if feed := self._feeds.pop(viewer, None):
-            feed.close()
-            self._pass_on(viewer, feed, None)
+        """Ends a page's stream. Pictures that it never confirmed count as dropped."""
+        if stream := self._streams.pop(viewer, None):
+            stream.close()
+            self._pass_on(viewer, stream, None)
 
     def on_view(self, kind: str, view: View) -> None:
+        """Offers a new picture to the pages of that `kind`, `flat` or `stereo`."""
         if not self._video.loses():
             self._video.carry(partial(self._offer, kind, view))
 
     def _offer(self, kind: str, view: View) -> None:
         self._newest[kind] = view
-        for viewer, feed in self._feeds.items():
+        for viewer, stream in self._streams.items():
             if viewer.view == kind:
-                feed.offer(view, time.time())
-                if len(feed.fates) > _MOST_UNREPORTED:
-                    self._pass_on(viewer, feed, None)
+                stream.offer(view, time.time())
+                if len(stream.fates) > _MOST_UNREPORTED:
+                    self._pass_on(viewer, stream, None)
 
     def on_shown(self, viewer: Viewer, shown: Shown) -> None:
-        if feed := self._feeds.get(viewer):
-            feed.confirm(shown, time.time())
-            self._pass_on(viewer, feed, shown)
+        """A page has confirmed a picture."""
+        if stream := self._streams.get(viewer):
+            stream.confirm(shown, time.time())
+            self._pass_on(viewer, stream, shown)
 
-    def _pass_on(self, viewer: Viewer, feed: VideoStream, shown: Shown | None) -> None:
-        fates, feed.fates = feed.fates, []
+    def _pass_on(self, viewer: Viewer, stream: VideoStream, shown: Shown | None) -> None:
+        fates, stream.fates = stream.fates, []
         for take_id, group in groupby(fates if viewer is self.operator else (), lambda f: f[0]):
             report = LinkReport(
                 take_id=take_id,
@@ -95,18 +104,19 @@ class ConsoleLink:
                     self._measure("video", frame.displayed_unix_s - frame.captured_unix_s)
 
     def on_input(self, timing: InputTiming) -> None:
+        """Adds an input's delay to the figures that the pages show."""
         if timing.sampled_unix_s:
             self._measure("input", timing.delay_s)
 
     def _measure(self, path: str, delay_s: float) -> None:
         self._delays_s[path].append(delay_s)
-        self._meter = self._meter or asyncio.get_running_loop().call_later(_METER_S, self._tell)
+        self._meter = self._meter or asyncio.get_running_loop().call_later(_METER_S, self._announce)
 
-    def _tell(self) -> None:
+    def _announce(self) -> None:
         self._meter = None
         recent = {
             f"{path}_ms": median(s) * 1000 if s else None for path, s in self._delays_s.items()
         }
         text = json.dumps({**self._facts, **recent, "dropped": self._dropped})
-        for viewer in self._feeds:
+        for viewer in self._streams:
             viewer.put(text)

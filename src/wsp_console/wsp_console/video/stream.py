@@ -24,6 +24,8 @@ _ROUND_TRIPS = 100
 
 @dataclass(frozen=True)
 class View:
+    """What the operator sees at one moment: one JPEG, or one for each eye. See View.msg."""
+
     take_id: str
     sequence: int
     tick: int
@@ -41,6 +43,11 @@ class _Sent:
 
 
 class VideoStream:
+    """Sends a page the newest picture whenever earlier ones are not queueing up.
+
+    If it `adapts`, it lowers the quality while the link is slow.
+    """
+
     def __init__(self, send: Callable[[bytes], None], *, adapts: bool) -> None:
         self.fates: list[tuple[str, FrameTiming]] = []  # With the take. Its reader clears it.
         self._send = send
@@ -53,6 +60,7 @@ class VideoStream:
         self._transits_s: deque[float] = deque(maxlen=_QUICK_FRAMES)
 
     def offer(self, view: View, now_unix_s: float) -> None:
+        """Takes a new picture. One that was still waiting is skipped."""
         for sequence in range(self._sequence + 1, view.sequence) if self._sequence else ():
             lost = FrameTiming(sequence=sequence, tick=view.tick, fate="dropped")
             self.fates.append((view.take_id, lost))
@@ -62,7 +70,7 @@ class VideoStream:
         self._send_held(now_unix_s)
 
     def confirm(self, shown: Shown, now_unix_s: float) -> None:
-        """The socket loses nothing, so the page skipped those before it for a newer one."""
+        """Records a picture as shown. The socket loses nothing, so earlier ones were skipped."""
         while self._on_the_way and self._on_the_way[0].view.sequence <= shown.sequence:
             sent = self._on_the_way.popleft()
             if sent.view.sequence < shown.sequence:
@@ -77,6 +85,7 @@ class VideoStream:
         self._send_held(now_unix_s)
 
     def close(self) -> None:
+        """Records the pictures that are still on their way as dropped."""
         for sent in self._on_the_way:
             self._note(sent.view, "dropped", sent.level)
 

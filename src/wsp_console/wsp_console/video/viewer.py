@@ -1,4 +1,4 @@
-"""One open page. What it is too slow for is dropped here, so it slows nobody else."""
+"""One open socket. What it is too slow for is dropped here, so it slows nobody else."""
 
 import asyncio
 import json
@@ -12,21 +12,23 @@ _MOST_MESSAGES = 1000
 
 
 class Viewer:
+    """A page or a program, and the queue of what is still to be sent to it."""
+
     def __init__(
         self, socket: web.WebSocketResponse, camera: str | None, query: Mapping[str, str]
     ) -> None:
         self.camera = camera  # None for the main socket: text, and the first camera's frames.
         self.detailed = "detail" in query and camera is None
         self.tab = query.get("tab", "")
-        self.view = (
-            query.get("view", "") if self.detailed else ""
-        )  # flat or stereo, if it times them.
+        # `flat` or `stereo` for a page that reports when it shows each picture.
+        self.view = query.get("view", "") if self.detailed else ""
         self._socket = socket
         self._queue: deque[str | bytes] = deque()
         self._frames = 0
         self._waiting = asyncio.Event()
 
     def put(self, item: str | bytes) -> None:
+        """Queues a message or a picture. With too many pictures waiting, the oldest is dropped."""
         if isinstance(item, bytes):
             if self._frames < _MOST_FRAMES:
                 self._frames += 1
@@ -37,9 +39,11 @@ class Viewer:
         self._waiting.set()
 
     def put_error(self, message: str) -> None:
+        """Queues an `error` message."""
         self.put(json.dumps({"type": "error", "message": message}))
 
     async def pump(self) -> None:
+        """Sends what is queued until the socket fails, or closes it if the queue overflows."""
         try:
             while len(self._queue) <= _MOST_MESSAGES:
                 if not self._queue:
@@ -56,4 +60,5 @@ class Viewer:
             return
 
     async def close(self, code: int = WSCloseCode.GOING_AWAY) -> None:
+        """Closes the socket, without waiting for a slow reader."""
         await self._socket.close(code=code, drain=False)

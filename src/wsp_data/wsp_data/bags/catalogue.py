@@ -4,34 +4,52 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, write_whole
 from wsp_core.io.json_text import read_json_object
-from wsp_core.takes import Review, TakeEnd, TakeInfo
+from wsp_core.records import Record
+from wsp_core.takes import BAG_FORMAT_VERSION, EndState, Review, TakeEnd, TakeInfo
 from wsp_data.bags.folders import REVIEW_FILE, latest
-from wsp_data.bags.reader import Bag, is_bag
+from wsp_data.bags.reader import Bag
 from wsp_data.bags.take import parse_take_message
+
+TAKE_TOPICS = (topics.TAKE, topics.HUMANOID_TAKE)  # A bag of wsp's opens with one of these.
+
+
+class CommonInfo(Record):
+    """What every take's opening message says. Its other fields are kept unchecked."""
+
+    model_config = ConfigDict(extra="allow")
+
+    format_version: int = Field(le=BAG_FORMAT_VERSION)
+    take_id: str
+    started_unix_s: float
+
+
+class CommonEnd(Record):
+    """What every take's closing message says. Its other fields are kept unchecked."""
+
+    model_config = ConfigDict(extra="allow")
+
+    state: EndState
 
 
 @dataclass(frozen=True)
 class ListedTake:
-    folder: Path
-    info: TakeInfo
-    end: TakeEnd | None
-    review: Review
+    """A take as its bag describes it. Only an arm's has a `TakeInfo` and a `TakeEnd`."""
 
-    @property
-    def valid(self) -> bool | None:
-        """By its live verdicts. None if it is not closed."""
-        end = self.end
-        return bool(end.tally.commands and not (end.failed or end.lost)) if end else None
+    folder: Path
+    topic: str  # One of `TAKE_TOPICS`.
+    info: TakeInfo | CommonInfo
+    end: TakeEnd | CommonEnd | None  # None if the bag has no closing message.
+    review: Review
 
 
 def list_takes(bag_root: Path) -> list[ListedTake]:
-    """Newest first. Other people's bags, and originals that were recovered, are left out."""
+    """Takes of every kind, newest first. A crashed bag gives way to its recovered copy."""
     found = []
     for folder in bag_root.glob("[!.]*"):
         try:
@@ -44,27 +62,28 @@ def list_takes(bag_root: Path) -> list[ListedTake]:
 
 @lru_cache(maxsize=16384)
 def _read(folder: Path, _changed_ns: int) -> ListedTake | None:
-    if not is_bag(folder):
-        return None
     try:
         bag = Bag(folder)
-        message = bag.last(topics.TAKE)
-        if message is None:  # Not closed, so it has no index. The take's metadata comes first.
-            first = next(bag.messages(), None)
-            if first is None and bag.in_use():
-                raise BlockingIOError  # Too new to tell, so it must not be remembered.
-            if first is None or first.topic != topics.TAKE:
-                return None
-            message = first.decode()
-        info, end = parse_take_message(message, folder)
-    except WspError:
+        first = next(bag.messages(), None)
+        if first is None and bag.in_use():
+            raise BlockingIOError  # Too new to tell, so it must not be remembered.
+        if first is None or first.topic not in TAKE_TOPICS:
+            return None
+        message = bag.last(first.topic) or first.decode()  # An open bag has no index.
+        review = read_review(folder)
+        if first.topic == topics.TAKE:
+            info, end = parse_take_message(message, folder)
+            info = info.model_copy(update={"prefix_actions": ()})
+            return ListedTake(folder, first.topic, info, end, review)
+        opening = CommonInfo.model_validate_json(message.info_json)
+        closing = CommonEnd.model_validate_json(message.end_json) if message.end_json else None
+        return ListedTake(folder, first.topic, opening, closing, review)
+    except (WspError, ValidationError):
         return None
-    return ListedTake(
-        folder, info.model_copy(update={"prefix_actions": ()}), end, read_review(folder)
-    )
 
 
 def read_review(folder: Path) -> Review:
+    """The label and note beside a bag. They are blank if the file is absent or unreadable."""
     try:
         return Review.model_validate(read_json_object(folder / REVIEW_FILE, "a review"))
     except (WspError, ValidationError):
@@ -72,5 +91,6 @@ def read_review(folder: Path) -> Review:
 
 
 def write_review(folder: Path, review: Review) -> None:
+    """Replaces them in one step. Raises `OSError` if the disk refuses."""
     with locked(folder):
         write_whole(folder / REVIEW_FILE, review.model_dump_json(indent=1) + "\n")

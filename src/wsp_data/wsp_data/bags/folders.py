@@ -16,6 +16,7 @@ _PREVIOUS = ".previous-"
 
 
 def recovered_name(folder: Path) -> Path:
+    """Where a bag's recovered copy goes."""
     return folder.with_name(folder.name + _RECOVERED)
 
 
@@ -27,7 +28,10 @@ def latest(folder: Path) -> Path:
 
 
 def move_take(folder: Path, parent: Path) -> Path:
-    """With the originals that it was recovered from, or they would be recovered again."""
+    """Moves a take into another folder, and returns its new path.
+
+    The bags that it was recovered from go with it, or they would be recovered again.
+    """
     family = [folder]
     while (name := family[0].name).endswith(_RECOVERED):
         family.insert(0, folder.with_name(name.removesuffix(_RECOVERED)))
@@ -64,12 +68,14 @@ def replacing(folder: Path) -> Iterator[Path]:
 
 
 def roll_back(folder: Path) -> None:
+    """Puts back a bag that a crash left moved aside by `replacing`."""
     previous = folder.with_name(_PREVIOUS + folder.name)
     if previous.is_dir() and not is_locked(previous):
         _put_back(previous, folder)
 
 
 def roll_back_all(bag_root: Path) -> None:
+    """Does so for every such bag in a folder."""
     for previous in bag_root.glob(f"{_PREVIOUS}*"):
         roll_back(bag_root / previous.name.removeprefix(_PREVIOUS))
 

@@ -3,7 +3,7 @@
 import logging
 import shutil
 import time
-from collections import Counter, deque
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +12,9 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import locked, sync, writable_folder
 from wsp_core.takes import TakeEnd
 from wsp_data.bags import folders
+from wsp_data.bags.catalogue import TAKE_TOPICS
 from wsp_data.bags.cdr import take_end_cdr
-from wsp_data.bags.reader import Bag, is_bag
+from wsp_data.bags.reader import Bag, first_topic, is_bag
 from wsp_data.bags.take import RecordedTake, load_take
 from wsp_data.bags.writer import BagWriter, McapBagWriter
 
@@ -25,13 +26,21 @@ _DYING_S = 3.0  # A recorder that was just killed keeps its lock for a moment.
 
 @dataclass(frozen=True)
 class Recovered:
+    """The whole bag: a new copy, or the one given if that `was_whole`."""
+
     folder: Path
-    commands: int  # 0 for a bag that holds no take.
+    commands: int  # Of arms. 0 for any other bag.
+    steps: int  # A humanoid's control steps. 0 for any other bag.
     was_whole: bool
+
+    @property
+    def contents(self) -> str:
+        """What it holds, in words."""
+        return f"{self.steps} steps" if self.steps else f"{self.commands} commands"
 
 
 def write_clean(take: RecordedTake, end: TakeEnd, writer: BagWriter) -> None:
-    """The messages that stand, then the ending. What was lost stays counted."""
+    """Writes a take without what was undone, and closes it. Lost messages stay counted."""
     for name, topic in take.bag.topics.items():
         if name != f"/{topics.UNDOS}":
             writer.add_topic(topic)
@@ -49,7 +58,10 @@ def write_clean(take: RecordedTake, end: TakeEnd, writer: BagWriter) -> None:
 
 
 def recover(path: Path, out: Path | None = None) -> Recovered:
-    """A bag that is whole is left as it is, and one that was recovered is not recovered twice."""
+    """Copies what is intact of any bag to `out`, or beside it, unless it is whole already.
+
+    Raises `WspError` if it is still being recorded, or has no whole message.
+    """
     folder = (path.parent if path.is_file() else path).resolve()
     folders.roll_back(folder)
     bag = Bag(folder if out else folders.latest(folder))
@@ -64,13 +76,14 @@ def recover(path: Path, out: Path | None = None) -> Recovered:
 
     take = load_take(bag.folder) if first and first.topic == topics.TAKE else None
     if take is None:
-        deque(bag.messages(), maxlen=0)  # Finds its topics, and any damage.
-        whole = not bag.damage
+        # This pass also finds the bag's topics, and any damage.
+        states = sum(message.topic == topics.HUMANOID_STATE for message in bag.messages())
+        commands, steps, whole = 0, max(0, states - 1), not bag.damage
     else:
+        commands, steps = take.tally.commands, 0
         whole = take.end is not None and not take.cuts and not take.bag.damage
-    commands = take.tally.commands if take else 0
     if whole and bag.was_closed:
-        return Recovered(bag.folder, commands, was_whole=True)
+        return Recovered(bag.folder, commands, steps, was_whole=True)
 
     target = out or folders.recovered_name(bag.folder)
     partial = writable_folder(target.parent, "--out") / f".partial-{target.name}"
@@ -79,7 +92,7 @@ def recover(path: Path, out: Path | None = None) -> Recovered:
             raise WspError(f"{out} already exists: choose another --out")
         if not target.exists():  # Another wsp may have got there first.
             _write_copy(bag, take, partial, target)
-    return Recovered(target, commands, was_whole=False)
+    return Recovered(target, commands, steps, was_whole=False)
 
 
 def _write_copy(bag: Bag, take: RecordedTake | None, partial: Path, target: Path) -> None:
@@ -119,20 +132,21 @@ def _ending_of(take: RecordedTake) -> TakeEnd:
 
 
 def recover_all(bag_root: Path) -> None:
-    """The takes that a crash left open. Other people's bags are left alone."""
+    """Recovers the takes of every kind that a crash left open. Empty ones go to the bin.
+
+    Other people's bags are left alone, and a failure is logged and not raised.
+    """
     folders.roll_back_all(bag_root)
     for folder in sorted(bag_root.glob("[!.]*")):
         try:
             if not folder.is_dir() or not is_bag(folder) or folders.latest(folder) != folder:
                 continue
             bag = Bag(folder)
-            if bag.was_closed or bag.in_use():
-                continue
-            if (first := next(bag.messages(), None)) is None or first.topic != topics.TAKE:
+            if bag.was_closed or bag.in_use() or first_topic(folder) not in TAKE_TOPICS:
                 continue
             recovered = recover(folder)
-            if recovered.commands:
-                _log.info(f"recovered {recovered.commands} commands into {recovered.folder}")
+            if recovered.commands or recovered.steps:
+                _log.info(f"recovered {recovered.contents} into {recovered.folder}")
             else:
                 folders.move_take(recovered.folder, bag_root / folders.BIN_FOLDER)
         except (WspError, OSError) as error:

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from wsp_core.clock import TICK_S
-from wsp_data.audit import AuditThresholds, Metrics
+from wsp_data.audit.labels import AuditThresholds, Metrics
 from wsp_humanoid.control.tracking import Step
 from wsp_humanoid.data.take import HumanoidTake
 

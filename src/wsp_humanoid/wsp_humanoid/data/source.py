@@ -7,7 +7,7 @@ from typing import Any
 
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_TICKS
-from wsp_data.audit import AuditThresholds, Metrics
+from wsp_data.audit.labels import AuditThresholds, Metrics
 from wsp_data.audit.takes import LinkLog
 from wsp_data.bags.catalogue import read_review
 from wsp_data.bags.reader import Bag, first_topic

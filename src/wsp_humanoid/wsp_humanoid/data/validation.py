@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wsp_core.clock import TICK_S
 from wsp_core.validation.judge import Finding
-from wsp_core.validation.report import validate_trace
+from wsp_data.export.task3.report import validate_trace
 from wsp_data.sources.protocols import ValidationReport
 from wsp_humanoid.data.take import HumanoidTake
 

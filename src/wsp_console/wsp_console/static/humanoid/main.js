@@ -1,6 +1,7 @@
 import { painter } from "../cameras.js";
 import { byId, element, sentence, setChip, setText, toast } from "../dom.js";
 import { connect, getJson, tabName } from "../link.js";
+import { Transport } from "../transport.js";
 import { Chart } from "./chart.js";
 import { Headset } from "./headset.js";
 
@@ -22,6 +23,7 @@ const send = connect(`ws?detail&tab=${tabName()}`, {
 });
 const request = (type, fields) => send({ type, ...fields, operator_name: operator.value.trim() });
 const headset = new Headset({ request, picture: byId("picture"), now: () => now });
+const transport = new Transport(({ type, ...fields }) => request(type, fields));
 const handlers = { status: showStatus, control: showControl, error: showError, pong: (pong) => headset.clock.pong(pong) };
 byId("start").onclick = () => request("start_session");
 byId("finish").onclick = () => request("finish");
@@ -54,7 +56,11 @@ function describe({ policy, conditions: { delay_s, jitter_s, action_delay_s, pus
   ].filter(Boolean).join(" · ");
 }
 
-function showStatus({ state, take, end, step, fit }) {
+function showStatus(status) {
+  const { take, step, fit, playback } = status;
+  // A bag that is played shows each moment's figures, and not its closing message.
+  const { state, end } = playback ? { state: "replay" } : status;
+  if (playback) transport.show(playback);
   const isOpen = state === "recording";
   const words = isOpen ? `● ${(step?.time_s ?? 0).toFixed(0)} s · ${step?.mode ?? ""}` : `${sentence(end?.cause || state)}.${take ? " Look up, and choose Start." : ""}`;
   Object.assign(now, { isOpen, lines: [[words, end?.cause ? "fail" : ""]] });
@@ -69,7 +75,7 @@ function showStatus({ state, take, end, step, fit }) {
   const ended = end && `${sentence(end.cause || `the take is ${state}`)}. Start take begins another.`;
   setText(byId("callout"), isWaiting ? "The clock starts with the first motion that arrives." : ended);
   byId("callout").className = `callout ${end?.cause ? "fail" : "recording"}`;
-  if (listed !== (listed = `${take.take_id} ${state}`)) listTakes().catch(showError);
+  if (!playback && listed !== (listed = `${take.take_id} ${state}`)) listTakes().catch(showError);
   if (!step) return;
   chart.add(step);
   setChip(byId("chip-mode"), sentence(step.mode), MODES[step.mode]);

@@ -1,9 +1,9 @@
 import { byId, element, sentence, setText } from "./dom.js";
-import { Film } from "./film.js";
+import { Player } from "./player.js";
 import { Plots } from "./plots.js";
 
 const now = { folder: "", episode: null, columns: {}, camera: null, plots: null, row: 0, problems: [] };
-const film = new Film(showRow);
+const player = new Player(showRow);
 const complain = (error) => setText(byId("curtain"), sentence(error.message));
 const seconds = (value) => (typeof value === "number" ? `${value.toFixed(3)} s` : "none");
 
@@ -17,7 +17,7 @@ function showRow(row) {
   const { episode, columns, camera } = now;
   now.row = row;
   byId("row").value = row;
-  byId("seek").value = film.wanted;
+  byId("seek").value = player.wanted;
   byId("row-time").value = seconds(columns.row_time_s?.[row]);
   byId("media-time").value = seconds(columns[`media_time_s.${camera?.name}`]?.[row]);
   const marks = episode.marks.filter(({ start, end }) => start <= row && row <= end);
@@ -26,12 +26,12 @@ function showRow(row) {
   now.plots.show(row);
 }
 
-const seek = (row) => now.episode && film.seek(Math.max(0, Math.min(now.episode.rows - 1, row)));
+const seek = (row) => now.episode && player.seek(Math.max(0, Math.min(now.episode.rows - 1, row)));
 
 function chooseCamera(index, row) {
   now.camera = now.episode.cameras[index];
   [...byId("cameras").children].forEach((button, i) => (button.ariaPressed = i === index));
-  film.load(now.camera, `${now.folder}camera-${index}.mp4`, row).catch(complain);
+  player.load(now.camera, `${now.folder}camera-${index}.mp4`, row).catch(complain);
 }
 
 function describe({ instruction, rows, cameras, marks, facts, problems, unsynchronised }) {
@@ -39,7 +39,7 @@ function describe({ instruction, rows, cameras, marks, facts, problems, unsynchr
   byId("last-row").value = byId("seek").max = rows - 1;
   byId("download").href = `${now.folder}data.csv`;
   const cameraButton = ({ name }, i) =>
-    element("button", { title: name, onclick: () => chooseCamera(i, film.wanted) }, name.split(".").at(-1).replaceAll("_", " "));
+    element("button", { title: name, onclick: () => chooseCamera(i, player.wanted) }, name.split(".").at(-1).replaceAll("_", " "));
   byId("cameras").replaceChildren(...cameras.map(cameraButton));
   const share = (count) => `${(100 * count) / Math.max(1, rows - 1)}%`;
   byId("marks").replaceChildren(
@@ -89,9 +89,9 @@ byId("episode").onchange = ({ target }) => {
   open(target.value).catch(complain);
 };
 byId("seek").oninput = () => seek(byId("seek").valueAsNumber);
-byId("back").onclick = () => seek(film.wanted - 1);
-byId("forward").onclick = () => seek(film.wanted + 1);
-byId("play").onclick = () => film.toggle();
+byId("back").onclick = () => seek(player.wanted - 1);
+byId("forward").onclick = () => seek(player.wanted + 1);
+byId("play").onclick = () => player.toggle();
 addEventListener("keydown", (event) => {
   const id = { ArrowLeft: "back", ArrowRight: "forward", Space: "play" }[event.code];
   if (!id || event.target.matches("#filter, select")) return;

@@ -4,7 +4,7 @@ import { byId, setText } from "./dom.js";
 
 const PATIENCE_MS = 250;
 
-export class Film {
+export class Player {
   #video = byId("video");
   #camera = null;
   #wanted = 0;
