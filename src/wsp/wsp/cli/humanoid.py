@@ -116,7 +116,7 @@ def sweep(arguments: argparse.Namespace) -> common.Outcome:
     settings, out = _settings(arguments), arguments.out.absolute()
 
     from wsp.workflows.humanoid import setup as setting
-    from wsp.workflows.humanoid import sweep as study
+    from wsp_humanoid import sweep as study
     from wsp_core.io.files import locked, staged, writable_folder
     from wsp_humanoid.control.policy import Network
 

@@ -15,7 +15,7 @@ from support.humanoid import linear_policy, policy
 from support.product import shared, wsp
 from wsp.settings.models import Settings
 from wsp.workflows.humanoid import setup as setting
-from wsp.workflows.humanoid.sweep import summarise
+from wsp_humanoid.sweep import summarise
 from wsp_core.errors import WspError
 from wsp_core.records import Pose
 from wsp_humanoid import g1
