@@ -6,6 +6,7 @@
   <maintainer email="maintainers@wsp.example">wsp developers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>wsp_core</exec_depend>

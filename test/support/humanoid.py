@@ -1,8 +1,14 @@
-"""A small skeleton as BVH, and policies that do nothing, written without wsp."""
+"""Reference frames, and a small BVH skeleton and ONNX policies that are written without wsp."""
+
+import math
 
 import numpy as np
 
+from support.commands import wsp
 from support.product import shared
+from wsp_core.records import Pose
+from wsp_humanoid import g1
+from wsp_humanoid.control.reference import ReferenceFrame
 
 # Name, parent and offset in centimetres, with y up and z forward. The names are CMU's.
 SKELETON = [("Hips", None, (0, 0, 0)), ("Spine1", "Hips", (0, 25, 0))]
@@ -39,6 +45,19 @@ def bvh_text(frames, *, scale=1.0, offsets=None, frame_s=1 / 120):
         values += [angle for name in order for angle in frame.get(name, (0, 0, 0))]
         text += " ".join(map(str, values)) + "\n"
     return text
+
+
+def frame(number, x_m=0.0, z_m=0.8, yaw_rad=0.0, joints_rad=g1.DEFAULT_POSE_RAD):
+    turn = (math.cos(yaw_rad / 2), 0, 0, math.sin(yaw_rad / 2))
+    return ReferenceFrame(
+        number * 20_000_000, Pose(xyz_m=(x_m, 0, z_m), quat_wxyz=turn), joints_rad
+    )
+
+
+def call(*arguments):
+    """A command's exit status and JSON, in this process."""
+    done = wsp(*arguments, "--json")
+    return done.returncode, done.json
 
 
 def policy():

@@ -3,28 +3,10 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from support.page import Console
 from support.product import EPISODE, SMALL, Teleop, digest, wait_until, wsp
-from wsp_core.errors import WspError
-from wsp_core.io.queues import parse_queue
-
-
-def test_a_queue_file_has_ids_ranges_frames_and_comments():
-    text = "# Monday\n\nstack__000007 3\nlift 1-2, 5  # two\nlift 4\n"
-    expected = [("stack__000007", 3), ("lift__000001", 5), ("lift__000002", 5), ("lift__000004", 0)]
-    assert parse_queue(text, "q") == expected
-
-
-@given(st.text("ab_-# 0129\n", max_size=14))
-def test_any_queue_text_gives_entries_or_names_its_file(text):
-    try:
-        assert all("__" in name and frame >= 0 for name, frame in parse_queue(text, "mine.txt"))
-    except WspError as error:
-        assert str(error).startswith("mine.txt")
 
 
 def test_next_review_label_discard_and_restore(tmp_path, episode_root, browser):

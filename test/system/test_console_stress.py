@@ -1,8 +1,6 @@
-"""Several viewers, floods, limits and the token."""
+"""Several viewers, a stalled simulator, many takes and the token, on the real graph."""
 
-import contextlib
 import json
-import os
 import socket
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -13,9 +11,8 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 
 from support.page import Console
-from support.product import EPISODE, SMALL, Teleop, fetch, wait_until, wsp
+from support.product import EPISODE, SMALL, Teleop, fetch, wait_until
 from support.sockets import Client
-from wsp_console.server.access import token_for
 
 
 @pytest.fixture(scope="module")
@@ -76,48 +73,6 @@ def test_a_viewer_that_never_reads_slows_nobody(teleop, client):
             assert client.do("left", ("open", "close")[number % 2], scale=4)["saved"] == number
 
 
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ('{"type": "command", "pad": "' + "x" * 20_000 + '"}', "over the limit of 16384 bytes"),
-        ('{"type": "command", "pad": ' + "[" * 5000 + "]" * 5000 + "}", "recursion limit"),
-        ('{"type": "command", "command": "up", "scale": NaN}', "finite"),
-        ("[]", "object"),
-        (b"\0", "not binary"),
-    ],
-    ids=["size", "nesting", "nan", "list", "binary"],
-)
-def test_a_bad_message_is_refused_in_words_and_the_take_goes_on(client, text, words):
-    client.socket.send(text)
-    assert words in client.until("error")["message"]
-    assert client.do("left", "lift")["received"] == 1
-
-
-def test_a_flood_is_told_to_slow_down(teleop):
-    with contextlib.closing(Client(teleop.url).__enter__().socket) as flood:
-        for _ in range(3000):
-            flood.send('{"type": "keydown", "code": "F1"}')
-        assert "200 messages a second" in flood.recv(timeout=60)
-
-
-def test_a_trace_over_the_limit_is_refused_unread(tmp_path):
-    (tmp_path / "trace.json").touch()
-    os.truncate(tmp_path / "trace.json", 600 << 20)
-    done = wsp("validate", tmp_path / "trace.json")
-    assert done.returncode == 2 and "512 MB" in done.stderr
-
-
-def test_links_and_a_benchmarks_files_in_the_output_root_are_not_served(teleop):
-    teleop.output_root.mkdir(exist_ok=True)
-    (teleop.output_root / "link").symlink_to(__file__)
-    (teleop.output_root / "hidden").mkdir()
-    for name in ("manifest.jsonl", "hidden/teleoperation_raw.mp4"):
-        (teleop.output_root / name).touch()
-    for name in ("link", "manifest.jsonl", "hidden/teleoperation_raw.mp4"):
-        with pytest.raises(HTTPError, match="403"):
-            fetch(f"{teleop.url}artifact?path={name}")
-
-
 def test_memory_threads_and_files_are_flat_over_100_takes(teleop, client):
     def usage():
         nodes = [teleop.node(name) for name in ("simulator", "recorder", "validator", "console")]
@@ -132,11 +87,6 @@ def test_memory_threads_and_files_are_flat_over_100_takes(teleop, client):
         assert (
             after[0] < before[0] * 1.05 and after[1] <= before[1] + 4 and after[2] <= before[2] + 2
         )
-
-
-def test_off_loopback_there_is_always_a_token():
-    assert token_for("127.0.0.1") == token_for("::1") == ""
-    assert len({token_for("0.0.0.0"), token_for("192.0.2.1"), ""}) == 3
 
 
 def test_with_a_token_nothing_is_served_without_it(tmp_path, episode_root, browser):

@@ -1,6 +1,5 @@
 """The humanoid on the graph, and its bags in the commands that take any bag."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -12,29 +11,17 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import JointState
 from wsp_msgs import msg, srv
 
-from support.bags import read_bag, rewrite_bag, stamp_ns
-from support.humanoid import linear_policy, policy
-from support.product import ROOT, Running, command_line, shared, wsp
+from support.bags import read_bag, stamp_ns
+from support.humanoid import call, policy
+from support.product import ROOT, Running, command_line, shared, wait_until
+from support.recorded import HUMANOID
 from support.ros import Peer
-from wsp.cli.main import run
-from wsp_data.media.video import probe_video
+from wsp_data.bags.recovery import recover_all
 from wsp_humanoid import g1
-from wsp_humanoid.data.recovery import recover_crashed
 
 SMALL = ("--follow-camera-size", "128x96")
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-STATE, TAKE = "/wsp/humanoid/state", "/wsp/humanoid/take"
-
-
-@pytest.fixture
-def call(capsys):
-    """In this process, to save its start."""
-
-    def call(*arguments):
-        status = run([*map(str, arguments), "--json"])
-        return status, json.loads(capsys.readouterr().out)
-
-    return call
+STATE = "/wsp/humanoid/state"
 
 
 def live(tmp_path, *flags):
@@ -42,71 +29,7 @@ def live(tmp_path, *flags):
     return Running(command_line("humanoid", *flags))
 
 
-@pytest.fixture(scope="module")
-def fallen(tmp_path_factory):
-    """Under a policy that only holds the default pose, and pushed. It needs no public file."""
-    folder = tmp_path_factory.mktemp("fallen")
-    still = {"root_pos": [[0, 0, 0.8]] * 300, "root_rot": [[0, 0, 0, 1]] * 300}
-    np.savez(folder / "still.npz", fps=30, dof_pos=[g1.DEFAULT_POSE_RAD] * 300, **still)
-    return wsp(
-        *("humanoid", "track", folder / "still.npz", "--push", 40, "--seed", 3, *SMALL, "--json"),
-        *("--policy", linear_policy(folder / "stiff.onnx", np.zeros((1432, 29)))),
-        *("--bag-root", folder, "--video", folder / "fall.mp4"),
-    )
-
-
-def test_a_fall_ends_the_take_and_is_recorded(fallen, call, tmp_path):
-    report = fallen.json
-    assert fallen.returncode == 1 and report["fell"] and report["duration_s"] < 5
-    found = read_bag(bag := Path(report["bag"]))
-    states, end = found[STATE], json.loads(found[TAKE][-1].end_json)
-    assert [state.mode for state in states].index("fallen") == len(states) - 1
-    assert (end["fell"], end["cause"], end["human"]) == (True, "the robot fell", False)
-    assert probe_video(Path(report["video"])).frames == states[-1].tick // 10 + 1
-    errors = [np.abs(m.position - g1.DEFAULT_POSE_RAD).mean() for m in found["/joint_states"][1:]]
-    assert report["joint_error_received"] == pytest.approx(np.mean(errors))
-
-    status, exported = call("export", "lerobot", bag, "--out", tmp_path)
-    assert status == 1 and "failed validation" in exported["skipped"][0]["message"]
-
-
-def test_replay_is_exact_and_finds_a_push_that_was_left_out(fallen, call, tmp_path):
-    bag = Path(fallen.json["bag"])
-    assert call("replay", bag)[1]["identical"]
-    pushed = next(state.tick for state in read_bag(bag)[STATE] if state.hand_forces_n.any())
-
-    def without_pushes(topic, _position, message):
-        if topic == STATE:
-            message.hand_forces_n = np.zeros(6)
-        return message
-
-    status, found = call("replay", rewrite_bag(bag, tmp_path / "calm", without_pushes))
-    assert (status, found["first_divergent_tick"]) == (1, pushed)
-
-
-def test_a_missing_step_or_a_newer_format_is_said(fallen, call, tmp_path):
-    bag = Path(fallen.json["bag"])
-    holed = rewrite_bag(bag, tmp_path / "a", lambda t, n, m: None if (t, n) == (STATE, 9) else m)
-    status, summary = call("inspect", holed)
-    assert status == 1 and " steps" in summary["problems"][0]
-    assert "has gaps" in call("replay", holed)[1]["error"]
-
-    def newer(topic, _position, message):
-        if topic == TAKE:
-            message.info_json = message.info_json.replace('_version":1', '_version":2')
-        return message
-
-    assert "upgrade wsp" in call("replay", rewrite_bag(bag, tmp_path / "b", newer))[1]["error"]
-
-
-def test_rows_off_the_recorded_grid_are_drawn_again(fallen, tmp_path):
-    flags = ("--out", tmp_path, "--include-invalid", "--fps", 25, "--json")
-    frames = wsp("export", "lerobot", fallen.json["bag"], *flags).json["frames"]
-    assert frames == read_bag(Path(fallen.json["bag"]))[STATE][-1].tick // 10
-    assert probe_video(next(tmp_path.rglob("*.mp4"))).frames == frames
-
-
-def test_a_bvh_file_is_played_in_the_console_and_its_bag_is_like_any_other(browser, call, tmp_path):
+def test_a_bvh_file_is_played_in_the_console_and_its_bag_is_like_any_other(browser, tmp_path):
     motion = ("--motion", shared("humanoid/bvh/01_01.bvh"), "--motion-from", 8, "--motion-to", 9.5)
     with live(tmp_path, *motion, "--delay", 0.2) as graph, browser.new_context() as context:
         page, errors = context.new_page(), []
@@ -144,7 +67,7 @@ def test_a_bvh_file_is_played_in_the_console_and_its_bag_is_like_any_other(brows
     assert rows["observation.state"][7][6:] == pytest.approx(measured, abs=1e-6)
 
 
-def test_a_headset_lifts_a_hand_and_a_crash_keeps_the_take(browser, call, tmp_path):
+def test_a_headset_lifts_a_hand_and_a_crash_keeps_the_take(browser, tmp_path):
     viewport = {"width": 1000, "height": 540}
     with (
         live(tmp_path, "--https") as graph,
@@ -185,7 +108,7 @@ def test_a_headset_lifts_a_hand_and_a_crash_keeps_the_take(browser, call, tmp_pa
         graph.node("tracker").kill()
         assert graph.wait() == 1 and "the tracker node stopped" in graph.output
 
-    recover_crashed(tmp_path)  # As the next start does.
+    recover_all(tmp_path)  # As the next start does.
     found = call("recover", tmp_path / take_id)[1]
     assert found["was_whole"] and found["bag"].endswith("_recovered")
     status, summary = call("inspect", found["bag"])
@@ -194,8 +117,45 @@ def test_a_headset_lifts_a_hand_and_a_crash_keeps_the_take(browser, call, tmp_pa
     assert call("replay", found["bag"])[1]["identical"]
 
 
+def test_play_publishes_the_bag_and_shows_its_picture_and_figures(browser):
+    found = read_bag(HUMANOID)
+    recorded = [stamp_ns(message) for message in found["/joint_states"]]
+    with (
+        Running(command_line("play", HUMANOID, "--port", 0, "--paused")) as play,
+        Peer() as peer,
+        browser.new_context() as context,
+    ):
+        page, errors = context.new_page(), []
+        page.on("pageerror", errors.append)
+        page.goto(play.expect(r"console is at (\S+)")[1])
+        play.expect(r"monitor\] ready")
+        joints = peer.listen(JointState, "/joint_states", 5000)
+        expect(page.locator("#chip-state")).to_have_text("Replay")
+        expect(page.locator("#start")).to_be_hidden()
+        width_px = found["/follow_camera/camera_info"][0].width
+        expect(page.locator("#picture")).to_have_js_property("width", width_px)
+
+        page.fill("#seek", "1")
+        expect(page.locator("#live-note")).to_have_text("1.0 s")
+        peer.until(lambda: joints and stamp_ns(joints[-1]) == recorded[50])
+        page.fill("#seek", "0.2")
+        errors_rad = found["/joint_states"][10].position - found[STATE][10].live_joints_rad
+        expect(page.locator("#figures")).to_contain_text(f"{np.abs(errors_rad).mean():.3f} /")
+        peer.until(lambda: stamp_ns(joints[-1]) == recorded[10])
+
+        joints.clear()
+        page.select_option("#rate", "4")
+        status = f"{page.url}status"
+        wait_until(lambda: page.request.get(status).json()["playback"]["rate"] == 4, "the rate")
+        page.click("#pause")
+        peer.until(lambda: joints and stamp_ns(joints[-1]) == recorded[-1])
+        assert [stamp_ns(message) for message in joints] == recorded[11:]
+        expect(page.locator("#pause")).to_have_text("Play")
+        assert play.interrupt() == 0 and errors == []
+
+
 @pytest.mark.skipif(shutil.which("ros2") is None, reason="the ros2 command is not installed")
-def test_the_launch_file_records_a_clip_through_rosbag2(call, tmp_path):
+def test_the_launch_file_records_a_clip_through_rosbag2(tmp_path):
     given = {"policy": policy(), "motion": shared("humanoid/walk_004.npz"), "motion_to": 2}
     given |= {"port": 0, "bag_root": tmp_path}
     line = ["ros2", "launch", "wsp", "humanoid.launch.py", *(f"{k}:={v}" for k, v in given.items())]

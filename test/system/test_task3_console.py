@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from support import robotwin
 from support.page import Console
-from support.product import EPISODE, ROOT, Teleop, fetch, shared, wsp
+from support.product import EPISODE, ROOT, Teleop, fetch
 from support.sockets import Client
 
 SCRIPT = [sys.executable, str(ROOT / "scripts" / "run_task3_operator.py")]
@@ -131,12 +131,6 @@ def test_the_page_plays_the_original_at_the_robots_speed(teleop, browser):
         assert rate == pytest.approx(50 / 3 / 30)
 
 
-def test_a_forwarded_port_may_differ(teleop):
-    headers = {"Host": "localhost:18791", "Origin": "http://localhost:18791"}
-    with fetch(Request(teleop.url + "status", headers=headers)) as response:
-        assert json.load(response)["server"] == "task3_operator"
-
-
 @pytest.mark.parametrize(
     ("flags", "words"), [((), "ROBOTWIN_ROOT"), (("--robotwin-root", "none"), "does not exist")]
 )
@@ -145,9 +139,3 @@ def test_the_script_needs_a_root(flags, words, tmp_path):
     done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path, timeout=90)
     assert done.returncode == 2
     assert words in done.stderr.splitlines()[-1] and "Traceback" not in done.stderr
-
-
-def test_a_take_that_worldsimprobe_wrote_is_read_where_it_now_lies():
-    report = wsp("validate", shared("reference_take"), "--json").json
-    assert report["video"]["exists"] and report["order"]["command_count"] > 0
-    assert report["failures"] == []

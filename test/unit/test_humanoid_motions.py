@@ -20,9 +20,11 @@ from wsp_core.records import Pose
 from wsp_humanoid import g1
 from wsp_humanoid.bodies import BodyFrame
 from wsp_humanoid.motions.bvh import parse_bvh
-from wsp_humanoid.retargeting.upper_body import UpperBody
-from wsp_humanoid.retargeting.whole_body import Retargeter
 from wsp_humanoid.sim import model
+
+# They need the humanoid extra.
+UpperBody = pytest.importorskip("wsp_humanoid.retargeting.upper_body").UpperBody
+Retargeter = pytest.importorskip("wsp_humanoid.retargeting.whole_body").Retargeter
 
 WHOLE = Settings()
 ARMS_DOWN = {"LeftArm": (-80, 0, 0), "RightArm": (80, 0, 0)}

@@ -13,6 +13,8 @@ BODY_NAMES = ("pelvis", "chest", *(f"{side}_{part}" for side in SIDES for part i
 
 @dataclass(frozen=True)
 class BodyFrame:
+    """Each body's pose in the world frame, by its name, and whether a person made it live."""
+
     stamp_ns: int
     poses: dict[str, Pose]
     human: bool = False

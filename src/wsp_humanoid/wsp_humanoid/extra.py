@@ -6,10 +6,14 @@ from wsp_core.errors import WspError
 
 
 def missing(what: str) -> WspError:
-    return WspError(f"{what} is missing: run make setup, or install it as docs/humanoid.md says")
+    """The error to raise for an absent part of the extra, which says how to install it."""
+    return WspError(
+        f"{what} is missing: run make setup, or install it as docs/guides/humanoid.md says"
+    )
 
 
 def require(*modules: str) -> None:
+    """Raises that error for the first of these modules that is not installed."""
     for module in modules:
         if find_spec(module) is None:
             raise missing(module)

@@ -20,6 +20,8 @@ _FALLEN_TILT_RAD = 1.1
 
 
 class Motor(NamedTuple):
+    """A joint's default angle, its PD gains in N m/rad and N m s/rad, and its armature in kg m²."""
+
     name: str
     default_rad: float
     stiffness: float
@@ -66,12 +68,13 @@ DEFAULT_POSE_RAD.flags.writeable = False
 
 
 def tilt_rad(root: Pose) -> float:
+    """The angle between the pelvis's up axis and the vertical."""
     return math.acos(max(-1.0, min(1.0, rotations.rotate(root.quat_wxyz, (0, 0, 1))[2])))
 
 
 @dataclass(frozen=True)
 class State:
-    """Measured. The root is the pelvis, and its velocities are in the world frame."""
+    """The robot as measured. The root is the pelvis, and its velocities are in the world frame."""
 
     root: Pose
     linear_velocity_m_s: Vec3
@@ -81,6 +84,7 @@ class State:
 
     @property
     def has_fallen(self) -> bool:
+        """Whether the pelvis is too low or tilted too far. A state that is not finite has."""
         return not (
             self.root.xyz_m[2] >= _FALLEN_HEIGHT_M and tilt_rad(self.root) <= _FALLEN_TILT_RAD
         )

@@ -6,88 +6,106 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from wsp.workflows.humanoid import setup as setting
 from wsp_core.io.json_text import to_json
 from wsp_core.io.progress import progress
+from wsp_core.records import Record
 from wsp_humanoid.control.faults import Conditions
 from wsp_humanoid.control.policy import Network
 from wsp_humanoid.motions.files import Motion
-from wsp_humanoid.playthrough import Playthrough
+from wsp_humanoid.playthrough import Playthrough, RunReport
+from wsp_humanoid.sim.startup import build_world
 
-Json = dict[str, Any]
-
-FORMAT_VERSION = 1
-ERRORS = ("joint_error_live", "joint_error_received")
+_ERRORS = ("joint_error_live", "joint_error_received")
 
 
-def sweep(
+class Spread(Record):
+    """A joint error in radians: its mean, and its deviation over runs and over seeds' means."""
+
+    mean: float
+    sd: float | None
+    sd_seeds: float | None
+
+
+class StudyRow(Record):
+    """The runs at one delay. A run that fell was cut short, so its errors are left out."""
+
+    delay_s: float
+    predict: bool
+    runs: int
+    falls: int
+    joint_error_live: Spread | None
+    joint_error_received: Spread | None
+
+
+class Study(Record):
+    """What `sweep.json` holds."""
+
+    format_version: int = 1
+    policy: str
+    policy_sha256: str
+    versions: dict[str, str]
+    rows: list[StudyRow]
+    runs: list[RunReport]
+
+
+def run_study(
     motions: Sequence[Motion],
     network: Network,
     base: Conditions,
     delays_s: Sequence[float],
     seeds: int,
-) -> Json:
+    versions: dict[str, str],
+) -> Study:
     """With `base.predict`, each run is made both without the predictor and with it."""
-    plan = [
-        (base.model_copy(update={"predict": predict, "delay_s": delay_s, "seed": seed}), motion)
-        for predict, delay_s, seed, motion in product(
-            sorted({False, base.predict}), delays_s, range(seeds), motions
-        )
-    ]
-    runs = [
-        Playthrough(motion, setting.build_world(given.start_pose_rad()), network, given).run()
-        for given, motion in progress(plan, len(plan), "run")
-    ]
-    return {
-        "format_version": FORMAT_VERSION,
-        "policy": network.path.name,
-        "policy_sha256": network.sha256,
-        "versions": setting.versions(),
-        "rows": summarise(runs),
-        "runs": runs,
-    }
+    plan = list(product(sorted({False, base.predict}), delays_s, range(seeds), motions))
+    runs = []
+    for predict, delay_s, seed, motion in progress(plan, len(plan), "run"):
+        given = base.model_copy(update={"predict": predict, "delay_s": delay_s, "seed": seed})
+        runs.append(Playthrough(motion, build_world(given.start_pose_rad()), network, given).run())
+    name, rows = network.path.name, summarise(runs)
+    return Study(policy=name, policy_sha256=network.sha256, versions=versions, rows=rows, runs=runs)
 
 
-def summarise(runs: Sequence[Json]) -> list[Json]:
-    """A run that fell counts as a fall, and not towards the errors: it would cut them short."""
+def summarise(runs: Sequence[RunReport]) -> list[StudyRow]:
+    """A row for each stretch of runs that share their delay and their use of the predictor."""
     rows = []
-    for (predict, delay_s), group in groupby(runs, lambda run: (run["predict"], run["delay_s"])):
+    for (predict, delay_s), group in groupby(runs, lambda run: (run.predict, run.delay_s)):
         alike = list(group)
-        stood = [run for run in alike if not run["fell"] and run["frames_used"]]
-        row = {"delay_s": delay_s, "predict": predict, "runs": len(alike)}
-        row["falls"] = sum(run["fell"] for run in alike)
-        rows.append(row | {name: _spread(stood, name) for name in ERRORS})
+        stood = [run for run in alike if not run.fell and run.frames_used]
+        falls, errors = sum(run.fell for run in alike), {n: _spread(stood, n) for n in _ERRORS}
+        rows.append(
+            StudyRow(delay_s=delay_s, predict=predict, runs=len(alike), falls=falls, **errors)
+        )
     return rows
 
 
-def _spread(runs: Sequence[Json], name: str) -> Json | None:
+def _spread(runs: Sequence[RunReport], name: str) -> Spread | None:
     if not runs:
         return None
-    seeds = {run["seed"] for run in runs}
-    by_seed = [fmean(run[name] for run in runs if run["seed"] == seed) for seed in sorted(seeds)]
-    errors = [run[name] for run in runs]
-    return {
-        "mean": fmean(errors),
-        "sd": stdev(errors) if len(errors) > 1 else None,
-        "sd_seeds": stdev(by_seed) if len(by_seed) > 1 else None,
-    }
+    seeds = sorted({run.seed for run in runs})
+    by_seed = [fmean(getattr(run, name) for run in runs if run.seed == seed) for seed in seeds]
+    errors = [getattr(run, name) for run in runs]
+    sd, sd_seeds = (stdev(values) if len(values) > 1 else None for values in (errors, by_seed))
+    return Spread(mean=fmean(errors), sd=sd, sd_seeds=sd_seeds)
 
 
-def table(rows: Sequence[Json]) -> str:
-    def cell(spread: Json | None) -> str:
+def table(rows: Sequence[StudyRow]) -> str:
+    """The rows as a Markdown table."""
+
+    def cell(spread: Spread | None) -> str:
         if spread is None:
             return "-"
-        sd, seeds = ("-" if spread[k] is None else f"{spread[k]:.3f}" for k in ("sd", "sd_seeds"))
-        return f"{spread['mean']:.3f} ± {sd} ({seeds})"
+        sd, seeds = ("-" if v is None else f"{v:.3f}" for v in (spread.sd, spread.sd_seeds))
+        return f"{spread.mean:.3f} ± {sd} ({seeds})"
 
     lines = [("Delay, s", "Predictor", "Falls", "Live error, rad", "Received error, rad")]
     lines += [
         (
-            f"{row['delay_s']:g}",
-            "on" if row["predict"] else "off",
-            f"{row['falls']}/{row['runs']}",
-            cell(row[ERRORS[0]]),
-            cell(row[ERRORS[1]]),
+            f"{row.delay_s:g}",
+            "on" if row.predict else "off",
+            f"{row.falls}/{row.runs}",
+            cell(row.joint_error_live),
+            cell(row.joint_error_received),
         )
         for row in rows
     ]
@@ -99,32 +117,34 @@ def table(rows: Sequence[Json]) -> str:
     )
 
 
-def write_study(study: Json, folder: Path) -> None:
+def write_study(study: Study, folder: Path) -> None:
+    """Makes the folder, with `sweep.json`, `sweep.md` and `sweep.png` in it."""
     folder.mkdir()
-    (folder / "sweep.json").write_text(to_json(study), "utf-8")
-    (folder / "sweep.md").write_text(table(study["rows"]) + "\n", "utf-8")
-    _plot(study["rows"], folder / "sweep.png")
+    (folder / "sweep.json").write_text(to_json(study.model_dump()), "utf-8")
+    (folder / "sweep.md").write_text(table(study.rows) + "\n", "utf-8")
+    _plot(study.rows, folder / "sweep.png")
 
 
-def _plot(rows: Sequence[Json], path: Path) -> None:
+def _plot(rows: Sequence[StudyRow], path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7, 5), layout="constrained")
     errors, falls = figure.subplots(2, sharex=True, height_ratios=(3, 1))
-    for predict, group in groupby(rows, lambda row: row["predict"]):
-        alike, suffix = list(group), ", with the predictor" * predict
-        style: Json = {"marker": "s" if predict else "o", "linestyle": "--" if predict else "-"}
-        for name, colour in zip(ERRORS, ("C1", "C0"), strict=True):
-            known = [row for row in alike if row[name]]
+    for predict, group in groupby(rows, lambda row: row.predict):
+        alike, suffix = list(group), ", with the predictor" if predict else ""
+        marker, line = ("s", "--") if predict else ("o", "-")
+        style: dict[str, Any] = {"marker": marker, "linestyle": line}
+        for name, colour in zip(_ERRORS, ("C1", "C0"), strict=True):
+            known = {row.delay_s: spread for row in alike if (spread := getattr(row, name))}
             errors.errorbar(
-                [row["delay_s"] + 0.01 * predict for row in known],  # Or the bars would overlap.
-                [row[name]["mean"] for row in known],
-                [row[name]["sd"] or 0 for row in known],
+                [s + 0.01 if predict else s for s in known],  # Or the bars would overlap.
+                [spread.mean for spread in known.values()],
+                [spread.sd or 0 for spread in known.values()],
                 label=f"against the {name.rpartition('_')[2]} reference{suffix}",
                 **style | {"color": colour, "capsize": 3, "elinewidth": 0.7},
             )
-        shares = [100 * row["falls"] / row["runs"] for row in alike]
-        falls.plot([row["delay_s"] for row in alike], shares, color="C3", **style)
+        shares = [100 * row.falls / row.runs for row in alike]
+        falls.plot([row.delay_s for row in alike], shares, color="C3", **style)
     errors.set(ylabel="Joint error, rad (mean and deviation)", ylim=(0, None))
     errors.legend(fontsize="x-small", loc="lower center", ncols=2)
     falls.set(xlabel="Delay of the reference, s", ylabel="Falls, %", ylim=(-8, 108))

@@ -14,6 +14,7 @@ CAMERA_NAME = "follow_camera"
 
 
 def follow_camera(size: str) -> Camera:
+    """The camera that follows the robot. `size` is WxH in pixels, or `auto`."""
     width, _, height = ("480x360" if size == "auto" else size).partition("x")
     return Camera(
         name=CAMERA_NAME,
@@ -25,7 +26,7 @@ def follow_camera(size: str) -> Camera:
 
 
 class HumanoidInfo(Record):
-    """Known when a take opens."""
+    """What is known when a take opens."""
 
     format_version: int = BAG_FORMAT_VERSION
     take_id: str
@@ -44,11 +45,12 @@ class HumanoidInfo(Record):
     versions: dict[str, str]
 
     def stamp_ns(self, tick: int) -> int:
+        """The stamp that a tick's messages have in the bag."""
         return self.start_stamp_ns + tick * TICK_NS
 
 
 class HumanoidEnd(Record):
-    """Known when it closes."""
+    """What is known when a take closes."""
 
     state: EndState
     cause: str = ""  # Why it ended unasked.
@@ -65,6 +67,7 @@ class HumanoidEnd(Record):
 def parse_take(
     info_json: str, end_json: str, source: object
 ) -> tuple[HumanoidInfo, HumanoidEnd | None]:
+    """Reads the JSON of a Take message, or raises `WspError` that names its `source`."""
     try:
         raw = json.loads(info_json)
         if (version := raw["format_version"]) > BAG_FORMAT_VERSION:

@@ -1,27 +1,29 @@
 """`wsp humanoid`, `wsp humanoid track` and `wsp humanoid sweep`"""
 
 import argparse
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wsp import graph
 from wsp.cli import common
 from wsp.settings import parameters
 from wsp.settings.models import Settings
-from wsp_core.errors import WspError
+
+if TYPE_CHECKING:
+    from wsp_humanoid.playthrough import RunReport
 
 _SHARED = ("policy", "skeleton", "motion_from", "motion_to", "jitter", "action_delay", "push")
 _PICTURES = ("follow_camera_size", "software_render")
 
 
 def register(commands: Any) -> None:
+    """Adds the command and its two subcommands."""
     summary = "Whole-body teleoperation of a humanoid, live in the console"
-    parser = common.add_command(commands, "humanoid", summary, live)
+    parser = common.add_command(commands, "humanoid", summary, _live)
     common.add_parameter_flags(parser, parameters.of_nodes(*graph.HUMANOID_NODES))
     studies = parser.add_subparsers(title="without the graph", metavar="[COMMAND]")
 
-    parser = common.add_command(studies, "track", "Track one motion, and report the errors", track)
+    parser = common.add_command(studies, "track", "Track one motion, and report the errors", _track)
     parser.add_argument("path", type=Path, metavar="MOTION", help="A BVH file or an npz clip")
     _add_flags(parser, *_SHARED, "delay", "predict", *_PICTURES)
     parser.add_argument("--seed", type=_count(0), default=0, metavar="N", help="(default: 0)")
@@ -29,7 +31,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--video", type=Path, metavar="FILE", help="Write an MP4")
 
     summary = "Track motions at several delays and seeds, for a table and a plot"
-    parser = common.add_command(studies, "sweep", summary, sweep)
+    parser = common.add_command(studies, "sweep", summary, _sweep)
     parser.add_argument("paths", nargs="+", type=Path, metavar="MOTION", help="Files or folders")
     parser.add_argument(
         "--out", required=True, type=Path, metavar="DIR", help="For the table and the plot"
@@ -64,7 +66,7 @@ def _settings(arguments: argparse.Namespace) -> Settings:
     return common.settings_of(arguments)
 
 
-def live(arguments: argparse.Namespace) -> common.Outcome:
+def _live(arguments: argparse.Namespace) -> common.Outcome:
     import asyncio
 
     from wsp.supervisor import supervise
@@ -74,68 +76,49 @@ def live(arguments: argparse.Namespace) -> common.Outcome:
     return common.Outcome({"stopped": True}, "")
 
 
-def track(arguments: argparse.Namespace) -> common.Outcome:
+def _track(arguments: argparse.Namespace) -> common.Outcome:
     settings = _settings(arguments)  # First, as it names a missing extra.
     from wsp.workflows.humanoid.track import track
 
-    report = track(
-        arguments.path,
-        settings,
-        seed=arguments.seed,
-        record="bag_root" in arguments,
-        video=arguments.video,
-    )
-    return common.Outcome(report, _words(report), int(report["fell"] or not report["frames_used"]))
+    record, video = "bag_root" in arguments, arguments.video
+    report, bag = track(arguments.path, settings, seed=arguments.seed, record=record, video=video)
+    files = {key: str(path) for key, path in (("bag", bag), ("video", video)) if path}
+    text = "\n".join([*_describe(report), *files.values()])
+    failed = report.fell or not report.frames_used
+    return common.Outcome(report.model_dump() | files, text, int(failed))
 
 
-def _words(report: Mapping[str, Any]) -> str:
-    verdict = "FELL at" if report["fell"] else "TRACKED for"
-    if not report["frames_used"]:
+def _describe(report: "RunReport") -> list[str]:
+    verdict = "FELL at" if report.fell else "TRACKED for"
+    if not report.frames_used:
         verdict = "NO PLAUSIBLE FRAME (check the units and axes), so it stood for"
     live_rad, received_rad = (
-        "-" if (error := report[f"joint_error_{name}"]) is None else f"{error:.3f} rad"
-        for name in ("live", "received")
+        "-" if error is None else f"{error:.3f} rad"
+        for error in (report.joint_error_live, report.joint_error_received)
     )
-    skipped = ", ".join(f"{count} for {reason}" for reason, count in report["skipped"].items())
+    skipped = ", ".join(f"{count} for {reason}" for reason, count in report.skipped.items())
     lines = [
-        f"{verdict} {report['duration_s']:.2f} s",
+        f"{verdict} {report.duration_s:.2f} s",
         f"joint error: {live_rad} against the live reference, {received_rad} against the received",
-        f"{report['frames_used']} of {report['frames']} frames used; skipped {skipped or 'none'}",
-        f"physics and policy ran at {report['real_time_factor']:.1f} times real time",
+        f"{report.frames_used} of {report.frames} frames used; skipped {skipped or 'none'}",
+        f"physics and policy ran at {report.real_time_factor:.1f} times real time",
     ]
-    if fit := report["retargeting"]:
+    if fit := report.retargeting:
         lines.append(
-            f"retargeting: {fit['position_error_m'] * 1000:.1f} mm and "
-            f"{fit['orientation_error_rad']:.3f} rad from its targets, "
-            f"in {fit['mean_ms']:.1f} ms a frame (99% within {fit['p99_ms']:.1f})"
+            f"retargeting: {fit.position_error_m * 1000:.1f} mm and "
+            f"{fit.orientation_error_rad:.3f} rad from its targets, "
+            f"in {fit.mean_ms:.1f} ms a frame (99% within {fit.p99_ms:.1f})"
         )
-    return "\n".join([*lines, *(report[key] for key in ("bag", "video") if key in report)])
+    return lines
 
 
-def sweep(arguments: argparse.Namespace) -> common.Outcome:
+def _sweep(arguments: argparse.Namespace) -> common.Outcome:
     settings, out = _settings(arguments), arguments.out.absolute()
 
-    from wsp.workflows.humanoid import setup as setting
-    from wsp_humanoid import sweep as study
-    from wsp_core.io.files import locked, staged, writable_folder
-    from wsp_humanoid.control.policy import Network
+    from wsp.workflows.humanoid.sweep import sweep
+    from wsp_humanoid.sweep import table
 
     texts = arguments.delays.replace(",", " ").split() or [""]
     delays_s = sorted({float(parameters.PARAMETERS["delay"].check(text)) for text in texts})
-    base, network = setting.conditions_of(settings), Network(settings.policy)
-    motions = [
-        setting.open_motion(file, settings) for path in arguments.paths for file in _in(path)
-    ]
-    writable_folder(out.parent, "--out")
-    if out.is_file() or (out.is_dir() and any(out.iterdir())):
-        raise WspError(f"{out} is not empty: choose another --out")
-    found = study.sweep(motions, network, base, delays_s, arguments.seeds)
-    with locked(out.parent), staged(out) as folder:
-        study.write_study(found, folder)
-    return common.Outcome({**found, "folder": str(out)}, f"{study.table(found['rows'])}\n{out}")
-
-
-def _in(path: Path) -> list[Path]:
-    """A folder stands for the motions in it. One with none is refused like any other non-motion."""
-    found = (file for file in path.glob("[!.]*") if file.suffix.lower() in (".bvh", ".npz"))
-    return sorted(found) or [path]
+    study = sweep(arguments.paths, settings, delays_s=delays_s, seeds=arguments.seeds, out=out)
+    return common.Outcome(study.model_dump() | {"folder": str(out)}, f"{table(study.rows)}\n{out}")

@@ -8,12 +8,13 @@ from wsp.cli.common import Outcome, add_command
 
 
 def register(commands: Any) -> None:
-    parser = add_command(commands, "recover", "Make an interrupted bag whole, as a copy", run)
+    """Adds the command."""
+    parser = add_command(commands, "recover", "Make an interrupted bag whole, as a copy", _run)
     parser.add_argument("path", type=Path, metavar="BAG", help="An interrupted bag")
     parser.add_argument("--out", type=Path, metavar="DIR", help="(default: BAG_recovered)")
 
 
-def run(arguments: argparse.Namespace) -> Outcome:
+def _run(arguments: argparse.Namespace) -> Outcome:
     from wsp_data.bags.recovery import recover
 
     done = recover(arguments.path, arguments.out and arguments.out.absolute())

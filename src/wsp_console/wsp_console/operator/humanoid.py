@@ -112,7 +112,7 @@ class HumanoidRequestHandler:
 
     def __init__(self, graph: TakeControl, state: HumanoidPageState) -> None:
         self.state = state
-        self._graph = graph
+        self.graph = graph
         self._changing = asyncio.Lock()
 
     def command(self, request: Request) -> None:
@@ -120,7 +120,7 @@ class HumanoidRequestHandler:
         if request.type != "tracking":
             raise _unsupported(request)
         if request.xr and (take_id := self.state.open_take_id):
-            self._graph.track(request.tracking(take_id), request.sampled_ns)
+            self.graph.track(request.tracking(take_id), request.sampled_ns)
 
     async def handle(self, request: Request) -> None:
         """Starts, finishes or discards a take, in the order asked."""
@@ -129,9 +129,9 @@ class HumanoidRequestHandler:
         async with self._changing:
             # A start would finish the open take too, but without the operator's name.
             if request.type != "start_session" or self.state.open_take_id:
-                await self._graph.end(request.operator_name, discard=request.type == "discard")
+                await self.graph.end(request.operator_name, discard=request.type == "discard")
             if request.type == "start_session":
-                await self._graph.start("", 0)
+                await self.graph.start("", 0)
 
 
 def _unsupported(request: Request) -> WspError:

@@ -9,7 +9,7 @@ from wsp_core.errors import WspError
 from wsp_core.records import Record
 from wsp_core.robot import Vector
 from wsp_humanoid import g1
-from wsp_humanoid.control.reference import STALE_S, Cue
+from wsp_humanoid.control.reference import STALE_S, Setpoint
 
 _STALE_TICKS = round(STALE_S * TICK_HZ)
 _START_NOISE_RAD = 0.02
@@ -19,7 +19,7 @@ _COMING_TO_REST_S = 1.5
 
 
 class Conditions(Record):
-    """The seed draws the start pose, the jitter and the pushes."""
+    """The faults of one run. The seed draws the start pose, the jitter and the pushes."""
 
     delay_s: float = 0.0
     jitter_s: float = 0.0
@@ -30,6 +30,7 @@ class Conditions(Record):
 
     @property
     def action_delay_steps(self) -> int:
+        """The action delay in control steps."""
         return round(self.action_delay_s / SAMPLE_S)
 
     @property
@@ -40,6 +41,7 @@ class Conditions(Record):
         return ", ".join(f"{s * 1000:g} ms of {name}" for name, s in delays_s.items() if s)
 
     def check(self) -> None:
+        """Raises `WspError` unless the action delay is a whole number of control steps."""
         if abs(self.action_delay_steps * SAMPLE_S - self.action_delay_s) > 1e-9:
             raise WspError(
                 f"action_delay cannot be {self.action_delay_s:g}: "
@@ -52,11 +54,12 @@ class Conditions(Record):
         return self.delay_s + self.jitter_s + _COMING_TO_REST_S
 
     def start_pose_rad(self) -> Vector:
+        """The default pose, with a little noise on each of the 29 joints."""
         noise = np.random.default_rng([self.seed, 0]).uniform(-1, 1, len(g1.MOTORS))
         return g1.DEFAULT_POSE_RAD + _START_NOISE_RAD * noise
 
     def hand_forces_n(self, tick: int) -> Vector:
-        """In the step that ends at `tick`: in each period, one push on one hand, any way."""
+        """The (2, 3) world forces in the step that ends at `tick`: one push in each period."""
         forces_n = np.zeros((len(g1.SIDES), 3))
         period, within = divmod(tick - SAMPLE_TICKS, _PUSH_EVERY_TICKS)
         if self.push_n:
@@ -69,25 +72,26 @@ class Conditions(Record):
 
 
 class DelayLine:
-    """Delivers in order, as a reliable stream does: a late cue holds up those behind it."""
+    """Delivers setpoints late and in order, as TCP does: a late one holds up those behind it."""
 
     def __init__(self, delay_s: float = 0.0, jitter_s: float = 0.0, seed: int = 0) -> None:
         self._delay_s, self._jitter_s = delay_s, jitter_s
         self._random = np.random.default_rng([seed, 1])
-        self._queue: deque[tuple[float, Cue]] = deque()
-        self._newest: Cue | None = None
+        self._queue: deque[tuple[float, Setpoint]] = deque()
+        self._newest: Setpoint | None = None
         self._arrived_tick = 0
 
-    def send(self, cue: Cue, tick: int) -> None:
+    def send(self, setpoint: Setpoint, tick: int) -> None:
+        """Puts a setpoint on the line at that tick."""
         late_s = self._delay_s + self._jitter_s * self._random.random()
-        self._queue.append((tick * TICK_S + late_s, cue))
+        self._queue.append((tick * TICK_S + late_s, setpoint))
 
-    def newest(self, tick: int) -> Cue | None:
-        """None if it is stale. It is `after_jump` if any cue that has just arrived was."""
+    def newest(self, tick: int) -> Setpoint | None:
+        """The newest to have arrived, or None if it is stale. A jump among them is kept."""
         now_s, jumped = tick * TICK_S, False
         while self._queue and self._queue[0][0] <= now_s + 1e-9:
             self._newest, self._arrived_tick = self._queue.popleft()[1], tick
             jumped |= self._newest.after_jump
         if self._newest is None or tick - self._arrived_tick > _STALE_TICKS:
             return None
-        return Cue(self._newest.command, jumped)
+        return Setpoint(self._newest.command, jumped)

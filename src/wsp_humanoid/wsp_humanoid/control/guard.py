@@ -8,7 +8,13 @@ import numpy as np
 from wsp_core.geometry import rotations
 from wsp_core.robot import Vector
 from wsp_humanoid import g1
-from wsp_humanoid.control.reference import STALE_S, Cue, ReferenceFrame, command_of, root_motion
+from wsp_humanoid.control.reference import (
+    STALE_S,
+    ReferenceFrame,
+    Setpoint,
+    command_of,
+    root_motion,
+)
 
 _HEIGHT_M = (0.2, 1.3)
 _MOST_TILT_RAD = 1.4
@@ -20,7 +26,7 @@ _MOST_JOINT_RAD_S = 30.0
 _VELOCITY_SMOOTHING_S = 0.04
 
 
-class Guard:
+class ReferenceGuard:
     """A frame must go on from the frame before it or, after a spike, from the last one used.
 
     So a spike costs its own frames, and a source that jumps for good costs one.
@@ -36,7 +42,8 @@ class Guard:
         self._used: ReferenceFrame | None = None
         self._velocity = np.zeros(3)
 
-    def judge(self, frame: ReferenceFrame) -> Cue | None:
+    def judge(self, frame: ReferenceFrame) -> Setpoint | None:
+        """The frame as a setpoint, or None if it is skipped. `skipped` counts the reasons."""
         if reason := _malformed(frame):
             return self._skip(reason)
         seen, used = self._seen, self._used
@@ -52,9 +59,9 @@ class Guard:
         anchor = recent[reasons.index("")] if recent else None
         goes_on = any(f is used and not why for f, why in zip(recent, reasons, strict=True))
         self._used, self.used = frame, self.used + 1
-        return Cue(self._command(anchor, frame), after_jump=not goes_on)
+        return Setpoint(self._command(anchor, frame), after_jump=not goes_on)
 
-    def _skip(self, reason: str) -> Cue | None:
+    def _skip(self, reason: str) -> Setpoint | None:
         self.skipped[reason] += 1
         return None
 

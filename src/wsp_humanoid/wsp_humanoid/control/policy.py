@@ -23,11 +23,11 @@ _SPEED_SCALES = np.array([0.0 if "ankle" in name else 0.05 for name in g1.JOINT_
 _MOST_OUTPUT = 10.0
 _OUTPUT_RAD = 0.5
 
-_WHERE = "docs/humanoid.md says where to get TWIST2's"
+_WHERE = "docs/guides/humanoid.md says where to get TWIST2's"
 
 
 class Network:
-    """The file, checked. It holds no state, so many runs can share it."""
+    """A policy's ONNX file, whose shapes are checked. It has no state, so runs can share it."""
 
     def __init__(self, text: str) -> None:
         if not text:
@@ -46,6 +46,7 @@ class Network:
         self._input = inputs[0].name
 
     def __call__(self, observation: Vector) -> Vector:
+        """The 29 outputs for 1432 inputs. Raises `WspError` if they are not finite."""
         batch = observation.astype(np.float32)[None]
         output = np.asarray(self._session.run(None, {self._input: batch})[0][0], np.float64)
         if not np.isfinite(output).all():
@@ -80,14 +81,16 @@ def _describe(tensors: list[Any]) -> str:
     return " and ".join(f"{t.type} {t.shape}" for t in tensors) or "nothing"
 
 
-class Policy:
+class TrackingPolicy:
+    """Builds the network's observations for one run, with the history that they need."""
+
     def __init__(self, network: Network) -> None:
         self._network = network
         self._history = np.zeros((_HISTORY, _FRAME))  # Oldest first.
         self._output = np.zeros(_JOINTS)
 
     def act(self, command: Vector, state: g1.State) -> Vector:
-        """The joints' targets for the next control step."""
+        """The 29 joint targets for the next control step, in radians."""
         turn = state.root.quat_wxyz
         own_rad_s = rotations.rotate(rotations.inverse(turn), state.angular_velocity_rad_s)
         frame = np.concatenate(

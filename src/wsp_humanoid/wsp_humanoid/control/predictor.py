@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from wsp_core.clock import SAMPLE_S
-from wsp_humanoid.control.reference import JOINTS, Cue
+from wsp_humanoid.control.reference import JOINTS, Setpoint
 
 _MEMORY_STEPS = round(8.0 / SAMPLE_S)
 _WINDOW_STEPS = round(0.4 / SAMPLE_S)
@@ -20,22 +20,24 @@ _SMOOTHING = 0.3  # Of the correction in a step, since the best match can change
 
 
 class Predictor:
+    """Looks `horizon_s` ahead. With a horizon of 0 it changes nothing."""
+
     def __init__(self, horizon_s: float) -> None:
         self._horizon_steps = round(horizon_s / SAMPLE_S)
         self._past: deque[np.ndarray] = deque(maxlen=_MEMORY_STEPS + self._horizon_steps)
         self._correction: np.ndarray | float = 0.0
 
-    def step(self, cue: Cue | None) -> Cue | None:
-        """Call it once a control step."""
-        if cue is None or cue.after_jump:
+    def step(self, setpoint: Setpoint | None) -> Setpoint | None:
+        """The setpoint, moved on by the expected change. Call it once in each control step."""
+        if setpoint is None or setpoint.after_jump:
             self._past.clear()
             self._correction = 0.0
-        if cue is None or not self._horizon_steps:
-            return cue
-        self._past.append(cue.command)
+        if setpoint is None or not self._horizon_steps:
+            return setpoint
+        self._past.append(setpoint.command)
         if len(self._past) >= self._horizon_steps + _WINDOW_STEPS + _NEIGHBOURS:
             self._correction += _SMOOTHING * (self._expected_change() - self._correction)
-        return Cue(cue.command + self._correction, cue.after_jump)
+        return Setpoint(setpoint.command + self._correction, setpoint.after_jump)
 
     def _expected_change(self) -> np.ndarray:
         past = np.array(self._past)

@@ -25,18 +25,20 @@ STALE_S = 0.3
 
 
 def root_motion(root: Pose, linear: Vec3, angular: Vec3) -> Vector:
-    """Forward, leftward and yaw, from vectors in the world frame."""
+    """The root's own forward, leftward and yaw components of two world-frame vectors."""
     own, turn = (rotations.rotate(rotations.inverse(root.quat_wxyz), v) for v in (linear, angular))
     return np.array([own[0], own[1], turn[2]])
 
 
 def command_of(root: Pose, motion_per_s: Vector, joints_rad: Vector) -> Vector:
+    """The 35 values that the policy reads: `ROOT_CHANNELS`, then the joint angles."""
     vx_m_s, vy_m_s, yaw_rad_s = motion_per_s
     tilt_rad = rotations.to_roll_pitch_yaw(root.quat_wxyz)[:2]
     return np.concatenate([(vx_m_s, vy_m_s, root.xyz_m[2], *tilt_rad, yaw_rad_s), joints_rad])
 
 
 def as_command(state: g1.State) -> Vector:
+    """A measured state in the same channels, to compare with a command."""
     motion = root_motion(state.root, state.linear_velocity_m_s, state.angular_velocity_rad_s)
     return command_of(state.root, motion, state.joints_rad)
 
@@ -52,6 +54,8 @@ class Fit:
 
 @dataclass(frozen=True)
 class ReferenceFrame:
+    """One pose for the robot to follow. See Reference.msg."""
+
     stamp_ns: int  # On the sender's clock.
     root: Pose
     joints_rad: Vector  # In the order of g1.JOINT_NAMES.
@@ -60,14 +64,14 @@ class ReferenceFrame:
 
 
 @dataclass(frozen=True)
-class Cue:
+class Setpoint:
     """A frame that passed the guard."""
 
     command: Vector
-    after_jump: bool  # It does not go on from the cue before.
+    after_jump: bool  # It does not follow on from the setpoint before.
 
 
-class Pace:
+class RateLimiter:
     """Thins a faster source to one frame for each control step, by its own stamps."""
 
     def __init__(self) -> None:
@@ -75,7 +79,7 @@ class Pace:
         self._due_ns = 0
 
     def take(self, stamp_ns: int) -> float | None:
-        """None to pass the frame over. Otherwise the seconds since the last, or inf after a gap."""
+        """Seconds since the last frame taken, inf after a gap, or None to pass this one over."""
         step_ns = SAMPLE_TICKS * TICK_NS
         elapsed_s = math.inf if self._taken_ns is None else (stamp_ns - self._taken_ns) / 1e9
         if not 0 < elapsed_s <= STALE_S:

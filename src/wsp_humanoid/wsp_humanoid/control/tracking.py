@@ -1,4 +1,4 @@
-"""The control loop. Policy and physics take turns, so only the reference can be late."""
+"""The control loop. TrackingPolicy and physics take turns, so only the reference can be late."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -11,19 +11,22 @@ from wsp_core.robot import Vector
 from wsp_humanoid import g1
 from wsp_humanoid.control.blending import Blender, Mode
 from wsp_humanoid.control.faults import Conditions, DelayLine
-from wsp_humanoid.control.guard import Guard
-from wsp_humanoid.control.policy import Network, Policy
+from wsp_humanoid.control.guard import ReferenceGuard
+from wsp_humanoid.control.policy import Network, TrackingPolicy
 from wsp_humanoid.control.predictor import Predictor
 from wsp_humanoid.control.reference import JOINTS, STANDING, ReferenceFrame
 
 
 class Body(Protocol):
+    """What the tracker drives: a simulated robot, or a real one."""
+
     limits_rad: Vector
 
-    def state(self) -> g1.State: ...
+    def state(self) -> g1.State:
+        """The robot as it is measured now."""
 
     def advance(self, targets_rad: Vector, hand_forces_n: Vector) -> None:
-        """One control step."""
+        """Runs one control step, with 29 joint targets and (2, 3) world forces on the hands."""
 
 
 @dataclass(frozen=True)
@@ -44,33 +47,38 @@ class Step:
 
 
 class Tracker:
+    """Takes a reference through the guard, the delay, the predictor and the blend to the policy."""
+
     def __init__(self, body: Body, network: Network, conditions: Conditions) -> None:
-        self.guard = Guard(body.limits_rad)
+        self.guard = ReferenceGuard(body.limits_rad)
         self._body, self._conditions = body, conditions
-        self._policy = Policy(network)
+        self._policy = TrackingPolicy(network)
         self._live = DelayLine()
         self._link = DelayLine(conditions.delay_s, conditions.jitter_s, conditions.seed)
-        self._predictor = Predictor(
-            conditions.predict * (conditions.delay_s + conditions.jitter_s / 2)
-        )
+        mean_delay_s = conditions.delay_s + conditions.jitter_s / 2
+        self._predictor = Predictor(mean_delay_s if conditions.predict else 0.0)
         self._blender = Blender()
-        self._on_their_way = deque([g1.DEFAULT_POSE_RAD] * conditions.action_delay_steps)
+        self._delayed_targets = deque([g1.DEFAULT_POSE_RAD] * conditions.action_delay_steps)
         self._scripted = False
         forces_n = np.zeros((len(g1.SIDES), 3))
         self.last = Step(0, body.state(), g1.DEFAULT_POSE_RAD, forces_n, STANDING, "standing")
 
-    def hear(self, frame: ReferenceFrame) -> None:
+    def submit(self, frame: ReferenceFrame) -> None:
+        """Takes a reference frame, as of the present tick."""
         self._scripted |= not frame.human
-        if cue := self.guard.judge(frame):
-            self._live.send(cue, self.last.tick)
-            self._link.send(cue, self.last.tick)
+        if setpoint := self.guard.judge(frame):
+            self._live.send(setpoint, self.last.tick)
+            self._link.send(setpoint, self.last.tick)
+
+    hear = submit
 
     def step(self) -> Step:
+        """Runs the policy and the physics for one control step. The result is also `last`."""
         tick = self.last.tick
         live, received = self._live.newest(tick), self._predictor.step(self._link.newest(tick))
         command, mode = self._blender.step(received)
-        self._on_their_way.append(self._policy.act(command, self.last.state))
-        targets_rad = self._on_their_way.popleft()
+        self._delayed_targets.append(self._policy.act(command, self.last.state))
+        targets_rad = self._delayed_targets.popleft()
         forces_n = self._conditions.hand_forces_n(tick + SAMPLE_TICKS)
         self._body.advance(targets_rad, forces_n)
         state = self._body.state()
@@ -91,19 +99,21 @@ class Tracker:
 
 
 def joint_error_rad(step: Step, reference_rad: Vector | None) -> float | None:
+    """The mean absolute error of the joints, or None if the reference was stale."""
     if reference_rad is None:
         return None
     return float(np.abs(step.state.joints_rad - reference_rad).mean())
 
 
 class Score:
-    """Each error is the mean over the steps at which that reference was fresh."""
+    """A run's joint errors. Each is the mean over the steps at which that reference was fresh."""
 
     def __init__(self) -> None:
         self._sums_rad = {"live": 0.0, "received": 0.0}
         self._counts = {"live": 0, "received": 0}
 
     def add(self, step: Step) -> None:
+        """Counts the next step."""
         self.last = step
         for name, reference_rad in (("live", step.live_rad), ("received", step.received_rad)):
             if (error_rad := joint_error_rad(step, reference_rad)) is not None:
@@ -111,6 +121,7 @@ class Score:
                 self._counts[name] += 1
 
     def as_json(self) -> dict[str, Any]:
+        """The figures so far, by the names that reports give them. It needs one step at least."""
         last = self.last
         return {
             "fell": last.mode == "fallen",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from wsp_core.clock import TICK_S
 from wsp_core.validation.judge import Finding
@@ -27,20 +28,20 @@ def validate_humanoid_take(take: HumanoidTake, path: Path) -> ValidationReport:
     skipped = f"{last.frames_skipped} reference frames were skipped as implausible"
     warnings = [Finding("reference", None, skipped)] if last.frames_skipped else []
     empty = validate_trace({"source_type": take.source_type})
+    summary = dict.fromkeys(empty["summary"]) | {"trace_contract_pass": int(not failures)}
     details = empty | {
         "mode": "humanoid_tracking",
         "trace_path": str(path),
-        "summary": dict.fromkeys(empty["summary"]) | score,
+        "summary": summary | score,
         "thresholds": {},
     }
-    details["summary"]["trace_contract_pass"] = int(not failures)
     return ValidationReport(failures, warnings, f"{len(take.steps) - 1} steps", details)
 
 
 def _wrong_claims(take: HumanoidTake) -> Iterator[str]:
-    found = take.score() | {"human": take.steps[-1].human}
-    for name, claimed in take.end or ():
-        actual = found.get(name, claimed)
+    found: dict[str, Any] = take.score() | {"human": take.steps[-1].human}
+    for name, claimed in take.end.model_dump(include=set(found)).items() if take.end else ():
+        actual = found[name]
         are_floats = isinstance(claimed, float) and isinstance(actual, float)
         if not (math.isclose(claimed, actual) if are_floats else claimed == actual):
             yield f"the closing message gives {name} as {claimed}, but the steps give {actual}"

@@ -19,6 +19,8 @@ _AGAIN = "export the file again"
 
 @dataclass
 class BvhJoint:
+    """A joint, with its parent's index and its offset from it. An End Site has no name."""
+
     name: str
     parent: int | None
     offset: Vector = field(default_factory=lambda: np.zeros(3))
@@ -27,6 +29,8 @@ class BvhJoint:
 
 @dataclass(frozen=True)
 class Bvh:
+    """A skeleton, and its channels' values in each frame."""
+
     joints: list[BvhJoint]  # Parents first.
     frame_s: float
     rows: Vector  # Frames x channels. Angles are in degrees.
@@ -52,6 +56,7 @@ class Bvh:
 
 
 def parse_bvh(text: str, source: str) -> Bvh:
+    """Reads a file's text, or raises `WspError` that names the `source` and the line."""
     hierarchy, *rest = re.split(r"(?im)^[ \t]*motion[ \t]*$", text, maxsplit=1)
     if not rest or hierarchy.upper().split()[:1] != ["HIERARCHY"]:
         raise WspError(f"{source} is not a BVH file: it needs a HIERARCHY and a MOTION")

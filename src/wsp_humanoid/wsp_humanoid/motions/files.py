@@ -19,6 +19,8 @@ from wsp_humanoid.control.reference import ReferenceFrame
 from wsp_humanoid.motions.bvh import parse_bvh
 from wsp_humanoid.motions.skeletons import Skeleton, body_poses
 
+MotionFrame = ReferenceFrame | BodyFrame
+
 _MOST_HZ = 120
 _MOST_BVH_BYTES = 512 << 20
 _CLIP_WIDTHS = {"root_pos": 3, "root_rot": 4, "dof_pos": len(g1.MOTORS)}
@@ -26,19 +28,24 @@ _CLIP_WIDTHS = {"root_pos": 3, "root_rot": 4, "dof_pos": len(g1.MOTORS)}
 
 @dataclass(frozen=True)
 class Motion:
+    """Poses at a fixed rate. Each is a position in metres and a wxyz quaternion."""
+
     name: str
     frame_s: float
-    rows: Vector  # A person's have a row for each body.
+    rows: Vector  # (frames, bodies, 7) for a person. (frames, 7 + 29) for the robot.
 
     @property
     def is_of_person(self) -> bool:
+        """Whether it needs retargeting."""
         return self.rows.ndim == 3
 
     @property
     def duration_s(self) -> float:
+        """From the first frame to the last."""
         return (len(self.rows) - 1) * self.frame_s
 
-    def frames(self, start_ns: int = 0) -> Iterator[ReferenceFrame | BodyFrame]:
+    def frames(self, start_ns: int = 0) -> Iterator[MotionFrame]:
+        """Each frame, with the first one stamped `start_ns`."""
         for number, row in enumerate(self.rows):
             stamp_ns = start_ns + round(number * self.frame_s * 1e9)
             if self.is_of_person:
@@ -54,19 +61,22 @@ def _pose(row: Vector) -> Pose:
 def read_motion(
     path: Path, skeleton: Callable[[], Skeleton], from_s: float = 0.0, to_s: float = 0.0
 ) -> Motion:
-    """A `to_s` of 0 is the end. A file faster than 120 Hz is thinned."""
+    """Reads a BVH or npz file from `from_s` to `to_s`, where 0 is the end, at 120 Hz at most.
+
+    `skeleton` is called only for a BVH file. Raises `WspError` if the file is unfit.
+    """
     if not path.is_file():
         raise WspError(f"there is no motion at {path}: give a .bvh or an .npz file")
     if path.suffix.lower() == ".npz":
-        return Motion(path.stem, *_stretch(path, *_read_clip(path), from_s, to_s))
+        return Motion(path.stem, *_excerpt(path, *_read_clip(path), from_s, to_s))
     if path.suffix.lower() != ".bvh":
         raise WspError(f"{path} is no motion that wsp reads: give a .bvh or an .npz file")
     bvh = parse_bvh(read_text(path, _MOST_BVH_BYTES), str(path))
-    frame_s, rows = _stretch(path, bvh.frame_s, bvh.rows, from_s, to_s)
+    frame_s, rows = _excerpt(path, bvh.frame_s, bvh.rows, from_s, to_s)
     return Motion(path.stem, frame_s, body_poses(bvh, rows, skeleton(), str(path)))
 
 
-def _stretch(
+def _excerpt(
     path: Path, frame_s: float, rows: Vector, from_s: float, to_s: float
 ) -> tuple[float, Vector]:
     every = math.ceil(1 / frame_s / _MOST_HZ - 0.01)  # A rounded Frame Time is still 120 Hz.
@@ -83,7 +93,9 @@ def _read_clip(path: Path) -> tuple[float, Vector]:
     try:
         with np.load(path, allow_pickle=False) as file:
             if missing := [key for key in ("fps", *_CLIP_WIDTHS) if key not in file]:
-                raise WspError(f"{path} lacks {', '.join(missing)}: see docs/humanoid.md for clips")
+                raise WspError(
+                    f"{path} lacks {', '.join(missing)}: see docs/guides/humanoid.md for clips"
+                )
             fps = float(file["fps"].item())
             tables = {key: file[key].astype(np.float64) for key in _CLIP_WIDTHS}
     except (ValueError, TypeError, EOFError, BadZipFile, zlib.error) as error:

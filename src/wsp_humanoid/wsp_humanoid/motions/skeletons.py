@@ -22,6 +22,8 @@ _LEG_M = (0.3, 1.3)
 
 
 class Skeleton(BaseModel):
+    """A file in config/skeletons: a rig's unit, its axes, and the joint for each body."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     unit_m: float = Field(gt=0, allow_inf_nan=False)
@@ -44,6 +46,7 @@ class Skeleton(BaseModel):
 
     @property
     def to_ros(self) -> Any:
+        """The `Rotation` from the file's axes to x forward, y left and z up."""
         forward, up = (
             np.eye(3)["xyz".index(axis[-1])] * (-1 if "-" in axis else 1)
             for axis in (self.forward, self.up)
@@ -52,7 +55,7 @@ class Skeleton(BaseModel):
 
 
 def body_poses(bvh: Bvh, rows: Vector, skeleton: Skeleton, source: str) -> Vector:
-    """Frames x BODY_NAMES x (position in metres, quaternion wxyz)."""
+    """The rows as (frames, `BODY_NAMES`, 7): position in metres, then a wxyz quaternion."""
     if (at := skeleton.rest_frame) is not None and at >= len(bvh.rows):
         raise WspError(f"{source} has no frame {at}: change the skeleton's rest_frame")
     index = {body: _find(bvh, name, body, source) for body, name in skeleton.bodies.items()}

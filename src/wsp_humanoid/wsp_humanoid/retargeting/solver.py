@@ -31,9 +31,11 @@ def _free_model() -> mujoco.MjModel:
     return mujoco.MjModel.from_xml_string(ET.tostring(tree, encoding="unicode"))
 
 
-class Solver:
+class IkSolver:
+    """Differential inverse kinematics, which starts each fit from the last one's answer."""
+
     def __init__(self, costs: Mapping[str, tuple[float, float]]) -> None:
-        """For each link, what a metre and what a radian of error cost."""
+        """`costs` gives, for each link, the cost of a metre and of a radian of error."""
         free = _free_model()
         self._costs = costs
         self._columns = [int(free.joint(name).qposadr[0]) for name in g1.JOINT_NAMES]
@@ -46,20 +48,23 @@ class Solver:
         self._posture.set_target_from_configuration(self._configuration)
 
     def place(self, root: Pose, joints_rad: Vector) -> None:
+        """Sets the pose that the next fit starts from."""
         q = np.zeros(self._configuration.nq)
         q[:7], q[self._columns] = root.as_list(), joints_rad
         self._configuration.update(q)
 
     @property
     def joints_rad(self) -> Vector:
+        """The present answer, in the order of `g1.JOINT_NAMES`."""
         return np.array(self._configuration.q[self._columns])
 
     def pose(self, link: str) -> Pose:
+        """A link's world pose in the present answer."""
         body = self._configuration.data.body(link)
         return Pose(xyz_m=body.xpos.tolist(), quat_wxyz=body.xquat.tolist())
 
     def fit(self, targets: Mapping[str, Pose], most_iterations: int) -> tuple[float, float]:
-        """Goes on from where it stands. Returns the mean errors, in metres and radians."""
+        """Moves the links towards world poses. Returns the mean errors, in metres and radians."""
         for link, task in self._tasks.items():
             task.set_target(mink.SE3(np.array([*targets[link].quat_wxyz, *targets[link].xyz_m])))
         tasks = [*self._tasks.values(), self._posture]

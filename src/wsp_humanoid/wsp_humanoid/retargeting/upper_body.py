@@ -9,8 +9,8 @@ from wsp_core.geometry import rotations as r
 from wsp_core.inputs.tracking import Hand, Tracking, is_pose
 from wsp_core.records import Pose
 from wsp_humanoid import g1
-from wsp_humanoid.control.reference import STANDING_HEIGHT_M, Fit, Pace, ReferenceFrame
-from wsp_humanoid.retargeting.solver import Solver
+from wsp_humanoid.control.reference import STANDING_HEIGHT_M, Fit, RateLimiter, ReferenceFrame
+from wsp_humanoid.retargeting.solver import IkSolver
 
 _ROOT = Pose(xyz_m=(0, 0, STANDING_HEIGHT_M))
 _COSTS = {
@@ -33,12 +33,15 @@ _FINGERS_IN_GRIP = r.from_rotation_vector((0, math.radians(60), 0))
 
 
 class UpperBody:
+    """Retargets a headset's samples, one after another."""
+
     def __init__(self) -> None:
-        self._solver = Solver(_COSTS)
+        self._solver = IkSolver(_COSTS)
         self.restart()
 
     def restart(self) -> None:
-        self._pace = Pace()
+        """Goes back to the default pose, for a new take."""
+        self._limiter = RateLimiter()
         self._solver.place(_ROOT, g1.DEFAULT_POSE_RAD)
         self._targets = {link: self._solver.pose(link) for link in _COSTS}
         self._waist = self._targets["torso_link"]
@@ -48,8 +51,8 @@ class UpperBody:
         }
 
     def follow(self, tracking: Tracking, stamp_ns: int, *, human: bool) -> ReferenceFrame | None:
-        """At 50 Hz at most, and only while the head is tracked. A hand that is lost stays put."""
-        if not tracking.has_head or self._pace.take(stamp_ns) is None:
+        """A frame at 50 Hz at most, while the head is tracked. A hand that is lost stays put."""
+        if not tracking.has_head or self._limiter.take(stamp_ns) is None:
             return None
         began_s = time.perf_counter()
         head_rad = np.array(r.to_roll_pitch_yaw(r.normalised(tracking.head.quat_wxyz)))

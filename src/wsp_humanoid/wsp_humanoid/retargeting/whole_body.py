@@ -1,7 +1,7 @@
 """A person's motion as the G1's, frame by frame, with no look at the future.
 
-Each of the robot's limbs is aimed along the person's and keeps its own length, and the way covered
-shrinks with the legs. So any person fits, with no calibration.
+Each of the robot's limbs is aimed along the person's and keeps its own length, and distances
+walked are scaled by leg length. So any person fits, with no calibration.
 """
 
 import math
@@ -15,8 +15,8 @@ from wsp_core.records import Pose
 from wsp_core.robot import Vector
 from wsp_humanoid import g1
 from wsp_humanoid.bodies import ARM, BODY_NAMES, LEG, BodyFrame
-from wsp_humanoid.control.reference import Fit, Pace, ReferenceFrame
-from wsp_humanoid.retargeting.solver import Solver
+from wsp_humanoid.control.reference import Fit, RateLimiter, ReferenceFrame
+from wsp_humanoid.retargeting.solver import IkSolver
 
 # Each body's link, what a metre of its error costs, and a radian.
 _PARTS = {
@@ -44,22 +44,24 @@ _ITERATIONS, _FIRST_ITERATIONS = 4, 30
 
 
 class Retargeter:
+    """Retargets body poses, one after another."""
+
     def __init__(self) -> None:
-        self._solver = Solver(_COSTS)
+        self._solver = IkSolver(_COSTS)
         self._solver.place(Pose(), _t_pose_rad())
         self._t_pose = {body: self._solver.pose(link) for body, link in _LINKS.items()}
         self._leg_m = _leg_m(self._t_pose)
         self.restart()
 
     def restart(self) -> None:
-        """For another person, or another place."""
-        self._pace = Pace()
+        """Forgets the person's size and the floor's height, for a new take."""
+        self._limiter = RateLimiter()
         self._scale = self._floor_m = 0.0
 
     def follow(self, frame: BodyFrame) -> ReferenceFrame | None:
-        """At 50 Hz: None for the frames between."""
+        """A frame at 50 Hz, and None between. Raises `Refusal` for poses that are no person."""
         poses = _checked(frame)
-        if (elapsed_s := self._pace.take(frame.stamp_ns)) is None:
+        if (elapsed_s := self._limiter.take(frame.stamp_ns)) is None:
             return None
         began_s, is_first = time.perf_counter(), math.isinf(elapsed_s)
         if is_first:

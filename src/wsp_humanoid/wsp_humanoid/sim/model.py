@@ -26,10 +26,12 @@ def _folder() -> Path:
 
 
 def urdf() -> str:
+    """The file's text. Raises `WspError` if the package is not installed."""
     return (_folder() / "urdf" / "g1_29dof_rev_1_0.urdf").read_text("utf-8")
 
 
 def mesh_file(uri: str) -> Path:
+    """Where the mesh that the URDF names is installed."""
     return _folder() / "meshes" / uri.rpartition("/")[2]
 
 
@@ -42,6 +44,6 @@ def without(*tags: str) -> ET.Element:
 
 
 def limits_rad() -> Vector:
-    """Lower and upper, for each joint."""
+    """The lower and upper limit of each joint: (29, 2)."""
     found = {j.get("name"): x.attrib for j in without().iter("joint") for x in j.iterfind("limit")}
     return np.array([[float(found[n][end]) for end in ("lower", "upper")] for n in g1.JOINT_NAMES])

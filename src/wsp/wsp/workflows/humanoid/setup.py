@@ -64,7 +64,7 @@ def versions() -> dict[str, str]:
 
 
 def new_info(
-    name: str, settings: Settings, network: Network, conditions: Conditions, drawn_by: str
+    name: str, settings: Settings, network: Network, conditions: Conditions, renderer: str
 ) -> HumanoidInfo:
     """The metadata of a take that opens now. `name` is the motion's, or empty if it is live."""
     now_ns, safe = time.time_ns(), re.sub(r"[^\w-]+", "_", name)[:60]
@@ -78,6 +78,6 @@ def new_info(
         conditions=conditions,
         policy=network.path.name,
         policy_sha256=network.sha256,
-        renderer=drawn_by,
+        renderer=renderer,
         versions=versions(),
     )

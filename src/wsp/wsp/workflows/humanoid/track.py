@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wsp.settings.models import Settings
-from wsp.workflows.humanoid import setup as setting
+from wsp.workflows.humanoid import setup
 from wsp_core.clock import TICK_HZ
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, staged, writable_folder
 from wsp_data.media.video import write_video
 from wsp_humanoid.control.policy import Network
 from wsp_humanoid.control.tracking import Step
-from wsp_humanoid.playthrough import Playthrough
+from wsp_humanoid.playthrough import Playthrough, RunReport
+from wsp_humanoid.sim.startup import build_world
 from wsp_humanoid.takes import HumanoidInfo, follow_camera
 
 if TYPE_CHECKING:
@@ -24,39 +25,34 @@ _VIDEO_TICKS = 10
 
 
 def track(
-    path: Path,
-    settings: Settings,
-    *,
-    seed: int,
-    record: bool,
-    video: Path | None,
-) -> dict[str, Any]:
-    conditions, network = setting.conditions_of(settings, seed), Network(settings.policy)
-    motion = setting.open_motion(path, settings)
+    path: Path, settings: Settings, *, seed: int, record: bool, video: Path | None
+) -> tuple[RunReport, Path | None]:
+    """Tracks a motion file with no graph. Returns the report, and the bag if it was recorded."""
+    conditions, network = setup.conditions_of(settings, seed), Network(settings.policy)
+    motion = setup.open_motion(path, settings)
     if video and video.exists():
         raise WspError(f"{video} already exists: choose another --video")
-    drawn_by = setting.renderer(settings) if record or video else ""
-    camera = follow_camera(settings.follow_camera_size) if drawn_by else None
-    world = setting.build_world(conditions.start_pose_rad(), camera)
-    run, files = Playthrough(motion, world, network, conditions), {}
+    renderer = setup.renderer(settings) if record or video else ""
+    camera = follow_camera(settings.follow_camera_size) if renderer else None
+    world = build_world(conditions.start_pose_rad(), camera)
+    run, bag = Playthrough(motion, world, network, conditions), None
+    steps = run.steps()
     if record:
-        info = setting.new_info(motion.name, settings, network, conditions, drawn_by)
-        files["bag"] = str(Path(settings.bag_root).expanduser().absolute() / info.take_id)
-    steps = _recorded(run, world, info, settings) if record else run.steps()
+        info = setup.new_info(motion.name, settings, network, conditions, renderer)
+        bag = Path(settings.bag_root).expanduser().absolute() / info.take_id
+        steps = _recorded(run, world, info, settings)
     if video:
         with locked(writable_folder(video.parent, "--video")), staged(video) as partial:
             pictures = (world.render() for step in steps if step.tick % _VIDEO_TICKS == 0)
             write_video(partial, pictures, Fraction(TICK_HZ, _VIDEO_TICKS))
-        files["video"] = str(video)
     for _ in steps:
         pass
-    return run.report() | files
+    return run.report(), bag
 
 
 def _recorded(
     run: Playthrough, world: "HumanoidWorld", info: HumanoidInfo, settings: Settings
 ) -> Iterator[Step]:
-
     from wsp.recording import humanoid_messages as messages
     from wsp.recording.humanoid import HumanoidRecording
     from wsp.recording.serializing import exact_cdr
@@ -69,5 +65,5 @@ def _recorded(
     for step in run.steps(store):
         recording.add(step, world.render)
         yield step
-    cause = "the robot fell" * (step.mode == "fallen")
+    cause = "the robot fell" if step.mode == "fallen" else ""
     recording.close(recording.ending("finished", run.tracker.guard.skipped, cause=cause))

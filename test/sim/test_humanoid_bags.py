@@ -1,0 +1,80 @@
+"""The humanoid's bags, recorded and drawn again with no graph."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support.bags import read_bag, rewrite_bag
+from support.commands import wsp
+from support.humanoid import call, linear_policy
+from wsp_data.media.video import probe_video
+from wsp_humanoid import g1
+
+SMALL = ("--follow-camera-size", "128x96")
+STATE, TAKE = "/wsp/humanoid/state", "/wsp/humanoid/take"
+
+
+@pytest.fixture(scope="module")
+def fallen(tmp_path_factory):
+    """Under a policy that only holds the default pose, and pushed. It needs no public file."""
+    folder = tmp_path_factory.mktemp("fallen")
+    still = {"root_pos": [[0, 0, 0.8]] * 300, "root_rot": [[0, 0, 0, 1]] * 300}
+    np.savez(folder / "still.npz", fps=30, dof_pos=[g1.DEFAULT_POSE_RAD] * 300, **still)
+    return wsp(
+        *("humanoid", "track", folder / "still.npz", "--push", 40, "--seed", 3, *SMALL, "--json"),
+        *("--policy", linear_policy(folder / "stiff.onnx", np.zeros((1432, 29)))),
+        *("--bag-root", folder, "--video", folder / "fall.mp4"),
+    )
+
+
+def test_a_fall_ends_the_take_and_is_recorded(fallen, tmp_path):
+    report = fallen.json
+    assert fallen.returncode == 1 and report["fell"] and report["duration_s"] < 5
+    found = read_bag(bag := Path(report["bag"]))
+    states, end = found[STATE], json.loads(found[TAKE][-1].end_json)
+    assert [state.mode for state in states].index("fallen") == len(states) - 1
+    assert (end["fell"], end["cause"], end["human"]) == (True, "the robot fell", False)
+    assert probe_video(Path(report["video"])).frames == states[-1].tick // 10 + 1
+    errors = [np.abs(m.position - g1.DEFAULT_POSE_RAD).mean() for m in found["/joint_states"][1:]]
+    assert report["joint_error_received"] == pytest.approx(np.mean(errors))
+
+    status, exported = call("export", "lerobot", bag, "--out", tmp_path)
+    assert status == 1 and "failed validation" in exported["skipped"][0]["message"]
+
+
+def test_replay_is_exact_and_finds_a_push_that_was_left_out(fallen, tmp_path):
+    bag = Path(fallen.json["bag"])
+    assert call("replay", bag)[1]["identical"]
+    pushed = next(state.tick for state in read_bag(bag)[STATE] if state.hand_forces_n.any())
+
+    def without_pushes(topic, _position, message):
+        if topic == STATE:
+            message.hand_forces_n = np.zeros(6)
+        return message
+
+    status, found = call("replay", rewrite_bag(bag, tmp_path / "calm", without_pushes))
+    assert (status, found["first_divergent_tick"]) == (1, pushed)
+
+
+def test_a_missing_step_or_a_newer_format_is_said(fallen, tmp_path):
+    bag = Path(fallen.json["bag"])
+    holed = rewrite_bag(bag, tmp_path / "a", lambda t, n, m: None if (t, n) == (STATE, 9) else m)
+    status, summary = call("inspect", holed)
+    assert status == 1 and " steps" in summary["problems"][0]
+    assert "has gaps" in call("replay", holed)[1]["error"]
+
+    def newer(topic, _position, message):
+        if topic == TAKE:
+            message.info_json = message.info_json.replace('_version":1', '_version":2')
+        return message
+
+    assert "upgrade wsp" in call("replay", rewrite_bag(bag, tmp_path / "b", newer))[1]["error"]
+
+
+def test_rows_off_the_recorded_grid_are_drawn_again(fallen, tmp_path):
+    flags = ("--out", tmp_path, "--include-invalid", "--fps", 25, "--json")
+    frames = wsp("export", "lerobot", fallen.json["bag"], *flags).json["frames"]
+    assert frames == read_bag(Path(fallen.json["bag"]))[STATE][-1].tick // 10
+    assert probe_video(next(tmp_path.rglob("*.mp4"))).frames == frames

@@ -1,0 +1,207 @@
+"""The arms' console without a graph: who is obeyed, its limits, and what it serves."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from aiohttp import WSServerHandshakeError
+
+from support.commands import wsp
+from support.console import GraphDouble, in_event_loop, served
+from support.product import EPISODE, shared
+from support.recorded import STEPS
+from wsp.settings.models import Settings
+from wsp.workflows.take_store import DiskTakeStore
+from wsp_console.operator import control_lock
+from wsp_console.operator.options import Options
+from wsp_console.operator.playback import PlaybackRequestHandler
+from wsp_console.operator.requests import TeleopRequestHandler
+from wsp_console.operator.state import ConsoleState
+from wsp_console.server.access import token_for
+from wsp_console.server.routes import TeleopRoutes
+from wsp_console.server.sockets import MOST_SOCKETS
+from wsp_data.bags.take import load_take
+from wsp_data.export.task3.live_keys import LiveKeys
+
+
+@pytest.fixture(scope="module")
+def info():
+    return load_take(STEPS).info
+
+
+@pytest.fixture
+def handler(info, tmp_path):
+    """With a take open."""
+    settings = Settings(
+        bag_root=str(tmp_path / "bags"), output_root=str(tmp_path / "out"), episode_id=EPISODE
+    )
+    state = ConsoleState(LiveKeys(Path()), {})
+    state.on_take(info, None)
+    state.activity = None
+    with closing(DiskTakeStore(settings)) as store:
+        yield TeleopRequestHandler(
+            GraphDouble(), store, state, Options.model_validate(settings), []
+        )
+
+
+def sent(handler):
+    return [call[1].name for call in handler.graph.calls if call[0] == "send"]
+
+
+async def control(socket):
+    """Who has control and who asks for it, as this page was last told."""
+    await socket.send("ping")
+    await socket.until("pong")
+    last = [message for message in socket.seen if message["type"] == "control"][-1]
+    return last["holder"], last["asker"]
+
+
+@in_event_loop
+async def test_a_watcher_can_only_stop_until_control_is_handed_over(handler):
+    async with served(handler) as server:
+        first, second = await server.socket("?detail"), await server.socket("?detail")
+        assert "someone else has control" in await second.error("command", command="lift")
+        await second.send("stop")
+        await second.send("take_control")
+        assert await control(second) == ("other", "you")
+        assert await control(first) == ("you", "other")
+        assert handler.graph.calls == [("stop",)]
+
+        await first.send("release_control")
+        assert await control(first) == ("other", "nobody")
+        await second.send("command", command="up")
+        assert await control(second) == ("you", "nobody") and sent(handler) == ["up"]
+
+
+@in_event_loop
+async def test_control_stays_with_a_reloaded_tab_and_is_taken_from_an_idle_one(
+    handler, monkeypatch
+):
+    async with served(handler) as server:
+        stale = await server.socket("?detail&tab=a")
+        other = await server.socket("?detail&tab=b")
+        reloaded = await server.socket("?detail&tab=a")
+        assert [(await control(s))[0] for s in (reloaded, other, stale)] == ["you", *["other"] * 2]
+        monkeypatch.setattr(control_lock, "IDLE_S", -1.0)
+        await other.send("take_control")
+        assert await control(other) == ("you", "nobody")
+
+
+@in_event_loop
+async def test_a_page_is_caught_up_and_a_program_gets_task3s_messages_alone(handler, info):
+    handler.state.on_image("head_camera", info.start_stamp_ns, b"jpeg")
+    async with served(handler) as server:
+        page, program = await server.socket("?detail"), await server.socket()
+        assert [m["type"] for m in await page.sync()][:4] == ["status", "take", "image", "control"]
+        assert [m["type"] for m in await program.sync()] == ["status"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"type": "command", "pad": "' + "x" * 20_000 + '"}', "over the limit of 16384 bytes"),
+        ('{"type": "command", "pad": ' + "[" * 5000 + "]" * 5000 + "}", "recursion limit"),
+        ('{"type": "command", "command": "up", "scale": NaN}', "finite"),
+        ("[]", "object"),
+        (b"\0", "not binary"),
+    ],
+    ids=["size", "nesting", "nan", "list", "binary"],
+)
+@in_event_loop
+async def test_a_bad_message_is_refused_in_words_and_the_take_goes_on(handler, text, words):
+    async with served(handler) as server:
+        client = await server.socket()
+        await (client.raw.send_bytes if isinstance(text, bytes) else client.raw.send_str)(text)
+        assert words in (await client.until("error"))["message"]
+        await client.send("command", arm="left", command="lift")
+        assert (await client.until("status"))["state"] == "running" and sent(handler) == ["lift"]
+
+
+@in_event_loop
+async def test_a_step_is_refused_while_the_take_changes_or_the_arm_is_behind(handler):
+    async with served(handler) as server:
+        client = await server.socket()
+        handler.state.activity = "Saving the take"
+        assert "the key was ignored" in await client.error("keydown", code="KeyQ")
+        handler.state.activity = None
+        assert "step mode" in await client.error("drive")
+        for _ in range(4):
+            await client.send("keydown", code="KeyQ")
+        assert "4 commands behind" in await client.error("keydown", code="KeyE")
+        assert sent(handler) == ["lift"] * 4
+
+
+@in_event_loop
+async def test_a_flood_is_told_to_slow_down(handler):
+    async with served(handler) as server:
+        client = await server.socket()
+        for _ in range(3000):
+            await client.send("keydown", code="F1")
+        assert "200 messages a second" in (await client.until("error"))["message"]
+
+
+@in_event_loop
+async def test_waiting_requests_and_open_sockets_are_limited(handler):
+    async with served(handler) as server:
+        client, *_others = [await server.socket() for _ in range(MOST_SOCKETS)]
+        with pytest.raises(WSServerHandshakeError, match="503"):
+            await server.socket()
+        for _ in range(8):  # They wait for a simulator that never loads.
+            await client.send("undo")
+        assert "8 requests are waiting" in await client.error("undo")
+
+
+@in_event_loop
+async def test_a_bag_that_is_played_takes_no_request_but_playback(handler):
+    asked = []
+
+    async def set_playback(request):
+        asked.append((request.rate, request.seek_s))
+
+    async with served(PlaybackRequestHandler(handler.state, set_playback)) as server:
+        client = await server.socket()
+        await client.send("playback", rate=2, seek_s=1.5)
+        for kind in ("command", "start_session"):
+            assert "a bag is being played" in await client.error(kind)
+        assert asked == [(2, 1.5)]
+
+
+@in_event_loop
+async def test_links_and_a_benchmarks_files_in_the_output_root_are_not_served(handler):
+    root = handler.store.output_root
+    (root / "hidden").mkdir(parents=True)
+    (root / "link").symlink_to(__file__)
+    for name in ("manifest.jsonl", "hidden/teleoperation_raw.mp4"):
+        (root / name).touch()
+    async with served(handler, TeleopRoutes(handler).table()) as server:
+        for name in ("link", "manifest.jsonl", "hidden/teleoperation_raw.mp4"):
+            assert await server.status_of(f"/artifact?path={name}") == 403
+
+
+@in_event_loop
+async def test_a_forwarded_port_may_differ_but_the_origin_may_not(handler):
+    headers = {"Host": "localhost:18791", "Origin": "http://localhost:18791"}
+    async with served(handler) as server:
+        response = await server.get("/status", headers=headers)
+        assert (await response.json())["server"] == "task3_operator"
+        headers["Origin"] = "http://localhost:3000"
+        assert await server.status_of("/status", headers=headers) == 403
+
+
+def test_off_loopback_there_is_always_a_token():
+    assert token_for("127.0.0.1") == token_for("::1") == ""
+    assert len({token_for("0.0.0.0"), token_for("192.0.2.1"), ""}) == 3
+
+
+def test_a_trace_over_the_limit_is_refused_unread(tmp_path):
+    (tmp_path / "trace.json").touch()
+    os.truncate(tmp_path / "trace.json", 600 << 20)
+    done = wsp("validate", tmp_path / "trace.json")
+    assert done.returncode == 2 and "512 MB" in done.stderr
+
+
+def test_a_take_that_worldsimprobe_wrote_is_read_where_it_now_lies():
+    report = wsp("validate", shared("reference_take"), "--json").json
+    assert report["video"]["exists"] and report["order"]["command_count"] > 0
+    assert report["failures"] == []
