@@ -98,7 +98,7 @@ def test_growing_reuses_what_qualified_and_leaves_the_earlier_release_alone(made
 def test_growing_draws_only_the_new_episodes(tmp_path, monkeypatch):
     drawn = []
 
-    def cameras_of(controls, frames, pictures):
+    def cameras_of(controls, frames, pictures, software):
         drawn.append(controls.sha256())
         gray = np.full((16, 16, 3), 50 * len(drawn), np.uint8)
         return {"head_camera": partial(iter, [gray] * len(frames))}, {"head_camera": {}}

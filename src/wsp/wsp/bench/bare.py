@@ -19,9 +19,9 @@ class BareLoop:
     def __init__(self, **parameters: str) -> None:
         settings = resolve(None, {"robotwin_root": "", **parameters})
         backend = open_backend(settings)
-        source = backend.source(EPISODE_ID)
-        self.world: Any = backend.build(source.episode, source.actions[0].tolist())
-        self.targets: Vector = self.world.robot.to_joints(source.actions[0])
+        reference = backend.reference(EPISODE_ID)
+        self.world: Any = backend.build(reference.episode, reference.actions[0].tolist())
+        self.targets: Vector = self.world.robot.to_joints(reference.actions[0])
         self.cameras = [camera.name for camera in self.world.robot.cameras]
         self._jpeg_quality = settings.jpeg_quality
 

@@ -9,8 +9,9 @@ from wsp.jobs.runner import RunnerOptions
 from wsp.releases.bins import BinSampler
 from wsp.releases.episodes import PLAN, episode_of
 from wsp.releases.options import ReleaseOptions, read_request
+from wsp.releases.scenes import prepare_renderer
 from wsp.releases.trials import TrialCache
-from wsp.releases.videos import VideoCache, prepare_renderer
+from wsp.releases.videos import VideoCache
 from wsp.settings.installation import versions
 from wsp_core.errors import WspError
 from wsp_core.io.files import is_locked, locked, staged, sync, writable_folder, write_whole
@@ -22,7 +23,7 @@ from wsp_data.export.lerobot.episode import Encoded, link_or_copy
 from wsp_data.export.releases import folder
 from wsp_data.export.releases.controls_file import load_controls
 from wsp_data.export.releases.records import Provenance, Release, ReleaseRequest
-from wsp_sim.tasks.built_in import CONFIG, TASKS
+from wsp_sim.tasks import CONFIG, find_task
 
 _log = logging.getLogger(__name__)
 
@@ -134,7 +135,7 @@ def _assemble(out: Path, release: Release, cache: TrialCache, videos: VideoCache
     """Writes the sums last, which marks it as finished. With no episode it stays unfinished."""
     for part in (out / name for name in _PARTS):
         shutil.rmtree(part) if part.is_dir() else part.unlink(missing_ok=True)
-    folder.write_records(out, release, TASKS[release.provenance.request.task].instruction)
+    folder.write_records(out, release, find_task(release.provenance.request.task).instruction)
     if not release.episodes:
         return
     (out / "controls").mkdir()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wsp.releases.scenes import build_scene
+from wsp.releases.scenes import BACKEND, release_robot
 from wsp.settings.models import Settings
 from wsp_core.clock import EPISODE_ROW_TICKS, SAMPLE_TICKS
 from wsp_core.episodes import SETTLE_TICKS, episode_id, parse_episode_id
@@ -16,9 +16,10 @@ from wsp_core.retiming.controls import Controls
 from wsp_core.retiming.records import Origin, Rejected
 from wsp_core.retiming.schedule import as_recorded
 from wsp_core.retiming.trajectories import Waypoint, at_every_tick, split, trajectories_sha256
-from wsp_core.robot import CameraChoice, Robot, Vector
-from wsp_sim.robots import widowx
-from wsp_sim.tasks.built_in import CONFIG, TASKS, find_task
+from wsp_core.robot import Robot, Vector
+from wsp_sim.robots import find_robot
+from wsp_sim.tasks import CONFIG, TASKS, find_scripted_task, scene_of
+from wsp_sim.tasks.episodes import episode_actions
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def find_demonstrations(words: Sequence[str]) -> list[Demonstration]:
     for word in words:
         if not Path(word).exists() and word.partition("__")[0].lower() in TASKS:
             name, index = parse_episode_id(word)
-            found.append(ExpertEpisode(find_task(name, index).name, index))
+            found.append(ExpertEpisode(find_scripted_task(name, index).name, index))
         else:
             found += expand([Path(word)])
     return list(dict.fromkeys(found))
@@ -54,12 +55,9 @@ def find_demonstrations(words: Sequence[str]) -> list[Demonstration]:
 def open_demonstration(item: Demonstration, *, good_only: bool = False) -> Controls:
     """Raises `Rejected` if targets are not finite or, with `good_only`, for a take that is bad."""
     if isinstance(item, ExpertEpisode):
-        from wsp_sim.tasks.expert import expert_rows
-
-        world = build_scene(item.task, item.seed)
-        rows = expert_rows(world, TASKS[item.task], item.seed)
-        # Converted to actions and back, so that the targets equal those from its episode file.
-        return _of_built_in_episode(item, np.array([world.robot.to_action(row) for row in rows]))
+        task = find_scripted_task(item.task)
+        actions = episode_actions(find_robot(), scene_of(task, item.seed), task)
+        return _of_built_in_episode(item, actions)
     from wsp.workflows.sources import is_episode
 
     return _of_episode_file(item) if is_episode(item) else _of_take(item, good_only)
@@ -85,7 +83,7 @@ def _arms_of(robot: Robot) -> dict[str, Any]:
 
 
 def _of_built_in_episode(episode: ExpertEpisode, actions: Vector) -> Controls:
-    robot = widowx.describe(CameraChoice())
+    robot = release_robot()
     first, *rest = map(robot.to_joints, actions)
     return _controls(
         first,
@@ -93,7 +91,7 @@ def _of_built_in_episode(episode: ExpertEpisode, actions: Vector) -> Controls:
         name=episode.name,
         kind="episode",
         source_type="scripted",
-        backend="embedded",
+        backend=BACKEND,
         task=episode.task,
         config=CONFIG,
         seed=episode.seed,
@@ -108,7 +106,7 @@ def _of_episode_file(path: Path) -> Controls:
     _, around = episode_origin(path)
     task, seed = around.get("task", ""), around.get("seed")
     if around.get("task_config") == CONFIG and task in TASKS and seed is not None:
-        columns = len(widowx.describe(CameraChoice()).joint_names)
+        columns = len(release_robot().joint_names)
         return _of_built_in_episode(ExpertEpisode(task, seed), read_actions(path, columns))
     actions = read_actions(path)
     if actions.shape[1] % 2:

@@ -4,14 +4,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from wsp.releases.scenes import release_robot
 from wsp_core.clock import EPISODE_ROW_TICKS, TICK_HZ
 from wsp_core.retiming.controls import Controls
-from wsp_core.robot import CameraChoice
 from wsp_data.export.evidence import Json
 from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.sources.episode_data import EpisodeData, Sampling, channel_names
-from wsp_sim.robots import widowx
-from wsp_sim.tasks.built_in import TASKS
+from wsp_sim.tasks import find_task
 
 FPS = Fraction(TICK_HZ, EPISODE_ROW_TICKS)
 PLAN = DatasetPlan(cut=Sampling(convention="next_target"))
@@ -19,11 +18,11 @@ PLAN = DatasetPlan(cut=Sampling(convention="next_target"))
 
 def episode_of(controls: Controls, calibration: Json) -> EpisodeData:
     """It has no cameras. Its state is the drive targets, and its action is the next state."""
-    robot, origin = widowx.describe(CameraChoice()), controls.about.origin
+    robot, origin = release_robot(), controls.about.origin
     state = np.array([robot.to_action(row) for row in controls.frame_targets])
     channels = channel_names({arm.name: len(arm.joints) for arm in robot.arms})
     return EpisodeData(
-        instruction=TASKS[origin.task].instruction,
+        instruction=find_task(origin.task).instruction,
         robot_type=robot.name,
         fps=FPS,
         state=state,

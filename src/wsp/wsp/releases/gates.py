@@ -1,13 +1,15 @@
 """The gate that `config/gates.yaml`, or the user's own file, declares for each task."""
 
+from collections.abc import Iterable
+from itertools import tee
 from pathlib import Path
 
 from wsp.settings.configuration import shipped_config
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.documents import read_document
 from wsp_core.retiming.records import Gate, GatesByTask
-from wsp_sim.robots.widowx import BASE_XY_M
-from wsp_sim.tasks.built_in import TASKS
+from wsp_sim.robots import find_robot
+from wsp_sim.tasks import TASKS, find_task, scene_of
 
 
 def read_gates(own: Path | None) -> dict[str, Gate]:
@@ -23,14 +25,16 @@ def _read(path: Path) -> dict[str, Gate]:
     gates = {}
     for written, gate in document.items():
         task, arm, role = (text.strip().lower() for text in (written, gate.arm, gate.carries))
-        with_drawers = [name for name in TASKS if TASKS[name].furnish]
+        with_drawers = (name for name in TASKS if scene_of(find_task(name), 0).cabinet)
         _require(path, "task with a drawer", task, with_drawers)
-        _require(path, "arm", arm, list(BASE_XY_M))
-        _require(path, "object", role, [box.role for box in TASKS[task].layout(0)])
+        _require(path, "arm", arm, find_robot().arms)
+        _require(path, "object", role, [item.role for item in scene_of(find_task(task), 0).objects])
         gates[task] = gate.model_copy(update={"arm": arm, "carries": role})
     return gates
 
 
-def _require(path: Path, kind: str, name: str, valid: list[str]) -> None:
-    if name not in valid:
-        raise WspError(f"{path}: {unknown_name(kind, name, valid)}")
+def _require(path: Path, kind: str, name: str, valid: Iterable[str]) -> None:
+    # It stops at the name, so a built-in task's gate loads no plug-in.
+    searched, listed = tee(valid)
+    if name not in searched:
+        raise WspError(f"{path}: {unknown_name(kind, name, listed)}")

@@ -12,7 +12,7 @@ from wsp_core.io.files import sha256
 from wsp_core.retiming.balance import even_quotas
 from wsp_data.export.releases.folder import SUMS_FILE
 from wsp_data.export.releases.records import Pictures, ReleaseRequest
-from wsp_sim.tasks.built_in import EPISODES_PER_TASK, find_task
+from wsp_sim.tasks import EPISODES_PER_TASK, find_scripted_task, find_task
 
 _MOST_BINS = 1000
 
@@ -54,7 +54,8 @@ def read_request(options: ReleaseOptions) -> tuple[ReleaseRequest, list[Demonstr
         raise WspError(f"{earlier} is not a finished release: give its folder to --from")
     if earlier and options.out.is_relative_to(earlier):
         raise WspError(f"{earlier} never changes: choose an --out outside it")
-    task, sources = find_task(options.task, 0).name, find_demonstrations(options.sources)
+    task = (find_task if options.sources else find_scripted_task)(options.task).name
+    sources = find_demonstrations(options.sources)
     request = ReleaseRequest(
         task=task,
         quotas=tuple(_quotas(options)),

@@ -1,38 +1,57 @@
 """Fresh scenes to play controls in. SAPIEN is loaded only by the process that builds one."""
 
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import Any, cast
 
+from wsp.backends import open_backend, prepare_device
+from wsp.settings.models import Settings
+from wsp_core.episodes import episode_id
 from wsp_core.errors import WspError
 from wsp_core.retiming.records import Origin
-from wsp_core.robot import CameraChoice
+from wsp_core.retiming.scene import Scene
+from wsp_core.robot import CameraChoice, Robot
+from wsp_core.world import World
 from wsp_data.export.releases.records import Pictures
-from wsp_sim.robots import widowx
-from wsp_sim.tasks.built_in import CONFIG, TASKS
+from wsp_sim.robots import find_robot
+from wsp_sim.tasks import CONFIG, TASKS
 
-if TYPE_CHECKING:
-    from wsp_sim.worlds.embedded import EmbeddedWorld
+BACKEND = "embedded"  # The only one whose worlds are a `Scene`.
 
 
-def build_scene(task: str, seed: int, pictures: Pictures | None = None) -> "EmbeddedWorld":
-    """Without `pictures` it has physics alone, and needs no Vulkan."""
-    from wsp_sim.worlds.embedded import EmbeddedWorld
-
-    size_px = pictures.size_px if pictures else None
-    preset: Any = pictures and pictures.render_preset
-    robot = widowx.describe(CameraChoice(head_size_px=size_px, wrist_size_px=size_px))
-    return EmbeddedWorld(TASKS[task], seed, robot, preset)
+@cache
+def release_robot() -> Robot:
+    """The robot that stands in these scenes."""
+    return find_robot().describe(CameraChoice())
 
 
 def is_built_in(origin: Origin) -> bool:
     """Whether the demonstration is of a task that the built-in simulator has today."""
-    return (origin.backend, origin.config) == ("embedded", CONFIG) and origin.task in TASKS
+    return (origin.backend, origin.config) == (BACKEND, CONFIG) and origin.task in TASKS
 
 
-def scene_of(origin: Origin, pictures: Pictures | None = None) -> "EmbeddedWorld":
-    """The demonstration's scene at its start. Raises `WspError` if it is not a built-in one."""
+def prepare_renderer(software: bool) -> None:
+    """Chooses this process's Vulkan driver. To draw later, call it before building any scene."""
+    prepare_device(Settings(software_render=software))
+
+
+def scene_of(origin: Origin) -> Scene:
+    """The demonstration's scene at its start, with physics alone. It needs no Vulkan."""
+    return cast(Scene, _build(origin, Settings(), None))
+
+
+def visible_world(origin: Origin, pictures: Pictures, software: bool) -> World:
+    """The same scene with all of its cameras."""
+    settings = Settings(software_render=software, render_preset=cast(Any, pictures.render_preset))
+    size_px = pictures.size_px
+    return _build(origin, settings, CameraChoice(head_size_px=size_px, wrist_size_px=size_px))
+
+
+def _build(origin: Origin, settings: Settings, cameras: CameraChoice | None) -> World:
     if not is_built_in(origin) or origin.seed is None:
         raise WspError(
             f"{origin.name} is not from a built-in task ({origin.backend}), and only those can "
             "be qualified: use wsp validate, or wsp replay"
         )
-    return build_scene(origin.task, origin.seed, pictures)
+    backend = open_backend(settings, BACKEND, pictures=cameras is not None)
+    start = backend.start(episode_id(origin.task, origin.seed))
+    return backend.build(start.episode, start.actions[0].tolist(), cameras, start.scene)

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 from wsp.jobs.runner import Runner, RunnerOptions
 from wsp.releases.episodes import FPS, PLAN, episode_of
 from wsp.releases.qualification import qualify
-from wsp.releases.videos import cameras_of, prepare_renderer
+from wsp.releases.scenes import prepare_renderer
+from wsp.releases.videos import cameras_of
 from wsp.workflows.verifying import Findings, dataset_episodes
 from wsp_core.errors import WspError
 from wsp_core.retiming.controls import Controls, map_problems
@@ -150,7 +151,7 @@ class _EpisodeCheck:
         found, frames = qualify(controls, self.request.gate)
         problems = [f"played again, {reason.message}" for reason in found.reasons]
         if pictures and self.evidence:
-            drawn, calibration = cameras_of(controls, frames, pictures)
+            drawn, calibration = cameras_of(controls, frames, pictures, self.software)
             cameras |= drawn
             problems += _calibration_problems(self.evidence["provenance"]["cameras"], calibration)
         return problems

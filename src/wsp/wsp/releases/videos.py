@@ -4,12 +4,12 @@ import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from wsp.releases.episodes import PLAN, episode_of
 from wsp.releases.qualification import qualify
-from wsp.releases.scenes import scene_of
+from wsp.releases.scenes import prepare_renderer, visible_world
 from wsp.releases.trials import TrialCache
 from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, staged
@@ -21,23 +21,16 @@ from wsp_data.export.lerobot.episode import Video, encode
 from wsp_data.export.lerobot.layout import evidence_file
 from wsp_data.export.releases.records import Pictures
 from wsp_data.sources.episode_data import Frames
-from wsp_sim.rendering import vulkan
 from wsp_sim.rendering.states import arranged, draw_states
 
 _INDEX_FILE = "film.json"
 
 
-@cache
-def prepare_renderer(software: bool) -> str:
-    """Chooses this process's Vulkan driver, once. Call it before building any scene."""
-    return vulkan.prepare(software=software)
-
-
 def cameras_of(
-    controls: Controls, frames: Sequence[ReplayFrame], pictures: Pictures
+    controls: Controls, frames: Sequence[ReplayFrame], pictures: Pictures, software: bool
 ) -> tuple[dict[str, Frames], Json]:
     """What each camera saw of a replay, and its calibration."""
-    world = scene_of(controls.about.origin, pictures)
+    world = visible_world(controls.about.origin, pictures, software)
     poses: dict[str, list[list[float]]] = {camera.name: [] for camera in world.robot.cameras}
     samples = [frame.sample for frame in frames]
     for _ in arranged(world, samples):
@@ -78,7 +71,7 @@ class VideoCache:
                 f"{self.trials.controls_path(sha256).name} qualified, but where it was to be drawn "
                 f"{found.reasons[0].message}: use machines with one kind of processor"
             )
-        cameras, calibration = cameras_of(controls, frames, self.pictures)
+        cameras, calibration = cameras_of(controls, frames, self.pictures, self.software)
         episode = replace(episode_of(controls, calibration), cameras=cameras)
         with claimed(folder := self.folder(sha256)):
             if not folder.exists():
