@@ -1,16 +1,19 @@
 """What every tier shares. It imports no ROS, SAPIEN or Playwright, as the unit tier has none."""
 
+import fcntl
 import os
+import pickle
 import shutil
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("support")
 
-from support import product  # noqa: E402
+from support import commands, product  # noqa: E402
 
 # A worker takes a whole file at a time. These start first, so that neither is left with one last.
 LONGEST_FILES = ("test_crashes.py", "test_robot_bridge.py", "test_release.py")
@@ -65,41 +68,52 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def episode_root(tmp_path_factory):
-    """Empty at first, so episodes are made as they would be for a newcomer. Workers share it."""
+def run_folder(tmp_path_factory):
+    """One for the whole run, where the workers keep what is slow to make."""
     own = tmp_path_factory.getbasetemp()
-    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "episodes"
-    folder.mkdir(exist_ok=True)
-    return folder
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
 
 
 @pytest.fixture(scope="session")
-def driven(tmp_path_factory, episode_root):
+def episode_root(run_folder):
+    """Empty at first, so episodes are made as they would be for a newcomer."""
+    (run_folder / "episodes").mkdir(exist_ok=True)
+    return run_folder / "episodes"
+
+
+@pytest.fixture(scope="session")
+def driven(run_folder, episode_root):
     """All 14 commands on each arm, one refusal and one quarter step, through `wsp drive`."""
-    folder = tmp_path_factory.mktemp("driven")
-    lines = [f"{arm} {name}" for arm in ("left", "right") for name in product.ALL_COMMANDS]
-    lines += ["left lift quarter", "right up 2", "right up 4"]
-    (folder / "script.txt").write_text("\n".join(lines))
-    done = product.wsp(
-        *("drive", folder / "script.txt", "--episode-id", product.EPISODE),
-        *("--bag-root", folder / "bags", "--episode-root", episode_root, "--json"),
-        *("--operator-name", "Zoë: 007"),
-    )
+    script, outcome = run_folder / "driven.txt", run_folder / "driven.pickle"
+    with script.open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # The first worker to ask records it.
+        if not outcome.exists():
+            lines = [f"{arm} {name}" for arm in ("left", "right") for name in product.ALL_COMMANDS]
+            script.write_text("\n".join([*lines, "left lift quarter", "right up 2", "right up 4"]))
+            done = product.wsp(
+                *("drive", script, "--episode-id", product.EPISODE, "--json"),
+                *("--bag-root", run_folder / "driven", "--episode-root", episode_root),
+                *("--operator-name", "Zoë: 007"),
+            )
+            outcome.write_bytes(pickle.dumps(done))
+    done = pickle.loads(outcome.read_bytes())
     assert done.returncode == 0, done.stderr
     return done
 
 
 @pytest.fixture(scope="session")
-def bag(driven):
-    return product.Path(driven.json["bag"])
+def bag(driven, tmp_path_factory):
+    """That take's bag, in a copy for this worker."""
+    recorded = Path(driven.json["bag"])
+    return shutil.copytree(recorded, tmp_path_factory.mktemp("bags") / recorded.name)
 
 
 @pytest.fixture(scope="session")
 def exported(bag, tmp_path_factory):
     out = tmp_path_factory.mktemp("exported")
-    done = product.wsp("export", "task3", bag, "--out", out, "--allow-scripted", "--json")
+    done = commands.wsp("export", "task3", bag, "--out", out, "--allow-scripted", "--json")
     assert done.returncode == 0, done.stderr
-    return product.Path(done.json["takes"][0])
+    return Path(done.json["takes"][0])
 
 
 @pytest.fixture(scope="session")
