@@ -79,9 +79,9 @@ class SessionServer:
         response.tasks_json = f"[{','.join(task.model_dump_json() for task in listings)}]"
 
     async def _get_episode(self, request: Any, response: Any) -> None:
-        source = self._backend.source(request.episode_id)
-        response.episode_json = source.episode.model_dump_json()
-        response.video_path = str(source.video)
+        reference = self._backend.reference(request.episode_id)
+        response.episode_json = reference.episode.model_dump_json()
+        response.video_path = str(reference.video)
 
     async def _start(self, request: Any, response: Any) -> None:
         if request.resume_bag:

@@ -54,7 +54,7 @@ class SimulatedHead(StereoHead):
     @override
     def stereo_frame(self, timeline: Timeline) -> StereoFrame:
         captured_unix_s, gaze_rad = time.time(), self._gimbal.target_rad
-        centre_m = timeline.survey.cameras[0].optical_pose.xyz_m
+        centre_m = timeline.frame_state.cameras[0].optical_pose.xyz_m
         poses = eye_poses(centre_m, gaze_rad, self._baseline_m)
         pictures = []
         recorded: dict[str, Any] = {}

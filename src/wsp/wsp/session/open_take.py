@@ -89,11 +89,11 @@ class OpenTake:
 
     def last_checkpoint(self) -> Checkpoint:
         """Where `undo` would go. Raises `WspError` if it cannot."""
-        if self.info.on_hardware or self.continuous:
+        if not self._backend.can.replay or self.continuous:
             raise WspError("only simulated steps can be undone: discard the take instead")
-        if not self._history.marks:
+        if not self._history.checkpoints:
             raise WspError("there is nothing to undo")
-        return self._history.marks[-1]
+        return self._history.checkpoints[-1]
 
     def undo(self) -> None:
         """Shows the state before the last command at once. Physics follows in `catch_up`."""
@@ -175,9 +175,9 @@ def _read_history(take: RecordedTake) -> tuple[History, Checkpoint]:
         else:
             history.add(targets)
         if result := starting_at.get(tick):
-            history.marks.append(
+            history.checkpoints.append(
                 Checkpoint.of(result.number - 1, result.index - 1, sample, result.before)
             )
     assert history is not None
     last = take.results[-1]
-    return history, Checkpoint.of(last.number, len(history.marks), sample, last.after)
+    return history, Checkpoint.of(last.number, len(history.checkpoints), sample, last.after)

@@ -57,7 +57,7 @@ class Pacer:
             for arm, why in parsed.holds.items():
                 controller.hold(why, now_s, arm)
             for intent in parsed.intents:
-                controller.hear(intent, now_s)
+                controller.submit(intent, now_s)
         except WspError as error:
             if str(error) not in self._shown_until_s:
                 _log.warning(str(error))

@@ -4,11 +4,11 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wsp.backends import Backend, camera_choice, open_backend
+from wsp.backends import Backend, open_backend
 from wsp.recording.direct_output import DirectOutput
 from wsp.recording.output import TakeOutput
 from wsp.session.open_take import OpenTake
@@ -29,7 +29,6 @@ from wsp_core.world import World
 
 _log = logging.getLogger(__name__)
 
-_REAL_TIME_SIZE = "320x240"
 _NO_TAKE = "no take is open: start one first"
 _NO_STEPS = "this take is continuous: start one in step mode"
 
@@ -56,6 +55,7 @@ class Session:
     Args:
         task: The task of a first take, such as `stack_blocks_two`. If empty, call `start`.
         seed: Chooses that task's scene. A built-in task's scene n is that of its episode n.
+        backend: A plug-in's backend. By default the built-in one, or with `robotwin_root` RoboTwin.
         parts: For wsp's own nodes.
         **settings: Parameters of `wsp teleop` by name, such as `bag_root="bags"`,
             `cameras="head_camera"` or `planar_step=0.03` (metres).
@@ -65,9 +65,15 @@ class Session:
     """
 
     def __init__(
-        self, task: str = "", *, seed: int = 0, parts: SessionParts | None = None, **settings: Any
+        self,
+        task: str = "",
+        *,
+        seed: int = 0,
+        backend: str = "",
+        parts: SessionParts | None = None,
+        **settings: Any,
     ) -> None:
-        self.parts = parts or _in_this_process(resolve(None, settings))
+        self.parts = parts or _in_this_process(resolve(None, settings), backend)
         self.take: OpenTake | None = None
         self.pacer = Pacer(self.parts.output.result, self.parts.interlock)
         self._last_stamp_ns = 0
@@ -85,7 +91,7 @@ class Session:
         """Finishes any open take, and starts another in a task's scene. Raises `WspError`."""
         if not isinstance(seed, int) or not 0 <= seed < 10**9:
             raise WspError(f"seed cannot be {seed!r}: use a whole number from 0 to 999999999")
-        self.start_take(episode_id(task, seed), 0, reference=False)
+        self.start_take(episode_id(task, seed), 0, reference=not self.parts.backend.can.any_seed)
 
     @property
     def state(self) -> Telemetry:
@@ -138,11 +144,8 @@ class Session:
         self, episode: str, frame_id: int, mode: str = "", *, reference: bool = True
     ) -> Started:
         """Starts at a frame of an episode. If the request is bad, the open take goes on."""
-        settings, backend, cameras = self.parts.settings, self.parts.backend, None
+        settings, backend = self.parts.settings, self.parts.backend
         mode = PARAMETERS["mode"].check(mode or settings.mode)
-        is_built_in = backend.name == "embedded"
-        if mode == "continuous" and is_built_in and settings.head_camera_size == "auto":
-            cameras = camera_choice(replace(settings, head_camera_size=_REAL_TIME_SIZE))
         if self.take:  # In continuous mode it has yet to come to rest.
             self._note_stamps(self.take, 2 * TICK_HZ if self.take.continuous else 0)
         setup = set_up_take(
@@ -151,7 +154,7 @@ class Session:
             frame_id,
             settings=self.parts.take_settings.model_copy(update={"mode": mode}),
             frame_ticks=TICK_HZ // settings.camera_fps,
-            cameras=cameras,
+            reference=reference,
             after_ns=self._last_stamp_ns,
         )
         info, parts = setup.info, self.parts
@@ -223,8 +226,8 @@ class Session:
         self._last_stamp_ns = max(self._last_stamp_ns, reached_ns)
 
 
-def _in_this_process(settings: Settings) -> SessionParts:
+def _in_this_process(settings: Settings, backend: str) -> SessionParts:
     if settings.robot or settings.mode != "step":
         raise WspError("a Session steps a simulated robot: for robot or mode, use wsp teleop")
     output = DirectOutput(settings)
-    return SessionParts(settings, take_settings(settings), open_backend(settings), output)
+    return SessionParts(settings, take_settings(settings), open_backend(settings, backend), output)

@@ -159,8 +159,6 @@ class InputArbiter:
             self._goal = _leashed(_moved(before, shift_m, turn_rad), sent) if moves else None
         return ArmGoal(self._goal, shift_m, turn_rad, gripper, source, human)
 
-    hear, wish = submit, goal
-
     def _follow(self, device: Pose, sent: Pose, frame: QuatWxyz) -> Pose:
         self._anchor = self._anchor or (device, sent, frame)
         origin, tool, frame = self._anchor
