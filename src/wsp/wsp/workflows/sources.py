@@ -23,7 +23,7 @@ from wsp_data.bags.folders import latest
 from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.bags.take import RecordedTake, load_take
 from wsp_data.export.task3.live import evidence_trace
-from wsp_data.sources.arm_take import Studio, clip_of_take
+from wsp_data.sources.arm_sampling import Studio, clip_of_take
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 from wsp_data.sources.foreign_bag import clip_of_bag
 from wsp_data.sources.hdf5_episode import clip_of_episode

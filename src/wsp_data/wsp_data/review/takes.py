@@ -18,7 +18,7 @@ from wsp_data.episodes.hdf5 import open_episode
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, build_trace
 from wsp_data.media.video import decode_jpeg, frame_times_s
 from wsp_data.review.episode import CameraTrack, Json, ReviewEpisode, plot, success_text
-from wsp_data.sources.arm_take import joint_rows
+from wsp_data.sources.arm_sampling import joint_rows
 from wsp_data.sources.episode_data import channel_names
 from wsp_data.sources.hdf5_episode import episode_origin
 
