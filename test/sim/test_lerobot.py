@@ -17,10 +17,11 @@ from rosbags.typesys import Stores, get_typestore
 
 from support import datasets
 from support.bags import read_bag, rewrite_bag
-from support.product import ROOT, Running, command_line, shared, wait_until, wsp
-from wsp.workflows.sources import expand
+from support.commands import wsp
+from support.product import ROOT, Running, command_line, shared, wait_until
 from wsp_data.export.evidence import compare_video
-from wsp_data.sources.lerobot_dataset import StoredDataset
+from wsp_data.export.lerobot.reader import StoredDataset
+from wsp_data.sources.registry import expand
 
 SAMPLE = ROOT / "bags" / "sample"
 HEAD = "observation.images.head_camera"

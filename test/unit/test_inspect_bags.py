@@ -8,7 +8,8 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from rosbags.typesys import Stores, get_typestore
 
 from support.bags import read_bag
-from support.product import ROOT, digest, shared, wsp
+from support.commands import wsp
+from support.product import ROOT, digest, shared
 from wsp_data.bags.recovery import recover
 from wsp_data.bags.summary import summarise_bag
 

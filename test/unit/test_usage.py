@@ -21,9 +21,9 @@ from wsp_core.errors import WspError
         (["teleop", "--head-camera-size", "321x240"], "even numbers"),
         (["teleop", "--config", "none.yaml"], "cannot read none.yaml"),
         (["drive", "none.txt"], "cannot read none.txt"),
-        (["validate", "none.json"], "cannot read none.json"),
-        (["validate", ROOT / "LICENSE"], "not valid JSON"),
-        (["validate", ROOT / "docs"], "no bag"),
+        (["validate", "none.json"], "none.json does not exist"),
+        (["validate", ROOT / "LICENSE"], "not a bag"),
+        (["validate", ROOT / "docs"], "not a bag"),
         (["export", "task3", ROOT / "docs", "--out", "out"], "not a bag"),
     ],
 )

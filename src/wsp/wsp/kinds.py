@@ -1,36 +1,45 @@
-"""Takes that are not of arms. A bag's first topic says which module reads it."""
+"""The first release's way to open a take that is not of arms. New code calls `wsp.open`."""
 
-import importlib
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from wsp.settings.models import Settings
-from wsp_core import topics
+from wsp.workflows.checking import inspect, validate
+from wsp.workflows.replaying import replay
+from wsp.workflows.sources import open_for, open_path
 from wsp_data.bags.reader import Bag
 from wsp_data.review.episode import ReviewEpisode
 from wsp_data.sources.episode_data import EpisodeData, Sampling
+from wsp_data.sources.protocols import Reviewable
+from wsp_data.sources.registry import kind_of
 
-_READERS = {topics.HUMANOID_TAKE: "wsp.workflows.humanoid.stored"}
 
+class OtherTake:
+    """A source under the names that the first release gave its members."""
 
-class OtherTake(Protocol):
-    take_id: str
-    source_type: str
-    valid: bool
+    def __init__(self, path: Path) -> None:
+        self._path, summary = path, open_path(path).summary()
+        self.take_id, self.source_type = summary.id, summary.source_type
+        self.valid = validate(path).passed
 
     def summary(self) -> dict[str, Any]:
-        """For `wsp inspect`, with its `problems`."""
+        """What `wsp inspect` prints."""
+        return inspect(self._path)
 
-    def replay(self) -> dict[str, Any]: ...
+    def replay(self) -> dict[str, Any]:
+        """What `wsp replay` prints."""
+        return dict(replay(self._path, Settings()))
 
-    def reel(self) -> ReviewEpisode: ...
+    def reel(self) -> ReviewEpisode:
+        """What the review page shows."""
+        return open_for(self._path, Reviewable).review()[0][1]()
 
-    def clip(self, cut: Sampling, settings: Settings) -> EpisodeData: ...
+    def clip(self, cut: Sampling, settings: Settings) -> EpisodeData:
+        """Its rows, as an export takes them."""
+        return next(open_path(self._path, settings).episodes(cut))
 
 
 def open_other_take(path: Path) -> OtherTake | None:
-    first = next(Bag(path).messages(), None)
-    if first is None or first.topic not in _READERS:
-        return None
-    take: OtherTake = importlib.import_module(_READERS[first.topic]).Stored(path)
-    return take
+    """None for a take of arms or a foreign bag. Raises `WspError` if it is not a bag."""
+    Bag(path)
+    return None if kind_of(path) in ("arm_bag", "foreign_bag") else OtherTake(path)

@@ -1,20 +1,17 @@
 """`wsp audit`"""
 
 import argparse
-import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from wsp.cli.common import Outcome, add_command
-from wsp_core.errors import WspError
-
-_log = logging.getLogger(__name__)
 
 
 def register(commands: Any) -> None:
+    """Adds `wsp audit`."""
     summary = "Label takes clean or interface-risk, by the operator's link"
-    parser = add_command(commands, "audit", summary, run)
+    parser = add_command(commands, "audit", summary, _run)
     parser.add_argument(
         "paths",
         nargs="+",
@@ -27,6 +24,7 @@ def register(commands: Any) -> None:
 
 
 def add_clean_only_flags(parser: argparse.ArgumentParser) -> None:
+    """For an export that can leave out what the audit does not pass."""
     parser.add_argument(
         "--clean-only", action="store_true", help="Only takes that wsp audit passes"
     )
@@ -39,51 +37,16 @@ def _add_thresholds_flag(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _bags(path: Path) -> list[Path]:
-    from wsp_data.bags.folders import latest
-    from wsp_data.bags.reader import is_bag
-
-    inside = [path] if is_bag(path) else [p for p in sorted(path.glob("[!.]*")) if is_bag(p)]
-    if not inside:
-        raise WspError(f"{path} has no bag: give a bag, a folder of bags, or a table")
-    return list(dict.fromkeys(latest(bag.resolve()) for bag in inside))
-
-
-def run(arguments: argparse.Namespace) -> Outcome:
+def _run(arguments: argparse.Namespace) -> Outcome:
     from wsp.settings.configuration import audit_thresholds
-    from wsp_data.audit import CLEAN, judge, summarise
-    from wsp_data.audit.tables import read_table
-    from wsp_data.audit.takes import LinkLog, metrics_of
-    from wsp_data.bags.reader import is_bag
-    from wsp_data.bags.take import load_take
+    from wsp.workflows.auditing import audit
+    from wsp_data.audit.labels import CLEAN, summarise
 
-    limits = audit_thresholds(arguments.audit_config)
-    episodes: list[dict[str, Any]] = []
-    drawn, errors = [], []
-    for path in arguments.paths:
-        if not path.is_dir() and not is_bag(path):
-            episodes += [judge(metrics, limits) for metrics in read_table(path)]
-            continue
-        for bag in _bags(path):
-            try:  # One bad bag does not hold up the rest.
-                log = LinkLog.of(take := load_take(bag))
-            except WspError as error:
-                _log.warning(str(error))
-                errors.append({"bag": str(bag), "message": str(error)})
-                continue
-            episodes.append(judge(metrics_of(take, log, limits), limits) | {"bag": str(bag)})
-            if arguments.plot and log.reports and "stages" in episodes[-1]:
-                drawn.append((episodes[-1], log))
-    if arguments.plot:
-        from wsp_data.audit.plot import MOST_PANELS, draw
-
-        if not drawn:
-            raise WspError("there is nothing to plot: give a bag that was recorded in the console")
-        if len(drawn) > MOST_PANELS:
-            _log.warning(f"only the first {MOST_PANELS} takes are drawn")
-        draw(arguments.plot, drawn[:MOST_PANELS])
-    summary = summarise(episodes)
-    data = {"episodes": episodes, "summary": summary, "thresholds": limits.model_dump()}
+    thresholds = audit_thresholds(arguments.audit_config)
+    result = audit(arguments.paths, thresholds, arguments.plot)
+    episodes, summary = result.episodes, summarise(result.episodes)
+    errors = [{"bag": str(bag), "message": message} for bag, message in result.errors.items()]
+    data = {"episodes": episodes, "summary": summary, "thresholds": thresholds.model_dump()}
     lines = [line for e in episodes for line in _describe(e, in_full=len(episodes) == 1)]
     lines += ["", *_table(summary)] if len(episodes) > 1 else []
     status = 2 if errors else int(any(episode["label"] != CLEAN for episode in episodes))

@@ -10,8 +10,9 @@ from wsp.settings import parameters
 
 
 def register(commands: Any) -> None:
+    """Adds `wsp replay` and `wsp play`."""
     summary = "Run a take's actions in a fresh scene, and compare"
-    parser = common.add_command(commands, "replay", summary, run)
+    parser = common.add_command(commands, "replay", summary, _run)
     parser.add_argument("path", type=Path, metavar="BAG", help="A take's bag")
     common.add_world_flags(parser)
 
@@ -22,18 +23,10 @@ def register(commands: Any) -> None:
     common.add_parameter_flags(parser, flags)
 
 
-def run(arguments: argparse.Namespace) -> common.Outcome:
-    from wsp.backends import backend_of_take
-    from wsp.kinds import open_other_take
+def _run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.workflows.replaying import replay
-    from wsp_data.bags.take import load_take
 
-    settings = common.settings_of(arguments)
-    if other := open_other_take(arguments.path):
-        found = other.replay()
-    else:
-        take = load_take(arguments.path)
-        found = replay(take, backend_of_take(take.info, settings, pictures=False))
+    found = replay(arguments.path, common.settings_of(arguments))
     lines = [f"IDENTICAL over {found['ticks']} ticks"]
     if not found["identical"]:
         lines = [

@@ -2,18 +2,39 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from wsp.cli.common import Outcome, add_command, describe_report
+from wsp.cli.common import Outcome, add_command
+
+if TYPE_CHECKING:
+    from wsp_data.sources.protocols import ValidationReport
+
+_MOST_FINDINGS = 20
 
 
 def register(commands: Any) -> None:
-    parser = add_command(commands, "validate", "Check that each command did what it asked", run)
+    """Adds `wsp validate`."""
+    parser = add_command(commands, "validate", "Check that each command did what it asked", _run)
     parser.add_argument("path", type=Path, help="A bag, a take folder or a trace")
 
 
-def run(arguments: argparse.Namespace) -> Outcome:
-    from wsp_data.export.task3.validation import validate_path
+def _run(arguments: argparse.Namespace) -> Outcome:
+    from wsp.workflows.checking import validate
 
-    report = validate_path(arguments.path)
-    return Outcome(report, describe_report(report), 1 - report["summary"]["trace_contract_pass"])
+    report = validate(arguments.path)
+    return Outcome(report.as_json(), describe(report), int(not report.passed))
+
+
+def describe(report: "ValidationReport") -> str:
+    """The verdict, and a line for each of the first findings."""
+    lines = [
+        f"{'PASS' if report.passed else 'FAIL'}: {report.checked}, "
+        f"{len(report.failures)} failures, {len(report.warnings)} warnings"
+    ]
+    findings = [("failure", f) for f in report.failures] + [("warning", w) for w in report.warnings]
+    for kind, finding in findings[:_MOST_FINDINGS]:
+        where = f" at command {finding.index}" if finding.index else ""
+        lines.append(f"  {kind}{where}, {finding.check}: {finding.message}")
+    if len(findings) > _MOST_FINDINGS:
+        lines.append(f"  and {len(findings) - _MOST_FINDINGS} more: see --json")
+    return "\n".join(lines)

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from wsp.cli import common
-from wsp.cli.running import add_runner_flags, open_runner
+from wsp.cli.running import add_runner_flags, runner_options
 
 
 def register(commands: Any) -> None:
+    """Adds `wsp verify`."""
     summary = "Check a release or an export against its hashes, and each frame against its source"
-    parser = common.add_command(commands, "verify", summary, run)
+    parser = common.add_command(commands, "verify", summary, _run)
     parser.add_argument(
         "path", type=Path, metavar="DIR", help="A release, a dataset or Task 3 takes"
     )
@@ -19,22 +20,20 @@ def register(commands: Any) -> None:
     add_runner_flags(parser)
 
 
-def run(arguments: argparse.Namespace) -> common.Outcome:
-    from wsp.releases.verification import check_release
-    from wsp.workflows.sources import Opener
+def _run(arguments: argparse.Namespace) -> common.Outcome:
+    from wsp.releases.verification import verify_release
     from wsp.workflows.verifying import verify
-    from wsp_data.export.releases.folder import is_release
+    from wsp_data.sources.registry import kind_of
 
     settings = common.settings_of(arguments)
-    if release := is_release(root := arguments.path):
-        with open_runner(arguments) as runner:
-            software = settings.software_render
-            found = check_release(root, runner, quick=arguments.quick, software=software)
+    if release := kind_of(root := arguments.path) == "release":
+        runner, software = runner_options(arguments), settings.software_render
+        found = verify_release(root, runner, quick=arguments.quick, software=software)
     else:
-        found = verify(root, Opener(settings), Path(settings.bag_root).expanduser())
+        found = verify(root, settings)
     lowest = f", lowest PSNR {found.lowest_psnr_db:.1f} dB" if found.lowest_psnr_db else ""
     verdict = "FAIL" if found.problems else "PASS"
-    played = f"{found.episodes} episodes, {found.replayed} replays, " * release
+    played = f"{found.episodes} episodes, {found.replayed} replays, " if release else ""
     lines = [f"{verdict}: {played}{found.frames} frames in {found.videos} videos{lowest}"]
     lines += [f"  {problem}" for problem in found.problems]
     if (count := len(found.without_source)) and not release:

@@ -1,18 +1,16 @@
 """`wsp view`"""
 
 import argparse
-import logging
 from pathlib import Path
 from typing import Any
 
 from wsp.cli.common import Outcome, add_command
 from wsp.settings.parameters import PARAMETERS
 
-_log = logging.getLogger(__name__)
-
 
 def register(commands: Any) -> None:
-    parser = add_command(commands, "view", "Review takes, episodes or a LeRobot dataset", run)
+    """Adds `wsp view`."""
+    parser = add_command(commands, "view", "Review takes, episodes or a LeRobot dataset", _run)
     parser.add_argument(
         "path", type=Path, help="A bag, an episode, a folder of them, or a LeRobot dataset"
     )
@@ -24,31 +22,13 @@ def register(commands: Any) -> None:
     parser.add_argument("--port", default=8792, help="(default: 8792; 0 picks a free one)")
 
 
-def run(arguments: argparse.Namespace) -> Outcome:
-    import tempfile
+def _run(arguments: argparse.Namespace) -> Outcome:
+    from wsp.workflows.reviewing import publish, view
 
-    from wsp.workflows.reviewing import open_review, publish
-    from wsp_console.server.review import serve
-    from wsp_data.review.site import Site
-
-    port, title = int(PARAMETERS["port"].check(arguments.port)), arguments.path.resolve().name
-    shelf, problems = open_review(arguments.path, arguments.mapping)
-    if arguments.publish:
-        episodes = publish(title, shelf, problems, arguments.publish.absolute())["episodes"]
-        faults = [p for e in episodes for video in e["videos"].values() for p in video["problems"]]
-        data = {"folder": str(arguments.publish), "episodes": len(episodes), "problems": faults}
-        return Outcome(
-            data,
-            "\n".join([f"{len(episodes)} episodes in {arguments.publish}", *faults]),
-            int(bool(faults)),
-        )
-    with tempfile.TemporaryDirectory(prefix="wsp-view-") as folder:
-        site = Site(Path(folder), title, shelf, problems)
-        site.file("episodes/0/episode.json")  # So that a source that cannot be read is said here.
-        serve(
-            arguments.host,
-            port,
-            site.file,
-            lambda address: _log.info("the review page is at %s", address),
-        )
-    return Outcome({"stopped": True}, "")
+    port, out = PARAMETERS["port"].check(arguments.port), arguments.publish
+    if out is None:
+        view(arguments.path, arguments.mapping, arguments.host, port)
+        return Outcome({"stopped": True}, "")
+    site = publish(arguments.path, arguments.mapping, out.absolute())
+    text = "\n".join([f"{site.episodes} episodes in {out}", *site.problems])
+    return Outcome({"folder": str(out), **vars(site)}, text, int(bool(site.problems)))

@@ -145,7 +145,7 @@ def _assemble(out: Path, release: Release, cache: TrialCache, videos: VideoCache
     for sha256 in (trial.control_sha256 for trial in release.episodes):
         controls = load_controls(out / (name := folder.controls_name(sha256)), sha256)
         files, calibration = videos.read(sha256) if videos else ({}, {})
-        dataset.adopt(Encoded(episode_of(controls, calibration), files), sha256, Path(name))
+        dataset.add(Encoded(episode_of(controls, calibration), files, sha256, Path(name)))
     dataset.finish()
     for path in (*out.glob("meta/*"), out / folder.CARD_FILE, out / "controls"):
         sync(path)

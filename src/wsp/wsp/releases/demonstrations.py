@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from wsp.releases.scenes import BACKEND, release_robot
-from wsp.settings.models import Settings
 from wsp_core.clock import EPISODE_ROW_TICKS, SAMPLE_TICKS
 from wsp_core.episodes import SETTLE_TICKS, episode_id, parse_episode_id
 from wsp_core.errors import WspError
@@ -40,7 +39,7 @@ Demonstration = ExpertEpisode | Path
 
 def find_demonstrations(words: Sequence[str]) -> list[Demonstration]:
     """Resolves bags, episode files, folders of them, and the ids of the expert's episodes."""
-    from wsp.workflows.sources import expand
+    from wsp_data.sources.registry import expand
 
     found: list[Demonstration] = []
     for word in words:
@@ -58,9 +57,9 @@ def open_demonstration(item: Demonstration, *, good_only: bool = False) -> Contr
         task = find_scripted_task(item.task)
         actions = episode_actions(find_robot(), scene_of(task, item.seed), task)
         return _of_built_in_episode(item, actions)
-    from wsp.workflows.sources import is_episode
+    from wsp_data.sources.registry import kind_of
 
-    return _of_episode_file(item) if is_episode(item) else _of_take(item, good_only)
+    return _of_episode_file(item) if kind_of(item) == "hdf5_episode" else _of_take(item, good_only)
 
 
 def _controls(first: Vector, waypoints: list[Waypoint], **origin: Any) -> Controls:
@@ -128,16 +127,18 @@ def _of_episode_file(path: Path) -> Controls:
 
 
 def _of_take(path: Path, good_only: bool) -> Controls:
-    from wsp.workflows.sources import Opener, Source
+    from wsp_data.sources.arm_bag import ArmBag
 
-    source = Source(path, Opener(Settings()))
-    if (take := source.take) is None:
+    if not ArmBag.matches(path):
         raise WspError(f"{path} holds no take: give a bag that wsp recorded")
+    source = ArmBag(path)
+    source.spool()
+    take = source.take
     info, settings = take.info, take.info.settings
     if settings.runtime_execution_mode == "force_qpos":
         raise WspError(f"{path} placed its joints by force: record it with physical drives")
-    if good_only and (source.valid is False or source.label == "bad"):
-        cause = "failed validation" if source.valid is False else "is labelled bad"
+    if good_only and (not source.validate().passed or source.summary().label == "bad"):
+        cause = "is labelled bad" if source.validate().passed else "failed validation"
         raise Rejected("not_valid", f"it {cause}")
     first, *rest = (targets for _, targets, _ in take.samples())
     waypoints = [(targets, SAMPLE_TICKS) for targets in rest]

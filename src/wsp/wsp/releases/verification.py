@@ -17,11 +17,11 @@ from wsp.workflows.verifying import Findings, dataset_episodes
 from wsp_core.errors import WspError
 from wsp_core.retiming.controls import Controls, map_problems
 from wsp_data.export.evidence import Json
+from wsp_data.export.lerobot.reader import StoredDataset
 from wsp_data.export.releases import card, folder
 from wsp_data.export.releases.controls_file import load_controls
 from wsp_data.export.releases.records import Release, ReleaseRequest, Trial
 from wsp_data.sources.episode_data import Frames
-from wsp_data.sources.lerobot_dataset import StoredDataset
 
 _POSE_TOLERANCE = 1e-3  # Another processor's physics may differ in its last digits.
 

@@ -1,104 +1,206 @@
-"""Adds sources to a LeRobot dataset. Workers encode them, and they join in the order given."""
+"""Adds sources to a dataset. For LeRobot, workers encode them, and they join in the order given."""
 
+import logging
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from wsp.jobs.runner import Runner
+from wsp.jobs.runner import Runner, RunnerOptions
 from wsp.settings.models import Settings
-from wsp.workflows.sources import Opener, Source
+from wsp.workflows.sources import open_path
 from wsp_core.errors import WspError
-from wsp_data.audit import AuditThresholds
-from wsp_data.audit.takes import label_of
-from wsp_data.export.evidence import Json
+from wsp_core.io.files import locked, writable_folder
+from wsp_data.audit.labels import AuditThresholds
+from wsp_data.audit.takes import exported_label
 from wsp_data.export.lerobot.dataset import Dataset, settled
 from wsp_data.export.lerobot.episode import Encoded, encode
 from wsp_data.export.lerobot.layout import DatasetPlan
+from wsp_data.export.writers import WRITERS, DatasetWriter
+from wsp_data.sources.episode_data import EpisodeData, Sampling
+from wsp_data.sources.protocols import Auditable, Spoolable, Summary, Validatable
+from wsp_data.sources.registry import expand
 
-Notes = dict[str, list[dict[str, str]]]
-# From a source and its audit, the reason to leave it out, or "".
-Skip = Callable[[Source, Json | None], str]
+_log = logging.getLogger(__name__)
 
 _KNOWN = "it is in the dataset"
 
 
 @dataclass(frozen=True)
-class _Done:
-    key: str = ""
-    skipped: str = ""
-    error: str = ""
-    encoded: Encoded | None = None
+class Selection:
+    """Which sources an export takes."""
+
+    thresholds: AuditThresholds
+    clean_only: bool = False
+    source_type: str = ""  # If empty, any.
+    success_only: bool = False
+    include_invalid: bool = False
+
+    def reason_to_skip(self, summary: Summary, audit: dict[str, Any] | None, failed: bool) -> str:
+        """Empty if the source is taken. `failed` is whether it failed validation."""
+        if self.clean_only and (audit is None or audit["reasons"]):
+            return f"it is {audit['label']}: {audit['reasons'][0]}" if audit else "it has no audit"
+        if self.source_type not in ("", summary.source_type):
+            return f"its source is {summary.source_type}"
+        if self.success_only and not summary.success:
+            return "it is not known to have succeeded"
+        if not self.include_invalid and (failed or summary.label == "bad"):
+            return "it failed validation" if failed else "it is labelled bad"
+        return ""
 
 
-@lru_cache(maxsize=1)
-def _opener(settings: Settings) -> Opener:
-    """A worker keeps its simulator from one source to the next."""
-    return Opener(settings)
+@dataclass(frozen=True)
+class DatasetOptions:
+    """What a dataset is to be. A field of `sampling` that was not given is left to the dataset."""
+
+    settings: Settings
+    selection: Selection
+    sampling: Sampling
+    writer: str = "lerobot"
+    encoding: dict[str, Any] = field(default_factory=dict)  # Fields of LeRobot's `DatasetPlan`.
+    runner: RunnerOptions = field(default_factory=RunnerOptions)
+
+
+@dataclass(frozen=True)
+class ExportNote:
+    """What there is to say of one source."""
+
+    source: str  # Its path.
+    message: str
+
+
+@dataclass
+class ExportResult:
+    """What an export did."""
+
+    episodes: int = 0  # Earlier exports' included, for a format that can count them.
+    frames: int = 0  # The rows of those episodes.
+    added: int = 0  # The episodes that this export wrote.
+    skipped: list[ExportNote] = field(default_factory=list)
+    errors: list[ExportNote] = field(default_factory=list)
+    warnings: list[ExportNote] = field(default_factory=list)
+
+
+class _Skipped(WspError):
+    """The source was left out, as asked."""
+
+
+def export_dataset(paths: Sequence[Path], out: Path, options: DatasetOptions) -> ExportResult:
+    """A source that cannot be exported is among the `errors`, and does not hold up the rest."""
+    sources, writer_class, result = expand(paths), WRITERS.load(options.writer), ExportResult()
+    with locked(writable_folder(out, "--out")):
+        writer = writer_class(out)
+        if isinstance(writer, Dataset):
+            writer.request(options.encoding, options.sampling)
+            result.episodes, result.frames = writer.episodes, writer.frames
+        try:
+            if isinstance(writer, Dataset):
+                with options.runner.open(out) as runner:
+                    for path, encoded in _encode_all(sources, writer, options, runner):
+                        _add(writer, path, encoded, result)
+            else:
+                for path in sources:
+                    _add(writer, path, _episodes(path, options, options.sampling), result)
+        finally:
+            writer.finish()
+    for kind, notes in (
+        ("skipped", result.skipped),
+        ("error", result.errors),
+        ("warning", result.warnings),
+    ):
+        for note in notes:
+            _log.warning("%s: %s: %s", kind, Path(note.source).name, note.message)
+    return result
+
+
+def _add(writer: DatasetWriter, path: Path, items: Iterable[Any], result: ExportResult) -> None:
+    """`items` are episodes, which may be encoded already for the writer that takes them so."""
+    try:
+        for item in items:
+            writer.add(item)
+            episode = item.episode if isinstance(item, Encoded) else item
+            result.added, result.episodes = result.added + 1, result.episodes + 1
+            result.frames += len(episode.action)
+            warnings = episode.provenance.get("warnings", ())
+            result.warnings += [ExportNote(str(path), warning) for warning in warnings]
+    except WspError as error:
+        notes = result.skipped if isinstance(error, _Skipped) else result.errors
+        notes.append(ExportNote(str(path), str(error)))
+
+
+def _episodes(
+    path: Path, options: DatasetOptions, sampling: Sampling, known: frozenset[str] = frozenset()
+) -> Iterator[EpisodeData]:
+    """Each has its source's id in its provenance. Raises `_Skipped` before the first."""
+    source, selection = open_path(path, options.settings), options.selection
+    if isinstance(source, Spoolable):
+        source.spool()
+    if (summary := source.summary()).id in known:
+        raise _Skipped(_KNOWN)
+    added: dict[str, Any] = {"source_id": summary.id}
+    failed, audit = False, None
+    if isinstance(source, Validatable):
+        # Once a take has been read, its summary rests on the results themselves.
+        failed, summary = not source.validate().passed, source.summary()
+    if isinstance(source, Auditable):
+        audit = exported_label(source.audit(selection.thresholds)[0], selection.thresholds)
+        added |= {"interface_label": audit["label"], "interface_audit": audit}
+    if reason := selection.reason_to_skip(summary, audit, failed):
+        raise _Skipped(reason)
+    for episode in source.episodes(sampling):
+        yield replace(episode, provenance=episode.provenance | added)
 
 
 @dataclass(frozen=True)
 class _Encoder:
+    options: DatasetOptions
     plan: DatasetPlan
     known: frozenset[str]
-    skip: Skip
-    thresholds: AuditThresholds
-    settings: Settings
     scratch: Path
 
-    def __call__(self, job: tuple[int, Path]) -> _Done:
+    def __call__(self, job: tuple[int, Path]) -> list[Encoded] | WspError:
         number, path = job
-        try:  # One bad source does not hold up the rest.
-            source = Source(path, _opener(self.settings))
-            key = source.key
-            audit = label_of(source.take, self.thresholds) if source.take else None
-            if reason := _KNOWN * (key in self.known) or self.skip(source, audit):
-                return _Done(skipped=reason)
-            clip = source.clip(self.plan.cut)
-            if audit:
-                clip.provenance.update(interface_label=audit["label"], interface_audit=audit)
-            return _Done(key, encoded=encode(self.scratch / str(number), clip, self.plan))
+        try:
+            return [
+                encode(self.scratch / str(number) / str(index), episode, self.plan)
+                for index, episode in enumerate(
+                    _episodes(path, self.options, self.plan.cut, self.known)
+                )
+            ]
         except WspError as error:
-            return _Done(error=str(error))
+            return error
 
 
-def add_sources(
-    dataset: Dataset,
-    paths: list[Path],
-    skip: Skip,
-    thresholds: AuditThresholds,
-    settings: Settings,
-    runner: Runner,
-) -> Notes:
-    encoder = _Encoder(
-        dataset.plan, frozenset(dataset.keys), skip, thresholds, settings, dataset.scratch()
-    )
+def _encode_all(
+    paths: list[Path], dataset: Dataset, options: DatasetOptions, runner: Runner
+) -> Iterator[tuple[Path, Iterator[Encoded]]]:
+    encoder = _Encoder(options, dataset.plan, frozenset(dataset.keys), dataset.scratch())
     jobs = list(enumerate(paths))
-    notes: Notes = {"skipped": [], "errors": [], "warnings": []}
-
-    def note(kind: str, path: Path, message: str) -> None:
-        notes[kind].append({"source": str(path), "message": message})
-
     for done, (number, path) in zip(runner.map(encoder, jobs, "episode"), jobs, strict=True):
-        if dataset.plan != encoder.plan and not done.skipped and not _fits(done, dataset.plan):
+        if dataset.plan != encoder.plan and not _stands(done, dataset.plan.cut):
             # The first episode has settled what the plan left open since this one began.
             done = runner.one(replace(encoder, plan=dataset.plan), (number, path))
-        if reason := done.skipped or _KNOWN * (done.key in dataset.keys):
-            note("skipped", path, reason)
-        elif done.encoded is None:
-            note("errors", path, done.error)
-        else:
-            try:
-                provenance = dataset.adopt(done.encoded, done.key, path)["provenance"]
-            except WspError as error:
-                note("errors", path, str(error))
-            else:
-                for warning in provenance.get("warnings", ()):
-                    note("warnings", path, warning)
+        yield path, _new_episodes(done, path, dataset.keys)
         shutil.rmtree(encoder.scratch / str(number), ignore_errors=True)
-    return notes
 
 
-def _fits(done: _Done, plan: DatasetPlan) -> bool:
-    return done.encoded is not None and settled(plan.cut, done.encoded) == plan.cut
+def _stands(done: list[Encoded] | WspError, sampling: Sampling) -> bool:
+    if isinstance(done, WspError):
+        return isinstance(done, _Skipped)
+    return all(settled(sampling, encoded) == sampling for encoded in done)
+
+
+def _new_episodes(done: list[Encoded] | WspError, path: Path, keys: set[str]) -> Iterator[Encoded]:
+    """The last has the source's id as its key, so a source that was cut short is resumed."""
+    if isinstance(done, WspError):
+        raise done
+    for index, encoded in enumerate(done):
+        provenance = encoded.episode.provenance
+        if (source_id := provenance["source_id"]) in keys:
+            raise _Skipped(_KNOWN)
+        if len(done) > 1:
+            provenance["episode_in_source"] = index
+        key = source_id if encoded is done[-1] else f"{source_id}#{index}"
+        if key not in keys:
+            yield replace(encoded, key=key, source=path)

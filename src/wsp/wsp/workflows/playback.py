@@ -27,7 +27,7 @@ def playable_take(text: str) -> PlayableTake:
     take = load_humanoid_take(Bag(path)) if is_humanoid else load_take(path)
     if take.bag.in_use():
         raise WspError(f"{text} is still being recorded: finish the take first")
-    holds_undone = isinstance(take, RecordedTake) and take.undos and take.cuts
+    holds_undone = isinstance(take, RecordedTake) and take.undos and take.rewinds
     if take.bag.count() is None or take.bag.damage or holds_undone:
         raise WspError(f"{text} is not a whole MCAP bag: run wsp recover on it")
     return take

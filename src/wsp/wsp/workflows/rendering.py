@@ -1,142 +1,159 @@
-"""Draws a take again from its recorded state, with no physics."""
+"""Draws takes again from their recorded states, with no physics."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from wsp.backends import Backend
+from wsp.jobs.runner import RunnerOptions
+from wsp.settings.models import Settings
+from wsp.workflows.sources import Renderable, open_for
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ, TICK_S
 from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, staged, writable_folder
 from wsp_core.io.json_text import to_json
 from wsp_core.io.progress import progress
-from wsp_core.robot import Camera, CameraChoice
+from wsp_core.robot import Camera
 from wsp_core.world import RgbImage
-from wsp_data.bags.take import RecordedTake
-from wsp_data.export.task3.export import Footage
 from wsp_data.media.arrays import npz_stream
 from wsp_data.media.video import write_video
+from wsp_data.sources.protocols import EpisodeSource
+from wsp_data.sources.registry import members
+from wsp_sim.rendering.states import RecordedScene, draw_states
 
 RENDER_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
 class RenderOptions:
-    every_ticks: int
-    crf: int
-    masks: bool
-    depth: bool
+    """What to draw of each take."""
+
+    settings: Settings
+    cameras: Sequence[str] = ()  # If empty, the main one.
+    size: str = ""  # WxH in pixels.
+    every_ticks: int = TASK3_FRAME_TICKS
+    crf: int = 16
+    masks: bool = False
+    depth: bool = False
+    runner: RunnerOptions = field(default_factory=RunnerOptions)
 
 
-class OfflineRenderer:
-    """A take's scene, with the cameras that were asked for."""
+@dataclass(frozen=True)
+class RenderedTake:
+    """The folder of one take's videos."""
 
-    def __init__(self, take: RecordedTake, backend: Backend, cameras: CameraChoice) -> None:
-        self.take, self.renderer = take, backend.renderer
-        self.world = backend.build(take.info.episode, take.info.prefix_actions[0], cameras)
+    folder: str
+    frames: int  # In each video.
+    files: list[str]
 
-    def frame_count(self, every_ticks: int) -> int:
-        return self.take.last_tick // every_ticks + 1
 
-    def frames(self, camera: str, every_ticks: int) -> Iterator[RgbImage]:
-        """The world stays arranged for each frame until the next is asked for."""
-        samples = self.take.samples(every_ticks)
-        for _, _, sample in progress(samples, self.frame_count(every_ticks), "frame"):
-            self.world.arrange(sample)
-            yield self.world.render(camera)
+def render(paths: Sequence[Path], out: Path | None, options: RenderOptions) -> list[RenderedTake]:
+    """`out` is the folder of one take's videos, or the parent of several takes' folders."""
+    bags, renders = _bags_by_folder(paths, out), []
+    with ExitStack() as stack:
+        stacks = {folder: stack.enter_context(ExitStack()) for folder in bags}
+        hidden = {folder: own.enter_context(_new_folder(folder)) for folder, own in stacks.items()}
+        runner = stack.enter_context(options.runner.open(next(iter(hidden.values()))))
+        names = [*options.cameras]
+        groups = [[name] for name in names] if runner.is_parallel and names else [names]
+        jobs = [(bag, group, hidden[folder]) for folder, bag in bags.items() for group in groups]
+        results = runner.map(partial(_render_cameras, options), jobs, "video")
+        for folder, own in stacks.items():
+            parts = list(islice(results, len(groups)))
+            described = parts[0] | {"cameras": [c for part in parts for c in part["cameras"]]}
+            (hidden[folder] / "render.json").write_text(to_json(described), "utf-8")
+            own.close()  # It is kept, whatever becomes of the later ones.
+            files = sorted(path.name for path in folder.iterdir())
+            renders.append(RenderedTake(str(folder), parts[0]["frames"], files))
+        next(results, None)  # Completes the bar.
+    return renders
 
-    def footage(self) -> Footage:
-        """For a Task 3 export. The trace's pixel positions stay those of the recorded size."""
-        new, old = self.world.robot.cameras[0], self.take.info.robot.cameras[0]
-        size = f"{new.width_px}x{new.height_px}"
-        keys = {"size": size, "raw_size": size, "renderer": self.renderer}
-        keys["projection_size"] = f"{old.width_px}x{old.height_px}"
-        return Footage(lambda: self.frames(new.name, TASK3_FRAME_TICKS), keys)
 
-    def write_masks(self, path: Path) -> None:
-        """The head camera's, for each Task 3 frame."""
-        camera, count = self.world.robot.cameras[0], self.frame_count(TASK3_FRAME_TICKS)
-        shape = (count, camera.height_px, camera.width_px)
-        with (
-            claimed(path),
-            staged(path) as partial,
-            npz_stream(partial, "masks", shape, np.bool_) as write,
-        ):
-            for _, _, sample in progress(self.take.samples(TASK3_FRAME_TICKS), count, "mask"):
-                self.world.arrange(sample)
-                write(self.world.layers(camera.name)[0])
+def frame_count(scene: RecordedScene[Any], every_ticks: int) -> int:
+    """With the frame at tick 0."""
+    return scene.last_tick // every_ticks + 1
+
+
+def frames_of(scene: RecordedScene[Any], camera: str, every_ticks: int) -> Iterator[RgbImage]:
+    """`draw_states` over a whole take, with a progress bar."""
+    frames = draw_states(scene.world, scene.states(every_ticks), camera)
+    return progress(frames, frame_count(scene, every_ticks), "frame")
+
+
+def _bags_by_folder(paths: Sequence[Path], out: Path | None) -> dict[Path, Path]:
+    bags = {bag.resolve(): bag for path in paths for bag in members(path)}
+    for bag in bags.values():
+        open_for(bag, Renderable)  # Any refusal comes before the first folder is made.
+    names = [(bag if bag.is_dir() else bag.parent).resolve().name for bag in bags.values()]
+    if len(set(names)) < len(names):
+        raise WspError("two of the bags have the same name: render them one by one")
+    folders = [(out or Path("outputs", "renders")) / name for name in names]
+    folders = [out] if out and len(bags) == 1 else folders
+    return {folder.absolute(): bag for folder, bag in zip(folders, bags.values(), strict=True)}
 
 
 @contextmanager
-def render_folder(out: Path) -> Iterator[Path]:
+def _new_folder(out: Path) -> Iterator[Path]:
     """A hidden folder, which becomes `out` if the block succeeds."""
     writable_folder(out.parent, "--out")
-    with claimed(out), staged(out) as partial:
+    with claimed(out), staged(out) as hidden:
         if out.exists() and any(out.iterdir()):
             raise WspError(f"{out} is not empty: choose another --out")
-        partial.mkdir()
-        yield partial
+        hidden.mkdir()
+        yield hidden
 
 
-def render_cameras(
-    studio: OfflineRenderer, names: list[str], folder: Path, wanted: RenderOptions
-) -> dict[str, Any]:
+def _render_cameras(options: RenderOptions, job: tuple[Path, list[str], Path]) -> dict[str, Any]:
     """Returns their part of `render.json`."""
-    every_ticks = wanted.every_ticks
-    count, cameras = (
-        studio.frame_count(every_ticks),
-        {c.name: c for c in studio.world.robot.cameras},
-    )
-    if absent := [name for name in names if name not in cameras]:
-        raise WspError(f"this scene has no {absent[0]}: use one of {', '.join(cameras)}")
-    return {
-        "format_version": RENDER_FORMAT_VERSION,
-        "take_id": studio.take.info.take_id,
-        "renderer": studio.renderer,
-        "frames": count,
-        "fps": TICK_HZ / every_ticks,
-        "timestamps_sec": [round(n * every_ticks * TICK_S, 3) for n in range(count)],
-        "cameras": [_render_camera(studio, cameras[name], folder, wanted) for name in names],
-    }
-
-
-def describe_render(folder: Path, parts: list[dict[str, Any]]) -> None:
-    cameras = [camera for part in parts for camera in part["cameras"]]
-    (folder / "render.json").write_text(to_json(parts[0] | {"cameras": cameras}), "utf-8")
+    bag, names, folder = job
+    source = open_for(bag, Renderable, options.settings)
+    scene, every_ticks = source.scene(names, options.size), options.every_ticks
+    count, cameras = frame_count(scene, every_ticks), {c.name: c for c in scene.cameras}
+    with closing(scene.world):
+        if absent := [name for name in names if name not in cameras]:
+            raise WspError(f"this scene has no {absent[0]}: use one of {', '.join(cameras)}")
+        chosen = [cameras[name] for name in names] or scene.cameras[:1]
+        return {
+            "format_version": RENDER_FORMAT_VERSION,
+            "take_id": cast(EpisodeSource, source).summary().id,
+            "renderer": scene.renderer,
+            "frames": count,
+            "fps": TICK_HZ / every_ticks,
+            "timestamps_sec": [round(n * every_ticks * TICK_S, 3) for n in range(count)],
+            "cameras": [_render_camera(scene, camera, folder, options) for camera in chosen],
+        }
 
 
 def _render_camera(
-    studio: OfflineRenderer, camera: Camera, folder: Path, wanted: RenderOptions
+    scene: RecordedScene[Any], camera: Camera, folder: Path, options: RenderOptions
 ) -> dict[str, Any]:
-    every_ticks, masks, depth = wanted.every_ticks, wanted.masks, wanted.depth
-    name, world = camera.name, studio.world
+    name, every_ticks = camera.name, options.every_ticks
+    shape = (frame_count(scene, every_ticks), camera.height_px, camera.width_px)
     poses: list[list[float]] = []
-    shape = (studio.frame_count(every_ticks), camera.height_px, camera.width_px)
     with ExitStack() as stack:
-        layers = [(masks, "masks", "masks", np.bool_), (depth, "depth", "depth_mm", np.uint16)]
-        writers = [
-            on and stack.enter_context(npz_stream(folder / f"{name}_{kind}.npz", key, shape, dtype))
-            for on, kind, key, dtype in layers
-        ]
+        writers = {}  # By their layer's place in what `layers` returns.
+        if options.masks:
+            masks = npz_stream(folder / f"{name}_masks.npz", "masks", shape, np.bool_)
+            writers[0] = stack.enter_context(masks)
+        if options.depth:
+            depth = npz_stream(folder / f"{name}_depth.npz", "depth_mm", shape, np.uint16)
+            writers[1] = stack.enter_context(depth)
 
         def frames() -> Iterator[RgbImage]:
-            for rgb in studio.frames(name, every_ticks):
-                for write, layer in zip(
-                    writers, world.layers(name) if masks or depth else (), strict=False
-                ):
-                    if write:
-                        write(layer)
-                poses.extend(
-                    c.optical_pose.as_list() for c in world.survey().cameras if c.name == name
-                )
+            for rgb in frames_of(scene, name, every_ticks):
+                for at, layer in enumerate(scene.world.layers(name) if writers else ()):
+                    if at in writers:
+                        writers[at](layer)
+                poses.append(scene.optical_pose(name).as_list())
                 yield rgb
 
         write_video(
-            folder / f"{name}.mp4", frames(), Fraction(TICK_HZ, every_ticks), crf=wanted.crf
+            folder / f"{name}.mp4", frames(), Fraction(TICK_HZ, every_ticks), crf=options.crf
         )
     return {**camera.model_dump(), "intrinsics": camera.intrinsics, "optical_poses": poses}

@@ -1,35 +1,33 @@
 """Runs a bag's actions in a fresh scene, and compares every sample with the recorded one."""
 
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
-from wsp.backends import Backend
-from wsp.session.take_setup import set_up_again
-from wsp.settings.installation import versions
-from wsp_core.clock import SAMPLE_TICKS
-from wsp_core.control.history import advance_as_recorded
+from wsp.settings.models import Settings
+from wsp.workflows.sources import Replayable, ReplayReport, open_for
 from wsp_core.errors import WspError
-from wsp_core.io.progress import progress
 from wsp_core.world import Sample
-from wsp_data.bags.take import RecordedTake
 
 
 class Divergence:
+    """Where a replay first left its take, and how far at most."""
+
     def __init__(self) -> None:
         self._first: tuple[int | None, float | None, str | None] = (None, None, None)
         self._max_error = 0.0
 
     def compare(self, tick: int, found: Sample, recorded: Sample) -> None:
+        """Call it for each tick in order. The least difference counts."""
         if found != recorded:
             name, error = _worst(found, recorded)
             self._max_error = max(self._max_error, error)
             if self._first[0] is None:
                 self._first = (tick, error, name)
 
-    def report(self, ticks: int, then: Mapping[str, str], now: Mapping[str, str]) -> dict[str, Any]:
-        """`then` and `now` are versions."""
+    def report(self, ticks: int, then: Mapping[str, str], now: Mapping[str, str]) -> ReplayReport:
+        """`then` and `now` are the packages' versions, when it was recorded and here."""
         tick, error, name = self._first
         return {
             "identical": tick is None,
@@ -46,17 +44,9 @@ class Divergence:
         }
 
 
-def replay(take: RecordedTake, backend: Backend) -> dict[str, Any]:
-    info = take.info
-    stage = set_up_again(backend, info)
-    world, previous, divergence = stage.world, stage.targets, Divergence()
-    for tick, targets, recorded in progress(take.samples(), take.last_tick // SAMPLE_TICKS + 1):
-        if tick:
-            advance_as_recorded(world, info, tick, previous, targets)
-        previous = targets
-        divergence.compare(tick, world.sample(), recorded)
-    world.close()
-    return divergence.report(take.last_tick, info.versions, versions() | backend.versions())
+def replay(path: Path, settings: Settings) -> ReplayReport:
+    """Raises `WspError` if the path holds no take that can be simulated again."""
+    return open_for(path, Replayable, settings).replay()
 
 
 def _values(sample: Sample) -> dict[str, list[float]]:

@@ -6,24 +6,31 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from wsp.workflows.reviewing import SITE_EVIDENCE_FILE
-from wsp.workflows.sources import Opener, Source
+from wsp.settings.models import Settings
+from wsp.workflows.sources import open_path
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import read_json_object
 from wsp_core.io.progress import progress
 from wsp_core.world import RgbImage
 from wsp_data.bags.catalogue import list_takes
+from wsp_data.bags.take import load_take
 from wsp_data.export.evidence import Json, changed_files, compare_video, is_sealed
 from wsp_data.export.lerobot import layout
 from wsp_data.export.lerobot.dataset import read_evidence
+from wsp_data.export.task3.rows import exported_takes
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, ROW_FILE
 from wsp_data.media.video import decode_jpeg
-from wsp_data.sources.episode_data import EpisodeData, Frames, Sampling
+from wsp_data.review.site import SITE_EVIDENCE_FILE
+from wsp_data.sources.episode_data import Frames, Sampling
+from wsp_data.sources.protocols import EpisodeSource, Spoolable
+from wsp_data.sources.registry import kind_of
 
 
 @dataclass
 class Findings:
+    """What was checked, and each problem that was found."""
+
     problems: list[str] = field(default_factory=list)
     without_source: list[str] = field(default_factory=list)  # Their pixels were not compared.
     videos: int = 0
@@ -33,6 +40,7 @@ class Findings:
     replayed: int = 0  # Those that were qualified again, and its donors.
 
     def include(self, other: "Findings") -> None:
+        """Adds the findings of a part, such as one video."""
         self.problems += other.problems
         self.without_source += other.without_source
         self.videos, self.frames = self.videos + other.videos, self.frames + other.frames
@@ -49,26 +57,34 @@ class Findings:
         size_px: list[int],
         source: Frames | None,
     ) -> None:
+        """Checks the video `root / name` against its stated facts and, if given, its source."""
         if not (root / name).is_file():
             return  # Its hash has said so.
         problems, lowest_db = compare_video(
             root / name, frames, fps, size_px, source() if source else None
         )
         named = [f"{name} {problem}" for problem in problems]
-        self.include(Findings(named, [name] * (source is None), 1, frames, lowest_db))
+        self.include(Findings(named, [] if source else [name], 1, frames, lowest_db))
 
 
-def verify(root: Path, opener: Opener, bag_root: Path) -> Findings:
-    """`bag_root` is where takes are looked for."""
-    findings, bags = Findings(), {take.info.take_id: take.folder for take in list_takes(bag_root)}
-    if (root / layout.EXPORT_FILE).is_file():
-        _verify_dataset(root, opener, bags, findings)
-    elif (root / SITE_EVIDENCE_FILE).is_file():
+def verify(root: Path, settings: Settings) -> Findings:
+    """Checks a dataset, a published site, a take folder or a folder of take folders.
+
+    A source that has moved is looked for under `settings.bag_root`.
+    """
+    findings, takes = Findings(), list_takes(Path(settings.bag_root).expanduser())
+    bags, kind = {take.info.take_id: take.folder for take in takes}, kind_of(root)
+    if kind == "lerobot_dataset" and (root / layout.EXPORT_FILE).is_file():
+        for plan, episode in dataset_episodes(root, findings):
+            _verify_episode(
+                root, plan, episode, _source_of(episode, settings, bags, findings), findings
+            )
+    elif kind == "published_site":
         evidence = _read_sealed(root / SITE_EVIDENCE_FILE, findings)
         findings.problems += changed_files(root, evidence["sha256"] if evidence else {})
-    elif rows := [*root.glob(ROW_FILE), *sorted(root.glob(f"[!.]*/{ROW_FILE}"))]:
-        for row in progress(rows, len(rows), "take"):
-            _verify_take(row.parent, opener, bags, findings)
+    elif folders := exported_takes(root):
+        for folder in progress(folders, len(folders), "take"):
+            _verify_take(folder, bags, findings)
     else:
         raise WspError(
             f"{root} has no evidence from wsp: give an export's folder, or try wsp inspect"
@@ -105,45 +121,57 @@ def dataset_episodes(root: Path, findings: Findings) -> Iterator[tuple[layout.Da
     findings.problems += [f"{name} is not in the evidence" for name in tables if name not in known]
 
 
-def _verify_dataset(root: Path, opener: Opener, bags: dict[str, Path], findings: Findings) -> None:
-    for plan, episode in dataset_episodes(root, findings):
-        clip = _source_clip(episode, opener, bags, findings)
-        for camera, size_px in episode["shape"]["camera sizes"].items():
-            source = clip.cameras[camera] if clip else None
-            if source and episode["provenance"].get("recording_state") == "interrupted":
-                source = partial(_first, source, episode["frames"])  # It may have gone on since.
-            name = plan.video_file(episode["episode_index"], camera)
-            findings.compare(root, name, episode["frames"], plan.fps, size_px, source)
+def _source_of(
+    episode: Json, settings: Settings, bags: dict[str, Path], findings: Findings
+) -> EpisodeSource | None:
+    path, source_id = (
+        Path(episode["source"]),
+        episode["provenance"].get("source_id", episode["key"]),
+    )
+    path = path if path.exists() else bags.get(source_id, path)
+    if not path.exists():
+        return None
+    if isinstance(source := open_path(path, settings), Spoolable):
+        source.spool()
+    if source.summary().id == source_id:
+        return source
+    findings.problems.append(
+        f"{path} is no longer the source of episode {episode['episode_index']}"
+    )
+    return None
+
+
+def _verify_episode(
+    root: Path,
+    plan: layout.DatasetPlan,
+    episode: Json,
+    source: EpisodeSource | None,
+    findings: Findings,
+) -> None:
+    provenance, rows = episode["provenance"], episode["frames"]
+    sampled = source.episodes(Sampling.model_validate(episode["cut"])) if source else iter(())
+    original = next(islice(sampled, provenance.get("episode_in_source", 0), None), None)
+    for camera, size_px in episode["shape"]["camera sizes"].items():
+        frames = original.cameras[camera] if original else None
+        if frames and provenance.get("recording_state") == "interrupted":
+            frames = partial(_first, frames, rows)  # It may have gone on since.
+        name = plan.video_file(episode["episode_index"], camera)
+        findings.compare(root, name, rows, plan.fps, size_px, frames)
 
 
 def _first(frames: Frames, count: int) -> Iterator[RgbImage]:
     return islice(frames(), count)
 
 
-def _source_clip(
-    episode: Json, opener: Opener, bags: dict[str, Path], findings: Findings
-) -> EpisodeData | None:
-    path = Path(episode["source"])
-    path = path if path.exists() else bags.get(episode["key"], path)
-    if not path.exists():
-        return None
-    source = Source(path, opener)
-    if source.key != episode["key"]:
-        findings.problems.append(
-            f"{path} is no longer the source of episode {episode['episode_index']}"
-        )
-        return None
-    return source.clip(Sampling.model_validate(episode["cut"]))
-
-
-def _verify_take(folder: Path, opener: Opener, bags: dict[str, Path], findings: Findings) -> None:
+def _verify_take(folder: Path, bags: dict[str, Path], findings: Findings) -> None:
     if (row := _read_sealed(folder / ROW_FILE, findings)) is None:
         return
     evidence = row["evidence"]
     source: Frames | None = None
     findings.problems += (f"{folder.name}/{p}" for p in changed_files(folder, evidence["sha256"]))
     bag = bags.get(row["metadata"]["take_id"])
-    if bag and evidence["frames_are_recorded"] and (take := Source(bag, opener).take):
+    if bag and evidence["frames_are_recorded"]:
+        take = load_take(bag)
         jpegs = take.jpegs(take.info.robot.cameras[0].name, TASK3_FRAME_TICKS)
         source = partial(map, decode_jpeg, jpegs)
     name = f"{folder.resolve().name}/{RAW_VIDEO_FILE}"

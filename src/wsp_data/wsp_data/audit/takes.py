@@ -187,6 +187,11 @@ def _faults(take: RecordedTake, log: LinkLog, limits: AuditThresholds, lost: int
 
 def label_of(take: RecordedTake, limits: AuditThresholds) -> dict[str, Any]:
     """The part of a take's audit that exports store, with the thresholds that were used."""
-    audit = judge(metrics_of(take, LinkLog.of(take), limits), limits)
+    return exported_label(metrics_of(take, LinkLog.of(take), limits), limits)
+
+
+def exported_label(metrics: Metrics, limits: AuditThresholds) -> dict[str, Any]:
+    """As `label_of`, from the metrics of any source."""
+    audit = judge(metrics, limits)
     kept = ("label", "reasons", "interface", *STATISTICS)
     return {key: audit[key] for key in kept} | {"thresholds": limits.model_dump()}

@@ -13,18 +13,22 @@ from mcap_ros2.decoder import DecoderFactory
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import is_locked
-from wsp_data.bags.storage import DAMAGE, SUFFIXES, read_file
+from wsp_data.bags.spool import Spool
+from wsp_data.bags.storage import DAMAGE, SUFFIXES, Stored, read_file
 from wsp_data.bags.writer import JOURNAL_FILE, METADATA_FILE, Topic
 
 
 @dataclass(frozen=True, slots=True)
 class BagMessage:
+    """One stored message, still encoded."""
+
     topic: str  # Without the leading slash.
     stamp_ns: int
     cdr: bytes
     described: Topic
 
     def decode(self) -> Any:
+        """Its fields, as attributes. Raises `WspError` if the bag lacks its definition."""
         return _decoder(self.described.type, self.described.definition)(self.cdr)
 
 
@@ -44,6 +48,7 @@ def _storage_files(folder: Path) -> list[Path]:
 
 
 def is_bag(path: Path) -> bool:
+    """Whether it is a bag's folder, one of its storage files or its metadata, by names alone."""
     if path.is_dir():
         marked = any((path / name).is_file() for name in (METADATA_FILE, JOURNAL_FILE))
         return marked or bool(_storage_files(path))
@@ -60,11 +65,15 @@ def separate_recordings(path: Path) -> list[Path]:
 
 def first_topic(path: Path) -> str | None:
     """The topic of a bag's first message, which says who recorded it. None if there is none."""
-    first = next(Bag(path).messages(), None) if is_bag(path) else None
+    if not is_bag(path):
+        return None
+    first = next(Bag(path).messages(), None)
     return first.topic if first else None
 
 
 class Bag:
+    """A bag's files. Raises `WspError` if the path is not a bag."""
+
     def __init__(self, path: Path) -> None:
         if not path.exists():
             raise WspError(f"{path} does not exist: give the folder of a bag")
@@ -78,22 +87,52 @@ class Bag:
             raise WspError(f"{path} is not a bag: give a folder with MCAP or SQLite files")
         self.topics: dict[str, Topic] = {}  # Those met so far, by their full names.
         self.damage: str | None = None  # What the last pass could not read.
+        self._wants_spool = False
+        self._spool: Spool | None = None
 
     @property
     def was_closed(self) -> bool:
+        """Whether its recorder got as far as writing the metadata."""
         return (self.folder / METADATA_FILE).is_file() and self.files[0].name != JOURNAL_FILE
 
     def in_use(self) -> bool:
         """Whether a recorder has the bag open."""
         return is_locked(self.files[-1])
 
-    def messages(self) -> Iterator[BagMessage]:
-        """Every message in the order written, and of a damaged file those before the damage."""
+    def spool(self) -> None:
+        """Has the next whole pass unpacked into a temporary file, which serves all later ones.
+
+        Raises `WspError` while the bag is being recorded, as the copy would fall behind.
+        """
+        if self.in_use():
+            raise WspError(f"{self.folder} is still being recorded: finish the take first")
+        self._wants_spool = True
+
+    def messages(self, *topics: str) -> Iterator[BagMessage]:
+        """Those of these topics, or all, as written. A damaged file gives those before the harm."""
+        return (message for _, message in self.numbered(*topics))
+
+    def numbered(self, *topics: str) -> Iterator[tuple[int, BagMessage]]:
+        """As `messages`, each with its position among all of the bag's."""
+        if self._spool:
+            described = {name.lstrip("/"): topic for name, topic in self.topics.items()}
+            for position, name, stamp_ns, cdr in self._spool.read({*topics} or described):
+                yield position, BagMessage(name, stamp_ns, cdr, described[name])
+            return
+        spool = Spool() if self._wants_spool else None
+        for position, (topic, stamp_ns, cdr) in enumerate(self._read_files()):
+            name = topic.name.lstrip("/")
+            if spool:
+                spool.add(position, name, stamp_ns, cdr)
+            if not topics or name in topics:
+                yield position, BagMessage(name, stamp_ns, cdr, topic)
+        self._spool = spool
+
+    def _read_files(self) -> Iterator[Stored]:
         self.damage = None
         for path in self.files:
             try:
-                for topic, stamp_ns, cdr in read_file(path, self.topics):
-                    yield BagMessage(topic.name.lstrip("/"), stamp_ns, cdr, topic)
+                yield from read_file(path, self.topics)
             except DAMAGE as error:
                 self.damage = f"{path.name} is cut short or damaged ({type(error).__name__})"
 

@@ -81,7 +81,7 @@ def recover(path: Path, out: Path | None = None) -> Recovered:
         commands, steps, whole = 0, max(0, states - 1), not bag.damage
     else:
         commands, steps = take.tally.commands, 0
-        whole = take.end is not None and not take.cuts and not take.bag.damage
+        whole = take.end is not None and not take.rewinds and not take.bag.damage
     if whole and bag.was_closed:
         return Recovered(bag.folder, commands, steps, was_whole=True)
 

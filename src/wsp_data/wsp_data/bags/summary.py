@@ -14,6 +14,7 @@ from wsp_data.bags.writer import METADATA_FILE
 
 
 def summarise_bag(path: Path) -> dict[str, Any]:
+    """Its topics and problems, and the outcome of the take of arms that it may hold."""
     bag, first_ns, last_ns = Bag(path), 2**64, 0
     counts: Counter[str] = Counter()
     for message in bag.messages():

@@ -17,6 +17,7 @@ from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS, TICK_S
 from wsp_core.errors import WspError
 from wsp_core.records import Command, CommandResult, ObjectState, Telemetry, Verdict
 from wsp_core.robot import Vector
+from wsp_core.streams import periods, session_streams
 from wsp_core.takes import BAG_FORMAT_VERSION, TakeEnd, TakeInfo, Tally
 from wsp_core.world import Sample
 from wsp_data.bags.reader import Bag, BagMessage
@@ -52,44 +53,47 @@ class RecordedTake:
     first_telemetry: Telemetry | None = None
     frame_actions: dict[int, list[float]] = field(default_factory=dict)  # By tick.
     ticks: dict[str, "array[int]"] = field(default_factory=lambda: defaultdict(lambda: array("q")))
-    image_stamps_ns: dict[str, list[int]] = field(
-        default_factory=lambda: defaultdict(list)
-    )  # On hardware.
+    # By camera, and only on hardware.
+    image_stamps_ns: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     link: list[BagMessage] = field(default_factory=list)  # For the audit, still encoded.
-    cuts: list[Rewind] = field(default_factory=list)
+    rewinds: list[Rewind] = field(default_factory=list)
 
     @property
     def executed(self) -> list[CommandResult]:
+        """The results of the commands that were not refused."""
         return [result for result in self.results if not result.refusal]
 
     @property
     def last_tick(self) -> int:
+        """Where the last command ended."""
         return self.results[-1].after.tick if self.results else 0
 
     @property
     def tally(self) -> Tally:
+        """Counted from the results, and not taken from the closing message."""
         tally = Tally.of(self.results)
         name = self.end.tally.operator_name if self.end else ""
         return tally.model_copy(update={"operator_name": name or tally.operator_name})
 
-    def cut(self, cut: Rewind) -> None:
-        self.cuts.append(cut)
-        del self.commands[cut.number :], self.results[cut.number :], self.verdicts[cut.number :]
-        self.link = [m for m in self.link if self.info.tick_at(m.stamp_ns) <= cut.tick]
+    def rewind(self, rewind: Rewind) -> None:
+        """Forgets what came after its tick and its command's number."""
+        self.rewinds.append(rewind)
+        for records in (self.commands, self.results, self.verdicts):
+            del records[rewind.number :]
+        self.link = [m for m in self.link if self.info.tick_at(m.stamp_ns) <= rewind.tick]
         for ticks in self.ticks.values():
-            while ticks and ticks[-1] > cut.tick:
+            while ticks and ticks[-1] > rewind.tick:
                 ticks.pop()
 
-    def messages(self) -> Iterator[BagMessage]:
-        """Those that stand, in the order written."""
-        limits: list[Rewind] = []  # The strictest of each cut and all later ones, last first.
-        for cut in reversed(self.cuts):
-            later = limits[-1] if limits else cut
-            limits.append(
-                Rewind(cut.position, min(cut.tick, later.tick), min(cut.number, later.number))
-            )
+    def messages(self, *wanted: str) -> Iterator[BagMessage]:
+        """Those of these topics, or of all, that were not undone, in the order written."""
+        limits: list[Rewind] = []  # The strictest of each rewind and all later ones, last first.
+        for rewind in reversed(self.rewinds):
+            later = limits[-1] if limits else rewind
+            tick, number = min(rewind.tick, later.tick), min(rewind.number, later.number)
+            limits.append(Rewind(rewind.position, tick, number))
         kept: Counter[str] = Counter()
-        for position, message in enumerate(self.bag.messages()):
+        for position, message in self.bag.numbered(*wanted):
             while limits and limits[-1].position < position:
                 limits.pop()
             topic = message.topic
@@ -103,26 +107,28 @@ class RecordedTake:
             yield message
 
     def jpegs(self, camera: str, every_ticks: int) -> Iterator[bytes]:
-        return self.jpegs_at(
-            camera, map(self.info.stamp_ns, range(0, self.last_tick + 1, every_ticks))
-        )
+        """A camera's frames from tick 0 to the last."""
+        ticks = range(0, self.last_tick + 1, every_ticks)
+        return self.jpegs_at(camera, map(self.info.stamp_ns, ticks))
 
     def jpegs_at(self, camera: str, grid_ns: Iterable[int]) -> Iterator[bytes]:
-        """From a free-running camera, the newest by each time."""
-        topic = topics.image(camera)
-        stamped = ((m.stamp_ns, m) for m in self.messages() if m.topic == topic)
+        """A camera's newest frame at each of these times."""
+        stamped = ((m.stamp_ns, m) for m in self.messages(topics.image(camera)))
         return (bytes(message.decode().data) for message, _ in align(stamped, grid_ns))
 
     def calibration(self, camera: str) -> dict[str, Any]:
-        found = next((m for m in self.messages() if m.topic == topics.camera_info(camera)), None)
+        """From its first CameraInfo. Empty if it has none."""
+        found = next(self.messages(topics.camera_info(camera)), None)
         return calibration_of(found.decode()) if found else {}
 
     def frame_ages_s(self, camera: str, times_s: Iterable[float]) -> list[float]:
+        """How old a real camera's newest frame was at each of these times into the take."""
         stamped = ((stamp_ns, None) for stamp_ns in self.image_stamps_ns[camera])
         grid_ns = (self.info.start_stamp_ns + round(time_s * 1e9) for time_s in times_s)
         return [age_ns / 1e9 for _, age_ns in align(stamped, grid_ns)]
 
     def warnings(self) -> list[str]:
+        """The spells in which a real camera ran slowly. They do not fail the take."""
         return [
             f"{camera} ran at {fps:.1f} fps for {(end_ns - start_ns) / 1e9:.1f} s, "
             f"from {(start_ns - self.info.start_stamp_ns) / 1e9:.1f} s"
@@ -135,8 +141,8 @@ class RecordedTake:
         if gaps := [problem for problem in self._gaps() if any(t in problem for t in _SAMPLED)]:
             raise WspError(f"{self.bag.folder} has gaps ({gaps[0]}): record the take again")
         waiting: dict[str, deque[Any]] = {topic: deque() for topic in _SAMPLED}
-        for message in self.messages():
-            if message.topic in waiting and self.info.tick_at(message.stamp_ns) % every_ticks == 0:
+        for message in self.messages(*_SAMPLED):
+            if self.info.tick_at(message.stamp_ns) % every_ticks == 0:
                 waiting[message.topic].append(message.decode())
                 if all(waiting.values()):
                     action, state, scene = (queue.popleft() for queue in waiting.values())
@@ -159,20 +165,20 @@ class RecordedTake:
                 found.append(f"the bag has {len(self.results)} of {expected} command results")
         times_s = [tick * TICK_S for tick in range(0, self.last_tick + 1, self.info.frame_ticks)]
         for camera in self.info.robot.cameras if self.info.on_hardware else ():
-            if (
-                age_s := max(self.frame_ages_s(camera.name, times_s), default=math.inf)
-            ) > _OLDEST_FRAME_S:
+            age_s = max(self.frame_ages_s(camera.name, times_s), default=math.inf)
+            if age_s > _OLDEST_FRAME_S:
                 found.append(f"{camera.name} gave no frame for {min(age_s, times_s[-1]):.1f} s")
         return [*found, *self._gaps()]
 
     def _gaps(self) -> Iterator[str]:
-        for topic, period in stream_periods(self.info).items():
+        for topic, period in _stream_periods(self.info).items():
             stored, grid = self.ticks[topic], array("q", range(0, self.last_tick + 1, period))
             if stored != grid:
                 yield f"/{topic} is off its grid: {len(stored)} messages for {len(grid)}"
 
 
 def calibration_of(camera_info: Any) -> dict[str, Any]:
+    """A CameraInfo message as JSON, with its matrices row by row."""
     return {
         "intrinsics": list(camera_info.k),
         "distortion_model": camera_info.distortion_model,
@@ -181,14 +187,12 @@ def calibration_of(camera_info: Any) -> dict[str, Any]:
     }
 
 
-def stream_periods(info: TakeInfo) -> dict[str, int]:
-    """Ticks between messages, for each topic that lies on a grid."""
-    cameras = () if info.on_hardware else info.robot.cameras
-    framed = [topics.TELEMETRY, *(topics.image(camera.name) for camera in cameras)]
-    return dict.fromkeys(_SAMPLED, SAMPLE_TICKS) | dict.fromkeys(framed, info.frame_ticks)
+def _stream_periods(info: TakeInfo) -> dict[str, int]:
+    return periods(session_streams(info), info.frame_ticks)
 
 
 def parse_take_message(message: Any, path: Path) -> tuple[TakeInfo, TakeEnd | None]:
+    """Raises `WspError`, naming `path`, if it is malformed or from a newer wsp."""
     try:
         raw = json.loads(message.info_json)
         if raw["format_version"] > BAG_FORMAT_VERSION:
@@ -199,10 +203,10 @@ def parse_take_message(message: Any, path: Path) -> tuple[TakeInfo, TakeEnd | No
         raise WspError(f"the take metadata in {path} is unreadable: restore the bag") from error
 
 
-def load_take(path: Path) -> RecordedTake:
-    """Everything but the pictures."""
-    bag = Bag(path)
-    first = next((m for m in bag.messages() if m.topic == topics.TAKE), None)
+def load_take(source: Path | Bag) -> RecordedTake:
+    """Reads all but the frames and samples. Raises `WspError` if it holds no readable take."""
+    bag, path = (source, source.folder) if isinstance(source, Bag) else (Bag(source), source)
+    first = next(bag.messages(topics.TAKE), None)
     if first is None:
         cause = bag.damage or f"it has no /{topics.TAKE}"
         raise WspError(f"{path} holds no take ({cause}): give a bag that wsp recorded of arms")
@@ -210,7 +214,7 @@ def load_take(path: Path) -> RecordedTake:
     take = RecordedTake(bag, parse_take_message(opening, path)[0], opening.info_json)
     position = 0
     try:
-        for position, message in enumerate(bag.messages()):
+        for position, message in bag.numbered():
             _absorb(take, position, message)
     except (ValidationError, *DAMAGE) as error:
         raise WspError(f"{path} has a malformed message: restore the bag") from error
@@ -222,12 +226,12 @@ def load_take(path: Path) -> RecordedTake:
 
 def _drop_unsaved(take: RecordedTake, last_position: int) -> None:
     """A command whose frames or verdict never arrived was not shown as saved."""
-    stored_to = min(max(take.ticks[t], default=-1) for t in stream_periods(take.info))
+    stored_to = min(max(take.ticks[t], default=-1) for t in _stream_periods(take.info))
     whole = [r for r in take.results[: len(take.verdicts)] if r.after.tick <= stored_to]
     tick = whole[-1].after.tick if whole else 0
     surplus = max(len(take.commands), len(take.results), len(take.verdicts)) > len(whole)
     if surplus or any(ticks and ticks[-1] > tick for ticks in take.ticks.values()):
-        take.cut(Rewind(last_position, tick, len(whole)))
+        take.rewind(Rewind(last_position, tick, len(whole)))
 
 
 def _absorb(take: RecordedTake, position: int, message: BagMessage) -> None:
@@ -239,7 +243,7 @@ def _absorb(take: RecordedTake, position: int, message: BagMessage) -> None:
     elif topic == topics.UNDOS:
         undo = message.decode()
         take.undos = undo.undos
-        take.cut(Rewind(position, tick, undo.number))
+        take.rewind(Rewind(position, tick, undo.number))
     elif topic in (topics.LINK, topics.INPUT_TIMINGS, topics.TRACKING):
         take.link.append(message)
     elif topic == topics.COMMANDS:

@@ -26,10 +26,12 @@ def sealed(document: Json) -> Json:
 
 
 def is_sealed(document: Json) -> bool:
+    """Whether it is as `sealed` left it."""
     return bool(document.get(_SEAL) == sealed(document)[_SEAL])
 
 
 def changed_files(root: Path, hashes: Mapping[str, str]) -> Iterator[str]:
+    """A problem for each file under `root` that does not have its SHA-256."""
     for name, expected in hashes.items():
         if not (root / name).is_file():
             yield f"{name} is missing"

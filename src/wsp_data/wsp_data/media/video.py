@@ -29,6 +29,8 @@ _ENCODERS = {
 
 @dataclass(frozen=True)
 class VideoFacts:
+    """What a video file holds. Its sides are in pixels."""
+
     frames: int
     fps: float
     width: int
@@ -36,19 +38,21 @@ class VideoFacts:
 
 
 def encode_jpeg(rgb: RgbImage, quality: int) -> bytes:
+    """`quality` is from 1 to 100."""
     stream = io.BytesIO()
     Image.fromarray(rgb).save(stream, "JPEG", quality=quality)
     return stream.getvalue()
 
 
 def encode_png(values: NDArray[Any]) -> bytes:
+    """Without loss: RGB, or 16-bit depth."""
     stream = io.BytesIO()
     Image.fromarray(values).save(stream, "PNG", compress_level=1)
     return stream.getvalue()
 
 
 def decode_jpeg(data: bytes) -> RgbImage:
-    """Or a PNG. A depth image comes out grey, and white at 4 m."""
+    """A JPEG or a PNG as (height, width, 3). A depth image comes out grey, and white at 4 m."""
     image: Image.Image = Image.open(io.BytesIO(data))
     if image.mode.startswith("I"):
         image = Image.fromarray((np.asarray(image) // 16).clip(0, 255).astype(np.uint8))
@@ -56,7 +60,7 @@ def decode_jpeg(data: bytes) -> RgbImage:
 
 
 def even(rgb: RgbImage) -> RgbImage:
-    """Video needs even sides."""
+    """The frame cropped to even sides, as video needs."""
     return rgb[: len(rgb) // 2 * 2, : rgb.shape[1] // 2 * 2]
 
 
@@ -106,7 +110,7 @@ def read_video(path: Path, from_s: float = 0.0) -> Iterator[tuple[float, RgbImag
 
 
 def frame_times_s(path: Path) -> list[float]:
-    """Without decoding. Empty if it is not a video."""
+    """When each frame is shown, found without decoding. Empty if it is not a video."""
     try:
         with av.open(str(path)) as container:
             packets = container.demux(container.streams.video[0])
@@ -118,6 +122,7 @@ def frame_times_s(path: Path) -> list[float]:
 
 
 def psnr_db(first: RgbImage, second: RgbImage) -> float:
+    """The peak signal-to-noise ratio of two frames of one size. Equal ones give 98."""
     difference = first.astype(np.float32) - second
     return 10 * math.log10(255**2 / max(float(np.mean(difference * difference)), 1e-5))
 
@@ -148,5 +153,6 @@ def declared_fps(path: Path) -> float | None:
 
 
 def codec_of(path: Path) -> str:
+    """FFmpeg's name for its codec, such as `h264`."""
     with av.open(str(path)) as container:
         return container.streams.video[0].codec.canonical_name

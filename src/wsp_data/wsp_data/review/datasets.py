@@ -1,4 +1,4 @@
-"""Reels of a LeRobot dataset's episodes."""
+"""A LeRobot dataset's episodes on the review page."""
 
 import base64
 import json
@@ -16,16 +16,16 @@ from wsp_core.io.json_text import read_json_object
 from wsp_core.robot_config import Section
 from wsp_core.world import RgbImage
 from wsp_data.export.lerobot.layout import evidence_file
+from wsp_data.export.lerobot.reader import StoredDataset, StoredEpisode
 from wsp_data.media.alignment import align
 from wsp_data.media.video import codec_of, decode_jpeg, frame_times_s, read_video
 from wsp_data.review.episode import CameraTrack, Json, ReviewEpisode, plot, success_text
-from wsp_data.sources.lerobot_dataset import StoredDataset, StoredEpisode
 
 _STATE, _ACTION = "observation.state", "action"
 _BOOKKEEPING = ("timestamp", "frame_index", "episode_index", "index", "task_index")
 
 
-class Pair(Section):
+class _Pair(Section):
     name: str
     state: NonNegativeInt
     action: NonNegativeInt
@@ -39,48 +39,50 @@ class Pairing(Section):
     robot_type: str = ""  # With these three, a shipped pairing is chosen by itself.
     state_size: int = 0
     action_size: int = 0
-    pairs: tuple[Pair, ...]
+    pairs: tuple[_Pair, ...]
 
     def fits(self, dataset: StoredDataset) -> bool:
+        """Whether the dataset has this robot type and these sizes."""
         sizes = [dataset.features.get(key, {}).get("shape") for key in (_STATE, _ACTION)]
         named = re.sub("[^a-z0-9]", "", str(dataset.info.get("robot_type")).lower())
         return named == self.robot_type and sizes == [[self.state_size], [self.action_size]]
 
 
-def reel_of_dataset(
+def review_dataset_episode(
     dataset: StoredDataset, episode: StoredEpisode, pairing: Pairing | None
 ) -> ReviewEpisode:
+    """Without a `pairing`, a state and an action share a plot only if their names match."""
     table = dataset.table(episode)
     columns = {key: table[key].to_pylist() for key in table.column_names}
     times_s = np.ravel(columns.get("timestamp") or np.arange(episode.rows) / dataset.fps).tolist()
     tasks = episode.listed.get("tasks") or ()
-    reel = ReviewEpisode(
+    review = ReviewEpisode(
         f"Episode {episode.index}", " ".join(map(str, tasks)), dataset.fps, times_s
     )
     groups: dict[str, list[str]] = {}
     for key, values in columns.items():
         if dataset.features.get(key, {}).get("dtype") == "image":
-            _add_pictures(reel, key, values)
+            _add_pictures(review, key, values)
         else:
             groups[key] = _add_channels(
-                reel, key, values, dataset.features.get(key, {}).get("names")
+                review, key, values, dataset.features.get(key, {}).get("names")
             )
     for key in sorted(dataset.video_keys, key=lambda name: "head" not in name):
-        _add_video(reel, dataset, episode, key)
-    _add_plots(reel, groups, pairing)
-    _add_outcome(reel, dataset.root, episode.index)
-    _add_annotations(reel, dataset.root, episode.index)
-    return reel
+        _add_video(review, dataset, episode, key)
+    _add_plots(review, groups, pairing)
+    _add_outcome(review, dataset.root, episode.index)
+    _add_annotations(review, dataset.root, episode.index)
+    return review
 
 
-def _add_channels(reel: ReviewEpisode, key: str, values: list[Any], names: Any) -> list[str]:
+def _add_channels(review: ReviewEpisode, key: str, values: list[Any], names: Any) -> list[str]:
     """Returns those that are numbers."""
     try:
         table = np.array(values).reshape(len(values), -1)
     except ValueError:
         table = np.array([])
     if table.dtype.kind not in "fiub" or not table.size:
-        reel.channels[key] = [_as_text(value) for value in values]
+        review.channels[key] = [_as_text(value) for value in values]
         return []
     names = next(iter(names.values()), None) if isinstance(names, dict) else names
     width = table.shape[1]
@@ -89,7 +91,7 @@ def _add_channels(reel: ReviewEpisode, key: str, values: list[Any], names: Any) 
     keys = (
         [key] if width == 1 and isinstance(names, range) else [f"{key}[{name}]" for name in names]
     )
-    reel.channels |= dict(zip(keys, table.T.tolist(), strict=True))
+    review.channels |= dict(zip(keys, table.T.tolist(), strict=True))
     return keys
 
 
@@ -104,22 +106,22 @@ def _as_text(value: Any) -> str:
     )
 
 
-def _add_pictures(reel: ReviewEpisode, key: str, values: list[Any]) -> None:
+def _add_pictures(review: ReviewEpisode, key: str, values: list[Any]) -> None:
     pictures = [value.get("bytes") if isinstance(value, dict) else None for value in values]
     if all(pictures):
-        reel.films[key] = CameraTrack(reel.row_times_s, partial(map, decode_jpeg, pictures))
+        review.cameras[key] = CameraTrack(review.row_times_s, partial(map, decode_jpeg, pictures))
     else:
-        reel.problems.append(f"the pictures of {key} are not in the table")
+        review.problems.append(f"the pictures of {key} are not in the table")
 
 
 def _add_video(
-    reel: ReviewEpisode, dataset: StoredDataset, episode: StoredEpisode, key: str
+    review: ReviewEpisode, dataset: StoredDataset, episode: StoredEpisode, key: str
 ) -> None:
     path, start_s = dataset.video(episode, key)
     if path is None or not len(frames_s := np.array(frame_times_s(path))):
-        reel.problems.append(f"the video {key} is missing or unreadable")
+        review.problems.append(f"the video {key} is missing or unreadable")
         return
-    wanted_s, half_s = start_s + np.array(reel.row_times_s), 0.5 / dataset.fps
+    wanted_s, half_s = start_s + np.array(review.row_times_s), 0.5 / dataset.fps
     nearest_s = frames_s[np.searchsorted((frames_s[:-1] + frames_s[1:]) / 2, wanted_s)]
     times_s = [
         at if abs(at - want) < half_s else None
@@ -127,11 +129,11 @@ def _add_video(
     ]
     found_s = [time_s for time_s in times_s if time_s is not None]
     if len(found_s) < len(times_s):
-        reel.problems.append(f"{key} has no frame for {len(times_s) - len(found_s)} rows")
+        review.problems.append(f"{key} has no frame for {len(times_s) - len(found_s)} rows")
     if found_s == frames_s.tolist() and found_s[0] == 0 and codec_of(path) in ("h264", "av1"):
-        reel.films[key] = CameraTrack(times_s, file=path, origin=path)
+        review.cameras[key] = CameraTrack(times_s, file=path, origin=path)
     elif found_s:
-        reel.films[key] = CameraTrack(times_s, partial(_frames_at, path, found_s), origin=path)
+        review.cameras[key] = CameraTrack(times_s, partial(_frames_at, path, found_s), origin=path)
 
 
 def _frames_at(path: Path, times_s: Sequence[float]) -> Iterator[RgbImage]:
@@ -139,60 +141,51 @@ def _frames_at(path: Path, times_s: Sequence[float]) -> Iterator[RgbImage]:
     return (rgb for rgb, _ in align(stamped, (round(time_s * 1e5) + 1 for time_s in times_s)))
 
 
-def _add_plots(reel: ReviewEpisode, groups: dict[str, list[str]], pairing: Pairing | None) -> None:
+def _add_plots(
+    review: ReviewEpisode, groups: dict[str, list[str]], pairing: Pairing | None
+) -> None:
     states, actions = groups.get(_STATE, []), groups.get(_ACTION, [])
     if pairing:
         for pair in pairing.pairs:
             if pair.state >= len(states) or pair.action >= len(actions):
                 raise WspError(f"the dataset has no values for {pair.name}: mend the mapping")
-            reel.plots.append(
+            review.plots.append(
                 plot(pair.name, pair.unit, state=states[pair.state], action=actions[pair.action])
             )
     else:
         for state in (name for names in groups.values() for name in names):
             # By the value's own name, or by the feature's. Never by position alone.
             match = re.fullmatch(r"(?:observation\.)?state(\[(?!\d+\]).+\]|\..+)", state)
-            if match and (action := _ACTION + match[1]) in reel.channels:
-                reel.plots.append(
-                    plot(
-                        match[1][1:-1] if match[1][0] == "[" else match[1][1:],
-                        None,
-                        state=state,
-                        action=action,
-                    )
-                )
-    reel.facts["Paired by"] = (
-        f"the mapping {pairing.name}"
-        if pairing
-        else "name"
-        if reel.plots
-        else "nothing, as no names match"
-    )
-    paired = {name for item in reel.plots for name in item["channels"].values()}
+            if match and (action := _ACTION + match[1]) in review.channels:
+                name = match[1][1:-1] if match[1][0] == "[" else match[1][1:]
+                review.plots.append(plot(name, None, state=state, action=action))
+    by_itself = "name" if review.plots else "nothing, as no names match"
+    review.facts["Paired by"] = f"the mapping {pairing.name}" if pairing else by_itself
+    paired = {name for item in review.plots for name in item["channels"].values()}
     rest = (name for key, names in groups.items() if key not in _BOOKKEEPING for name in names)
-    reel.plots += [plot(name, None, value=name) for name in rest if name not in paired]
+    review.plots += [plot(name, None, value=name) for name in rest if name not in paired]
 
 
-def _add_outcome(reel: ReviewEpisode, root: Path, index: int) -> None:
+def _add_outcome(review: ReviewEpisode, root: Path, index: int) -> None:
     success = None
-    for key, values in reel.channels.items():
+    for key, values in review.channels.items():
         word = key.rpartition(".")[2]
         if word in ("success", "is_success") and not isinstance(values[0], str):
             success = any(values)
         elif word in ("done", "terminated", "truncated") and True in values:
             row = values.index(True)
             label = f"{key} is set, which says nothing of success"
-            reel.marks.append({"start": row, "end": row, "label": label, "tone": "note"})
+            review.marks.append({"start": row, "end": row, "label": label, "tone": "note"})
     if (path := root / evidence_file(index)).is_file():
         provenance = read_json_object(path, "the export's evidence").get("provenance", {})
-        success, reel.facts["Source"] = (
+        success, review.facts["Source"] = (
             provenance.get("success"),
             str(provenance.get("source_type")),
         )
-    reel.facts["Success"] = success_text(success)
+    review.facts["Success"] = success_text(success)
 
 
-def _add_annotations(reel: ReviewEpisode, root: Path, index: int) -> None:
+def _add_annotations(review: ReviewEpisode, root: Path, index: int) -> None:
     """A track is placed on the timeline only if it runs from the first row to the last."""
     for path in sorted(root.glob(f"annotations/**/episode_*{index}.json")):
         if not re.fullmatch(f"episode_0*{index}", path.stem):
@@ -204,10 +197,10 @@ def _add_annotations(reel: ReviewEpisode, root: Path, index: int) -> None:
             if not spans:
                 continue
             first, last = min(span["start"] for span in spans), max(span["end"] for span in spans)
-            if first <= 1 and abs(last - len(reel.row_times_s)) <= 1:
-                reel.marks += spans
+            if first <= 1 and abs(last - len(review.row_times_s)) <= 1:
+                review.marks += spans
             else:
-                reel.unsynchronised += [
+                review.unsynchronised += [
                     f"{name}, frames {s['start']} to {s['end']}: {s['label']}" for s in spans
                 ]
 

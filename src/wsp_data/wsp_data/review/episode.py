@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from wsp_core.robot import Vector
 from wsp_data.sources.episode_data import Frames
 
 Json = dict[str, Any]
@@ -22,26 +23,37 @@ class CameraTrack:
 
 @dataclass
 class ReviewEpisode:
+    """One episode's rows, with the plots, videos and marks that the page shows beside them."""
+
     title: str
     instruction: str
     fps: float
     row_times_s: Sequence[float]
     channels: dict[str, Sequence[Any]] = field(default_factory=dict)  # A value for each row.
     plots: list[Json] = field(default_factory=list)  # Each a name, a unit, and its channels.
-    films: dict[str, CameraTrack] = field(default_factory=dict)
+    cameras: dict[str, CameraTrack] = field(default_factory=dict)
     marks: list[Json] = field(default_factory=list)  # Rows from `start` to `end`, a label, a tone.
     unsynchronised: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+
+    def add_joints(self, names: Sequence[str], **tables: Vector) -> None:
+        """A plot for each name. Each table, such as `state`, is (rows, len(names))."""
+        for column, name in enumerate(names):
+            for role, table in tables.items():
+                self.channels[f"{role}.{name}"] = table[:, column].tolist()
+            unit = "share open" if name.endswith("gripper") else "rad" if "joint" in name else None
+            self.plots.append(plot(name, unit, **{role: f"{role}.{name}" for role in tables}))
 
 
 ReviewList = list[tuple[str, Callable[[], ReviewEpisode]]]  # Titles, and how to open each.
 
 
 def plot(name: str, unit: str | None, **channels: str) -> Json:
-    """Its channels, by role, are one quantity. So an axis never has two units."""
+    """A plot of one quantity. Each keyword, such as `state`, names the channel in that role."""
     return {"name": name, "unit": unit, "channels": channels}
 
 
 def success_text(success: bool | None) -> str:
+    """An outcome as the page words it."""
     return {True: "yes", False: "no", None: "not recorded"}[success]

@@ -17,6 +17,7 @@ from wsp_data.media.video import frame_times_s, probe_video, write_video
 from wsp_data.review.episode import CameraTrack, Json, ReviewEpisode, ReviewList
 
 SITE_FORMAT_VERSION = 1
+SITE_EVIDENCE_FILE = "evidence.json"
 
 _CHUNK_ROWS = 500
 _FILE = re.compile(
@@ -25,11 +26,13 @@ _FILE = re.compile(
 
 
 class Site:
-    def __init__(self, folder: Path, title: str, shelf: ReviewList, problems: list[str]) -> None:
-        self._folder, self._shelf = folder, shelf
+    """Writes under `folder`. `problems` are those of the whole, and not of one episode."""
+
+    def __init__(self, folder: Path, title: str, episodes: ReviewList, problems: list[str]) -> None:
+        self._folder, self._episodes = folder, episodes
         self._lock = threading.Lock()
         self._open: tuple[int, ReviewEpisode] | None = None
-        titles = [name for name, _ in shelf]
+        titles = [name for name, _ in episodes]
         index = {
             "format_version": SITE_FORMAT_VERSION,
             "title": title,
@@ -38,70 +41,71 @@ class Site:
         }
         write_whole(folder / "index.json", one_line(index))
 
-    def _reel(self, number: int) -> ReviewEpisode:
+    def _episode(self, number: int) -> ReviewEpisode:
         if self._open is None or self._open[0] != number:
-            self._open = (number, self._shelf[number][1]())
+            self._open = (number, self._episodes[number][1]())
         return self._open[1]
 
     def file(self, name: str) -> Path | None:
+        """The file at this address, written first if need be. None if the site has no such."""
         path, match = self._folder / name, _FILE.fullmatch(name)
-        if name != "index.json" and (match is None or int(match[1]) >= len(self._shelf)):
+        if name != "index.json" and (match is None or int(match[1]) >= len(self._episodes)):
             return None
         if match and not path.is_file():
             with self._lock:
-                reel = self._reel(int(match[1]))
+                review = self._episode(int(match[1]))
                 if not (path.parent / "episode.json").is_file():
-                    _write_tables(reel, path.parent)
-                for at, film in enumerate(reel.films.values()):
+                    _write_tables(review, path.parent)
+                for at, track in enumerate(review.cameras.values()):
                     if path.name == f"camera-{at}.mp4" and not path.is_file():
-                        _write_film(film, reel.fps, path)
+                        _write_track(track, review.fps, path)
         return path if path.is_file() else None
 
     def publish(self, number: int) -> Json:
         """Writes all of one episode, and returns the evidence of its conversion."""
-        reel, videos = self._reel(number), {}
+        review, videos = self._episode(number), {}
         self.file(f"episodes/{number}/episode.json")
-        for at, (name, film) in enumerate(reel.films.items()):
+        for at, (name, track) in enumerate(review.cameras.items()):
             path = self.file(f"episodes/{number}/camera-{at}.mp4")
             facts = probe_video(path) if path else None
             assert path is not None and facts is not None
             problems: list[str] = []
             lowest_db = None
-            if film.frames:
-                count = sum(time_s is not None for time_s in film.source_times_s)
+            if track.frames:
+                count = sum(time_s is not None for time_s in track.source_times_s)
                 problems, lowest_db = compare_video(
-                    path, count, facts.fps, (facts.width, facts.height), film.frames()
+                    path, count, facts.fps, (facts.width, facts.height), track.frames()
                 )
             videos[name] = {
-                "source": film.origin and film.origin.name,
-                "source_sha256": film.origin and sha256(film.origin),
-                "converted": film.file is None,
+                "source": track.origin and track.origin.name,
+                "source_sha256": track.origin and sha256(track.origin),
+                "converted": track.file is None,
                 "frames": facts.frames,
                 "lowest_psnr_db": lowest_db,
                 "problems": problems,
             }
-        return {"title": reel.title, "rows": len(reel.row_times_s), "videos": videos}
+        return {"title": review.title, "rows": len(review.row_times_s), "videos": videos}
 
 
 def _rate(fps: float) -> Fraction:
     return Fraction(fps).limit_denominator(1001)
 
 
-def _write_film(film: CameraTrack, fps: float, path: Path) -> None:
+def _write_track(track: CameraTrack, fps: float, path: Path) -> None:
     with staged(path) as partial:
-        if film.file:
-            shutil.copyfile(film.file, partial)
-        elif film.frames:
-            write_video(partial, film.frames(), _rate(fps), keyframe_every=10, crf=20)
+        if track.file:
+            shutil.copyfile(track.file, partial)
+        elif track.frames:
+            write_video(partial, track.frames(), _rate(fps), keyframe_every=10, crf=20)
 
 
-def _describe_film(name: str, film: CameraTrack, fps: float) -> Json:
+def _describe_track(name: str, track: CameraTrack, fps: float) -> Json:
     """Which frame of the served file each row has, and when that file shows each frame."""
-    present = [time_s is not None for time_s in film.source_times_s]
+    present = [time_s is not None for time_s in track.source_times_s]
     counts = list(accumulate(present))
     times_s = (
-        frame_times_s(film.file)
-        if film.file
+        frame_times_s(track.file)
+        if track.file
         else [float(n / _rate(fps)) for n in range(counts[-1])]
     )
     return {
@@ -113,32 +117,36 @@ def _describe_film(name: str, film: CameraTrack, fps: float) -> Json:
     }
 
 
-def _write_tables(reel: ReviewEpisode, folder: Path) -> None:
+def _write_tables(review: ReviewEpisode, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     columns: dict[str, Sequence[Any]] = {
-        "row": range(len(reel.row_times_s)),
-        "row_time_s": reel.row_times_s,
+        "row": range(len(review.row_times_s)),
+        "row_time_s": review.row_times_s,
     }
-    columns |= {f"media_time_s.{name}": film.source_times_s for name, film in reel.films.items()}
-    columns |= reel.channels
+    columns |= {
+        f"media_time_s.{name}": track.source_times_s for name, track in review.cameras.items()
+    }
+    columns |= review.channels
     with (
         staged(folder / "data.csv") as partial,
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
         csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
     numeric = {name: values for name, values in columns.items() if not isinstance(values[0], str)}
-    starts = range(0, len(reel.row_times_s), _CHUNK_ROWS)
+    starts = range(0, len(review.row_times_s), _CHUNK_ROWS)
     for number, start in enumerate(starts):
         chunk = {
             name: list(values[start : start + _CHUNK_ROWS]) for name, values in numeric.items()
         }
         write_whole(folder / f"rows-{number}.json", one_line(chunk))
     described = {
-        **{key: getattr(reel, key) for key in ("title", "instruction", "fps", "plots", "marks")},
-        **{key: getattr(reel, key) for key in ("unsynchronised", "facts", "problems")},
-        "rows": len(reel.row_times_s),
+        **{key: getattr(review, key) for key in ("title", "instruction", "fps", "plots", "marks")},
+        **{key: getattr(review, key) for key in ("unsynchronised", "facts", "problems")},
+        "rows": len(review.row_times_s),
         "chunks": len(starts),
         "chunk_rows": _CHUNK_ROWS,
-        "cameras": [_describe_film(name, film, reel.fps) for name, film in reel.films.items()],
+        "cameras": [
+            _describe_track(name, track, review.fps) for name, track in review.cameras.items()
+        ],
     }
     write_whole(folder / "episode.json", one_line(described))

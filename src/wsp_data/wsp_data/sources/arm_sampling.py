@@ -1,6 +1,5 @@
-"""A take as a clip."""
+"""A take of arms as rows at a fixed rate."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
@@ -18,7 +17,6 @@ from wsp_core.records import Pose
 from wsp_core.robot import Camera, Vector
 from wsp_core.world import RgbImage, Sample
 from wsp_data.bags.take import RecordedTake
-from wsp_data.media.alignment import align
 from wsp_data.media.video import decode_jpeg
 from wsp_data.sources.episode_data import (
     EpisodeData,
@@ -26,17 +24,17 @@ from wsp_data.sources.episode_data import (
     Sampling,
     channel_names,
     chosen_cameras,
-    repeats,
+    frame_timing,
 )
 from wsp_data.sources.gaze import gaze_features, has_gaze, stereo_cameras
 
 _GAZE_LEFT_OUT = "its gaze is left out: the dataset has none, or the headset joined late"
 
-# Gives a simulated camera, and a function that draws it in each of a run of states.
-Studio = Callable[[str], tuple[Camera, Callable[[Iterator[Sample]], Iterator[RgbImage]]]]
+# A simulated camera, and a function that draws what it sees in each of some states.
+DrawnCamera = tuple[Camera, Callable[[Iterator[Sample]], Iterator[RgbImage]]]
 
 
-def states_at(take: RecordedTake, step_ticks: Fraction) -> Iterator[tuple[Vector, Sample]]:
+def _states_at(take: RecordedTake, step_ticks: Fraction) -> Iterator[tuple[Vector, Sample]]:
     """Targets and state every `step_ticks`. Between two samples they are interpolated."""
     every = int(step_ticks) if step_ticks % SAMPLE_TICKS == 0 else SAMPLE_TICKS
     wanted, before = Fraction(0), None
@@ -73,86 +71,62 @@ def _between(first: Sample, second: Sample, share: float) -> Sample:
 
 
 def joint_rows(take: RecordedTake, step_ticks: Fraction) -> tuple[Vector, Vector]:
-    """Targets and measurements, as actions."""
+    """The targets and the measured joints, each with a row every `step_ticks`, as actions."""
     robot, targets, measured = take.info.robot, [], []
-    for row, sample in states_at(take, step_ticks):
+    for row, sample in _states_at(take, step_ticks):
         positions = dict(zip(sample.joint_names, sample.positions, strict=True))
         targets.append(robot.to_action(row))
         measured.append(robot.to_action([positions[name] for name in robot.joint_names]))
     return np.array(targets), np.array(measured)
 
 
-def clip_of_take(take: RecordedTake, cut: Sampling, studio: Studio, *, valid: bool) -> EpisodeData:
+def sample_take(
+    take: RecordedTake,
+    sampling: Sampling,
+    drawn_camera: Callable[[str, Sampling], DrawnCamera],
+    *,
+    valid: bool,
+) -> EpisodeData:
+    """`drawn_camera` is called, with its name, for each camera whose frames the bag lacks."""
     info, tally = take.info, take.tally
-    fps = Fraction(cut.fps) if cut.fps else Fraction(TICK_HZ, info.frame_ticks)
+    fps = Fraction(sampling.fps) if sampling.fps else Fraction(TICK_HZ, info.frame_ticks)
     step_ticks = TICK_HZ / fps
     targets, measured = joint_rows(take, step_ticks)
-    rows = len(targets) - 1
-    recorded = {camera.name: camera for camera in info.robot.cameras}
-    with_gaze = cut.gaze and has_gaze(take)
-    eyes = stereo_cameras(take)
-    names = (
-        chosen_cameras(cut, list(recorded), take.bag.folder)
-        if info.on_hardware
-        else cut.cameras or [*recorded, *(eyes if with_gaze else ())]
-    )
-    grid_ns = [
-        info.start_stamp_ns + math.floor(row * step_ticks * TICK_NS) for row in range(rows + 1)
-    ]
+    grid_ns = [info.start_stamp_ns + int(n * step_ticks * TICK_NS) for n in range(len(targets))]
+    with_gaze = sampling.gaze and has_gaze(take)
     extras = gaze_features(take, grid_ns) if with_gaze else {}
-    grid_ns.pop()
-    start = take.first_telemetry
-    poses = (
-        {camera.name: camera.optical_pose.as_list() for camera in start.cameras} if start else {}
-    )
+    grid_ns.pop()  # The last targets are only an action.
+    left_out = [_GAZE_LEFT_OUT] if take.ticks[topics.GAZE] and not with_gaze else []
 
+    recorded = {camera.name: camera for camera in info.robot.cameras}
+    names = sampling.cameras or [*recorded, *(stereo_cameras(take) if with_gaze else ())]
+    if info.on_hardware:
+        names = chosen_cameras(sampling, list(recorded), take.bag.folder)
+    as_recorded = step_ticks % info.frame_ticks == 0 and not (
+        sampling.size or sampling.render_preset
+    )
     cameras: dict[str, Frames] = {}
-    calibration: dict[str, dict[str, Any]] = {}
+    facts: dict[str, dict[str, Any]] = {}
     for name in names:
-        if name in EYES and not info.on_hardware:
-            if name not in eyes:
-                raise WspError(f"it has no {name}, unlike the VR takes: export anew with --no-gaze")
-            cameras[name] = partial(_recorded, take, name, grid_ns)
-            shown = list(
-                align(((t, t) for t in take.ticks[topics.image(name)]), map(info.tick_at, grid_ns))
-            )
-            calibration[name] = take.calibration(name) | {
-                "rendered": False,
-                "repeated_frames": repeats([tick for tick, _ in shown]),
-            }
-            continue
-        on_grid = (
-            name in recorded
-            and step_ticks % info.frame_ticks == 0
-            and not (cut.size or cut.render_preset)
-        )
-        facts: dict[str, Any] = {
-            "rendered": not (on_grid or info.on_hardware),
-            "repeated_frames": 0,
-        }
-        if facts["rendered"]:
-            camera, draw = studio(name)
-            cameras[name] = partial(_drawn, take, draw, step_ticks, rows)
-        else:
-            camera, cameras[name] = recorded[name], partial(_recorded, take, name, grid_ns)
-        facts |= {
-            "intrinsics": camera.intrinsics,
-            "optical_pose_at_start": poses.get(name) if camera.posed else None,
-        }
+        cameras[name] = partial(_recorded, take, name, grid_ns)
         if info.on_hardware:
-            shown = list(align(((stamp, stamp) for stamp in take.image_stamps_ns[name]), grid_ns))
-            facts |= take.calibration(name) | {
-                "repeated_frames": repeats([stamp for stamp, _ in shown])
-            }
-            facts["frame_ages_sec"] = [age_ns / 1e9 for _, age_ns in shown]
-        calibration[name] = facts
+            facts[name] = _camera_facts(take, recorded[name]) | take.calibration(name)
+            facts[name] |= frame_timing(take.image_stamps_ns[name], grid_ns)
+        elif name in EYES:
+            facts[name] = _eye_facts(take, name, grid_ns)
+        elif as_recorded and name in recorded:
+            facts[name] = _camera_facts(take, recorded[name])
+        else:
+            camera, draw = drawn_camera(name, sampling)
+            cameras[name] = partial(_drawn, take, draw, step_ticks, len(grid_ns))
+            facts[name] = _camera_facts(take, camera) | {"rendered": True}
 
     channels = channel_names({arm.name: len(arm.joints) for arm in info.robot.arms})
     return EpisodeData(
         instruction=info.episode.instruction,
         robot_type=info.robot.name,
         fps=fps,
-        state=(measured if cut.convention == "measured" else targets)[:-1],
+        state=(measured if sampling.convention == "measured" else targets)[:-1],
         action=targets[1:],
         state_names=channels,
         action_names=channels,
@@ -164,7 +138,7 @@ def clip_of_take(take: RecordedTake, cut: Sampling, studio: Studio, *, valid: bo
             "source_type": tally.source_type,
             "valid": valid,
             "success": tally.success,
-            "state": "measured" if cut.convention == "measured" else "target",
+            "state": "measured" if sampling.convention == "measured" else "target",
             "operator_name": tally.operator_name,
             "undos": take.undos,
             "recording_state": take.end.state if take.end else "interrupted",
@@ -176,11 +150,28 @@ def clip_of_take(take: RecordedTake, cut: Sampling, studio: Studio, *, valid: bo
                 mode="json", include={"backend", "frame_id", "renderer", "versions", "settings"}
             ),
             "joint_names": info.robot.joint_names,
-            "cameras": calibration,
-            "warnings": take.warnings()
-            + [_GAZE_LEFT_OUT] * bool(take.ticks[topics.GAZE] and not with_gaze),
+            "cameras": facts,
+            "warnings": take.warnings() + left_out,
         },
     )
+
+
+def _camera_facts(take: RecordedTake, camera: Camera) -> dict[str, Any]:
+    states = take.first_telemetry.cameras if take.first_telemetry and camera.posed else ()
+    poses = (state.optical_pose.as_list() for state in states if state.name == camera.name)
+    return {
+        "rendered": False,
+        "repeated_frames": 0,
+        "intrinsics": camera.intrinsics,
+        "optical_pose_at_start": next(poses, None),
+    }
+
+
+def _eye_facts(take: RecordedTake, eye: str, grid_ns: Sequence[int]) -> dict[str, Any]:
+    if eye not in stereo_cameras(take):
+        raise WspError(f"it has no {eye}, unlike the VR takes: export anew with --no-gaze")
+    timing = frame_timing(take.ticks[topics.image(eye)], map(take.info.tick_at, grid_ns))
+    return take.calibration(eye) | {"rendered": False, "repeated_frames": timing["repeated_frames"]}
 
 
 def _recorded(take: RecordedTake, camera: str, grid_ns: Sequence[int]) -> Iterator[RgbImage]:
@@ -193,4 +184,4 @@ def _drawn(
     step_ticks: Fraction,
     rows: int,
 ) -> Iterator[RgbImage]:
-    return draw(sample for _, sample in islice(states_at(take, step_ticks), rows))
+    return draw(sample for _, sample in islice(_states_at(take, step_ticks), rows))

@@ -1,6 +1,6 @@
 """Any source as rows at a fixed rate: each the observation before an action, and that action."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
@@ -10,37 +10,42 @@ from wsp_core.errors import WspError, unknown_name
 from wsp_core.records import Record
 from wsp_core.robot import Vector
 from wsp_core.world import RgbImage
+from wsp_data.media.alignment import align
 
 Frames = Callable[[], Iterator[RgbImage]]
 
 
 class Sampling(Record):
-    """How sources become rows. What is empty is left to the source."""
+    """How a source becomes rows. What is empty is left to the source."""
 
-    fps: str = ""
+    fps: str = ""  # Rows a second, as `Fraction` reads it: "25", or "50/3".
     cameras: tuple[str, ...] = ()
-    convention: Literal["measured", "next_target"] = "measured"
-    size: str = ""
+    convention: Literal["measured", "next_target"] = "measured"  # The state: measured, or targets.
+    size: str = ""  # WxH in pixels, at which a simulated take is drawn again.
     render_preset: str = ""
     gaze: bool = False  # A headset take's head pose, pan-tilt angles and stereo pair.
-    mapping: dict[str, Any] | None = None  # For other people's bags.
+    mapping: dict[str, Any] | None = None  # A `TopicMapping`, for a foreign bag.
 
 
 @dataclass(frozen=True)
 class EpisodeData:
+    """One episode. Row n has what was observed at n / fps seconds, and the action taken then."""
+
     instruction: str
     robot_type: str | None
     fps: Fraction
-    state: Vector
-    action: Vector
+    state: Vector  # (rows, len(state_names)). For arms: radians, and a gripper from 0 to 1 (open).
+    action: Vector  # (rows, len(action_names)): the targets that were reached for by the next row.
     state_names: list[str]
     action_names: list[str]
-    cameras: dict[str, Frames]  # Each gives one frame for each row.
-    provenance: dict[str, Any]
+    # Each call gives one (height, width, 3) uint8 RGB frame for each row.
+    cameras: dict[str, Frames] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)  # JSON, which the dataset keeps.
     extras: dict[str, tuple[list[str], Vector]] = field(default_factory=dict)  # Names and rows.
 
 
 def channel_names(joints_by_arm: dict[str, int]) -> list[str]:
+    """The names of an action's columns: each arm's joints, and then its gripper."""
     return [
         name
         for arm, count in joints_by_arm.items()
@@ -48,13 +53,23 @@ def channel_names(joints_by_arm: dict[str, int]) -> list[str]:
     ]
 
 
-def chosen_cameras(cut: Sampling, available: Sequence[str], source: object) -> list[str]:
-    for name in cut.cameras:
+def chosen_cameras(sampling: Sampling, available: Sequence[str], source: object) -> list[str]:
+    """Those asked for, or all. Raises `WspError`, naming `source`, for one that it lacks."""
+    for name in sampling.cameras:
         if name not in available:
             raise WspError(f"{source}: {unknown_name('camera', name, available)}")
-    return list(cut.cameras or available)
+    return list(sampling.cameras or available)
 
 
 def repeats(items: Sequence[object]) -> int:
     """Rows that show the same frame as the row before."""
     return sum(a == b for a, b in pairwise(items))
+
+
+def frame_timing(stamps_ns: Iterable[int], grid_ns: Iterable[int]) -> dict[str, Any]:
+    """For provenance: how well a camera that ran at its own rate fits the rows."""
+    shown = list(align(((stamp_ns, stamp_ns) for stamp_ns in stamps_ns), grid_ns))
+    return {
+        "repeated_frames": repeats([stamp_ns for stamp_ns, _ in shown]),
+        "frame_ages_sec": [age_ns / 1e9 for _, age_ns in shown],
+    }

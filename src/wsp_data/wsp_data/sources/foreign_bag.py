@@ -1,8 +1,8 @@
-"""Someone else's bag as a clip, through a mapping of its topics."""
+"""A bag that wsp did not record, read through a mapping of its topics."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from operator import attrgetter
@@ -11,58 +11,93 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
+from typing_extensions import override
 
 from wsp_core.errors import WspError, unknown_name
+from wsp_core.io.files import sha256
 from wsp_core.robot import Vector
 from wsp_core.robot_config import Name, Section
 from wsp_core.world import RgbImage
-from wsp_data.bags.reader import Bag
+from wsp_data.bags.reader import Bag, is_bag
+from wsp_data.bags.summary import summarise_bag
 from wsp_data.bags.take import calibration_of
 from wsp_data.media.alignment import align, slow_spells
 from wsp_data.media.pixels import plain_pixels
 from wsp_data.media.video import decode_jpeg, encode_png
-from wsp_data.sources.episode_data import EpisodeData, Sampling, chosen_cameras, repeats
+from wsp_data.sources.episode_data import EpisodeData, Sampling, chosen_cameras, frame_timing
+from wsp_data.sources.protocols import EpisodeSource, Inspectable, Spoolable, Summary
 
 _USUAL_FPS = 30
 _LATE_S = 0.5
 
 
-class Signal(Section):
+class _Signal(Section):
     topic: str
     names: tuple[str, ...] = Field(min_length=1)
     field: str = ""  # A dotted path to numbers. Without it, joints are picked by name.
 
 
 class TopicMapping(Section):
+    """The file that `--mapping` names: which topics hold the state, the action and the frames."""
+
     instruction: str
     robot_type: str | None = None
     time: Literal["header", "log"] = "header"
-    state: tuple[Signal, ...] = Field(min_length=1)
-    action: tuple[Signal, ...] = Field(min_length=1)
+    state: tuple[_Signal, ...] = Field(min_length=1)
+    action: tuple[_Signal, ...] = Field(min_length=1)
     cameras: dict[Name, str] = Field(default_factory=dict)
 
 
+class ForeignBag(EpisodeSource, Inspectable, Spoolable):
+    """Any rosbag2 bag that does not begin with a take."""
+
+    def __init__(self, path: Path, define: Callable[[str], str] = lambda _: "") -> None:
+        """`define` gives a message type's definition, which older SQLite bags lack."""
+        self._path, self._bag, self._define = path, Bag(path), define
+
+    @classmethod
+    @override
+    def matches(cls, path: Path) -> bool:
+        return is_bag(path)
+
+    def summary(self) -> Summary:
+        """Its id is the hash of its first file."""
+        return Summary(sha256(self._bag.files[0]), "foreign_bag")
+
+    @override
+    def inspect(self) -> dict[str, Any]:
+        return summarise_bag(self._path)
+
+    @override
+    def spool(self) -> None:
+        self._bag.spool()
+
+    def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
+        """Its one episode: the span of time that all of `sampling.mapping`'s topics share."""
+        if sampling.mapping is None:
+            raise WspError(
+                f"{self._path} is not a wsp take: say what its topics hold with --mapping FILE"
+            )
+        mapping = TopicMapping.model_validate(sampling.mapping)
+        yield _sample(self._path, _MappedBag(self._bag, mapping, self._define), sampling)
+
+
+@dataclass(frozen=True)
 class _MappedBag:
-    def __init__(self, path: Path, mapping: TopicMapping, define: Callable[[str], str]) -> None:
-        self.bag, self._use_headers, self._define = Bag(path), mapping.time == "header", define
+    bag: Bag
+    mapping: TopicMapping
+    define: Callable[[str], str]
 
     def read(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         wanted = {topic.lstrip("/"): topic for topic in topics}
-        for message in self.bag.messages():
-            if message.topic in wanted:
-                if not (described := message.described).definition:  # Older SQLite bags have none.
-                    message = replace(
-                        message,
-                        described=replace(described, definition=self._define(described.type)),
-                    )
-                decoded = message.decode()
-                stamp = (
-                    decoded.header.stamp
-                    if self._use_headers and hasattr(decoded, "header")
-                    else None
-                )
-                stamp_ns = stamp.sec * 1_000_000_000 + stamp.nanosec if stamp else 0
-                yield wanted[message.topic], stamp_ns or message.stamp_ns, decoded
+        for message in self.bag.messages(*wanted):
+            if not (described := message.described).definition:
+                described = replace(described, definition=self.define(described.type))
+                message = replace(message, described=described)
+            decoded, stamp_ns = message.decode(), 0
+            if self.mapping.time == "header" and hasattr(decoded, "header"):
+                stamp_ns = decoded.header.stamp.sec * 1_000_000_000 + decoded.header.stamp.nanosec
+            yield wanted[message.topic], stamp_ns or message.stamp_ns, decoded
 
     def frames(self, topic: str, grid_ns: Sequence[int]) -> Iterator[RgbImage]:
         for image, _ in align(((stamp, image) for _, stamp, image in self.read([topic])), grid_ns):
@@ -80,30 +115,24 @@ def _picture(image: Any) -> RgbImage:
     return values if values.ndim == 3 else decode_jpeg(encode_png(values))
 
 
-def _values(signal: Signal, message: Any) -> list[float] | None:
-    """None for a joint message that is about other joints."""
+def _joint_values(names: Sequence[str], message: Any) -> list[float] | None:
+    """None for a message about other joints, or for an empty trajectory, which stops the last."""
+    if not hasattr(message, "points"):
+        named = dict(zip(message.name, message.position, strict=False))
+    elif message.points:
+        named = dict(zip(message.joint_names, message.points[-1].positions, strict=False))
+    else:
+        return None
+    return [named[name] for name in names] if named.keys() >= set(names) else None
+
+
+def _values(signal: _Signal, message: Any) -> list[float] | None:
     try:
-        if signal.field:
-            found = attrgetter(signal.field)(message)
-            parts = [getattr(found, axis) for axis in "xyzw" if hasattr(found, axis)]
-            values = np.array(parts or found, dtype=float).ravel().tolist()
-        else:
-            is_trajectory = hasattr(message, "points")
-            if is_trajectory and not message.points:
-                return None  # It stops the one before.
-            names = message.joint_names if is_trajectory else message.name
-            named = dict(
-                zip(
-                    names,
-                    message.points[-1].positions if is_trajectory else message.position,
-                    strict=False,
-                )
-            )
-            return (
-                [named[name] for name in signal.names]
-                if named.keys() >= set(signal.names)
-                else None
-            )
+        if not signal.field:
+            return _joint_values(signal.names, message)
+        found = attrgetter(signal.field)(message)
+        parts = [getattr(found, axis) for axis in "xyzw" if hasattr(found, axis)]
+        values = np.array(parts or found, dtype=float).ravel().tolist()
     except (AttributeError, TypeError, ValueError, IndexError) as error:
         fields = ", ".join(getattr(message, "__slots__", ()))
         raise WspError(
@@ -116,20 +145,18 @@ def _values(signal: Signal, message: Any) -> list[float] | None:
     return list(values)
 
 
-def clip_of_bag(path: Path, cut: Sampling, define: Callable[[str], str]) -> EpisodeData:
-    """`define` gives the definition of a message type that the bag lacks."""
-    if cut.mapping is None:
-        raise WspError(f"{path} is not a wsp take: say what its topics hold with --mapping FILE")
-    mapping = TopicMapping.model_validate(cut.mapping)
-    reader, signals = _MappedBag(path, mapping, define), (*mapping.state, *mapping.action)
+def _sample(path: Path, reader: _MappedBag, sampling: Sampling) -> EpisodeData:
+    mapping = reader.mapping
+    signals = (*mapping.state, *mapping.action)
     cameras = {
-        name: mapping.cameras[name] for name in chosen_cameras(cut, list(mapping.cameras), path)
+        name: mapping.cameras[name]
+        for name in chosen_cameras(sampling, list(mapping.cameras), path)
     }
     infos = {
         f"{t.removesuffix('/compressed').rpartition('/')[0]}/camera_info": n
         for n, t in cameras.items()
     }
-    series: dict[Signal, list[tuple[int, list[float]]]] = {signal: [] for signal in signals}
+    series: dict[_Signal, list[tuple[int, list[float]]]] = {signal: [] for signal in signals}
     stamps: dict[str, list[int]] = {topic: [] for topic in cameras.values()}
     facts: dict[str, dict[str, Any]] = {name: {} for name in cameras}
     for topic, stamp_ns, message in reader.read({*stamps, *infos, *(s.topic for s in signals)}):
@@ -142,10 +169,10 @@ def clip_of_bag(path: Path, cut: Sampling, define: Callable[[str], str]) -> Epis
                 found.append((stamp_ns, values))
     if reader.bag.damage:
         raise WspError(f"{reader.bag.damage}: run wsp recover on {path}")
-    for topic, heard in (*stamps.items(), *((s.topic, found) for s, found in series.items())):
+    for topic, messages in (*stamps.items(), *((s.topic, found) for s, found in series.items())):
         if f"/{topic.lstrip('/')}" not in reader.bag.topics:
             raise WspError(f"{path}: {unknown_name('topic', topic, reader.bag.topics)}")
-        if not heard:
+        if not messages:
             raise WspError(f"no message on {topic} has all of the mapping's names: check them")
 
     spans = [
@@ -155,7 +182,7 @@ def clip_of_bag(path: Path, cut: Sampling, define: Callable[[str], str]) -> Epis
     start_ns = max(
         *(first for first, _ in spans), *(series[signal][0][0] for signal in mapping.action)
     )
-    fps = Fraction(cut.fps or _USUAL_FPS)
+    fps = Fraction(sampling.fps or _USUAL_FPS)
     count = math.floor((min(last for _, last in spans) - start_ns) * fps / 1_000_000_000)
     # Commands that all come before the first state are on another clock.
     if count < 1 or any(len(series[s]) > 1 and series[s][-1][0] < start_ns for s in mapping.action):
@@ -164,20 +191,19 @@ def clip_of_bag(path: Path, cut: Sampling, define: Callable[[str], str]) -> Epis
         )
     grid_ns = [start_ns + math.floor(n * 1_000_000_000 / fps) for n in range(count + 1)]
 
-    def table(parts: Sequence[Signal]) -> Vector:
+    def table(parts: Sequence[_Signal]) -> Vector:
         return np.hstack(
             [[values for values, _ in align(sorted(series[s]), grid_ns)] for s in parts]
         )
 
+    warnings = []
+    if (late_s := (start_ns - max(first for first, _ in spans)) / 1e9) > _LATE_S:
+        warnings = [f"the first {late_s:.1f} s are left out, as an action topic begins only then"]
     for name, topic in cameras.items():
-        shown = list(align(((stamp, stamp) for stamp in stamps[topic]), grid_ns[:-1]))
-        facts[name]["repeated_frames"] = repeats([stamp for stamp, _ in shown])
-        facts[name]["frame_ages_sec"] = [age_ns / 1e9 for _, age_ns in shown]
-    late_s = (start_ns - max(first for first, _ in spans)) / 1e9
-    late = [f"the first {late_s:.1f} s are left out, as an action topic begins only then"] * (
-        late_s > _LATE_S
-    )
-    state = mapping.state if cut.convention == "measured" else mapping.action
+        facts[name] |= frame_timing(stamps[topic], grid_ns[:-1])
+        for from_ns, end_ns, rate in slow_spells(stamps[topic]):
+            warnings.append(f"{name} ran at {rate:.1f} fps for {(end_ns - from_ns) / 1e9:.1f} s")
+    state = mapping.state if sampling.convention == "measured" else mapping.action
     return EpisodeData(
         instruction=mapping.instruction,
         robot_type=mapping.robot_type,
@@ -194,14 +220,9 @@ def clip_of_bag(path: Path, cut: Sampling, define: Callable[[str], str]) -> Epis
             "source_type": "unknown",
             "valid": None,
             "success": None,
-            "state": "measured" if cut.convention == "measured" else "target",
+            "state": "measured" if sampling.convention == "measured" else "target",
             "start_stamp_ns": start_ns,
             "cameras": facts,
-            "warnings": late
-            + [
-                f"{name} ran at {rate:.1f} fps for {(end_ns - from_ns) / 1e9:.1f} s"
-                for name, topic in cameras.items()
-                for from_ns, end_ns, rate in slow_spells(stamps[topic])
-            ],
+            "warnings": warnings,
         },
     )

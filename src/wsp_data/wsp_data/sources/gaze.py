@@ -17,7 +17,7 @@ _LATEST_START_TICKS = 125
 
 
 def has_gaze(take: RecordedTake) -> bool:
-    """From its start. Rows before the headset came would have to be made up."""
+    """Whether a headset was there from the start. Rows before it came would be made up."""
     return min(take.ticks[topics.GAZE], default=np.inf) <= _LATEST_START_TICKS
 
 
@@ -31,11 +31,11 @@ def gaze_features(
 ) -> dict[str, tuple[list[str], Vector]]:
     """`grid_ns` has a time more than there are rows, as an action is the next row's target."""
     heads, gazes = [], []
-    for message in take.messages():
+    for message in take.messages(topics.GAZE, topics.TRACKING):
         if message.topic == topics.GAZE:
             gaze = message.decode()
             gazes.append((message.stamp_ns, [*gaze.measured_rad, *gaze.target_rad]))
-        elif message.topic == topics.TRACKING and (sample := message.decode()).head_tracked:
+        elif (sample := message.decode()).head_tracked:
             pose = Pose.model_validate(sample.head)
             heads.append((message.stamp_ns, [*pose.xyz_m, *pose.quat_wxyz[1:], pose.quat_wxyz[0]]))
     head, angles = (np.array([row for row, _ in align(s, grid_ns)]) for s in (heads, gazes))

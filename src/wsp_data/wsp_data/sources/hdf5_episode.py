@@ -1,4 +1,4 @@
-"""A RoboTwin episode file as a clip. It has targets only, so they stand for the state too."""
+"""A RoboTwin episode file. It has targets only, so they stand for the state too."""
 
 import contextlib
 import math
@@ -8,12 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from typing_extensions import override
+
 from wsp_core.errors import WspError
+from wsp_core.io.files import sha256
 from wsp_core.io.text import read_text
 from wsp_core.world import RgbImage
 from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, first_instruction
 from wsp_data.episodes.hdf5 import open_episode
+from wsp_data.episodes.summary import summarise_episode
 from wsp_data.media.alignment import align
+from wsp_data.review.episode import CameraTrack, ReviewEpisode, ReviewList, success_text
 from wsp_data.sources.episode_data import (
     EpisodeData,
     Sampling,
@@ -21,23 +26,56 @@ from wsp_data.sources.episode_data import (
     chosen_cameras,
     repeats,
 )
+from wsp_data.sources.protocols import EpisodeSource, Inspectable, Reviewable, Summary
 
 
-def clip_of_episode(path: Path, cut: Sampling) -> EpisodeData:
+class Hdf5Episode(EpisodeSource, Inspectable, Reviewable):
+    """One scripted episode, in either of RoboTwin's layouts."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    @classmethod
+    @override
+    def matches(cls, path: Path) -> bool:
+        return path.suffix.lower() in (".hdf5", ".h5")
+
+    def summary(self) -> Summary:
+        """Its id is the file's hash, and its task is the name of a folder above it."""
+        task = episode_origin(self._path)[1].get("task", "")
+        return Summary(sha256(self._path), "hdf5_episode", task, "scripted")
+
+    @override
+    def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
+        yield _sample(self._path, sampling)
+
+    @override
+    def inspect(self) -> dict[str, Any]:
+        return summarise_episode(self._path)
+
+    @override
+    def review(self) -> ReviewList:
+        return [(self._path.stem, partial(_review, self._path))]
+
+
+def _column_names(columns: int) -> list[str]:
+    names = channel_names(dict.fromkeys(("left", "right"), columns // 2 - 1))
+    return names if len(names) == columns else [f"value_{n}" for n in range(columns)]
+
+
+def _sample(path: Path, sampling: Sampling) -> EpisodeData:
     with open_episode(path) as episode:
         actions, stored = episode.actions(), episode.cameras()
-        names = chosen_cameras(cut, list(stored), path)
+        names = chosen_cameras(sampling, list(stored), path)
         if short := next((name for name in names if len(stored[name]) < len(actions)), None):
             raise WspError(f"{path} has fewer {short} frames than rows: collect it again")
         calibration = {name: episode.calibration(name) for name in names}
-    fps = Fraction(cut.fps) if cut.fps else ROW_FPS
+    fps = Fraction(sampling.fps) if sampling.fps else ROW_FPS
     rows = [
         math.floor(n * ROW_FPS / fps)
         for n in range(math.floor((len(actions) - 1) * fps / ROW_FPS) + 1)
     ]
-    channels = channel_names(dict.fromkeys(("left", "right"), actions.shape[1] // 2 - 1))
-    if len(channels) != actions.shape[1]:
-        channels = [f"value_{n}" for n in range(actions.shape[1])]
+    channels = _column_names(actions.shape[1])
     instruction, origin = episode_origin(path)
     return EpisodeData(
         instruction=instruction,
@@ -84,3 +122,29 @@ def episode_origin(path: Path) -> tuple[str, dict[str, Any]]:
 def _frames(path: Path, camera: str, rows: Sequence[int]) -> Iterator[RgbImage]:
     with open_episode(path) as episode:
         yield from (rgb for rgb, _ in align(enumerate(episode.frames(camera)), rows))
+
+
+def _review(path: Path) -> ReviewEpisode:
+    with open_episode(path) as episode:
+        actions, others = episode.actions(), episode.tables()
+        lengths = {name: len(jpegs) for name, jpegs in episode.cameras().items()}
+    times_s = [float(row / ROW_FPS) for row in range(len(actions))]
+    instruction, origin = episode_origin(path)
+    review = ReviewEpisode(
+        f"{origin.get('task', '')} {path.stem}".strip(), instruction, float(ROW_FPS), times_s
+    )
+    review.add_joints(_column_names(actions.shape[1]), action=actions)
+    for key, table in others.items():
+        if len(table) == len(actions):
+            review.channels |= {
+                f"{key}[{n}]": column.tolist()
+                for n, column in enumerate(table.reshape(len(table), -1).T)
+            }
+    for name, count in sorted(lengths.items(), key=lambda item: item[0] != "head_camera"):
+        if count == len(actions):
+            frames = partial(_frames, path, name, range(count))
+            review.cameras[name] = CameraTrack(times_s, frames, origin=path)
+        else:
+            review.problems.append(f"{name} has {count} frames for {len(actions)} rows")
+    review.facts |= {"Success": success_text(None), "Time": "nominal, as RoboTwin stores none"}
+    return review

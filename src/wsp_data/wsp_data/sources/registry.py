@@ -2,59 +2,82 @@
 
 import logging
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from wsp_core.errors import WspError
 from wsp_core.plugins import Registry
 from wsp_data.bags.folders import latest
 from wsp_data.bags.reader import separate_recordings
+from wsp_data.sources.finished_export import FinishedExport
 from wsp_data.sources.protocols import EpisodeSource
 
 _log = logging.getLogger(__name__)
 
 _OWN = {
-    "arm_bag": "wsp.workflows.arm_source:ArmSource",
+    "arm_bag": "wsp_data.sources.arm_bag:ArmBag",
     "humanoid_bag": "wsp.workflows.humanoid.source:HumanoidBag",
     "take_folder": "wsp_data.sources.take_folder:TakeFolder",
     "published_site": "wsp_data.sources.published_site:PublishedSite",
 }
 # Other people write these formats too, so a plug-in is asked before them.
 _GENERAL = {
-    "hdf5_episode": "wsp_data.sources.hdf5_episode:Hdf5Episode",
-    "foreign_bag": "wsp_data.sources.foreign_bag:ForeignBag",
-    "lerobot_dataset": "wsp_data.sources.lerobot_dataset:LeRobotDataset",
     "trace_file": "wsp_data.sources.take_folder:TraceFile",
+    "hdf5_episode": "wsp_data.sources.hdf5_episode:Hdf5Episode",
+    "release": "wsp_data.sources.lerobot_dataset:ReleaseFolder",
+    "lerobot_dataset": "wsp_data.sources.lerobot_dataset:LeRobotDataset",
+    "foreign_bag": "wsp_data.sources.foreign_bag:ForeignBag",
 }
 SOURCES: Registry[type[EpisodeSource]] = Registry("source", _OWN | _GENERAL)
+
+
+@cache
+def _load(name: str) -> type[EpisodeSource] | None:
+    try:
+        return SOURCES.load(name)
+    except WspError as error:  # A broken plug-in must not stop the other kinds.
+        _log.warning(str(error))
+        return None
 
 
 def kind_of(path: Path) -> str | None:
     """Its name in `SOURCES`, or None. Raises `WspError` if the path does not exist."""
     if not path.exists():
         raise WspError(f"{path} does not exist: check the path")
-    for name in sorted(SOURCES, key=_GENERAL.__contains__):
-        try:
-            source_class = SOURCES.load(name)
-        except WspError as error:  # A broken plug-in must not stop the other kinds.
-            _log.warning(str(error))
-            continue
-        if source_class.matches(path):
+    for name in sorted(SOURCES, key=lambda name: name in _GENERAL):
+        if (source_class := _load(name)) and source_class.matches(path):
             return name
     return None
 
 
+def require_kind(path: Path) -> str:
+    """As `kind_of`, but raises `WspError` if it is of no known kind."""
+    if (kind := kind_of(path)) is None:
+        raise WspError(
+            f"{path} is not a bag, an episode or an export: give one's own folder or file"
+        )
+    return kind
+
+
 def open_source(path: Path) -> EpisodeSource:
     """The source at a path. Raises `WspError` if it is of no known kind."""
-    if (kind := kind_of(path)) is None:
-        raise WspError(f"{path} is no bag, episode or dataset: give its own folder or file")
-    return SOURCES.load(kind)(path)
+    return SOURCES.load(require_kind(path))(path)
+
+
+def is_recording(path: Path) -> bool:
+    """Whether it is a source of episodes, as opposed to an export or something unknown."""
+    try:
+        kind = kind_of(path)
+    except WspError:
+        return path.exists()  # It is a damaged one, and opening it will say how.
+    return kind is not None and not issubclass(SOURCES.load(kind), FinishedExport)
 
 
 def members(path: Path) -> list[Path]:
-    """The sources in a folder of them, in order of name, or else the path itself."""
-    if kind_of(path):
+    """The recordings in a folder of them, in order of name, or else the path itself."""
+    if kind_of(path) if path.is_dir() else require_kind(path):
         return separate_recordings(path) or [path]
-    inside = [item for item in (*path.glob("[!.]*"), *path.glob("data/*.hdf5")) if kind_of(item)]
+    inside = list(filter(is_recording, (*path.glob("[!.]*"), *path.glob("data/*.hdf5"))))
     if not inside:
         raise WspError(f"{path} has no bag and no episode: give a bag's folder or an HDF5 file")
     inside.sort(key=lambda item: (len(item.name) if item.is_file() else 0, item.name))

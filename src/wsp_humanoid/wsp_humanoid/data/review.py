@@ -36,7 +36,7 @@ def review_humanoid_take(take: HumanoidTake) -> ReviewEpisode:
     }
     if take.gaps():
         return episode  # Its rows cannot be placed.
-    episode.films[info.camera.name] = CameraTrack(
+    episode.cameras[info.camera.name] = CameraTrack(
         times_s, partial(take.pictures, every), origin=take.bag.files[0]
     )
     steps = take.steps[:: every // SAMPLE_TICKS]

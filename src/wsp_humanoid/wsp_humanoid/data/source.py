@@ -58,6 +58,10 @@ class HumanoidSource:
             label=read_review(self._bag.folder).label,
         )
 
+    def spool(self) -> None:
+        """Has an export read the bag once."""
+        self._bag.spool()
+
     def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
         """Its one episode. Frames that the bag lacks are drawn when they are asked for."""
         check_render_preset(sampling.render_preset)

@@ -59,8 +59,8 @@ class HumanoidTake:
     def pictures(self, every_ticks: int) -> Iterator[RgbImage]:
         """The recorded frames, one every so many ticks from tick 0."""
         topic, wanted = topics.image(self.info.camera.name), set(self._grid_ns(every_ticks))
-        for message in self.bag.messages():
-            if message.topic == topic and message.stamp_ns in wanted:
+        for message in self.bag.messages(topic):
+            if message.stamp_ns in wanted:
                 yield decode_jpeg(bytes(message.decode().data))
 
     def _grid_ns(self, every_ticks: int) -> list[int]:

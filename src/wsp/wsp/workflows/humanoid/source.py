@@ -1,10 +1,9 @@
 """A humanoid's bag, with the abilities that need wsp's settings or its replay report."""
 
-from typing import Any
-
 from wsp.settings.models import Settings
 from wsp.workflows.humanoid import setup
 from wsp.workflows.replaying import Divergence
+from wsp.workflows.sources import ReplayReport
 from wsp_core.io.progress import progress
 from wsp_core.records import ObjectState
 from wsp_core.world import Sample
@@ -22,7 +21,7 @@ class HumanoidBag(HumanoidSource):
         """Keeps the settings, which say how to draw."""
         self._settings = settings
 
-    def replay(self) -> dict[str, Any]:
+    def replay(self) -> ReplayReport:
         """Runs the recorded joint targets and pushes, which decide the physics with no policy."""
         take, divergence = self.take, Divergence()
         take.require_whole()

@@ -21,13 +21,14 @@ _PLAN_FILE = "plan.json"
 
 
 def read_evidence(path: Path) -> Json:
+    """Raises `WspError` if it is unreadable, or of another format version."""
     document = read_json_object(path, "the export's evidence")
     if document.get("format_version") != layout.EVIDENCE_FORMAT_VERSION:
         raise WspError(f"{path} has another format version: upgrade wsp to read it")
     return document
 
 
-def existing_plan(root: Path) -> DatasetPlan | None:
+def _existing_plan(root: Path) -> DatasetPlan | None:
     if (root / layout.LINEAGE_FILE).is_file():
         raise WspError(f"{root} is a release, which never changes: choose another --out")
     for path in (root / layout.EXPORT_FILE, root / _PENDING / _PLAN_FILE):
@@ -38,26 +39,44 @@ def existing_plan(root: Path) -> DatasetPlan | None:
     return None
 
 
-def settled(cut: Sampling, encoded: Encoded) -> Sampling:
-    """With what it left to the source filled in."""
-    clip, cameras = encoded.clip, tuple(encoded.videos)
-    return cut.model_copy(
-        update={"fps": str(clip.fps), "cameras": cameras, "gaze": bool(clip.extras)}
+def settled(sampling: Sampling, encoded: Encoded) -> Sampling:
+    """The sampling with what it left to the source filled in from this episode."""
+    episode, cameras = encoded.episode, tuple(encoded.videos)
+    return sampling.model_copy(
+        update={"fps": str(episode.fps), "cameras": cameras, "gaze": bool(episode.extras)}
     )
 
 
 class Dataset:
-    """Hold the folder's lock."""
+    """The `DatasetWriter` of LeRobot's format. It appends to what an earlier export wrote."""
 
-    def __init__(self, root: Path, plan: DatasetPlan) -> None:
-        self.plan = plan
+    def __init__(self, out: Path, plan: DatasetPlan | None = None) -> None:
+        """Without a `plan` it keeps the folder's own, and refuses a folder of other files."""
+        fixed = plan or _existing_plan(out)
+        self.plan, self._is_fixed = fixed or DatasetPlan(), fixed is not None
         self.keys: set[str] = set()
         self.episodes = self.frames = 0
-        self._root, self._pending = root, root / _PENDING
+        self._root, self._pending = out, out / _PENDING
         self._tasks: dict[str, int] = {}
         self._shape: Json = {}
         for episode in self._evidence():
             self._count(episode)
+
+    def request(self, encoding: Json, sampling: Sampling) -> None:
+        """Sets those fields of the plan, and those given to `sampling`.
+
+        Raises `WspError` if the dataset was begun with others. Only the mapping may change.
+        """
+        asked = sampling.model_dump(exclude_unset=True, exclude={"mapping"})
+        if not self._is_fixed:
+            crf = 30 if encoding.get("codec") == "av1" else self.plan.crf
+            self.plan = DatasetPlan(**{"crf": crf, **encoding, "cut": {"gaze": True, **asked}})
+        for key, value in (encoding | asked).items():
+            if (have := getattr(self.plan if key in encoding else self.plan.cut, key)) != value:
+                raise WspError(f"the dataset's {key} is {have or 'unset'}: use another --out")
+        if sampling.mapping:
+            mapped = self.plan.cut.model_copy(update={"mapping": sampling.mapping})
+            self.plan = self.plan.model_copy(update={"cut": mapped})
 
     def _evidence(self) -> Iterator[Json]:
         for index in count():
@@ -73,29 +92,32 @@ class Dataset:
         self._tasks.setdefault(episode["instruction"], len(self._tasks))
         self._shape = episode["shape"] | {key: value for key, value in self._shape.items() if value}
 
-    def add(self, clip: EpisodeData, key: str, source: Path) -> Json:
-        return self.adopt(encode(self.scratch() / "clip", clip, self.plan), key, source)
-
     def scratch(self) -> Path:
         """A new folder to encode in, which `finish` removes."""
         self._pending.mkdir(parents=True, exist_ok=True)
         return Path(tempfile.mkdtemp(prefix="encoded-", dir=self._pending))
 
-    def adopt(self, encoded: Encoded, key: str, source: Path) -> Json:
-        """The first episode settles what the plan left open."""
-        clip, cut = encoded.clip, settled(self.plan.cut, encoded)
-        plan = self.plan if self.episodes else self.plan.model_copy(update={"cut": cut})
-        task_index = self._tasks.get(clip.instruction, len(self._tasks))
-        episode = write_episode(
+    def add(self, episode: EpisodeData | Encoded) -> None:
+        """The first settles what the plan left open. Raises `WspError` if a later one differs."""
+        encoded = (
+            episode if isinstance(episode, Encoded) else encode(self.scratch(), episode, self.plan)
+        )
+        sampling = settled(self.plan.cut, encoded)
+        plan = self.plan if self.episodes else self.plan.model_copy(update={"cut": sampling})
+        if self.plan.cut.fps not in ("", sampling.fps):
+            raise WspError(f"it has {sampling.fps} fps, not {self.plan.cut.fps}: export it apart")
+        task_index = self._tasks.get(encoded.episode.instruction, len(self._tasks))
+        evidence = write_episode(
             self._pending, encoded, plan, self.episodes, self.frames, task_index
         )
         for name, ours in self._shape.items():
-            theirs = episode["shape"][name]
+            theirs = evidence["shape"][name]
             if theirs != ours and None not in (theirs, ours):
                 raise WspError(
                     f"its {name} is {theirs}, but the dataset's is {ours}: use another --out"
                 )
-        episode |= {"key": key, "source": str(source), "cut": cut.model_dump(mode="json")}
+        evidence |= {"key": encoded.key, "source": str(encoded.source)}
+        evidence["cut"] = sampling.model_dump(mode="json")
         stated = {
             "format_version": layout.EVIDENCE_FORMAT_VERSION,
             "plan": plan.model_dump(mode="json"),
@@ -103,10 +125,9 @@ class Dataset:
         write_whole(self._pending / _PLAN_FILE, to_json(stated))
         path = self._pending / layout.evidence_file(self.episodes)
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, to_json(episode))
+        write_whole(path, to_json(evidence))
         self.plan = plan
-        self._count(episode)
-        return episode
+        self._count(evidence)
 
     def finish(self) -> None:
         """Moves the waiting episodes in. It can be interrupted, and run again."""

@@ -23,6 +23,8 @@ from wsp_data.sources.episode_data import EpisodeData
 
 @dataclass(frozen=True)
 class Video:
+    """One camera's file, and how often each of 256 levels occurs in its red, green and blue."""
+
     path: Path
     size_px: list[int]
     histogram: list[list[int]]
@@ -32,35 +34,43 @@ class Video:
 class Encoded:
     """The slow part of an episode, which does not depend on its place in a dataset."""
 
-    clip: EpisodeData  # Without its cameras.
+    episode: EpisodeData  # Without its cameras.
     videos: dict[str, Video]
+    key: str = ""  # By which a later export knows that the dataset has it.
+    source: Path = Path()
 
 
-def encode(folder: Path, clip: EpisodeData, plan: DatasetPlan) -> Encoded:
-    if not len(clip.action):
+def encode(folder: Path, episode: EpisodeData, plan: DatasetPlan) -> Encoded:
+    """Writes its videos in `folder`. Raises `WspError` if its rows or frames are unfit."""
+    widths = (len(episode.state_names), len(episode.action_names))
+    if len(episode.action) and (episode.state.shape, episode.action.shape) != tuple(
+        (len(episode.action), n) for n in widths
+    ):
+        raise WspError("its state and action need equal rows and a name for each column: mend it")
+    if not len(episode.action):
         raise WspError("it is shorter than one row: record a longer one")
-    tables = (clip.action, clip.state, *(values for _, values in clip.extras.values()))
+    tables = (episode.action, episode.state, *(values for _, values in episode.extras.values()))
     if not all(np.isfinite(rows.astype(np.float32)).all() for rows in tables):
         raise WspError("it has values that are not finite: leave it out")
     folder.mkdir(parents=True, exist_ok=True)
     videos = {
-        camera: _write_camera(folder / f"{number}.mp4", clip, camera, plan)
-        for number, camera in enumerate(clip.cameras)
+        camera: _write_camera(folder / f"{number}.mp4", episode, camera, plan)
+        for number, camera in enumerate(episode.cameras)
     }
-    return Encoded(replace(clip, cameras={}), videos)
+    return Encoded(replace(episode, cameras={}), videos)
 
 
 def write_episode(
     root: Path, encoded: Encoded, plan: DatasetPlan, index: int, first_row: int, task_index: int
 ) -> Json:
-    """The encoded videos stay where they are, too."""
-    clip, videos = encoded.clip, encoded.videos
-    rows = np.arange(len(clip.action))
+    """Writes its table, links its videos beside it, and returns its evidence."""
+    episode, videos = encoded.episode, encoded.videos
+    rows = np.arange(len(episode.action))
     columns: dict[str, Any] = {
-        "action": clip.action.astype(np.float32),
-        "observation.state": clip.state.astype(np.float32),
-        **{key: values.astype(np.float32) for key, (_, values) in clip.extras.items()},
-        "timestamp": (rows / float(clip.fps)).astype(np.float32),
+        "action": episode.action.astype(np.float32),
+        "observation.state": episode.state.astype(np.float32),
+        **{key: values.astype(np.float32) for key, (_, values) in episode.extras.items()},
+        "timestamp": (rows / float(episode.fps)).astype(np.float32),
         "frame_index": rows,
         "episode_index": np.full_like(rows, index),
         "index": rows + first_row,
@@ -79,15 +89,15 @@ def write_episode(
         "format_version": EVIDENCE_FORMAT_VERSION,
         "episode_index": index,
         "frames": len(rows),
-        "instruction": clip.instruction,
+        "instruction": episode.instruction,
         "shape": {
-            "robot_type": clip.robot_type,
-            "action": clip.action_names,
-            "observation.state": clip.state_names,
-            "further features": {key: names for key, (names, _) in clip.extras.items()},
+            "robot_type": episode.robot_type,
+            "action": episode.action_names,
+            "observation.state": episode.state_names,
+            "further features": {key: names for key, (names, _) in episode.extras.items()},
             "camera sizes": {camera: video.size_px for camera, video in videos.items()},
         },
-        "provenance": clip.provenance,
+        "provenance": episode.provenance,
         "sha256": {name: sha256(root / name) for name in files},
         "stats": {
             k: statistics.of_channels(v.reshape(len(rows), -1).T) for k, v in columns.items()
@@ -97,6 +107,7 @@ def write_episode(
 
 
 def link_or_copy(source: Path, destination: Path) -> None:
+    """A hard link where the file system allows one."""
     destination.unlink(missing_ok=True)
     try:
         destination.hardlink_to(source)
@@ -110,11 +121,11 @@ def _column(values: Any) -> Any:
     return pa.FixedSizeListArray.from_arrays(pa.array(values.ravel()), values.shape[1])
 
 
-def _write_camera(path: Path, clip: EpisodeData, camera: str, plan: DatasetPlan) -> Video:
+def _write_camera(path: Path, episode: EpisodeData, camera: str, plan: DatasetPlan) -> Video:
     histogram, sizes = np.zeros(768, np.int64), set()
 
     def counted() -> Iterator[RgbImage]:
-        for rgb in map(even, clip.cameras[camera]()):
+        for rgb in map(even, episode.cameras[camera]()):
             sizes.add((rgb.shape[1], rgb.shape[0]))
             if len(sizes) > 1:
                 raise WspError(f"{camera} changes size: leave that camera out")
@@ -122,6 +133,6 @@ def _write_camera(path: Path, clip: EpisodeData, camera: str, plan: DatasetPlan)
             yield rgb
 
     options: Json = {"keyframe_every": plan.keyframe_every, "crf": plan.crf, "codec": plan.codec}
-    if (count := write_video(path, counted(), clip.fps, **options)) != len(clip.action):
-        raise WspError(f"{camera} has {count} frames for {len(clip.action)} rows: leave it out")
+    if (count := write_video(path, counted(), episode.fps, **options)) != len(episode.action):
+        raise WspError(f"{camera} has {count} frames for {len(episode.action)} rows: leave it out")
     return Video(path, list(sizes.pop()), histogram.reshape(3, 256).tolist())

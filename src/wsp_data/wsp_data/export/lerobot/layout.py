@@ -30,17 +30,20 @@ class DatasetPlan(Record):
     codec: Literal["h264", "av1"] = "h264"
     crf: int = 21
     keyframe_every: int = 2  # As LeRobot has it, for reading frames in any order.
-    cut: Sampling = Sampling()
+    cut: Sampling = Sampling()  # Datasets store it under this name.
 
     @property
     def fps(self) -> int | float:
+        """The rate as LeRobot stores it: a whole number where it is one."""
         rate = Fraction(self.cut.fps)
         return int(rate) if rate.denominator == 1 else float(rate)
 
     def data_file(self, episode: int) -> str:
+        """An episode's table, relative to the dataset."""
         return DATA_PATHS[self.version].format(**_numbers(episode))
 
     def video_file(self, episode: int, camera: str) -> str:
+        """An episode's video from one camera, relative to the dataset."""
         return VIDEO_PATHS[self.version].format(video_key=video_key(camera), **_numbers(episode))
 
 
@@ -55,8 +58,10 @@ def _numbers(episode: int) -> dict[str, int]:
 
 
 def video_key(camera: str) -> str:
+    """The name of a camera's feature."""
     return f"observation.images.{camera}"
 
 
 def evidence_file(episode: int) -> str:
+    """Where an episode's hashes and provenance are kept, relative to the dataset."""
     return f"meta/wsp/episode_{episode:06d}.json"

@@ -40,6 +40,7 @@ _TASKS_FOR_PANDAS = {
 
 
 def write_metadata(root: Path, plan: DatasetPlan, episodes: Callable[[], Iterator[Json]]) -> None:
+    """Each call of `episodes` gives every episode's evidence, in order."""
     tasks = list(dict.fromkeys(episode["instruction"] for episode in episodes()))
     lengths = [episode["frames"] for episode in episodes()]
     shape = next(episodes())["shape"]

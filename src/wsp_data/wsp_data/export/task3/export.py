@@ -15,9 +15,10 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, locked, sha256, staged, writable_folder
 from wsp_core.io.json_text import json_pieces, read_json_object, to_json
 from wsp_core.world import RgbImage
-from wsp_data.audit import AuditThresholds
+from wsp_data.audit.labels import AuditThresholds
 from wsp_data.audit.takes import label_of
 from wsp_data.bags.folders import latest
+from wsp_data.bags.reader import Bag
 from wsp_data.bags.take import RecordedTake, load_take
 from wsp_data.export.evidence import sealed
 from wsp_data.export.task3 import trace as files
@@ -34,6 +35,8 @@ class NotClean(WspError):
 
 @dataclass(frozen=True)
 class Exported:
+    """A take's folder, which `existed` if an earlier export wrote it."""
+
     folder: Path
     source_type: str
     report: Json
@@ -42,6 +45,7 @@ class Exported:
 
     @property
     def valid(self) -> bool:
+        """Whether the report has no failure."""
         return bool(self.report["summary"]["trace_contract_pass"])
 
 
@@ -50,26 +54,35 @@ class Footage:
     """The head camera at Task 3's rate."""
 
     frames: Callable[[], Iterator[RgbImage]]
-    trace_keys: Json
+    trace_keys: Json  # What the trace says differently of frames that were drawn again.
 
 
-def _recorded_footage(take: RecordedTake) -> Footage:
+def recorded_footage(take: RecordedTake) -> Footage:
+    """The frames that are in the bag."""
     camera = take.info.robot.cameras[0].name
     return Footage(lambda: map(decode_jpeg, take.jpegs(camera, TASK3_FRAME_TICKS)), {})
 
 
+def _read_once(bag: Bag) -> RecordedTake:
+    bag.spool()
+    return load_take(bag)
+
+
 def export_take(
-    bag: Path,
+    source: Path | RecordedTake,
     root: Path,
     *,
     allow_scripted: bool,
     clean_only: bool = False,
     thresholds: AuditThresholds | None = None,
-    film: Callable[[RecordedTake], Footage] = _recorded_footage,
+    footage: Callable[[RecordedTake], Footage] = recorded_footage,
 ) -> Exported:
-    """A take that fails validation is exported with its report, but gets no reference row."""
-    take = load_take(latest(bag))
-    source_type = take.tally.source_type
+    """Writes a bag's take under `root`, and lists it in `references.jsonl` if it is valid.
+
+    Raises `NotClean` or another `WspError` if it writes nothing.
+    """
+    take = source if isinstance(source, RecordedTake) else _read_once(Bag(latest(source)))
+    bag, source_type = take.bag.folder, take.tally.source_type
     if not take.executed:
         raise WspError(f"{bag} has no command that ran: there is nothing to export")
     if source_type == "scripted" and not allow_scripted:
@@ -77,8 +90,6 @@ def export_take(
             f"{bag.name} is scripted, not human teleoperation: "
             "pass --allow-scripted to export it with that label"
         )
-    if take.bag.in_use():
-        raise WspError(f"{bag} is still being recorded: finish the take first")
     if not re.fullmatch(r"\w[\w.-]*", take.info.take_id):
         raise WspError(f"{bag} has a take id that cannot name a folder: restore the bag")
 
@@ -99,7 +110,7 @@ def export_take(
                 report = validate_folder(folder, trace)
             else:
                 with staged(folder) as partial:
-                    report = _write_folder(take, film(take), audit, partial)
+                    report = _write_folder(take, footage(take), audit, partial)
         with locked(root):
             write_references(root)
     except OSError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, staged, writable_folder, write_whole
 from wsp_core.io.json_text import read_json_object, to_json
+from wsp_data.export.task3.rows import exported_takes
 from wsp_data.export.task3.trace import FIRST_FRAME_FILE, ROW_FILE, TASK3_FORMAT_VERSION, TRACE_FILE
 
 INPUTS_FILE = "inputs.jsonl"
@@ -18,9 +19,9 @@ def export_inputs(paths: Sequence[Path], out: Path) -> list[str]:
     """From take folders, or folders of them. Those that failed validation are left out."""
     folders = []
     for path in paths:
-        if not (found := [*path.glob(ROW_FILE), *sorted(path.glob(f"[!.]*/{ROW_FILE}"))]):
+        if not (found := exported_takes(path)):
             raise WspError(f"{path} has no exported take: run wsp export task3 first")
-        folders += [row.parent.resolve() for row in found]
+        folders += [folder.resolve() for folder in found]
     if any(out.resolve().is_relative_to(folder.parent) for folder in folders):
         raise WspError(f"{out} is among the reference videos: choose an --out apart from them")
     written = []

@@ -13,6 +13,7 @@ _INK, _PAPER, _ACCENT = (16, 20, 26), (231, 234, 240), (90, 169, 255)
 
 
 def captioned(frames: Iterable[RgbImage], executed: Sequence[CommandResult]) -> Iterator[RgbImage]:
+    """Each of the frames, which are at Task 3's rate, with the command that was running."""
     font, at = ImageFont.load_default(), 0
     for number, rgb in enumerate(frames):
         tick = number * TASK3_FRAME_TICKS

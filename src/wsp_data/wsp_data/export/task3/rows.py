@@ -25,6 +25,7 @@ _REFERENCE_METADATA_KEYS = "backend seed frame_id operator_name task_success run
 
 
 def dataset_row(trace: Json, audit: Json, *, valid: bool) -> Json:
+    """The take's `dataset_row.json`, before its evidence is added."""
     return {
         **{key: trace[key] for key in _ROW_KEYS.split()},
         "episode": trace["source_episode_index"],
@@ -43,7 +44,7 @@ def dataset_row(trace: Json, audit: Json, *, valid: bool) -> Json:
     }
 
 
-def reference_row(folder_name: str, row: Json) -> Json:
+def _reference_row(folder_name: str, row: Json) -> Json:
     """The ground truth is the take's own raw video. Without frame times, 5 fps is assumed."""
     metadata = row["metadata"]
     return {
@@ -71,11 +72,16 @@ def write_references(root: Path) -> Path:
         try:
             row = read_json_object(row_file, "a dataset row")
             if "format_version" in row and row["metadata"]["trace_contract_pass"]:
-                lines.append(json.dumps(reference_row(row_file.parent.name, row)))
+                lines.append(json.dumps(_reference_row(row_file.parent.name, row)))
         except (WspError, KeyError, TypeError):
             continue  # A damaged take is not a valid one.
     write_whole(path, "".join(f"{line}\n" for line in lines))
     return path
+
+
+def exported_takes(path: Path, file: str = ROW_FILE) -> list[Path]:
+    """The take folders that hold this file: the path itself, and those inside it."""
+    return [found.parent for found in (*path.glob(file), *sorted(path.glob(f"[!.]*/{file}")))]
 
 
 def _is_ours(line: str) -> bool:

@@ -1,30 +1,25 @@
-"""Validates a bag, a take folder or a trace file."""
+"""Checks a take folder's videos against its trace, and gives a report its type."""
 
 import math
 from dataclasses import asdict
 from pathlib import Path, PureWindowsPath
 
-from wsp_core.errors import WspError
-from wsp_core.io.json_text import read_json_object
 from wsp_core.validation.judge import Finding
-from wsp_core.validation.report import validate_trace
-from wsp_data.bags.reader import is_bag
-from wsp_data.bags.take import load_take
 from wsp_data.export.task3.entries import Json
-from wsp_data.export.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, VIDEO_FILE, build_trace
+from wsp_data.export.task3.report import validate_trace
+from wsp_data.export.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, VIDEO_FILE
 from wsp_data.media.video import probe_video
+from wsp_data.sources.protocols import Validatable, ValidationReport
 
 
-def validate_path(path: Path) -> Json:
-    if is_bag(path):
-        report = validate_trace(build_trace(load_take(path)))
-    elif not path.is_dir():
-        report = validate_trace(read_json_object(path, "a Task 3 trace"))
-    elif (path / TRACE_FILE).is_file():
-        report = validate_folder(path, read_json_object(path / TRACE_FILE, "a Task 3 trace"))
-    else:
-        raise WspError(f"{path} has no bag and no {TRACE_FILE}: give one take's own folder")
-    return report | {"trace_path": str(path)}
+def typed_report(report: Json, path: Path) -> ValidationReport:
+    """A Task 3 report, of what lies at `path`."""
+    return ValidationReport(
+        [Finding(**finding) for finding in report["failures"]],
+        [Finding(**finding) for finding in report["warnings"]],
+        f"{report['order']['command_count']} commands",
+        report | {"trace_path": str(path)},
+    )
 
 
 def validate_folder(folder: Path, trace: Json) -> Json:
@@ -53,3 +48,12 @@ def _check_video(folder: Path, trace: Json, key: str, usual: str) -> tuple[Json,
     else:
         return summary, []
     return summary, [Finding("video", None, problem)]
+
+
+def validate_path(path: Path) -> Json:
+    """The report of a bag, a take folder or a trace, as JSON."""
+    from wsp_data.sources.arm_bag import ArmBag
+    from wsp_data.sources.registry import open_source
+
+    source = open_source(path)
+    return (source if isinstance(source, Validatable) else ArmBag(path)).validate().as_json()

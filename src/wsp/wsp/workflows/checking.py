@@ -1,0 +1,22 @@
+"""Says what a path holds, and whether its take did what was asked."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from wsp.workflows.sources import open_for, open_path
+from wsp_data.sources.protocols import Inspectable, Validatable, ValidationReport
+
+
+def validate(path: Path) -> ValidationReport:
+    """Raises `WspError` if the path holds no readable take."""
+    return open_for(path, Validatable).validate()
+
+
+def inspect(path: Path) -> dict[str, Any]:
+    """What is there, as JSON whose keys depend on its `kind`, with a list of `problems`."""
+    source = open_path(path)
+    if isinstance(source, Inspectable):
+        return source.inspect()
+    failures = source.validate().failures if isinstance(source, Validatable) else []
+    return asdict(source.summary()) | {"problems": [failure.message for failure in failures]}

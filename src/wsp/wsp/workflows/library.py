@@ -1,0 +1,140 @@
+"""The functions that `wsp` offers to Python programs. They log, and never print."""
+
+import os
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from pathlib import Path
+
+from wsp.jobs.runner import RunnerOptions
+from wsp.settings.configuration import audit_thresholds, resolve
+from wsp.settings.parameters import PARAMETERS
+from wsp.workflows import checking
+from wsp.workflows.exporting import (
+    DatasetOptions,
+    ExportNote,
+    ExportResult,
+    Selection,
+    export_dataset,
+)
+from wsp.workflows.sources import open_path
+from wsp.workflows.task3_export import Task3Options, export_task3
+from wsp_core.clock import TASK3_FPS
+from wsp_core.errors import WspError, unknown_name
+from wsp_data.export.writers import WRITERS
+from wsp_data.sources.episode_data import Sampling
+from wsp_data.sources.protocols import EpisodeSource, ValidationReport
+
+AnyPath = str | os.PathLike[str]
+
+_RATES = ("10", "25", "30", "50", "50/3")
+
+
+def open(path: AnyPath) -> EpisodeSource:
+    """Opens a bag, an HDF5 episode, an export, or whatever a plug-in reads.
+
+    `summary()` gives its id, task and outcome. For a bag or an episode, `episodes(Sampling())`
+    gives its rows and frames. Raises `WspError` if the path is missing or of no known kind.
+    """
+    return open_path(_path(path))
+
+
+def validate(path: AnyPath) -> ValidationReport:
+    """Checks that each command of a take did what it asked, and that nothing is missing.
+
+    The path is a take's bag, its Task 3 folder or its trace. A take that fails gives a report
+    whose `passed` is false. Raises `WspError` if the path cannot be read or holds no take.
+    """
+    return checking.validate(_path(path))
+
+
+def export(
+    paths: AnyPath | Iterable[AnyPath],
+    out: AnyPath,
+    *,
+    format: str = "lerobot",
+    fps: float | Fraction | str | None = None,
+    cameras: Sequence[str] | None = None,
+    size: tuple[int, int] | None = None,
+    include_invalid: bool = False,
+    allow_scripted: bool = False,
+    workers: int = 1,
+) -> ExportResult:
+    """Adds bags, episodes or folders of them to the dataset in `out`, skipping those that it has.
+
+    Args:
+        format: `lerobot`, `task3`, or the name of a plug-in's `DatasetWriter`.
+        fps: 10, 25, 30, 50 or 50/3 rows a second. By default the dataset's, or the first source's.
+        cameras: Their names. By default the dataset's, or the first source's.
+        size: A width and a height in pixels, both even, at which simulated takes are drawn again.
+        include_invalid: Also take those that failed validation or are labelled bad.
+        allow_scripted: Let `task3`, which is for human teleoperation, take scripted takes.
+        workers: Processes to use. With more than one, a script needs `if __name__ == "__main__":`.
+
+    Frames that a simulated take lacks are drawn from its recorded states. `task3` always has the
+    head camera at 10 fps, and writes an invalid take with its report but no reference row.
+
+    Raises:
+        WspError: For a bad argument, or, once the rest are written, for a source that failed.
+    """
+    sources = [*map(_path, [paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if not sources:
+        raise WspError("there is nothing to export: give at least one path")
+    if format not in (formats := ["task3", *WRITERS]):
+        raise WspError(unknown_name("format", str(format), formats))
+    if not isinstance(workers, int):
+        raise WspError(f"workers cannot be {workers!r}: use 1 or more")
+    sampling, runner = _sampling(fps, cameras, size), RunnerOptions(workers)
+    settings, thresholds = resolve(None, {}), audit_thresholds()
+    if format == "task3":
+        if sampling.cameras or sampling.fps not in ("", str(TASK3_FPS)):
+            raise WspError("task3 has the head camera at 10 fps: leave fps and cameras out")
+        options = Task3Options(
+            settings, thresholds, allow_scripted, size=sampling.size, runner=runner
+        )
+        result = _export_task3(sources, _path(out), options)
+    else:
+        selection = Selection(thresholds, include_invalid=include_invalid)
+        result = export_dataset(
+            sources,
+            _path(out),
+            DatasetOptions(settings, selection, sampling, format, runner=runner),
+        )
+    if result.errors:
+        raise WspError("; ".join(f"{note.source}: {note.message}" for note in result.errors))
+    return result
+
+
+def _path(path: AnyPath) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise WspError(f"{path!r} is not a path: give a str or a Path")
+    return Path(path).expanduser()
+
+
+def _sampling(fps: object, cameras: Sequence[str] | None, size: tuple[int, int] | None) -> Sampling:
+    asked: dict[str, object] = {}
+    if fps is not None:
+        named = (r for r in _RATES if str(fps) == r or fps == float(Fraction(r)))
+        if (rate := next(named, None)) is None:
+            raise WspError(unknown_name("fps", str(fps), _RATES))
+        asked["fps"] = rate
+    if cameras is not None:
+        if not isinstance(cameras, list | tuple) or not all(isinstance(c, str) for c in cameras):
+            raise WspError(f"cameras cannot be {cameras!r}: give a list of names")
+        asked["cameras"] = tuple(dict.fromkeys(cameras))
+    if size is not None:
+        text = "x".join(map(str, size)) if isinstance(size, list | tuple) else size
+        asked["size"] = PARAMETERS["head_camera_size"].check(text)
+    return Sampling.model_validate(asked)
+
+
+def _export_task3(paths: list[Path], out: Path, options: Task3Options) -> ExportResult:
+    done = export_task3(paths, out, options)
+    return ExportResult(
+        episodes=len(done.takes),
+        frames=sum(take.report["video"].get("frames", 0) for take in done.takes),
+        added=sum(not take.existed for take in done.takes),
+        errors=done.errors,
+        warnings=[
+            ExportNote(str(t.folder), "it failed validation") for t in done.takes if not t.valid
+        ],
+    )

@@ -1,0 +1,111 @@
+"""A take of arms, with the abilities that build its world again."""
+
+import re
+import weakref
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+
+from typing_extensions import override
+
+from wsp.backends import Backend, backend_of_take, camera_choice, world_of_take
+from wsp.session.take_setup import set_up_again
+from wsp.settings.installation import versions
+from wsp.settings.models import Settings, size_px
+from wsp.settings.parameters import PARAMETERS
+from wsp.workflows.replaying import Divergence
+from wsp.workflows.sources import Configurable, Renderable, Replayable, ReplayReport
+from wsp_core.clock import SAMPLE_TICKS
+from wsp_core.control.history import advance_as_recorded
+from wsp_core.errors import WspError
+from wsp_core.io.progress import progress
+from wsp_core.robot import CameraChoice
+from wsp_core.takes import TakeInfo
+from wsp_core.world import Sample, World
+from wsp_data.sources.arm_bag import ArmBag
+from wsp_data.sources.arm_sampling import DrawnCamera
+from wsp_data.sources.episode_data import Sampling
+from wsp_sim.rendering.states import RecordedScene, draw_states
+
+# Starting one is slow, so a process keeps them from one take to the next.
+_backends: dict[tuple[str, str, Settings], Backend] = {}
+
+
+def _backend(info: TakeInfo, settings: Settings) -> Backend:
+    if (key := (info.backend, info.episode.config, settings)) not in _backends:
+        _backends[key] = backend_of_take(info, settings, pictures=True)
+    return _backends[key]
+
+
+class SimulatedTake(ArmBag, Configurable, Replayable, Renderable):
+    """No simulator starts until one is needed. For a real robot's take, that raises `WspError`."""
+
+    _settings = Settings()
+
+    @override
+    def configure(self, settings: Settings) -> None:
+        self._settings = settings
+
+    @override
+    def replay(self) -> ReplayReport:
+        take, info, divergence = self.take, self.take.info, Divergence()
+        backend = backend_of_take(info, self._settings, pictures=False)
+        setup, count = set_up_again(backend, info), take.last_tick // SAMPLE_TICKS + 1
+        previous = setup.targets
+        with closing(setup.world) as world:
+            for tick, targets, recorded in progress(take.samples(), count):
+                if tick:
+                    advance_as_recorded(world, info, tick, previous, targets)
+                previous = targets
+                divergence.compare(tick, world.sample(), recorded)
+        return divergence.report(take.last_tick, info.versions, versions() | backend.versions())
+
+    @override
+    def scene(self, cameras: Sequence[str], size: str) -> RecordedScene[Sample]:
+        take, size = self.take, size or "auto"
+        settings = replace(
+            self._settings, cameras=",".join(cameras), head_camera_size=size, wrist_camera_size=size
+        )
+        backend = _backend(take.info, settings)
+        world = world_of_take(backend, take.info, camera_choice(settings))
+        return RecordedScene(
+            world,
+            backend.renderer,
+            world.robot.cameras,
+            take.last_tick,
+            lambda every_ticks: (sample for _, _, sample in take.samples(every_ticks)),
+            lambda name: next(c.optical_pose for c in world.survey().cameras if c.name == name),
+        )
+
+    @override
+    def _drawn_camera(self, name: str, sampling: Sampling) -> DrawnCamera:
+        world = self._world_for(sampling)
+        for camera in world.robot.cameras:
+            if camera.name == name:
+                return camera, lambda samples: draw_states(self._world_for(sampling), samples, name)
+        raise WspError(f"the scene of {self.take.info.take_id} has no {name}: leave it out")
+
+    @cached_property
+    def _worlds(self) -> dict[str, World]:
+        return {}
+
+    def _world_for(self, sampling: Sampling) -> World:
+        """Drawn as the take was, unless the sampling says otherwise. It closes when this goes."""
+        if (key := sampling.model_dump_json()) not in self._worlds:
+            info, recorded = self.take.info, self.take.info.robot.camera_choice
+            own = [p for p in ("fast", "shadows", "rt") if p in re.findall(r"\w+", info.renderer)]
+            preset = sampling.render_preset or next(iter(own), "auto")
+            backend = _backend(
+                info,
+                replace(self._settings, render_preset=PARAMETERS["render_preset"].check(preset)),
+            )
+            size = size_px(sampling.size or "auto")
+            choice = CameraChoice(
+                sampling.cameras or recorded.names,
+                size or recorded.head_size_px,
+                size or recorded.wrist_size_px,
+            )
+            world = self._worlds[key] = world_of_take(backend, info, choice)
+            weakref.finalize(self, world.close).atexit = False
+        return self._worlds[key]
