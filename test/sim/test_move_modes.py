@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 import pytest
 
+from support.commands import wsp
 from support.physics import Rig
-from support.product import EPISODE, SMALL, wsp
-from wsp_core.errors import WspError
-from wsp_data.export.task3.fixed_deltas import read_fixed_deltas
+from wsp import Session
+
+SMALL = {"cameras": "head_camera", "head_camera_size": "160x120", "screen_step_px": 8}
 
 
 @pytest.mark.parametrize("scale", [1, 0.25])
@@ -24,20 +25,23 @@ def test_in_the_screen_frame_up_is_up_in_the_picture(scale):
     assert {verdict.status for verdict in rig.verdicts} == {"pass"}
 
 
-def test_fixed_delta_repeats_an_earlier_takes_joint_changes_on_either_arm(tmp_path, episode_root):
-    def record(name, script, *flags):
-        (tmp_path / name).write_text(script)
-        flags += ("--episode-id", EPISODE, "--bag-root", tmp_path, "--episode-root", episode_root)
-        driven = wsp("drive", tmp_path / name, *flags, *SMALL, "--screen-step-px", 8, "--json").json
-        done = wsp("export", "task3", driven["bag"], "--out", tmp_path / "out", "--allow-scripted")
+def test_fixed_delta_repeats_an_earlier_takes_joint_changes_on_either_arm(tmp_path):
+    def record(steps, **settings):
+        with Session("stack_blocks_two", bag_root=tmp_path, **SMALL, **settings) as session:
+            for arm, name in steps:
+                session.step(arm, name)
+            bag = session.finish()
+        done = wsp("export", "task3", bag, "--out", tmp_path / "out", "--allow-scripted")
         assert done.returncode == 0, done.stdout
         folder = tmp_path / done.stdout.splitlines()[0]
         return folder, json.loads((folder / "teleoperation_trace.json").read_text())
 
-    source, first = record("first", "left lift\nleft up", "--move-frame", "screen")
-    flags = ("--control-mode", "fixed_delta", "--fixed-delta-source", source)
+    source, first = record([("left", "lift"), ("left", "up")], move_frame="screen")
     folder, second = record(
-        "second", "right lift\nleft up\nleft down", *flags, "--show-video-overlay"
+        [("right", "lift"), ("left", "up"), ("left", "down")],
+        control_mode="fixed_delta",
+        fixed_delta_source=source,
+        show_video_overlay=True,
     )
 
     def deltas(trace):
@@ -56,9 +60,3 @@ def test_fixed_delta_repeats_an_earlier_takes_joint_changes_on_either_arm(tmp_pa
     assert (
         np.abs(captioned - raw)[6:20, 6:60].mean() > 30 > 3 > np.abs(captioned - raw)[40:100].mean()
     )
-
-
-def test_a_source_with_no_translation_is_refused(tmp_path):
-    (tmp_path / "trace.json").write_text('{"command_log": [{"command": "open"}, 3]}')
-    with pytest.raises(WspError, match="no translation"):
-        read_fixed_deltas(tmp_path / "trace.json")

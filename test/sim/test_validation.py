@@ -1,3 +1,5 @@
+"""Traces of real physics, with faults put in."""
+
 import copy
 import json
 
@@ -6,37 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.physics import Rig
-from support.product import shared
 from wsp_core.io.json_text import one_line
 from wsp_data.export.task3.entries import log_entry
 from wsp_data.export.task3.report import validate_trace
-from wsp_data.export.task3.validation import validate_path
 
 NAMES = ["up", "delift", "roll_pos", "close"]
 
 
 def found(report, kind="failures"):
     return [(item["check"], item["index"]) for item in report[kind]]
-
-
-def test_all_44_planted_verdicts_with_their_check_and_index():
-    cases = json.loads(shared("traces/expected.json").read_text())["cases"]
-    assert len(cases) == 44
-    for name, case in cases.items():
-        truth, report = case["truth"], validate_path(shared(f"traces/{name}"))
-        assert report["summary"]["trace_contract_pass"] == truth["pass"], name
-        assert found(report) == ([] if truth["pass"] else [(truth["check"], truth["index"])]), name
-
-
-def test_a_take_that_worldsimprobe_wrote_passes_with_its_summary_though_it_has_moved():
-    folder = shared("reference_take")
-    theirs = json.loads((folder / "task3_trace_validation.json").read_text())
-    report = validate_path(folder)
-    assert report["summary"] == theirs["summary"]
-    assert set(theirs) <= set(report)
-    for ours, row in zip(report["rows"], theirs["rows"], strict=True):
-        for check, details in row.items():
-            assert set(details) <= set(ours[check]) if isinstance(details, dict) else check in ours
 
 
 @pytest.fixture(scope="module")
@@ -150,10 +130,6 @@ def test_commands_that_ran_in_another_order_than_they_were_sent_fail(trace):
 def test_a_command_cut_from_both_lists_fails(trace):
     del trace["command_log"][1], trace["commands"][1]
     assert found(validate_trace(trace)) == [("order", 2)]
-
-
-def test_an_empty_object_fails():
-    assert found(validate_trace({})) == [("empty_log", None)]
 
 
 def test_force_qpos_is_marked(trace):

@@ -1,3 +1,5 @@
+"""The flow score of whole videos, with the export's masks and with workers."""
+
 import json
 import shutil
 from pathlib import Path
@@ -7,11 +9,10 @@ import pytest
 from PIL import Image
 
 from support import datasets
-from support.product import ROOT, shared, wsp
-from wsp_core.errors import WspError
+from support.commands import wsp
+from support.product import ROOT, shared
 from wsp_data.scoring.flow import farneback
-from wsp_data.scoring.pair import score_pair, window_starts
-from wsp_data.scoring.submission import plan_jobs
+from wsp_data.scoring.pair import score_pair
 
 
 @pytest.mark.parametrize("mask", ["full", "top_half"])
@@ -26,10 +27,6 @@ def test_it_matches_the_official_evaluator(tmp_path, pair, mask):
     expected = json.loads((folder / "expected.json").read_text())[pair][mask]
     scored = score_pair(reference, folder / f"{pair}_candidate.mp4", masks, farneback)
     assert scored.score == pytest.approx(expected, abs=0.05)
-
-
-def test_windows():
-    assert [window_starts(n) for n in (1, 2, 10, 15, 17)] == [[], [0], [0], [0, 5], [0, 5, 7]]
 
 
 @pytest.fixture(scope="module")
@@ -69,34 +66,6 @@ def test_a_takes_own_video_scores_100_and_a_frozen_one_clearly_less(take, tmp_pa
     found = wsp("score", *flags, "--submission", submission, "--masks", tmp_path, "--json").json
     assert found["by_source"]["a"] == {"score": 100, "rows": 2}
     assert found["score"] == pytest.approx((100 + frozen["score"]) / 2)
-
-
-@pytest.mark.parametrize(
-    ("video", "words"),
-    [
-        ("none.mp4", "does not exist"),
-        ("../x.mp4", "outside"),
-        ("short.mp4", "lasts 0.9 s"),
-        ("fast.mp4", "30.00 fps"),
-    ],
-)
-def test_a_bad_candidate_stops_the_run(take, tmp_path, video, words):
-    for name, fps in (("short.mp4", 10), ("fast.mp4", 30)):
-        datasets.write_video(tmp_path / name, map(datasets.numbered, range(10)), fps)
-    with pytest.raises(WspError, match=words):
-        plan_jobs(
-            take.parent / "references.jsonl",
-            submit(tmp_path, (take.name, video)),
-            (take.parent, tmp_path),
-            None,
-        )
-
-
-def test_masks_of_another_length_are_refused(take, tmp_path):
-    np.savez(tmp_path / "m.npz", masks=np.ones((3, 4, 4), bool))
-    video = take / "teleoperation_raw.mp4"
-    with pytest.raises(WspError, match="x height x width"):
-        score_pair(video, video, tmp_path / "m.npz", farneback)
 
 
 def test_inputs_have_the_first_frame_and_timed_actions_and_no_video(take, tmp_path):

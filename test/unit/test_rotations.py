@@ -8,6 +8,10 @@ from wsp_core.geometry import rotations
 vectors = st.tuples(*[st.floats(-1.7, 1.7)] * 3)
 
 
+def wxyz(rotation):
+    return np.roll(rotation.as_quat(), 1)  # Jazzy's SciPy has no `scalar_first`.
+
+
 @given(vectors, vectors, vectors)
 def test_products_and_rotated_vectors_agree_with_scipy(a, b, v):
     q = rotations.multiply(rotations.from_rotation_vector(a), rotations.from_rotation_vector(b))
@@ -18,8 +22,8 @@ def test_products_and_rotated_vectors_agree_with_scipy(a, b, v):
 @given(vectors, vectors, st.sampled_from([1, -1]))
 def test_the_turn_between_two_orientations_ignores_their_sign(start, turn, sign):
     before = Rotation.from_rotvec(start)
-    after = (Rotation.from_rotvec(turn) * before).as_quat(scalar_first=True) * sign
-    found = rotations.turn_between(before.as_quat(scalar_first=True), after)
+    after = wxyz(Rotation.from_rotvec(turn) * before) * sign
+    found = rotations.turn_between(wxyz(before), after)
     np.testing.assert_allclose(found, turn, atol=1e-9)
 
 
@@ -30,5 +34,5 @@ def test_the_turn_between_two_orientations_ignores_their_sign(start, turn, sign)
 )
 def test_roll_pitch_yaw_rebuilds_the_rotation_even_at_gimbal_lock(roll, pitch, yaw):
     original = Rotation.from_euler("xyz", [roll, pitch, yaw])
-    angles = rotations.to_roll_pitch_yaw(original.as_quat(scalar_first=True))
+    angles = rotations.to_roll_pitch_yaw(wxyz(original))
     assert (Rotation.from_euler("xyz", angles) * original.inv()).magnitude() < 1e-7
