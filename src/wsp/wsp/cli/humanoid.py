@@ -47,7 +47,7 @@ def register(commands: Any) -> None:
 
 
 def _add_flags(parser: argparse.ArgumentParser, *names: str) -> None:
-    common.add_parameter_flags(parser, (parameters.PARAMETERS[name] for name in names))
+    common.add_parameter_flags(parser, parameters.named(names))
 
 
 def _count(least: int) -> Any:
@@ -67,12 +67,9 @@ def _settings(arguments: argparse.Namespace) -> Settings:
 
 
 def _live(arguments: argparse.Namespace) -> common.Outcome:
-    import asyncio
+    from wsp.supervisor import run_graph
 
-    from wsp.supervisor import supervise
-
-    specs = graph.describe(graph.HUMANOID_NODES, _settings(arguments))
-    asyncio.run(supervise(specs, lambda _: asyncio.Event().wait()))
+    run_graph(graph.HUMANOID_NODES, _settings(arguments))
     return common.Outcome({"stopped": True}, "")
 
 

@@ -19,14 +19,14 @@ from wsp.recording.messages import header
 from wsp.recording.serializing import from_cdr
 from wsp.ros.publishers import Publishers
 from wsp.ros.runtime import Runtime, run_node
-from wsp.workflows.humanoid import setup as setting
+from wsp.workflows.humanoid import setup
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S, WINDOW_TICKS
 from wsp_core.errors import WspError
 from wsp_core.takes import EndState
 from wsp_humanoid.control.policy import Network
 from wsp_humanoid.control.tracking import Tracker
-from wsp_humanoid.data.recovery import recover_crashed
+from wsp_humanoid.sim.startup import build_world
 from wsp_humanoid.streams import INPUTS, OUTPUTS
 
 _log = logging.getLogger(__name__)
@@ -43,11 +43,10 @@ class _TrackerNode:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, settings, node = runtime, runtime.settings, runtime.node
-        self._conditions, self._network = setting.conditions_of(settings), Network(settings.policy)
+        self._conditions, self._network = setup.conditions_of(settings), Network(settings.policy)
         self._recorder = HumanoidRecorder(settings, Publishers(node, OUTPUTS).publish)
         self._recorder.recover()
-        recover_crashed(self._recorder.root)
-        self._renderer = setting.renderer(settings)
+        self._renderer = setup.renderer(settings)
         self._is_open = False
         self._earlier_ns = range(0)  # The stamps of the take before.
         self._due_s = 0.0
@@ -65,9 +64,9 @@ class _TrackerNode:
     def _open(self) -> None:
         settings, conditions = self._runtime.settings, self._conditions
         name = Path(settings.motion).stem
-        info = setting.new_info(name, settings, self._network, conditions, self._renderer)
+        info = setup.new_info(name, settings, self._network, conditions, self._renderer)
         self._earlier_ns = range(self._earlier_ns.stop or info.start_stamp_ns, info.start_stamp_ns)
-        self._world = setting.build_world(info.start_pose_rad, info.camera)
+        self._world = build_world(info.start_pose_rad, info.camera)
         self._tracker = Tracker(self._world, self._network, conditions)
         try:
             self._recorder.open(info)
@@ -97,7 +96,7 @@ class _TrackerNode:
             frame = messages.to_frame(from_cdr(cdr, msg.Reference))
             if is_waiting and frame.stamp_ns in self._earlier_ns:
                 return  # It was on its way while this take opened.
-            self._tracker.hear(frame)
+            self._tracker.submit(frame)
             if is_waiting:
                 self._due_s = time.monotonic() + SAMPLE_S
                 self._timer.reset()

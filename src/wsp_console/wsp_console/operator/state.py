@@ -119,7 +119,7 @@ class ConsoleState(PageState):
 
     def _take_message(self) -> str:
         assert self.info is not None
-        info = self.info.model_dump(exclude={"prefix_actions"})
+        info = self.info.model_dump(exclude={"prefix_actions", "scene"})
         return json.dumps({"type": "take", "info": info, "log": self.log.last_rows()})
 
     def on_take(self, info: TakeInfo, end: TakeEnd | None) -> None:

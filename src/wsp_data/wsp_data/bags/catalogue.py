@@ -73,7 +73,7 @@ def _read(folder: Path, _changed_ns: int) -> ListedTake | None:
         review = read_review(folder)
         if first.topic == topics.TAKE:
             info, end = parse_take_message(message, folder)
-            info = info.model_copy(update={"prefix_actions": ()})
+            info = info.model_copy(update={"prefix_actions": (), "scene": None})  # Both are large.
             return ListedTake(folder, first.topic, info, end, review)
         opening = CommonInfo.model_validate_json(message.info_json)
         closing = CommonEnd.model_validate_json(message.end_json) if message.end_json else None

@@ -70,8 +70,6 @@ class Tracker:
             self._live.send(setpoint, self.last.tick)
             self._link.send(setpoint, self.last.tick)
 
-    hear = submit
-
     def step(self) -> Step:
         """Runs the policy and the physics for one control step. The result is also `last`."""
         tick = self.last.tick

@@ -17,10 +17,10 @@ from wsp_data.bags.storage import DAMAGE
 from wsp_data.media.video import decode_jpeg
 from wsp_humanoid import g1
 from wsp_humanoid.control.tracking import Score, Step
+from wsp_humanoid.streams import OUTPUTS
 from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo, parse_take
 
-# In the order in which a step's messages are written.
-_SAMPLED = (topics.JOINT_ACTIONS, topics.JOINT_STATES, topics.HUMANOID_STATE)
+_SAMPLED = [stream.topic for stream in OUTPUTS if stream.grid == "sample"]
 
 
 @dataclass

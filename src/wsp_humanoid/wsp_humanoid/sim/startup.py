@@ -1,7 +1,6 @@
 """Starts the humanoid's simulator. SAPIEN loads only here, after its Vulkan driver is chosen."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 from wsp_core.errors import WspError
@@ -12,7 +11,6 @@ if TYPE_CHECKING:
     from wsp_humanoid.sim.world import HumanoidWorld
 
 
-@cache
 def prepare_renderer(*, software: bool = False, deadline_s: float = vulkan.PROBE_DEADLINE_S) -> str:
     """Chooses the Vulkan device, and names it with the shader. A camera needs this done first."""
     return f"fast on {vulkan.prepare(software=software, deadline_s=deadline_s)}"

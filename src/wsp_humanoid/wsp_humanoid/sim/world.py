@@ -1,17 +1,14 @@
 """The G1 with a free base on a level floor, in SAPIEN."""
 
 import math
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree as ET
 
 import numpy as np
 import sapien
 from numpy.typing import NDArray
 
-from wsp_core.clock import SAMPLE_TICKS, TICK_S
+from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Pose
@@ -23,6 +20,7 @@ from wsp_humanoid.takes import CAMERA_NAME
 from wsp_sim.rendering import cameras as rendering
 from wsp_sim.robots.kinematics import to_pose, to_sapien
 from wsp_sim.robots.meshes import lighter
+from wsp_sim.worlds import scenery
 
 _FRICTION = 1.0
 
@@ -39,11 +37,7 @@ class HumanoidWorld:
 
     def __init__(self, start_pose_rad: Sequence[float] | Vector, camera: Camera | None) -> None:
         self.limits_rad = model.limits_rad()
-        sapien.physx.set_scene_config(enable_tgs=True)
-        sapien.physx.set_body_config(solver_position_iterations=8, solver_velocity_iterations=1)
-        systems = [sapien.physx.PhysxCpuSystem()]
-        self._scene = sapien.Scene(systems + ([sapien.render.RenderSystem()] if camera else []))
-        self._scene.set_timestep(TICK_S)
+        self._scene = scenery.empty_scene(visible=camera is not None, tgs=True, iterations=(8, 1))
         material = sapien.physx.PhysxMaterial(_FRICTION, _FRICTION, 0.0)
         self._scene.add_ground(0.0, render=False, material=material)
         self._robot = _add_robot(self._scene, visible=camera is not None)
@@ -130,19 +124,8 @@ def _add_robot(scene: Any, *, visible: bool) -> Any:
     tree = model.without() if visible else model.without("visual")
     for mesh in tree.iter("mesh"):
         mesh.set("filename", str(lighter(model.mesh_file(mesh.attrib["filename"]))))
-    loader = scene.create_urdf_loader()
-    loader.fix_root_link = False
-    loader.set_material(_FRICTION, _FRICTION, 0.0)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "g1.urdf"
-        ET.ElementTree(tree).write(path)
-        builder = loader.load_file_as_articulation_builder(str(path))
     # Every link meets the floor, but not the others: convex hulls overlap where real links do not.
-    for link_builder in builder.link_builders:
-        link_builder.collision_groups[2] |= 1
-    robot = builder.build()
-    robot.sleep_threshold = 0
-    return robot
+    return scenery.load_urdf(scene, tree, _FRICTION, fixed=False)
 
 
 def _add_scenery(scene: Any) -> tuple[Any, Any]:

@@ -14,7 +14,6 @@ from wsp_core.io.documents import read_document
 from wsp_core.takes import new_take_id
 from wsp_humanoid.control.faults import Conditions
 from wsp_humanoid.control.policy import Network
-from wsp_humanoid.sim.startup import build_world as build_world
 from wsp_humanoid.sim.startup import prepare_renderer
 from wsp_humanoid.takes import HumanoidInfo, follow_camera
 

@@ -1,25 +1,23 @@
 """`wsp humanoid track`: one motion, and its bag or video if asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from wsp.settings.models import Settings
 from wsp.workflows.humanoid import setup
 from wsp_core.clock import TICK_HZ
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, staged, writable_folder
+from wsp_core.world import RgbImage
 from wsp_data.media.video import write_video
 from wsp_humanoid.control.policy import Network
 from wsp_humanoid.control.tracking import Step
+from wsp_humanoid.motions.files import MotionFrame
 from wsp_humanoid.playthrough import Playthrough, RunReport
 from wsp_humanoid.sim.startup import build_world
 from wsp_humanoid.takes import HumanoidInfo, follow_camera
-
-if TYPE_CHECKING:
-    from wsp_humanoid.sim.world import HumanoidWorld
 
 _VIDEO_TICKS = 10
 
@@ -40,7 +38,7 @@ def track(
     if record:
         info = setup.new_info(motion.name, settings, network, conditions, renderer)
         bag = Path(settings.bag_root).expanduser().absolute() / info.take_id
-        steps = _recorded(run, world, info, settings)
+        steps = _recorded(run, world.render, info, settings)
     if video:
         with locked(writable_folder(video.parent, "--video")), staged(video) as partial:
             pictures = (world.render() for step in steps if step.tick % _VIDEO_TICKS == 0)
@@ -51,19 +49,22 @@ def track(
 
 
 def _recorded(
-    run: Playthrough, world: "HumanoidWorld", info: HumanoidInfo, settings: Settings
+    run: Playthrough, render: Callable[[], RgbImage], info: HumanoidInfo, settings: Settings
 ) -> Iterator[Step]:
     from wsp.recording import humanoid_messages as messages
-    from wsp.recording.humanoid import HumanoidRecording
+    from wsp.recording.humanoid_recorder import HumanoidRecorder
     from wsp.recording.serializing import exact_cdr
 
-    def store(frame: Any) -> None:
+    def store(frame: MotionFrame) -> None:
         stamped = replace(frame, stamp_ns=info.start_stamp_ns + frame.stamp_ns)
-        recording.store(messages.topic_of(frame), exact_cdr(messages.of_frame(stamped)))
+        recorder.store(messages.topic_of(frame), exact_cdr(messages.of_frame(stamped)))
 
-    recording = HumanoidRecording(info, settings)
+    recorder = HumanoidRecorder(settings)
+    recorder.open(info)
     for step in run.steps(store):
-        recording.add(step, world.render)
+        recorder.add(step, render)
         yield step
     cause = "the robot fell" if step.mode == "fallen" else ""
-    recording.close(recording.ending("finished", run.tracker.guard.skipped, cause=cause))
+    end, _ = recorder.close("finished", run.tracker.guard.skipped, cause=cause)
+    if end.state == "interrupted":
+        raise WspError(end.cause)
