@@ -22,12 +22,12 @@ def _pose(pose: Pose) -> Any:
 
 
 def topic_of(frame: ReferenceFrame | BodyFrame) -> str:
-    """The topic that carries such a frame."""
+    """The topic that a frame of that kind is published on."""
     return REFERENCE if isinstance(frame, ReferenceFrame) else BODY_POSES
 
 
 def of_frame(frame: ReferenceFrame | BodyFrame) -> Any:
-    """A `Reference` or a `BodyPoses` message."""
+    """A Reference or BodyPoses message."""
     stamp = header(frame.stamp_ns, WORLD_FRAME)
     if isinstance(frame, BodyFrame):
         poses = [_pose(pose) for pose in frame.poses.values()]
@@ -46,12 +46,12 @@ def of_frame(frame: ReferenceFrame | BodyFrame) -> Any:
 
 
 def captured_ns(message: Any) -> int:
-    """A sender that leaves the stamp out gets the time of arrival."""
+    """A message's stamp, or the time now if its sender left the stamp out."""
     return stamp_ns(message) or time.time_ns()
 
 
 def to_frame(message: Any) -> ReferenceFrame:
-    """Joints may come in any order. With one missing, the guard skips the frame."""
+    """Reads a Reference. Joints may come in any order; the guard skips a frame that lacks one."""
     given = dict(zip(message.joint_names, message.joints_rad, strict=False))
     joints_rad = np.array([given[name] for name in g1.JOINT_NAMES if name in given])
     return ReferenceFrame(
@@ -60,13 +60,13 @@ def to_frame(message: Any) -> ReferenceFrame:
 
 
 def to_body_frame(message: Any) -> BodyFrame:
-    """A `BodyPoses` message as a frame."""
+    """Reads a BodyPoses message."""
     poses = dict(zip(message.names, map(Pose.model_validate, message.poses), strict=False))
     return BodyFrame(captured_ns(message), poses, message.human)
 
 
 def of_step(step: Step, stamp: Any) -> Any:
-    """A `HumanoidState` message. `stamp` is a header."""
+    """A HumanoidState message, with `stamp` as its header."""
     return msg.HumanoidState(
         header=stamp,
         tick=step.tick,
