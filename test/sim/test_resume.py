@@ -8,7 +8,7 @@ import wsp
 from support.bags import rewrite_bag
 from support.commands import wsp as command
 from support.pinned import ON_RECORDING_PROCESSOR
-from support.product import EPISODE, digest
+from support.product import digest
 from support.recorded import CRASHED, STEPS
 from wsp_core.errors import WspError
 from wsp_data.bags.take import load_take
@@ -17,12 +17,12 @@ TINY = {"cameras": "head_camera", "head_camera_size": "32x24"}
 
 
 @pytest.fixture(scope="module")
-def session(tmp_path_factory, episode_root):
-    return wsp.Session(bag_root=tmp_path_factory.mktemp("bags"), episode_root=episode_root, **TINY)
+def session(tmp_path_factory):
+    return wsp.Session(bag_root=tmp_path_factory.mktemp("bags"), **TINY)
 
 
 def record(session, names, state):
-    session.start_take(EPISODE, 7)  # It holds a block, so the least drift would grow.
+    session.start("stack_blocks_two")
     for name in names:
         session.undo() if name == "undo" else session.step("left", name)
     return session.end_take(state)
@@ -102,8 +102,9 @@ def test_a_take_that_would_not_continue_exactly_is_refused(
 
 
 def test_a_finished_take_is_refused_and_the_open_one_goes_on(session, tmp_path):
-    started = session.start_take(EPISODE, 0)
+    session.start("stack_blocks_two")
+    take_id = session.take.info.take_id
     with pytest.raises(WspError, match="not an interrupted take"):
         session.resume_take(shutil.copytree(STEPS, tmp_path / "finished"))
     session.step("left", "lift")
-    assert session.finish().name == started.take_id
+    assert session.finish().name == take_id

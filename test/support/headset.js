@@ -20,15 +20,15 @@
     return getContext.call(this, kind, { ...options, preserveDrawingBuffer: true });
   };
 
-  const heard = {};
+  const latest = {};
   const sockets = [];
   globalThis.WebSocket = class extends WebSocket {
     constructor(...all) {
       super(...all);
       sockets.push(this);
       this.addEventListener("message", ({ data }) => {
-        if (typeof data === "string") heard[JSON.parse(data).type] = JSON.parse(data);
-        else if (!globalThis.headset.frozen) heard.view = JSON.parse(new TextDecoder().decode(new Uint8Array(data, 8, new DataView(data).getUint32(4, true))));
+        if (typeof data === "string") latest[JSON.parse(data).type] = JSON.parse(data);
+        else if (!globalThis.headset.frozen) latest.view = JSON.parse(new TextDecoder().decode(new Uint8Array(data, 8, new DataView(data).getUint32(4, true))));
       });
     }
 
@@ -42,7 +42,7 @@
 
   globalThis.headset = {
     device,
-    heard,
+    latest,
     sockets,
     frozen: false,
     input,

@@ -27,8 +27,8 @@ class Headset(Tab):
     def do(self, code):
         return self.page.evaluate(f"headset.{code}")
 
-    def heard(self, kind):
-        return self.do(f"heard.{kind}")
+    def latest(self, kind):
+        return self.do(f"latest.{kind}")
 
     def until_told(self, text):
         """The page repeats what the headset shows."""
@@ -36,17 +36,17 @@ class Headset(Tab):
 
     def until_ready(self):
         self.until_told("Ready")
-        wait_until(lambda: self.heard("view"), "a stereo picture")
+        wait_until(lambda: self.latest("view"), "a stereo picture")
 
     def look(self, yaw_rad, pitch_rad):
         """Returns once a picture that was taken looking there has been drawn."""
         self.do(f"look({yaw_rad}, {pitch_rad})")
         wait_until(
-            lambda: np.allclose(self.heard("view")["gaze"], (yaw_rad, pitch_rad), atol=1e-3),
+            lambda: np.allclose(self.latest("view")["gaze"], (yaw_rad, pitch_rad), atol=1e-3),
             "the gaze",
         )
-        first = self.heard("view")["sequence"]
-        wait_until(lambda: self.heard("view")["sequence"] > first + 2, "more pictures")
+        first = self.latest("view")["sequence"]
+        wait_until(lambda: self.latest("view")["sequence"] > first + 2, "more pictures")
         self.do("frames(2)")
 
     def choose(self, button, side="right"):
@@ -60,22 +60,22 @@ class Headset(Tab):
     def clutch(self, side, pressed):
         self.do(f"clutch('{side}', {int(pressed)})")
         self.do("frames(3)")
-        if self.heard("telemetry")["tick"] and self.heard("status")["take_state"] == "recording":
-            self.run_for(25)  # So that it has been heard, however busy the simulator is.
+        if self.latest("telemetry")["tick"] and self.latest("status")["take_state"] == "recording":
+            self.run_for(25)  # So that it has arrived, however busy the simulator is.
 
     def arm(self, side):
-        return next(arm for arm in self.heard("telemetry")["arms"] if arm["name"] == side)
+        return next(arm for arm in self.latest("telemetry")["arms"] if arm["name"] == side)
 
     def tool_m(self, side):
         return np.array(self.arm(side)["tool_pose"]["xyz_m"])
 
     def object_m(self, role):
-        objects = self.heard("telemetry")["objects"]
+        objects = self.latest("telemetry")["objects"]
         return np.array(next(item["pose"]["xyz_m"] for item in objects if item["role"] == role))
 
     def run_for(self, ticks):
-        until = self.heard("telemetry")["tick"] + ticks
-        wait_until(lambda: self.heard("telemetry")["tick"] >= until, "physics")
+        until = self.latest("telemetry")["tick"] + ticks
+        wait_until(lambda: self.latest("telemetry")["tick"] >= until, "physics")
 
     def at_rest_m(self, side):
         def rests():
@@ -94,7 +94,7 @@ class Headset(Tab):
     def reach(self, side, goal_m):
         """By eye. On a busy machine the emulator stalls, which takes a new clutch."""
         for _ in range(8):
-            if re.search("release|jump|clutch", str(self.heard("status")["safety"]["guards"])):
+            if re.search("release|jump|clutch", str(self.latest("status")["safety"]["guards"])):
                 self.clutch(side, False)
                 self.clutch(side, True)
             if np.linalg.norm(goal_m - self.move(side, goal_m - self.tool_m(side))) < 0.004:

@@ -29,10 +29,10 @@ class Peer:
         return wait_until(check, "the graph")
 
     def listen(self, kind, topic, qos=1000):
-        heard = []
-        subscription = self.node.create_subscription(kind, topic, heard.append, qos)
+        received = []
+        subscription = self.node.create_subscription(kind, topic, received.append, qos)
         self.until(subscription.get_publisher_count)
-        return heard
+        return received
 
     def publisher(self, kind, topic):
         publisher = self.node.create_publisher(kind, topic, 100)

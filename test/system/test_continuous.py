@@ -195,7 +195,7 @@ def test_poses_joints_and_grippers_from_ros(peer):
     )
 
 
-def test_the_stop_topic_hears_a_best_effort_publisher(peer, teleop):
+def test_the_stop_topic_accepts_a_best_effort_publisher(peer, teleop):
     stop = peer.node.create_publisher(Bool, "/wsp/estop", qos_profile_sensor_data)
     peer.until(lambda: stop.publish(Bool(data=True)) or teleop.get("status")["safety"]["stopped"])
     peer.node.destroy_publisher(stop)
@@ -203,7 +203,7 @@ def test_the_stop_topic_hears_a_best_effort_publisher(peer, teleop):
     assert peer.call(srv.SetSafety, "/wsp/set_safety", action="reset").success
 
 
-def test_a_stall_is_said_and_recorded_as_a_shortfall(peer, teleop):
+def test_a_stall_is_reported_and_recorded_as_a_shortfall(peer, teleop):
     stream(
         peer,
         "/wsp/left/gripper",

@@ -117,7 +117,9 @@ def test_the_stop_cuts_a_step_short_and_disarms(robot, tmp_path):
     )
     with Teleop(tmp_path, tmp_path, "--robot", config) as teleop, Client(teleop.url) as client:
         joy = robot.node.create_publisher(Joy, "/joy", 10)
-        wait_until(lambda: joy.get_subscription_count() == 2, "the bridge to hear the joystick")
+        wait_until(
+            lambda: joy.get_subscription_count() == 2, "the bridge to subscribe to the joystick"
+        )
         arm(teleop, client)
         client.send("command", command="left", scale=0.6)
         wait_until(lambda: len(robot.commands) > 5, "the step to begin")

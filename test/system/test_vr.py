@@ -43,10 +43,10 @@ def headset(worn):
         worn.clutch(side, False)
         worn.do(f"grip('{side}', 0)")
     worn.do("device.primaryInputMode = 'controller'")
-    if worn.heard("telemetry")["tick"] or worn.heard("status")["take_state"] != "recording":
-        old = worn.heard("status")["take_id"]
+    if worn.latest("telemetry")["tick"] or worn.latest("status")["take_state"] != "recording":
+        old = worn.latest("status")["take_id"]
         worn.choose("Start")
-        wait_until(lambda: worn.heard("status")["take_id"] != old, "a new take")
+        wait_until(lambda: worn.latest("status")["take_id"] != old, "a new take")
         worn.until_ready()
     worn.look(0, AT_TABLE_RAD)
     return worn
@@ -69,7 +69,7 @@ def expected_px(offset_m, yaw_rad, pitch_rad, right_m):
 
 
 def block_from_head_m(headset):
-    head_m = headset.heard("telemetry")["cameras"][0]["optical_pose"]["xyz_m"]
+    head_m = headset.latest("telemetry")["cameras"][0]["optical_pose"]["xyz_m"]
     return headset.object_m("block1") - head_m
 
 
@@ -91,12 +91,12 @@ def test_a_late_picture_stays_where_it_was_taken_and_the_head_has_limits(headset
     headset.do("frames(4)")
     turned = expected_px(block_from_head_m(headset), 0.3, 0.9, -BASELINE_M / 2)
     assert red_px(headset.eyes()[0]) == pytest.approx(turned, abs=4)
-    assert headset.heard("view")["gaze"] == pytest.approx([0, AT_TABLE_RAD], abs=1e-3)
+    assert headset.latest("view")["gaze"] == pytest.approx([0, AT_TABLE_RAD], abs=1e-3)
     headset.until_told("The picture has stopped")
     headset.do("frozen = false")
     headset.do("sockets.at(-1).close()")
     headset.do("look(2.5, -1.2)")
-    wait_until(lambda: headset.heard("view")["gaze"] == [1.4, -0.6], "the head's limits")
+    wait_until(lambda: headset.latest("view")["gaze"] == [1.4, -0.6], "the head's limits")
 
 
 def pick_up(headset, side="left"):
@@ -115,7 +115,7 @@ def pick_up(headset, side="left"):
     headset.clutch(side, False)
     headset.choose("Finish")
     headset.until_told("Saved")
-    return Path(headset.heard("ended")["bag"])
+    return Path(headset.latest("ended")["bag"])
 
 
 def test_a_controller_picks_a_block_up_and_the_take_has_what_was_seen_and_done(headset, tmp_path):
@@ -188,7 +188,7 @@ def test_lost_tracking_a_lost_link_and_the_stop_each_hold_until_a_new_clutch(hea
         headset.reach("right", held_m + np.array([0, 0, 0.016]))
 
     headset.clutch("right", True)
-    wait_until(lambda: headset.heard("telemetry")["tick"], "the take to begin")
+    wait_until(lambda: headset.latest("telemetry")["tick"], "the take to begin")
     # Passed off as a real runtime, the emulator's poses count as what they say they are: guesses.
     headset.page.evaluate("navigator.xr.requestSession.toString = () => '[native code]'")
     headset.until_told("Right: tracking lost")
@@ -206,12 +206,12 @@ def test_lost_tracking_a_lost_link_and_the_stop_each_hold_until_a_new_clutch(hea
     headset.do("input('right').updateButtonValue('b-button', 0)")
     headset.clutch("left", False)
     headset.choose("Reset stop", "left")
-    wait_until(lambda: not headset.heard("status")["safety"]["stopped"], "the reset")
+    wait_until(lambda: not headset.latest("status")["safety"]["stopped"], "the reset")
     clutch_again()
 
     headset.choose("Discard", "left")
     headset.until_told("It is in the bin")
-    (audit,) = wsp("audit", headset.heard("ended")["bag"], "--json").json["episodes"]
+    (audit,) = wsp("audit", headset.latest("ended")["bag"], "--json").json["episodes"]
     assert 0.5 < audit["tracking"] < 1
 
 
