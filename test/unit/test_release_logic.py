@@ -35,7 +35,7 @@ def _no_physics_and_no_plot():
 
 
 def build(out, quotas, **changes):
-    options = {"task": "stack_blocks_two", "scenes": 2, "video": False} | changes
+    options = {"task": "stack_blocks_two", "scenes": 2, "no_video": True} | changes
     return builder.build_release(ReleaseOptions(out=out, quotas=quotas, **options), HERE)
 
 
@@ -106,8 +106,8 @@ def test_growing_draws_only_the_new_episodes(tmp_path, monkeypatch):
     monkeypatch.setattr(videos, "cameras_of", cameras_of)
     for module in (builder, videos):
         monkeypatch.setattr(module, "prepare_renderer", lambda software: "")
-    (old,) = build(tmp_path / "old", [1, 0], video=True).episodes
-    grown = build(tmp_path / "new", [1, 1], video=True, earlier=tmp_path / "old")
+    (old,) = build(tmp_path / "old", [1, 0], no_video=False).episodes
+    grown = build(tmp_path / "new", [1, 1], no_video=False, earlier=tmp_path / "old")
     hashes = [trial.control_sha256 for trial in grown.episodes]
     assert sorted(drawn) == sorted(hashes) and problems(tmp_path / "new") == []
     (before,), after = (sorted(tmp_path.glob(f"{name}/videos/**/*.mp4")) for name in ("old", "new"))

@@ -1,6 +1,7 @@
 """`wsp release`"""
 
 import argparse
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -50,25 +51,10 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp_data.export.releases.folder import REJECTIONS_FILE
     from wsp_data.export.releases.tables import acceptance
 
-    settings = common.settings_of(arguments)
-    options = ReleaseOptions(
-        task=arguments.task,
-        out=arguments.out.resolve(),
-        episodes=arguments.episodes,
-        bins=arguments.bins,
-        quotas=_quotas(arguments.quotas),
-        seed=arguments.seed,
-        shuffle_seed=arguments.shuffle_seed,
-        sources=arguments.sources,
-        scenes=arguments.scenes,
-        earlier=arguments.earlier,
-        attempts=arguments.attempts,
-        gates_file=arguments.gates,
-        video=not arguments.no_video,
-        size=arguments.size,
-        render_preset=settings.render_preset,
-        software_render=settings.software_render,
-    )
+    # A flag that is not converted here goes to the option of the same name.
+    given: dict[str, Any] = vars(arguments) | {"settings": common.settings_of(arguments)}
+    given.update(out=arguments.out.resolve(), quotas=_quotas(arguments.quotas))
+    options = ReleaseOptions(**{field.name: given[field.name] for field in fields(ReleaseOptions)})
     release = build_release(options, RunnerOptions(arguments.workers, arguments.ray))
     episodes, checks = release.episodes, acceptance(release)["rejections_by_check"]
     data = {

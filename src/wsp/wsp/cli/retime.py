@@ -28,16 +28,14 @@ def add_gates_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> Outcome:
-    from wsp.releases.retiming import RetimeOptions, retime_to_file
+    from wsp.releases.retiming import retime_to_file
     from wsp_core.clock import TICK_S
     from wsp_core.retiming.records import Rejected
 
-    out, gated = arguments.out, not arguments.no_gate
-    options = RetimeOptions(
-        arguments.source, out, arguments.u, arguments.delta, gated, arguments.gates
-    )
+    out, offset = arguments.out, {"u": arguments.u, "delta_s": arguments.delta}
+    gated, gates = not arguments.no_gate, arguments.gates
     try:
-        controls = retime_to_file(options)
+        controls = retime_to_file(arguments.source, out, **offset, gated=gated, gates_file=gates)
     except Rejected as error:
         return Outcome({"reasons": [error.reason.model_dump()]}, f"REJECTED: {error}", 1)
     about = controls.about

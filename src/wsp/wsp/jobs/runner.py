@@ -84,17 +84,12 @@ class Runner:
             return
         if self._engine is None and min(self._workers, len(items)) > 1:
             self._engine = _Processes(self._workers)
-        results = self._results(function, items)
+        results = _run(self._engine, function, items) if self._engine else map(function, items)
         yield from progress.progress(results, len(items), unit) if len(items) > 1 else results
 
     def one(self, function: Callable[[Item], Result], item: Item) -> Result:
         """Runs a single job, on a worker if any have started."""
-        return next(self._results(function, [item]))
-
-    def _results(
-        self, function: Callable[[Item], Result], items: Sequence[Item]
-    ) -> Iterator[Result]:
-        return _run(self._engine, function, items) if self._engine else map(function, items)
+        return next(_run(self._engine, function, [item])) if self._engine else function(item)
 
 
 @dataclass(frozen=True)

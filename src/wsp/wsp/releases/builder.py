@@ -42,9 +42,8 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
         shutil.rmtree(cache.folder, ignore_errors=True)
         return release
     earlier = _read_earlier(grown_from, request) if grown_from else None
-    videos = (
-        VideoCache(cache, request.pictures, options.software_render) if request.pictures else None
-    )
+    software = options.settings.software_render
+    videos = VideoCache(cache, request.pictures, software) if request.pictures else None
     if is_locked(writable_folder(out, "--out")):
         _log.info(f"waiting for another wsp that is writing in {out}")
     with locked(out):
@@ -52,7 +51,7 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
             return release
         cache.folder.mkdir(exist_ok=True)
         if videos and not runner.ray:
-            prepare_renderer(videos.software)  # Better to fail now than after all the physics.
+            prepare_renderer(software)  # Better to fail now than after all the physics.
         with runner.open(cache.folder) as running:
             sampler = BinSampler(request, cache, running)
             if earlier:

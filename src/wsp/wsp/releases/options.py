@@ -1,11 +1,12 @@
 """What a user asks of a release, checked and turned into the request that the release records."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from wsp.releases.demonstrations import Demonstration, find_demonstrations
 from wsp.releases.gates import read_gates
+from wsp.settings.models import Settings
 from wsp.settings.parameters import PARAMETERS
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
@@ -32,11 +33,10 @@ class ReleaseOptions:
     scenes: int | None = None  # Without sources, how many of the expert's episodes to use.
     earlier: Path | None = None  # A release to grow from.
     attempts: int = 10  # For each episode.
-    gates_file: Path | None = None
-    video: bool = True
-    size: str = "640x480"
-    render_preset: str = "auto"
-    software_render: bool = False
+    gates: Path | None = None  # A file of gates, to replace the shipped ones.
+    no_video: bool = False
+    size: str = "640x480"  # Of each camera, in pixels.
+    settings: Settings = field(default_factory=Settings)  # For how to render.
 
 
 def read_request(options: ReleaseOptions) -> tuple[ReleaseRequest, list[Demonstration]]:
@@ -65,7 +65,7 @@ def read_request(options: ReleaseOptions) -> tuple[ReleaseRequest, list[Demonstr
         scenes=0 if sources else scenes,
         sources=tuple(sorted(source.name for source in sources)),
         grown_from=sha256(earlier / SUMS_FILE) if earlier else "",
-        gate=read_gates(options.gates_file).get(task),
+        gate=read_gates(options.gates).get(task),
         pictures=_pictures(options),
     )
     return request, sources
@@ -90,5 +90,5 @@ def _quotas(options: ReleaseOptions) -> Sequence[int]:
 def _pictures(options: ReleaseOptions) -> Pictures | None:
     size = PARAMETERS["head_camera_size"].check(options.size).replace("auto", "640x480")
     width, height = map(int, size.split("x"))
-    preset = options.render_preset.replace("auto", "fast")
-    return Pictures(size_px=(width, height), render_preset=preset) if options.video else None
+    preset = options.settings.render_preset.replace("auto", "fast")
+    return None if options.no_video else Pictures(size_px=(width, height), render_preset=preset)

@@ -88,30 +88,23 @@ def retime_in_scene(
     return retime(source, delta_ticks, monitor)
 
 
-@dataclass(frozen=True)
-class RetimeOptions:
-    """The options of `wsp retime`."""
+def retime_to_file(
+    path: str, out: Path, *, u: float | None, delta_s: float, gated: bool, gates_file: Path | None
+) -> Controls:
+    """Retimes a bag, an episode file or an episode id, by `u` or else by `delta_s`, and saves it.
 
-    source: str  # A bag, an episode file, or the id of one of the expert's episodes.
-    out: Path  # A new .npz file.
-    u: float | None = None
-    delta_s: float | None = None  # The second arm's delay, if there is no `u`.
-    gated: bool = True
-    gates_file: Path | None = None
-
-
-def retime_to_file(options: RetimeOptions) -> Controls:
-    """Writes the controls too. Raises `Rejected` for the motion's faults, else `WspError`."""
-    out, gates = options.out, read_gates(options.gates_file)
+    Raises `Rejected` if the motion does not allow that, and `WspError` for a wrong argument.
+    """
+    gates = read_gates(gates_file)
     if out.exists() or out.suffix.lower() != ".npz":
         raise WspError(f"{out} exists, or is no .npz file: choose another --out")
-    item, *others = find_demonstrations([options.source])
+    item, *others = find_demonstrations([path])
     if others:
-        raise WspError(f"{options.source} has several sources: give one, or use wsp release")
+        raise WspError(f"{path} has several sources: give one, or use wsp release")
     source = open_demonstration(item)
     require_both_arms_move(origin := source.about.origin)
-    delta_ticks = _delta_ticks(options, origin.lane_ticks)
-    gate = gates.get(origin.task) if options.gated else None
+    delta_ticks = _delta_ticks(u, delta_s, origin.lane_ticks)
+    gate = gates.get(origin.task) if gated else None
     if gate and not is_built_in(origin):
         raise WspError("a gate measures the built-in cabinet's drawer: pass --no-gate")
     stops = find_stops(source, qualify(source, gate)[1], gate) if gate else None
@@ -121,13 +114,13 @@ def retime_to_file(options: RetimeOptions) -> Controls:
     return controls
 
 
-def _delta_ticks(options: RetimeOptions, arm_ticks: tuple[int, int]) -> int:
-    if options.u is not None:
-        if not 0 <= options.u <= 1:
-            raise WspError(f"u cannot be {options.u}: use 0 to 1")
-        return round(offsets.delta_of(options.u, arm_ticks))
-    ticks, (first, second) = (options.delta_s or 0.0) * TICK_HZ, arm_ticks
+def _delta_ticks(u: float | None, delta_s: float, arm_ticks: tuple[int, int]) -> int:
+    if u is not None:
+        if not 0 <= u <= 1:
+            raise WspError(f"u cannot be {u}: use 0 to 1")
+        return round(offsets.delta_of(u, arm_ticks))
+    ticks, (first, second) = delta_s * TICK_HZ, arm_ticks
     if not math.isfinite(ticks) or not -second <= round(ticks) <= first:
         span = f"{-second * TICK_S:.3f} to {first * TICK_S:.3f}"
-        raise WspError(f"delta cannot be {options.delta_s} for this source: use {span}")
+        raise WspError(f"delta cannot be {delta_s} for this source: use {span}")
     return round(ticks)

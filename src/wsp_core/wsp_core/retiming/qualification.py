@@ -111,10 +111,7 @@ def judge(controls: Controls, played: Replay, gate: Gate | None) -> Qualificatio
 
 def _states_sha256(frames: Sequence[ReplayFrame]) -> str:
     rows = [
-        [
-            *frame.sample.positions,
-            *(v for item in frame.sample.objects for v in item.pose.as_list()),
-        ]
+        np.concatenate([frame.sample.positions, *(o.pose.as_list() for o in frame.sample.objects)])
         for frame in frames
     ]
     return hashlib.sha256(np.array(rows, "<f8").tobytes()).hexdigest()
