@@ -7,4 +7,5 @@ from wsp.launching import launch_description
 
 
 def generate_launch_description() -> LaunchDescription:
+    """What `ros2 launch` calls."""
     return launch_description(REPLAY_NODES)

@@ -64,20 +64,3 @@ def settings_of(arguments: argparse.Namespace) -> Settings:
     from wsp.settings.configuration import resolve
 
     return resolve(arguments.config, {k: v for k, v in vars(arguments).items() if k in PARAMETERS})
-
-
-def describe_report(report: Mapping[str, Any], most: int = 20) -> str:
-    """A validation report in a few lines, with at most this many findings."""
-    passed, count = report["summary"]["trace_contract_pass"], report["order"]["command_count"]
-    lines = [
-        f"{'PASS' if passed else 'FAIL'}: {count} commands, "
-        f"{len(report['failures'])} failures, {len(report['warnings'])} warnings"
-    ]
-    findings = [("failure", f) for f in report["failures"]]
-    findings += [("warning", w) for w in report["warnings"]]
-    for kind, finding in findings[:most]:
-        where = f" at command {finding['index']}" if finding["index"] else ""
-        lines.append(f"  {kind}{where}, {finding['check']}: {finding['message']}")
-    if len(findings) > most:
-        lines.append(f"  and {len(findings) - most} more: see --json")
-    return "\n".join(lines)

@@ -6,6 +6,7 @@ from typing import Any
 
 from wsp import graph
 from wsp.cli import common
+from wsp.cli.validate import describe
 from wsp.settings import parameters
 
 
@@ -46,19 +47,18 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
 def _summarise(bag: Path) -> common.Outcome:
     from wsp_data.bags.take import load_take
     from wsp_data.export.task3.report import validate_take
+    from wsp_data.export.task3.validation import typed_report
 
     take = load_take(bag)
-    report, tally = validate_take(take), take.tally
-    valid = bool(report["summary"]["trace_contract_pass"])
+    report, tally = typed_report(validate_take(take), bag), take.tally
     data = {
         "bag": str(bag),
         "commands": tally.commands,
         "refused": tally.refused,
         "success": tally.success,
-        "valid": valid,
-        "failures": report["failures"],
-        "warnings": report["warnings"],
+        "valid": report.passed,
+        **{key: report.as_json()[key] for key in ("failures", "warnings")},
     }
     task = {True: "succeeded", False: "not done", None: "not judged"}[tally.success]
-    text = f"{common.describe_report(report)}\n{tally.refused} refused, task {task}\n{bag}"
-    return common.Outcome(data, text, 0 if valid else 1)
+    text = f"{describe(report)}\n{tally.refused} refused, task {task}\n{bag}"
+    return common.Outcome(data, text, int(not report.passed))
