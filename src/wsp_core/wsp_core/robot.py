@@ -15,6 +15,8 @@ Vector = NDArray[np.float64]
 
 
 class Joint(Record):
+    """One of an arm's joints, with the limits that commands must keep to."""
+
     name: str
     lower_rad: float
     upper_rad: float
@@ -22,6 +24,8 @@ class Joint(Record):
 
 
 class Gripper(Record):
+    """The joint that drives the fingers, and its positions when shut and when open."""
+
     joint: str
     closed_m: float
     open_m: float
@@ -29,14 +33,18 @@ class Gripper(Record):
     present: bool = True  # An arm without one keeps its place in the vectors.
 
     def position_m(self, opening: float) -> float:
+        """The joint's position at an opening from 0 (shut) to 1 (open)."""
         return self.closed_m + opening * (self.open_m - self.closed_m)
 
     def opening(self, position_m: float) -> float:
+        """The opening from 0 (shut) to 1 (open) at a position of the joint."""
         # Rounded so that five steps of 0.2 reach exactly 1.
         return round((position_m - self.closed_m) / (self.open_m - self.closed_m), 12)
 
 
 class Arm(Record):
+    """A chain of joints from the base outwards, and the URDF link that is its tool's frame."""
+
     name: str
     joints: tuple[Joint, ...]
     gripper: Gripper
@@ -44,7 +52,7 @@ class Arm(Record):
 
 
 class Camera(Record):
-    """An ideal pinhole camera."""
+    """An ideal pinhole camera. Its optical frame has x right, y down and z ahead."""
 
     name: str
     optical_frame: str
@@ -53,8 +61,20 @@ class Camera(Record):
     fovy_deg: float
     posed: bool = True  # Whether it is known where the camera is.
 
+    @classmethod
+    def of(cls, name: str, frame: str, size_px: Sequence[int], fovy_deg: float) -> "Camera":
+        """A camera with this optical frame, and a size given as width and height."""
+        w, h = size_px
+        return cls(name=name, optical_frame=frame, width_px=w, height_px=h, fovy_deg=fovy_deg)
+
+    @property
+    def size_px(self) -> tuple[int, int]:
+        """Width and height."""
+        return self.width_px, self.height_px
+
     @property
     def focal_px(self) -> float:
+        """The focal length, which is the same along both axes."""
         return self.height_px / 2 / math.tan(math.radians(self.fovy_deg) / 2)
 
     @property
@@ -64,6 +84,7 @@ class Camera(Record):
         return [f, 0.0, self.width_px / 2, 0.0, f, self.height_px / 2, 0.0, 0.0, 1.0]
 
     def project(self, optical_xyz_m: Vec3) -> tuple[float, float]:
+        """The pixel (column, row) at which a point in the optical frame appears."""
         x, y, z = optical_xyz_m
         per_m = self.focal_px / max(z, 1e-6)
         return (self.width_px / 2 + x * per_m, self.height_px / 2 + y * per_m)
@@ -93,6 +114,7 @@ class Robot(Record):
     cameras: tuple[Camera, ...]  # The first is the operator's view and the Task 3 video.
 
     def arm(self, name: str) -> Arm:
+        """Raises `Refusal`, listing the arms, if there is none of this name."""
         for arm in self.arms:
             if arm.name == name:
                 return arm
@@ -100,11 +122,13 @@ class Robot(Record):
 
     @property
     def camera_choice(self) -> CameraChoice:
-        sizes_px = [(camera.width_px, camera.height_px) for camera in self.cameras]
-        return CameraChoice([camera.name for camera in self.cameras], sizes_px[0], sizes_px[-1])
+        """What to ask a world for, to get these cameras again."""
+        names = [camera.name for camera in self.cameras]
+        return CameraChoice(names, self.cameras[0].size_px, self.cameras[-1].size_px)
 
     @property
     def joint_names(self) -> list[str]:
+        """The joint of each column of a joint vector."""
         return [
             name
             for arm in self.arms
@@ -117,6 +141,7 @@ class Robot(Record):
         return slice(start, start + len(arm.joints))
 
     def to_action(self, joints: Sequence[float] | Vector) -> list[float]:
+        """A joint vector as an action, with each gripper's opening rounded to 12 decimals."""
         action = [float(value) for value in joints]
         for arm in self.arms:
             at = self.joint_slice(arm).stop
@@ -124,6 +149,7 @@ class Robot(Record):
         return action
 
     def to_joints(self, action: Sequence[float] | Vector) -> Vector:
+        """An action as a joint vector."""
         joints = np.array(action, dtype=np.float64)
         for arm in self.arms:
             at = self.joint_slice(arm).stop

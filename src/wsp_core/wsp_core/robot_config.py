@@ -18,6 +18,8 @@ GRIPPER_ACTIONS = ("gripper_action", "parallel_gripper_action")
 
 
 class Section(Record):
+    """A part of the file, which refuses unknown keys and numbers that are not finite."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
@@ -30,10 +32,13 @@ class Mount(Section):
 
     @property
     def pose(self) -> Pose:
+        """The same, with the rotation as a quaternion."""
         return Pose(xyz_m=self.xyz_m, quat_wxyz=rotations.from_roll_pitch_yaw(self.rpy_rad))
 
 
 class GripperConfig(Section):
+    """The joint that drives the fingers, and its positions at the two ends of its travel."""
+
     joint: str
     closed: float  # In the joint's own unit.
     open: float
@@ -46,12 +51,16 @@ class GripperConfig(Section):
 
 
 class ArmConfig(Section):
+    """An arm's joints from the base outwards, and where its tool is."""
+
     joints: tuple[str, ...] = Field(min_length=1)
     tool: Mount
     gripper: GripperConfig | None = None
 
 
 class ControllerConfig(Section):
+    """A controller of the robot's own stack, and the topic or action that commands it."""
+
     type: Literal[
         "joint_trajectory",
         "forward_position",
@@ -65,17 +74,22 @@ class ControllerConfig(Section):
 
 
 class CameraConfig(Section):
+    """A camera's image topic, and where the camera is if that is known."""
+
     topic: TopicName
     info_topic: TopicName | None = None
     optical_pose: Mount | None = None
 
     @property
     def camera_info_topic(self) -> str:
+        """`info_topic`, or by default `camera_info` beside the image topic."""
         parent = self.topic.removesuffix("/compressed").rpartition("/")[0]
         return self.info_topic or f"{parent}/camera_info"
 
 
 class HeadConfig(HeadLimits):
+    """A pan and tilt head with two cameras, which follows a headset."""
+
     controller: ControllerConfig  # Of the yaw joint and then the pitch joint.
     signs: tuple[Literal[1, -1], Literal[1, -1]] = (1, 1)  # With 1, positive is left and down.
     eyes: tuple[Name, Name]  # The left and the right camera.
@@ -90,11 +104,15 @@ class HeadConfig(HeadLimits):
 
 
 class MockConfig(Section):
+    """The mock robot's URDF, if it is not the config's own, and its joints' start positions."""
+
     urdf: str = ""
     home: dict[str, float] = Field(default_factory=dict)
 
 
 class RobotConfig(Section):
+    """The whole file. Each of the arms' joints must have exactly one controller."""
+
     name: Name
     urdf: str = ""  # A file, or empty to read `description_topic`.
     description_topic: TopicName = "/robot_description"
@@ -111,11 +129,13 @@ class RobotConfig(Section):
 
     @property
     def joint_names(self) -> list[str]:
+        """The joints of all arms, and then those of their grippers."""
         grippers = [arm.gripper.joint for arm in self.arms.values() if arm.gripper]
         return [*(name for arm in self.arms.values() for name in arm.joints), *grippers]
 
     @property
     def measured_joints(self) -> list[str]:
+        """The joints whose states must be published: `joint_names`, and the head's."""
         return [*self.joint_names, *(self.head.controller.joints if self.head else ())]
 
     @model_validator(mode="after")

@@ -42,7 +42,7 @@ class SceneObject(Record):
     box: Box | None = None
 
 
-class Panel(Box):
+class CabinetPanel(Box):
     """A box that is part of a larger body, with its centre in that body's frame."""
 
     centre_m: Vec3
@@ -56,8 +56,8 @@ class Cabinet(Record):
     """
 
     pose: Pose
-    carcass: tuple[Panel, ...] = Field(min_length=1)
-    drawer: tuple[Panel, ...] = Field(min_length=1)
+    carcass: tuple[CabinetPanel, ...] = Field(min_length=1)
+    drawer: tuple[CabinetPanel, ...] = Field(min_length=1)
     handle_m: Vec3  # The origin of the shut drawer, in the carcass's frame.
     travel_m: _Positive
     drawer_mass_kg: _Positive

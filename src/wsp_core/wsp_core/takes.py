@@ -23,6 +23,8 @@ EndState = Literal["finished", "interrupted", "discarded"]
 
 
 class TakeSettings(StepSizes, Injection):
+    """The settings that decide how inputs move the robot. Most are named as parameters."""
+
     runtime_execution_mode: ExecutionMode = "physical_drive_target"
     screen_step_px: float = 24.0
     down_sample: int = 3
@@ -40,7 +42,7 @@ class TakeSettings(StepSizes, Injection):
 
 
 class TakeInfo(Record):
-    """Known when a take opens."""
+    """What is known when a take opens, which is enough to build its world again."""
 
     format_version: int = BAG_FORMAT_VERSION
     take_id: str
@@ -62,13 +64,15 @@ class TakeInfo(Record):
 
     @property
     def on_hardware(self) -> bool:
-        """Its cameras then run free of the tick grid, and it cannot be replayed."""
+        """Whether it is of a real or mock robot, which has free-running cameras and no replay."""
         return self.backend == "robot"
 
     def tick_at(self, stamp_ns: int) -> int:
+        """The tick that a message's stamp falls in."""
         return (stamp_ns - self.start_stamp_ns) // TICK_NS
 
     def stamp_ns(self, tick: int) -> int:
+        """The stamp of a tick, in nanoseconds since 1970."""
         return self.start_stamp_ns + tick * TICK_NS
 
 
@@ -91,12 +95,14 @@ class Tally(Record):
 
     @classmethod
     def of(cls, results: Iterable[CommandResult]) -> "Tally":
+        """The totals of these results."""
         tally = cls()
         for result in results:
             tally = tally.plus(result)
         return tally
 
     def plus(self, result: CommandResult) -> "Tally":
+        """The totals after one more result."""
         return Tally(
             commands=self.commands + (not result.refusal),
             refused=self.refused + bool(result.refusal),
@@ -107,11 +113,12 @@ class Tally(Record):
 
     @property
     def source_type(self) -> SourceType:
+        """Human only if there were commands, and every one came from an operator's device."""
         return "human_teleoperation" if self.commands and not self.scripted else "scripted"
 
 
 class TakeEnd(Record):
-    """Known when a take closes."""
+    """What is known when a take closes."""
 
     state: EndState
     ended_unix_s: float
@@ -124,12 +131,13 @@ class TakeEnd(Record):
 
     @property
     def lost(self) -> dict[str, int]:
+        """How many messages were sent but not stored, for each topic that lost any."""
         missing = {topic: sent - self.stored.get(topic, 0) for topic, sent in self.sent.items()}
         return {topic: count for topic, count in missing.items() if count > 0}
 
 
 class Review(Record):
-    """What someone made of a take. It lies beside the bag's files, as those never change."""
+    """A reviewer's label and note. They lie beside the bag's files, as those never change."""
 
     format_version: int = 1
     label: Literal["", "good", "unsure", "bad"] = ""

@@ -1,1 +1,1 @@
-"""Original episodes on disk, in RoboTwin's layouts."""
+"""Reference episodes on disk, in RoboTwin's layouts."""

@@ -20,6 +20,8 @@ _FIX = "mend it, or delete it to have it made anew"
 
 @dataclass(frozen=True)
 class Annotation:
+    """Which scene to build, by task and episode index, and the actions to play in it."""
+
     task: str
     index: int
     instruction: str
@@ -27,11 +29,12 @@ class Annotation:
 
     @classmethod
     def of_episode(cls, task: str, index: int, instruction: str, actions: Vector) -> "Annotation":
-        """At the file's precision, so that a take is the same whether it was read or made."""
+        """Rounds to the file's precision, so a take is the same whether it was read or made."""
         return cls(task, index, instruction, actions.astype(np.float32).astype(np.float64))
 
 
 def read_annotation(path: Path, columns: int) -> Annotation:
+    """Raises `WspError` if a key is missing, or its actions do not have `columns` columns."""
     document = lower_keys(read_json_object(path, "an annotation, or delete it"))
     task, index = document.get("task"), str(document.get("source_episode_index")).strip()
     if not isinstance(task, str) or not (index.isascii() and index.isdigit() and len(index) < 10):
@@ -45,7 +48,7 @@ def read_annotation(path: Path, columns: int) -> Annotation:
 
 
 def write_annotation(path: Path, annotation: Annotation, video: Path) -> bool:
-    """False if someone else has written it meanwhile."""
+    """Writes the file unless it exists by now, and returns whether it did."""
     document = {
         "format_version": ANNOTATION_FORMAT_VERSION,
         "episode_id": path.stem,

@@ -14,6 +14,8 @@ _GET_ASSETS = "download RoboTwin's assets, as its install guide says"
 
 
 class Checkout:
+    """A checkout in one task config. Raises `WspError` if the config or its assets are missing."""
+
     def __init__(self, root: Path, config: str) -> None:
         self.root = root.expanduser().absolute()
         if not (self.root / "envs" / "_base_task.py").is_file():
@@ -76,6 +78,7 @@ class Checkout:
         return path
 
     def find_task(self, name: str) -> str:
+        """The task's name as the checkout spells it. Raises `WspError` if there is none."""
         return _find("task", name, self.tasks)
 
     def setup_arguments(self, task: str, index: int, seed: int) -> dict[str, Any]:
@@ -103,9 +106,11 @@ class Checkout:
         return folders
 
     def episodes(self, task: str) -> list[EpisodeFiles]:
+        """In order, from the first of the task's possible folders that has any."""
         return next(filter(None, map(episodes_in, self._folders(task))), [])
 
     def episode(self, task: str, index: int) -> EpisodeFiles:
+        """Raises `WspError`, naming the episodes that there are, if this one is missing."""
         episodes = self.episodes(task)
         if found := next((files for files in episodes if files.index == index), None):
             return found
@@ -120,6 +125,7 @@ class Checkout:
         )
 
     def seed(self, task: str, index: int, files: EpisodeFiles | None) -> int:
+        """The seed of an episode's scene, from its instruction file or `seed.txt`."""
         if files and files.newer and type(seed := files.read_instructions().get("seed")) is int:
             return seed
         paths = [folder / "seed.txt" for folder in self._folders(task)]

@@ -23,32 +23,40 @@ _NAME = re.compile(r"episode(?:_([0-9]{7})|(0|[1-9][0-9]{0,8}))\.hdf5")
 
 @dataclass(frozen=True)
 class EpisodeFiles:
+    """The paths of one episode's files, which need not exist."""
+
     folder: Path  # The one that holds data/ and seed.txt.
     index: int
     newer: bool = False
 
     @classmethod
     def of_name(cls, folder: Path, hdf5_name: str) -> "EpisodeFiles | None":
+        """From the name of its HDF5 file, or None if that fits neither layout."""
         match = _NAME.fullmatch(hdf5_name)
         return cls(folder, int(match[1] or match[2]), bool(match[1])) if match else None
 
     @property
     def stem(self) -> str:
+        """The name that its files share, without a suffix."""
         return f"episode_{self.index:07d}" if self.newer else f"episode{self.index}"
 
     @property
     def hdf5(self) -> Path:
+        """The file of its actions and pictures."""
         return self.folder / "data" / f"{self.stem}.hdf5"
 
     @property
     def video(self) -> Path:
+        """The head camera's video."""
         return self.folder / "video" / f"{self.stem}.mp4"
 
     @property
     def instructions(self) -> Path:
+        """The JSON file of its instruction's wordings."""
         return self.folder / ("instruction" if self.newer else "instructions") / f"{self.stem}.json"
 
     def exist(self) -> bool:
+        """Whether all three files are there."""
         return all(path.is_file() for path in (self.hdf5, self.video, self.instructions))
 
     def read_instructions(self) -> dict[str, Any]:
@@ -59,7 +67,7 @@ class EpisodeFiles:
 
 
 def episodes_in(folder: Path) -> list[EpisodeFiles]:
-    """By their names alone, so that thousands take no time."""
+    """In order. They are found by their names alone, so that thousands take no time."""
     try:
         names = os.listdir(folder / "data")  # noqa: PTH208 - a Path for each is the slow part.
     except OSError:

@@ -34,12 +34,15 @@ _TRUE_COLOUR_MARK = b"XPL-RGB1"
 
 
 class EpisodeFile:
+    """An episode's open HDF5 file. Get one from `open_episode`."""
+
     def __init__(self, path: Path, file: Any) -> None:
         self.path = path
         self._file = file
         self.scripted = file.attrs.get("source_type") == "scripted"
 
     def actions(self, columns: int | None = None) -> Vector:
+        """One action for each row. Raises `WspError` as `check_actions` does."""
         names = next((n for n in _ACTION_DATASETS if all(part in self._file for part in n)), None)
         if names is None:
             raise WspError(
@@ -71,12 +74,13 @@ class EpisodeFile:
         return found
 
     def calibration(self, camera: str) -> dict[str, Any]:
+        """The camera's matrices at the first row, flattened, as far as the file has them."""
         group = self.cameras()[camera].parent
         keys = {"intrinsic_cv": "intrinsics", "extrinsic_cv": "world_to_camera_at_start"}
         return {ours: group[key][0].ravel().tolist() for key, ours in keys.items() if key in group}
 
     def frames(self, camera: str) -> Iterator[RgbImage]:
-        """In true colours."""
+        """The camera's picture for each row, with red and blue the right way round."""
         for item in self.cameras()[camera]:
             rgb = decode_jpeg(jpeg := bytes(item))
             yield rgb[..., ::-1] if is_swapped(jpeg) else rgb
@@ -89,6 +93,7 @@ def is_swapped(jpeg: bytes) -> bool:
 
 @contextmanager
 def open_episode(path: Path) -> Iterator[EpisodeFile]:
+    """Raises `WspError` if the file is missing, or turns out in the block to be damaged."""
     if not path.is_file():
         raise WspError(f"{path} does not exist: check the path")
     try:
@@ -101,11 +106,13 @@ def open_episode(path: Path) -> Iterator[EpisodeFile]:
 
 
 def read_actions(path: Path, columns: int | None = None) -> Vector:
+    """An episode file's actions, one for each row."""
     with open_episode(path) as episode:
         return episode.actions(columns)
 
 
 def check_actions(rows: Any, columns: int | None, source: Path) -> Vector:
+    """Rows as an array. Raises `WspError` unless they are a finite table, `columns` wide."""
     try:
         actions = np.asarray(rows, dtype=np.float64)
     except (ValueError, TypeError, OverflowError):

@@ -12,6 +12,7 @@ from wsp_data.media.video import decode_jpeg, probe_video
 
 
 def summarise_episode(path: Path) -> dict[str, Any]:
+    """Its counts, cameras and instruction, and `problems` where its files disagree."""
     problems, cameras = [], []
     with open_episode(path) as episode:
         actions = episode.actions()

@@ -40,7 +40,7 @@ def _deadline() -> Iterator[None]:
 
 
 def _expose(scene: Any, cameras: Sequence[Any]) -> None:
-    """Get their pictures before the next exposure."""
+    """Starts their pictures, which must be fetched before this is called again."""
     scene.update_render()
     with _deadline():
         for camera in cameras:
@@ -88,12 +88,13 @@ class SceneCamera:
     def begin_captures(
         shots: Sequence[tuple["SceneCamera", Any]],
     ) -> list[Callable[[], NDArray[np.uint8]]]:
-        """Cameras of one scene, with their poses. The driver draws meanwhile."""
+        """Starts a picture by each camera of a scene at its pose, and returns what fetches it."""
         cameras = [camera._aimed(camera._shader, pose) for camera, pose in shots]
         _expose(shots[0][0]._scene, cameras)
         return [partial(_rgb, camera) for camera in cameras]
 
     def capture(self, optical_pose: Any) -> NDArray[np.uint8]:
+        """An RGB picture of shape (height, width, 3), from a `sapien.Pose` in the world."""
         return self.begin_captures([(self, optical_pose)])[0]()
 
     def layers(

@@ -23,7 +23,7 @@ _DRIVER_VARIABLES = ("VK_ICD_FILENAMES", "VK_DRIVER_FILES")
 _DRIVER_FOLDERS = ("/etc", "/usr/share", "/usr/local/share", "/usr/local/etc", "~/.local/share")
 
 
-class NoDevice(WspError):
+class _NoDevice(WspError):
     """A driver was tried, and it cannot draw."""
 
 
@@ -36,7 +36,7 @@ def prepare(*, software: bool = False, deadline_s: float = PROBE_DEADLINE_S) -> 
     if not software and _system_has_drivers():
         try:
             return _probe({}, deadline_s)
-        except NoDevice as error:
+        except _NoDevice as error:
             _log.warning(f"{error}; using the software driver")
     environment = _software_environment()
     device = _probe(environment, deadline_s)
@@ -45,6 +45,7 @@ def prepare(*, software: bool = False, deadline_s: float = PROBE_DEADLINE_S) -> 
 
 
 def is_software(device: str) -> bool:
+    """Whether a device, by its name, draws on the CPU."""
     return any(name in device.lower() for name in ("llvmpipe", "lavapipe", "swiftshader"))
 
 
@@ -70,7 +71,7 @@ def _probe(environment: dict[str, str], deadline_s: float) -> str:
     cause = _last_line(done.stderr) or f"the probe ended with status {done.returncode}"
     if "libGL.so" in cause or "libglib" in cause or "libgthread" in cause:
         raise WspError(f"SAPIEN cannot load ({cause}): install libgl1 and libglib2.0-0")
-    raise NoDevice(f"rendering does not work with this Vulkan driver ({cause})")
+    raise _NoDevice(f"rendering does not work with this Vulkan driver ({cause})")
 
 
 def _software_environment() -> dict[str, str]:

@@ -5,7 +5,7 @@ import os
 from wsp_core.io.processes import end_with_parent
 
 
-def main() -> None:
+def _main() -> None:
     end_with_parent()
     import sapien
 
@@ -24,4 +24,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    _main()

@@ -10,7 +10,8 @@ from wsp_core.io.text import read_text
 from wsp_core.robot import Arm, Camera, Gripper, Joint, Robot
 from wsp_core.robot_config import ArmConfig, Mount, RobotConfig
 from wsp_core.topics import WORLD_FRAME
-from wsp_sim.robots import find_robot, mjcf
+from wsp_sim.robots import find_robot
+from wsp_sim.robots.urdf import add_frame, add_joint, joints_above, root_links
 
 _BUILT_IN = "builtin:"
 
@@ -22,18 +23,27 @@ def read_urdf(name: str, config_file: Path) -> str:
     return read_text(config_file.parent / Path(name).expanduser())
 
 
+def tool_frame(arm: str) -> str:
+    """The link that wsp adds to someone else's URDF for an arm's tool."""
+    return f"wsp_{arm}_tool"
+
+
 def optical_frame(camera: str) -> str:
+    """The link that wsp adds for a camera. The URDF may already have one of the plain name."""
     return f"wsp_{camera}_optical_frame"
 
 
 def framed_urdf(config: RobotConfig, urdf: str) -> str:
+    """The URDF, rooted at the world, with the config's tool and camera frames added.
+
+    Raises `WspError` if it is not one robot's XML, or lacks a link that the config names.
+    """
     try:
         model = ET.fromstring(urdf.strip())
     except ET.ParseError as error:
         raise WspError(f"the URDF is not valid XML ({error}): give xacro's output") from error
     links = [link.get("name", "") for link in model.iterfind("link")]
-    children = {child.get("link") for child in model.iterfind("joint/child")}
-    roots = [link for link in links if link not in children]
+    roots = root_links(model)
     if len(roots) != 1:
         raise WspError(f"the URDF has {len(roots)} root links: give xacro's output for one robot")
     root = roots[0]
@@ -44,39 +54,37 @@ def framed_urdf(config: RobotConfig, urdf: str) -> str:
                     element.set(key, "model_world")
         ET.SubElement(model, "link", name=WORLD_FRAME)
         root = "model_world" if root == WORLD_FRAME else root
-        mjcf.add_joint(model, "wsp_base", "fixed", WORLD_FRAME, root, config.base.pose)
+        add_joint(model, "wsp_base", "fixed", WORLD_FRAME, root, config.base.pose)
 
-    mounts = {f"wsp_{name}_tool": arm.tool for name, arm in config.arms.items()}
+    mounts = {tool_frame(name): arm.tool for name, arm in config.arms.items()}
     mounts |= {
         optical_frame(n): c.optical_pose for n, c in config.cameras.items() if c.optical_pose
     }
     for frame, mount in mounts.items():
         if mount.link and mount.link not in links:
             raise WspError(f"in the URDF, {unknown_name('link', mount.link, links)}")
-        mjcf.add_frame(model, frame, mount.link or WORLD_FRAME, mount.pose)
+        add_frame(model, frame, mount.link or WORLD_FRAME, mount.pose)
     return ET.tostring(model, encoding="unicode")
 
 
 def describe(config: RobotConfig, framed: str, cameras: Sequence[Camera]) -> Robot:
-    joints = {joint.attrib["name"]: joint for joint in ET.fromstring(framed).iterfind("joint")}
-    moving = [name for name, joint in joints.items() if joint.get("type") != "fixed"]
+    """`framed` is from `framed_urdf`. Raises `WspError` if the config's joints do not fit it."""
+    model = ET.fromstring(framed)
+    moving = [j.attrib["name"] for j in model.iterfind("joint") if j.get("type") != "fixed"]
     for name in config.measured_joints:
         if name not in moving:
             raise WspError(f"in the URDF, {unknown_name('joint', name, moving)}")
-    arms = [_arm(name, config.arms[name], config, joints) for name in sorted(config.arms)]
+    arms = [_arm(name, config.arms[name], config, model) for name in sorted(config.arms)]
     return Robot(name=config.name, arms=tuple(arms), cameras=tuple(cameras))
 
 
-def _arm(name: str, arm: ArmConfig, config: RobotConfig, joints: dict[str, ET.Element]) -> Arm:
-    by_child = {next(j.iterfind("child")).attrib["link"]: j for j in joints.values()}
-    chain, link = [], f"wsp_{name}_tool"
-    while (joint := by_child.get(link)) is not None:
-        chain += [joint.attrib["name"]] * (joint.get("type") != "fixed")
-        link = next(joint.iterfind("parent")).attrib["link"]
-    if tuple(reversed(chain)) != arm.joints:
+def _arm(name: str, arm: ArmConfig, config: RobotConfig, model: ET.Element) -> Arm:
+    above = joints_above(model, tool_frame(name))
+    chain = {j.attrib["name"]: j for j in reversed(list(above)) if j.get("type") != "fixed"}
+    if tuple(chain) != arm.joints:
         raise WspError(
             f"the {name} arm's joints are not those that lead to {arm.tool.link or 'its tool'}: "
-            f"list {', '.join(reversed(chain)) or 'a tool link that they move'}"
+            f"list {', '.join(chain) or 'a tool link that they move'}"
         )
 
     def described(joint: ET.Element) -> Joint:
@@ -93,5 +101,5 @@ def _arm(name: str, arm: ArmConfig, config: RobotConfig, joints: dict[str, ET.El
     gripper = Gripper(joint=f"{name}_no_gripper", closed_m=0, open_m=1, present=False)
     if given := arm.gripper:
         gripper = Gripper(joint=given.joint, closed_m=given.closed, open_m=given.open)
-    described_joints = tuple(described(joints[joint]) for joint in arm.joints)
-    return Arm(name=name, joints=described_joints, gripper=gripper, tool_frame=f"wsp_{name}_tool")
+    joints = tuple(map(described, chain.values()))
+    return Arm(name=name, joints=joints, gripper=gripper, tool_frame=tool_frame(name))

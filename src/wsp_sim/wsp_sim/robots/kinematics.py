@@ -15,6 +15,7 @@ from wsp_core.robot import Arm, Robot, Vector
 from wsp_core.scene import START_OPENING, SceneSpec
 from wsp_core.world import Kinematics
 from wsp_sim.robots import RobotModel
+from wsp_sim.robots.urdf import joints_above, link_of
 
 
 def to_pose(pose: Any) -> Pose:
@@ -83,25 +84,18 @@ class UrdfKinematics(Kinematics):
 
 def _chain_model(urdf: str, arm: Arm) -> Any:
     """Only the joints from the root to the tool."""
-    by_child = {
-        child.attrib["link"]: joint
-        for joint in ET.fromstring(urdf).iterfind("joint")
-        for child in joint.iterfind("child")
-    }
     names = [joint.name for joint in arm.joints]
-    chain, link = ET.Element("robot", name=arm.name), arm.tool_frame
-    while True:
-        ET.SubElement(chain, "link", name=link)
-        if (source := by_child.get(link)) is None:
-            break
+    chain, moved = ET.Element("robot", name=arm.name), {}
+    ET.SubElement(chain, "link", name=arm.tool_frame)
+    for source in joints_above(ET.fromstring(urdf), arm.tool_frame):
         name = source.attrib["name"]
         kind = source.attrib["type"].replace("continuous", "revolute") if name in names else "fixed"
         joint = ET.SubElement(chain, "joint", name=name, type=kind)
         joint.extend(part for part in source if part.tag in ("parent", "child", "origin", "axis"))
         ET.SubElement(joint, "limit", effort="1", velocity="1")  # The parser insists on one.
-        link = next(source.iterfind("parent")).attrib["link"]
+        ET.SubElement(chain, "link", name=link_of(source, "parent"))
+        moved[name] = link_of(source, "child")
     model = PinocchioModel(ET.tostring(chain, encoding="unicode"), [0, 0, -9.81])
     model.set_joint_order(names)
-    moved = {joint.attrib["name"]: child for child, joint in by_child.items()}
     model.set_link_order([arm.tool_frame, *(moved[name] for name in names)])
     return model

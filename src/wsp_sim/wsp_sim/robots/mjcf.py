@@ -1,12 +1,12 @@
-"""Turns the WidowX's MJCF into URDF. It covers what that one file uses."""
+"""Turns the WidowX's MuJoCo model (MJCF) into URDF. It covers only what that one file uses."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from xml.etree import ElementTree as ET
 
 from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.topics import WORLD_FRAME
+from wsp_sim.robots.urdf import add_joint, add_origin, numbers
 
 _BODY_RGBA = "0.045 0.047 0.055 1"
 _FINGER_RGBA = "0.3 0.31 0.33 1"
@@ -17,10 +17,6 @@ _FINGER_SPEED_M_S = 0.25
 
 def _floats(element: ET.Element, key: str, default: str = "") -> list[float]:
     return [float(word) for word in element.get(key, default).split()]
-
-
-def _words(values: Iterable[float]) -> str:
-    return " ".join(f"{value:.10g}" for value in values)
 
 
 def _pose(element: ET.Element) -> Pose:
@@ -34,36 +30,20 @@ def _named(model: ET.Element, tag: str, name: str) -> ET.Element:
     return next(element for element in model.iter(tag) if element.get("name") == name)
 
 
-def _add_origin(parent: ET.Element, pose: Pose) -> None:
-    rpy_rad = rotations.to_roll_pitch_yaw(pose.quat_wxyz)
-    ET.SubElement(parent, "origin", xyz=_words(pose.xyz_m), rpy=_words(rpy_rad))
-
-
-def add_joint(
-    robot: ET.Element, name: str, kind: str, parent: str, child: str, pose: Pose
-) -> ET.Element:
-    joint = ET.SubElement(robot, "joint", name=name, type=kind)
-    ET.SubElement(joint, "parent", link=parent)
-    ET.SubElement(joint, "child", link=child)
-    _add_origin(joint, pose)
-    return joint
-
-
-def add_frame(robot: ET.Element, name: str, parent: str, pose: Pose) -> None:
-    ET.SubElement(robot, "link", name=name)
-    add_joint(robot, f"{name}_mount", "fixed", parent, name, pose)
-
-
 def site_pose(model: ET.Element, name: str) -> Pose:
+    """A named site's pose in the frame of its body."""
     return _pose(_named(model, "site", name))
 
 
 def joint_ranges(model: ET.Element) -> dict[str, list[float]]:
+    """Each joint's lower and upper limit, in radians or metres, in the model's order."""
     return {j.attrib["name"]: _floats(j, "range") for j in model.iterfind("worldbody//joint")}
 
 
 @dataclass(frozen=True)
 class ArmConverter:
+    """Copies the arm in the MJCF `model` into the URDF `robot`, with `prefix` before each name."""
+
     model: ET.Element
     robot: ET.Element
     prefix: str
@@ -71,6 +51,7 @@ class ArmConverter:
     max_speed_rad_s: float
 
     def add(self, base: Pose) -> None:
+        """Fixes the arm's base at this world pose."""
         (body,) = self.model.findall("worldbody/body")
         name = self._add_link(body)
         add_joint(self.robot, f"{name}_mount", "fixed", WORLD_FRAME, name, base)
@@ -80,7 +61,7 @@ class ArmConverter:
         link = ET.SubElement(self.robot, "link", name=name)
         for source in body.findall("inertial"):
             inertial = ET.SubElement(link, "inertial")
-            _add_origin(inertial, _pose(source))
+            add_origin(inertial, _pose(source))
             ET.SubElement(inertial, "mass", value=source.attrib["mass"])
             xx, yy, zz = source.attrib["diaginertia"].split()
             ET.SubElement(inertial, "inertia", ixx=xx, iyy=yy, izz=zz, ixy="0", ixz="0", iyz="0")
@@ -92,18 +73,18 @@ class ArmConverter:
 
     def _add_geom(self, link: ET.Element, geom: ET.Element) -> None:
         element = ET.SubElement(link, geom.attrib["class"])
-        _add_origin(element, _pose(geom))
+        add_origin(element, _pose(geom))
         geometry = ET.SubElement(element, "geometry")
         size_m = _floats(geom, "size")
         if mesh_name := geom.get("mesh", ""):
             mesh = _named(self.model, "mesh", mesh_name)
             ET.SubElement(geometry, "mesh", filename=self.mesh_uri + mesh.attrib["file"])
         elif geom.get("type") == "box":
-            ET.SubElement(geometry, "box", size=_words(2 * half for half in size_m))
+            ET.SubElement(geometry, "box", size=numbers(2 * half for half in size_m))
         else:
             # URDF has no capsule: a cylinder takes half of each cap.
             length_m = 2 * size_m[1] + (size_m[0] if geom.get("type") == "capsule" else 0)
-            ET.SubElement(geometry, "cylinder", radius=str(size_m[0]), length=_words([length_m]))
+            ET.SubElement(geometry, "cylinder", radius=str(size_m[0]), length=numbers([length_m]))
         if element.tag == "visual":
             is_finger = mesh_name.startswith("gripper")
             material = ET.SubElement(element, "material", name="finger" if is_finger else "body")

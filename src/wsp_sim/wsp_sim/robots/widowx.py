@@ -15,6 +15,7 @@ from wsp_core.scene import TABLE_HEIGHT_M, box_on_table
 from wsp_core.topics import WORLD_FRAME
 from wsp_sim.robots import ArmModel, RobotModel, mjcf
 from wsp_sim.robots.meshes import USUAL_TRIANGLES, lighter
+from wsp_sim.robots.urdf import add_frame
 
 MESH_URI = "package://trossen_arm_sim/assets/"
 
@@ -84,7 +85,7 @@ class _WidowXPair(RobotModel):
             base = Pose(xyz_m=(*xy_m, TABLE_HEIGHT_M + _RISER_SIZE_M[2]), quat_wxyz=heading)
             mjcf.ArmConverter(model, robot, f"{arm}_", MESH_URI, _MAX_SPEED_RAD_S).add(base)
             flange = f"{arm}_link_6"
-            mjcf.add_frame(robot, f"{arm}_tool", flange, mjcf.site_pose(model, "ee_site"))
+            add_frame(robot, f"{arm}_tool", flange, mjcf.site_pose(model, "ee_site"))
             _add_camera(robot, f"{arm}_camera", flange, mjcf.site_pose(model, "camera_color_frame"))
         tilt = rotations.from_rotation_vector((0, _HEAD_TILT_RAD, 0))
         head = Pose(xyz_m=_HEAD_XYZ_M, quat_wxyz=rotations.multiply(heading, tilt))
@@ -130,15 +131,9 @@ def _arm(arm: str) -> Arm:
 
 
 def _camera(name: str, size_px: tuple[int, int], fovy_deg: float) -> Camera:
-    return Camera(
-        name=name,
-        optical_frame=f"{name}_optical_frame",
-        width_px=size_px[0],
-        height_px=size_px[1],
-        fovy_deg=fovy_deg,
-    )
+    return Camera.of(name, f"{name}_optical_frame", size_px, fovy_deg)
 
 
 def _add_camera(robot: ET.Element, name: str, parent: str, pose: Pose) -> None:
-    mjcf.add_frame(robot, name, parent, pose)
-    mjcf.add_frame(robot, f"{name}_optical_frame", name, Pose(quat_wxyz=_OPTICAL_IN_BODY_WXYZ))
+    add_frame(robot, name, parent, pose)
+    add_frame(robot, f"{name}_optical_frame", name, Pose(quat_wxyz=_OPTICAL_IN_BODY_WXYZ))

@@ -3,7 +3,7 @@
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Pose
-from wsp_core.scene import TABLE_HEIGHT_M, Cabinet, Panel, Xy
+from wsp_core.scene import TABLE_HEIGHT_M, Cabinet, CabinetPanel, Xy
 from wsp_sim.tasks.colours import BRASS, DARK_WOOD, PALE_WOOD
 
 # Low enough for a wrist camera to pass over it while the fingers are on the handle.
@@ -38,14 +38,14 @@ def rests_in_drawer(drawer: Pose, centre_m: Vec3, height_m: float) -> bool:
     return abs(x_m) < _HALF_INSIDE_M and 0 < y_m < _BACK_M and on_floor
 
 
-def _panel(spans_m: tuple[Xy, Xy, Xy], rgb: Vec3, origin_m: Vec3 = (0, 0, 0)) -> Panel:
+def _panel(spans_m: tuple[Xy, Xy, Xy], rgb: Vec3, origin_m: Vec3 = (0, 0, 0)) -> CabinetPanel:
     """`spans_m` holds its two ends along each axis of the cabinet."""
     low, high = zip(*map(sorted, spans_m), strict=True)
     centre_m = rotations.subtract(rotations.scaled(rotations.add(low, high), 0.5), origin_m)
-    return Panel(size_m=rotations.subtract(high, low), centre_m=centre_m, linear_rgb=rgb)
+    return CabinetPanel(size_m=rotations.subtract(high, low), centre_m=centre_m, linear_rgb=rgb)
 
 
-def _carcass() -> tuple[Panel, ...]:
+def _carcass() -> tuple[CabinetPanel, ...]:
     half_m, under_top_m = _WIDTH_M / 2, _HEIGHT_M - _PANEL_M
     inner_m, walls_m = half_m - _PANEL_M, (0, under_top_m)
     wood = [
@@ -56,7 +56,7 @@ def _carcass() -> tuple[Panel, ...]:
     return tuple(_panel(spans_m, DARK_WOOD) for spans_m in wood)
 
 
-def _drawer() -> tuple[Panel, ...]:
+def _drawer() -> tuple[CabinetPanel, ...]:
     inside_m, half_m = _HALF_INSIDE_M, _HALF_INSIDE_M + _PANEL_M
     walls_m = (_GAP_M, _RIM_M)
     wood = [

@@ -4,17 +4,40 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from wsp_core.geometry import rotations
-from wsp_core.records import Contact
+from wsp_core.records import CameraState, Contact, Pose
+from wsp_core.world import FrameState
 from wsp_sim.worlds.pushes import LEAST_FORCE_N, Push
 
 
 @dataclass(frozen=True)
 class ArmBodies:
+    """Where an arm's tool and fingers are at one moment, and which links are its own."""
+
+    tool_pose: Pose
     links: Sequence[str]  # From the base outwards.
     finger_opening_axes: Mapping[str, rotations.Vec3]  # World frame, by link.
 
 
-def touching_pairs(pushes: Iterable[Push]) -> list[Contact]:
+def frame_state(
+    arms: Mapping[str, ArmBodies],
+    pushes: Iterable[Push],
+    movable: Collection[str],
+    optical_poses: Mapping[str, Pose],
+    success: bool | None,
+) -> FrameState:
+    """Sorts a world's pushes by arm. An arm holds a `movable` body that two fingers squeeze."""
+    pairs = _both_sides(pushes)
+    found = {name: _arm_contacts(pairs, arm, movable) for name, arm in arms.items()}
+    return FrameState(
+        tool_poses={name: arm.tool_pose for name, arm in arms.items()},
+        holding={name: held for name, (held, _) in found.items()},
+        contacts={name: contacts for name, (_, contacts) in found.items()},
+        cameras=tuple(CameraState(name=n, optical_pose=p) for n, p in optical_poses.items()),
+        success=success,
+    )
+
+
+def _both_sides(pushes: Iterable[Push]) -> list[Contact]:
     """Each push, seen from both sides."""
     return [
         Contact(body=body, other=other, point_m=point_m, force_n=rotations.scaled(force_n, sign))
@@ -23,7 +46,7 @@ def touching_pairs(pushes: Iterable[Push]) -> list[Contact]:
     ]
 
 
-def arm_contacts(
+def _arm_contacts(
     pairs: list[Contact], arm: ArmBodies, movable: Collection[str]
 ) -> tuple[str, tuple[Contact, ...]]:
     """The object that the arm holds, or "", and the contacts on the arm and on that object."""

@@ -10,7 +10,8 @@ from typing_extensions import override
 
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.geometry import rotations
-from wsp_core.records import CameraState, ObjectState, Pose
+from wsp_core.geometry.transforms import TransformTree
+from wsp_core.records import ObjectState, Pose
 from wsp_core.robot import Arm, Camera, CameraChoice, Vector
 from wsp_core.scene import TABLE_HEIGHT_M, SceneSpec, SceneState
 from wsp_core.world import FrameState, RgbImage, Sample, World, tick_targets
@@ -19,7 +20,7 @@ from wsp_sim.robots import RobotModel, find_robot
 from wsp_sim.robots.kinematics import UrdfKinematics, start_joints, to_pose, to_sapien
 from wsp_sim.tasks import Task
 from wsp_sim.worlds import scenery
-from wsp_sim.worlds.contacts import ArmBodies, arm_contacts, touching_pairs
+from wsp_sim.worlds.contacts import ArmBodies, frame_state
 from wsp_sim.worlds.pushes import Overlap, read_overlaps, read_pushes
 
 _SETTLE_TICKS = 50
@@ -64,7 +65,7 @@ class TableWorld(World):
         self._joints = self._articulation.active_joints
         self._joint_names = [joint.name for joint in self._joints]
         # The column of a joint vector that drives each joint. Both fingers share one.
-        leaders = {name: rule["joint"] for name, rule in scenery.mimics(self.urdf).items()}
+        leaders = {j.name: j.mimic[0] for j in TransformTree(self.urdf).joints if j.mimic}
         self._columns = [robot.joint_names.index(leaders.get(n, n)) for n in self._joint_names]
 
         self._shader = scenery.light(scene, preset) if preset else ""
@@ -75,8 +76,7 @@ class TableWorld(World):
         self.advance(self.home, self.home, ticks=_SETTLE_TICKS)
 
     def _new_camera(self, camera: Camera) -> SceneCamera:
-        size_px = (camera.width_px, camera.height_px)
-        return SceneCamera(self.scene, self._shader, size_px, camera.fovy_deg)
+        return SceneCamera(self.scene, self._shader, camera.size_px, camera.fovy_deg)
 
     def _place(self, joints: Vector) -> None:
         self._articulation.set_qpos(joints[self._columns])
@@ -127,29 +127,20 @@ class TableWorld(World):
 
     @override
     def survey(self) -> FrameState:
-        pairs = touching_pairs(read_pushes(self.scene, lambda entity: entity.name))
-        arms = self.robot.arms
-        found = {arm.name: arm_contacts(pairs, self._bodies(arm), self._movable) for arm in arms}
-        touched = any(pair.body in self._links and pair.other in self._movable for pair in pairs)
+        pushes = read_pushes(self.scene, lambda entity: entity.name)
+        pairs = ({first, second} for first, second, _, _ in pushes)
+        touched = any(p & self._links.keys() and p.intersection(self._movable) for p in pairs)
         state = SceneState({item.role: item for item in self._object_states()}, touched)
-        return FrameState(
-            tool_poses={arm.name: to_pose(self._links[arm.tool_frame].entity_pose) for arm in arms},
-            holding={name: held for name, (held, _) in found.items()},
-            contacts={name: contacts for name, (_, contacts) in found.items()},
-            cameras=tuple(
-                CameraState(name=name, optical_pose=to_pose(link.entity_pose))
-                for name, link in self._optical_links.items()
-            ),
-            success=bool(self._task.succeeded(state)) if self._task else None,
-        )
+        success = bool(self._task.succeeded(state)) if self._task else None
+        arms = {arm.name: self._bodies(arm) for arm in self.robot.arms}
+        poses = {name: to_pose(link.entity_pose) for name, link in self._optical_links.items()}
+        return frame_state(arms, pushes, self._movable, poses, success)
 
     def _bodies(self, arm: Arm) -> ArmBodies:
-        model = self._model.arms[arm.name]
-        tool_wxyz = self._links[arm.tool_frame].entity_pose.q.tolist()
-        return ArmBodies(
-            [name for name in self._links if name.startswith(model.link_prefix)],
-            {link: rotations.rotate(tool_wxyz, axis) for link, axis in model.finger_axes.items()},
-        )
+        model, tool = self._model.arms[arm.name], self._links[arm.tool_frame].entity_pose
+        links = [name for name in self._links if name.startswith(model.link_prefix)]
+        axes = {n: rotations.rotate(tool.q.tolist(), axis) for n, axis in model.finger_axes.items()}
+        return ArmBodies(to_pose(tool), links, axes)
 
     @override
     def render(self, camera: str) -> RgbImage:

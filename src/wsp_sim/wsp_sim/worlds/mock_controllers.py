@@ -12,29 +12,33 @@ from wsp_core.robot import Vector
 
 @dataclass(frozen=True)
 class Point:
+    """A point of a trajectory. `velocities` may be empty."""
+
     positions: Sequence[float]
     velocities: Sequence[float]
     from_start_s: float
 
 
 class PositionController:
-    """A command that it refuses changes nothing."""
+    """The targets of some joints over time. A bad command raises `Refusal`, and changes nothing."""
 
     def __init__(self, joints: Sequence[str], positions: Sequence[float]) -> None:
         self.joints = list(joints)
         self._times_s, self._points = [0.0], np.array([positions])
 
     def at(self, time_s: float) -> Vector:
+        """The targets at a time, in a straight line between points, in the order of `joints`."""
         return np.array([np.interp(time_s, self._times_s, joint) for joint in self._points.T])
 
     def forward(self, values: Sequence[float]) -> None:
+        """Sets the targets at once, as a forward position controller does."""
         self._check(values)
         self._times_s, self._points = [0.0], np.array([values])
 
     def follow(
         self, names: Sequence[str], points: Sequence[Point], stamp_s: float, now_s: float
     ) -> None:
-        """A stamp of zero means now. It replaces the trajectory that was running."""
+        """Replaces the running trajectory with one that starts at `stamp_s`, or now if that is 0."""
         if sorted(names) != sorted(self.joints):
             raise Refusal(f"it names {list(names)}, and every one of {self.joints} is required")
         if not points:

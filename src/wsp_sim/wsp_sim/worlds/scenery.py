@@ -173,9 +173,3 @@ def add_robot(scene: Any, model: RobotModel, urdf: str, preset: Preset | None) -
         gains = model.gains["prismatic" if joint.type == "prismatic" else "revolute"]
         joint.set_drive_properties(*gains, force_limit=efforts[joint.name])
     return articulation
-
-
-def mimics(urdf: str) -> dict[str, dict[str, str]]:
-    """The attributes of each `mimic` element, by the name of the joint that follows."""
-    joints = ET.fromstring(urdf).iterfind("joint")
-    return {j.attrib["name"]: rule.attrib for j in joints for rule in j.iterfind("mimic")}

@@ -105,7 +105,7 @@ def _urdf(link: RobotConnection, config: RobotConfig, config_file: Path) -> str:
 
 
 class RobotBackend(Backend):
-    """There are no original episodes. An episode's number only tells takes of a task apart."""
+    """A robot config's tasks. They have no episodes: the index only tells their takes apart."""
 
     name = "robot"
     can = Capabilities(any_seed=True)

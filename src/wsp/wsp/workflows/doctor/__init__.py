@@ -6,6 +6,7 @@ from wsp.workflows.doctor.check import Check
 
 
 def check_all(settings: Settings) -> list[Check]:
+    """Checks this machine, and the RoboTwin checkout if the settings name one."""
     checks = [Check.of(name, check, settings) for name, check in machine.CHECKS.items()]
     if settings.robotwin_root:
         return [*checks, *robotwin.check_checkout(settings)]

@@ -9,6 +9,8 @@ from wsp_core.errors import WspError
 
 @dataclass(frozen=True)
 class Check:
+    """The outcome of one check. If it failed, `detail` gives the cause and the fix."""
+
     name: str
     ok: bool
     detail: str

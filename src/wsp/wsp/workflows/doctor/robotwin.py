@@ -18,6 +18,7 @@ _MOST_PROBLEMS = 20
 
 
 def check_checkout(settings: Settings) -> Iterator[Check]:
+    """Reads every episode, then builds and draws one scene. It writes nothing."""
     try:
         checkout = Checkout(Path(settings.robotwin_root), settings.task_config)
     except WspError as error:
@@ -67,7 +68,7 @@ def _read_episodes(checkout: Checkout) -> tuple[list[str], list[str]]:
 
 def _scene(settings: Settings, name: str) -> str:
     backend = open_backend(settings)
-    stage = set_up_take(
+    setup = set_up_take(
         backend,
         name,
         settings.frame_id,
@@ -76,10 +77,10 @@ def _scene(settings: Settings, name: str) -> str:
         after_ns=0,
         annotate=False,
     )
-    stage.world.render(stage.info.robot.cameras[0].name)
-    stage.world.close()
-    versions = stage.info.versions
+    setup.world.render(setup.info.robot.cameras[0].name)
+    setup.world.close()
+    versions = setup.info.versions
     return (
-        f"{name} runs on {stage.info.robot.name} under Python {versions['robotwin_python']} and "
+        f"{name} runs on {setup.info.robot.name} under Python {versions['robotwin_python']} and "
         f"SAPIEN {versions['robotwin_sapien']}, drawn by {backend.renderer}"
     )

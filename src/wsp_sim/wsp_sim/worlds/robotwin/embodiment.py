@@ -11,7 +11,8 @@ from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Camera, CameraChoice, Gripper, Joint, Robot
 from wsp_core.topics import WORLD_FRAME
-from wsp_sim.robots import mjcf
+from wsp_sim.robots.configured import optical_frame, tool_frame
+from wsp_sim.robots.urdf import add_frame, add_joint, root_links
 
 # aloha-agilex declares 10 rad each way and 1,000 rad/s, so the limits are partly our own.
 _MOST_FROM_HOME_RAD = math.pi
@@ -21,16 +22,15 @@ Description = dict[str, Any]
 
 
 def pose_of(values: Sequence[float]) -> Pose:
+    """From the worker's `[x, y, z, qw, qx, qy, qz]`."""
     x, y, z, *quat_wxyz = values
     return Pose(xyz_m=(x, y, z), quat_wxyz=rotations.normalised(quat_wxyz))
 
 
 def describe_robot(name: str, description: Description, choice: CameraChoice) -> Robot:
-    return Robot(
-        name=name,
-        arms=tuple(map(_arm, description["arms"])),
-        cameras=tuple(_cameras(description["cameras"], choice)),
-    )
+    """Raises `WspError` if the task config lacks the head camera, or another that was chosen."""
+    arms, cameras = map(_arm, description["arms"]), _cameras(description["cameras"], choice)
+    return Robot(name=name, arms=tuple(arms), cameras=tuple(cameras))
 
 
 def _arm(arm: Description) -> Arm:
@@ -49,7 +49,7 @@ def _arm(arm: Description) -> Arm:
         joint=name, closed_m=closed_m, open_m=open_m, stops=(max(0.0, least), min(1.0, most))
     )
     side = arm["name"]
-    return Arm(name=side, joints=tuple(joints), gripper=gripper, tool_frame=f"wsp_{side}_tool")
+    return Arm(name=side, joints=tuple(joints), gripper=gripper, tool_frame=tool_frame(side))
 
 
 def _cameras(found: dict[str, Description], choice: CameraChoice) -> list[Camera]:
@@ -62,21 +62,9 @@ def _cameras(found: dict[str, Description], choice: CameraChoice) -> list[Camera
                 continue  # The config has its wrist cameras off.
             raise WspError(unknown_name("camera", name, found))
         asked_px = choice.head_size_px if name == "head_camera" else choice.wrist_size_px
-        width_px, height_px = asked_px or found[name]["size_px"]
-        cameras.append(
-            Camera(
-                name=name,
-                optical_frame=_optical_frame(name),
-                width_px=width_px,
-                height_px=height_px,
-                fovy_deg=found[name]["fovy_deg"],
-            )
-        )
+        size_px = asked_px or found[name]["size_px"]
+        cameras.append(Camera.of(name, optical_frame(name), size_px, found[name]["fovy_deg"]))
     return cameras
-
-
-def _optical_frame(camera: str) -> str:
-    return f"wsp_{camera}_optical_frame"  # The model may have a frame of the plain name.
 
 
 def merged_urdf(robot: Robot, description: Description) -> str:
@@ -86,10 +74,10 @@ def merged_urdf(robot: Robot, description: Description) -> str:
         _add_model(merged, Path(source["urdf_path"]), source["prefix"], source["root_pose"])
     ET.SubElement(merged, "link", name=WORLD_FRAME)
     for arm, source in zip(robot.arms, description["arms"], strict=True):
-        mjcf.add_frame(merged, arm.tool_frame, source["flange"], pose_of(source["tool_in_flange"]))
+        add_frame(merged, arm.tool_frame, source["flange"], pose_of(source["tool_in_flange"]))
     for name, camera in description["cameras"].items():
         parent = camera["link"] or WORLD_FRAME
-        mjcf.add_frame(merged, _optical_frame(name), parent, pose_of(camera["optical_pose"]))
+        add_frame(merged, optical_frame(name), parent, pose_of(camera["optical_pose"]))
     return ET.tostring(merged, encoding="unicode")
 
 
@@ -106,6 +94,5 @@ def _add_model(merged: ET.Element, path: Path, prefix: str, root_pose: Sequence[
                 file = path.parent / element.attrib["filename"].removeprefix("package://")
                 element.set("filename", file.as_uri())
     merged.extend(parts)
-    children = {child.get("link") for child in model.iterfind("joint/child")}
-    root = next(n for link in model.iterfind("link") if (n := link.attrib["name"]) not in children)
-    mjcf.add_joint(merged, f"{root}_in_world", "fixed", WORLD_FRAME, root, pose_of(root_pose))
+    root = root_links(model)[0]
+    add_joint(merged, f"{root}_in_world", "fixed", WORLD_FRAME, root, pose_of(root_pose))

@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-from itertools import count
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ _GET_ASSETS = "download RoboTwin's assets, as its install guide says"
 
 
 def find_python(text: str) -> Path:
-    """From an interpreter, its name, or its environment's folder. Empty is wsp's own."""
+    """The interpreter for a path, a name or an environment's folder. Empty is wsp's own."""
     path = Path(text or sys.executable).expanduser()
     found = shutil.which(path / "bin" / "python" if path.is_dir() else path)
     if found is None:
@@ -37,7 +36,7 @@ def _environment(python: Path) -> dict[str, str]:
     if python.parent == Path(sys.executable).parent:
         return environment
     # ROS's libraries and packages are built for wsp's Python, and would shadow RoboTwin's.
-    ours = [sys.prefix] * (sys.prefix != sys.base_prefix)
+    ours = [sys.prefix] if sys.prefix != sys.base_prefix else []
     ours += filter(None, environment.get("AMENT_PREFIX_PATH", "").split(":"))
     for name in ("PYTHONPATH", "LD_LIBRARY_PATH"):
         parts = [Path(part) for part in environment.pop(name, "").split(":") if part]
@@ -49,12 +48,11 @@ def _environment(python: Path) -> dict[str, str]:
 
 
 class Worker:
-    """It begins importing RoboTwin at once, and ends with this process."""
+    """A process under RoboTwin's Python. It imports RoboTwin at once, and ends with this one."""
 
     def __init__(self, root: Path, python: Path) -> None:
         self._python = python
-        self._numbers = count(1)
-        self.opened = 0
+        self.opened = 0  # Scenes, which also numbers them.
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - RoboTwin prints a lot.
         ours, theirs = socket.socketpair()
         packages = [str(Path(str(package.__file__)).parent) for package in (wsp_core, wsp_sim)]
@@ -78,13 +76,16 @@ class Worker:
 
     @property
     def alive(self) -> bool:
+        """False once the process has ended, for any reason."""
         return self._process.poll() is None
 
     def open_scene(self, arguments: dict[str, Any], preset: str) -> tuple[int, dict[str, Any]]:
-        number = self.opened = next(self._numbers)
-        return number, self.call(number, "open", arguments=arguments, preset=preset)
+        """Sets a task up. Returns the scene's number, and its `TaskScene.describe()`."""
+        self.opened += 1
+        return self.opened, self.call(self.opened, "open", arguments=arguments, preset=preset)
 
     def call(self, scene: int, method: str, **arguments: object) -> Any:
+        """Runs a method of a `TaskScene` and waits. Any failure raises `WspError` with advice."""
         try:
             self._connection.send((scene, method, arguments))
             succeeded, value = self._connection.recv()
@@ -94,7 +95,7 @@ class Worker:
             raise WspError(self._explain(*value))
         return value
 
-    def _last_words(self) -> str:
+    def _last_line(self) -> str:
         size = os.fstat(self._log.fileno()).st_size
         tail = os.pread(self._log.fileno(), 300, max(0, size - 300)).decode(errors="replace")
         return tail.strip().rpartition("\n")[2].strip()
@@ -111,9 +112,9 @@ class Worker:
         if kind == "FileNotFoundError":
             return f"RoboTwin lacks a file ({text}): {_GET_ASSETS}"
         # For a model that it cannot find, RoboTwin prints a line and trips over None later.
-        said = f", after saying {last!r}" if "exist" in (last := self._last_words()) else ""
+        printed = f", after saying {last!r}" if "exist" in (last := self._last_line()) else ""
         return (
-            f"RoboTwin failed with {kind} at {where} ({text}){said}: "
+            f"RoboTwin failed with {kind} at {where} ({text}){printed}: "
             "check that its assets are downloaded, and that its own collector runs this task"
         )
 
@@ -123,7 +124,7 @@ class Worker:
             return "rendering hung in RoboTwin: mend the Vulkan driver, or pass --software-render"
         how = signal.Signals(-status).name if status < 0 else f"status {status}"
         return (
-            f"RoboTwin's process ended with {how} ({self._last_words() or 'it said nothing'}): "
+            f"RoboTwin's process ended with {how} ({self._last_line() or 'it said nothing'}): "
             f"check that {self._python} runs RoboTwin's own collector"
         )
 

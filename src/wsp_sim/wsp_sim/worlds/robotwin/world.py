@@ -12,11 +12,11 @@ from typing_extensions import override
 
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.errors import WspError
-from wsp_core.records import CameraState, ObjectState, Pose
+from wsp_core.records import ObjectState, Pose
 from wsp_core.robot import Camera, CameraChoice, Vector
 from wsp_core.world import FrameState, RgbImage, Sample, World, tick_targets
 from wsp_sim.robots.kinematics import UrdfKinematics
-from wsp_sim.worlds.contacts import ArmBodies, arm_contacts, touching_pairs
+from wsp_sim.worlds.contacts import ArmBodies, frame_state
 from wsp_sim.worlds.robotwin.embodiment import describe_robot, merged_urdf, pose_of
 from wsp_sim.worlds.robotwin.process import Worker
 
@@ -43,7 +43,7 @@ class RoboTwinWorld(World):
             self.table_height_m = found["table_height_m"]
             self._joint_names: list[str] = found["joint_names"]
             self._links = [arm["links"] for arm in found["arms"]]
-            self._sizes_px = {c.name: (c.width_px, c.height_px) for c in self.robot.cameras}
+            self._sizes_px = {c.name: c.size_px for c in self.robot.cameras}
             self._stand_at(first_action)
         except WspError:
             self.close()
@@ -89,29 +89,19 @@ class RoboTwinWorld(World):
     @override
     def survey(self) -> FrameState:
         found = self._call("survey", cameras=list(self._sizes_px))
-        arms, pairs = [arm.name for arm in self.robot.arms], touching_pairs(found["pushes"])
-        touches = {
-            arm: arm_contacts(pairs, ArmBodies(links, axes), found["objects"])
-            for arm, links, axes in zip(
-                arms, self._links, found["finger_opening_axes"], strict=True
-            )
-        }
-        return FrameState(
-            tool_poses=dict(zip(arms, map(pose_of, found["tool_poses"]), strict=True)),
-            holding={arm: held for arm, (held, _) in touches.items()},
-            contacts={arm: contacts for arm, (_, contacts) in touches.items()},
-            cameras=tuple(
-                CameraState(name=name, optical_pose=pose_of(pose))
-                for name, pose in zip(self._sizes_px, found["cameras"], strict=True)
-            ),
-            success=found["success"],
-        )
+        tools, axes = map(pose_of, found["tool_poses"]), found["finger_opening_axes"]
+        bodies = map(ArmBodies, tools, self._links, axes)
+        arms = {arm.name: body for arm, body in zip(self.robot.arms, bodies, strict=True)}
+        poses = dict(zip(self._sizes_px, map(pose_of, found["cameras"]), strict=True))
+        return frame_state(arms, found["pushes"], found["objects"], poses, found["success"])
+
+    def _picture(self, method: str, size_px: tuple[int, int], **arguments: object) -> RgbImage:
+        data = self._call(method, size_px=size_px, **arguments)
+        return np.frombuffer(data, np.uint8).reshape(size_px[1], size_px[0], 3)
 
     @override
     def render(self, camera: str) -> RgbImage:
-        width, height = size_px = self._sizes_px[camera]
-        data = self._call("render", camera=camera, size_px=size_px)
-        return np.frombuffer(data, np.uint8).reshape(height, width, 3)
+        return self._picture("render", self._sizes_px[camera], camera=camera)
 
     @override
     def begin_renders(self, cameras: Sequence[str]) -> list[Callable[[], RgbImage]]:
@@ -119,10 +109,8 @@ class RoboTwinWorld(World):
 
     @override
     def look(self, camera: Camera, optical_pose: Pose) -> RgbImage:
-        width, height = size_px = (camera.width_px, camera.height_px)
         pose = optical_pose.as_list()
-        data = self._call("look", size_px=size_px, fovy_deg=camera.fovy_deg, optical_pose=pose)
-        return np.frombuffer(data, np.uint8).reshape(height, width, 3)
+        return self._picture("look", camera.size_px, fovy_deg=camera.fovy_deg, optical_pose=pose)
 
     @override
     def layers(self, camera: str) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:

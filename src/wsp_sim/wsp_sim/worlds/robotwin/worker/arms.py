@@ -11,6 +11,8 @@ from wsp_sim.worlds.robotwin.worker.objects import pose_list
 
 
 class SceneArm:
+    """One arm. Poses are `[x, y, z, qw, qx, qy, qz]`, and vectors end with the gripper."""
+
     def __init__(self, robot: Any, side: str) -> None:
         self.side = side
         self._robot = robot
@@ -32,6 +34,8 @@ class SceneArm:
         return getattr(self._robot, f"{self.side}_{name}")
 
     def describe(self) -> dict[str, Any]:
+        """Its joints, gripper, links and model, from which wsp makes an `Arm` and a URDF."""
+
         def joint(item: Any) -> tuple[str, float, float]:
             return (self.prefix + item.name, *item.limits[0].tolist())
 
@@ -51,7 +55,7 @@ class SceneArm:
         }
 
     def drive(self, positions: list[float], velocities: list[float]) -> None:
-        """Both end with the gripper, in metres."""
+        """Sets the drives' targets for the next tick. The gripper's are in metres."""
         self._robot.set_arm_joints(positions[:-1], velocities[:-1], self.side)
         opening = round((positions[-1] - self.closed_m) / (self.open_m - self.closed_m), 12)
         self._robot.set_gripper(opening, self.side, gripper_eps=0)
@@ -62,6 +66,7 @@ class SceneArm:
             joint.set_drive_velocity_target(velocities[-1] * factor if free else 0.0)
 
     def place(self, positions: list[float]) -> None:
+        """Puts the joints at these positions, at rest, without physics."""
         values = list(zip(self.joints, positions[:-1], strict=True))
         values += [
             (joint, np.clip(positions[-1] * factor + offset, *joint.limits[0]))
@@ -75,6 +80,7 @@ class SceneArm:
         self.entity.set_qvel(qvel)
 
     def tool_pose(self) -> list[float]:
+        """The measured pose of the point between the fingers, in the world."""
         return pose_list(self._flange_link.entity_pose * self._tool_in_flange)
 
     def finger_opening_axes(self) -> dict[str, list[float]]:

@@ -41,12 +41,14 @@ def _set_planner(robot: Any, *_: object, **__: object) -> None:
 
 @cache
 def import_robotwin() -> None:
+    """Imports the checkout's code, with its motion planners replaced, as they need CUDA."""
     sys.modules["envs.robot.planner"] = _NoPlanners("envs.robot.planner")
     importlib.import_module("envs.robot").Robot.set_planner = _set_planner
     importlib.import_module("envs._base_task")
 
 
 def load_task(arguments: dict[str, Any], shader: str) -> Any:
+    """A task instance whose scene is set up, from the arguments of its `setup_demo`."""
     import_robotwin()
     name = arguments["task_name"]
     task = getattr(importlib.import_module(f"envs.{name}"), name)()

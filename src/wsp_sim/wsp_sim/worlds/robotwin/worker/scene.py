@@ -18,12 +18,17 @@ Rows = list[list[float]]
 
 
 class TaskScene:
+    """The worker's half of a `RoboTwinWorld`. A method named as in `World` does that one's work."""
+
     def __init__(self, arguments: dict[str, Any], preset: str) -> None:
         self._shader = "rt" if preset == "rt" else "default"
         task = self._task = load_task(arguments, self._shader)
         if preset != "rt":
             # On a CPU, the two point lights' shadows take most of a frame's time.
-            lights = [*task.point_light_lst, *(task.direction_light_lst * (preset == "fast"))]
+            lights = [
+                *task.point_light_lst,
+                *(task.direction_light_lst if preset == "fast" else []),
+            ]
             for light in lights:
                 light.shadow = False
         self._arms = [SceneArm(task.robot, side) for side in ("left", "right")]
@@ -44,6 +49,7 @@ class TaskScene:
         self._cameras: dict[tuple[str, tuple[int, int]], SceneCamera] = {}
 
     def describe(self) -> dict[str, Any]:
+        """The arms, cameras, joint names and table height, which do not change."""
         cameras = {}
         for name, camera in self._sources.items():
             arm = self._mounts.get(name)
@@ -73,6 +79,7 @@ class TaskScene:
             arm.place(share)
 
     def advance(self, positions: Rows, velocities: list[float], force: bool) -> None:
+        """Runs one tick for each joint vector in `positions`, all at the same velocities."""
         speeds = self._shares([0.0] * len(velocities) if force else velocities)
         for row in positions:
             for arm, share, speed in zip(self._arms, self._shares(row), speeds, strict=True):
@@ -84,6 +91,7 @@ class TaskScene:
                 self._place(row)
 
     def sample(self) -> dict[str, Any]:
+        """The positions and velocities of all joints, and the objects' states."""
         models = self._models.values()
         return {
             "positions": [value for model in models for value in model.get_qpos().tolist()],
@@ -92,6 +100,8 @@ class TaskScene:
         }
 
     def survey(self, cameras: list[str]) -> dict[str, Any]:
+        """The poses of the tools and these cameras, the contacts, and the task's verdict."""
+
         def name_of(entity: Any) -> str:
             return self._names.get(entity.per_scene_id) or entity.name or "something"
 
@@ -126,21 +136,25 @@ class TaskScene:
         return self._cameras[name, size_px]
 
     def render(self, camera: str, size_px: tuple[int, int]) -> bytes:
+        """The bytes of an RGB picture, row by row."""
         self._task._update_render()  # Some configs change the lights at every frame.
         return self._camera(camera, size_px).capture(self._optical_pose(camera)).tobytes()
 
     def look(self, size_px: tuple[int, int], fovy_deg: float, optical_pose: list[float]) -> bytes:
+        """As `render`, for a camera at any world pose."""
         if (key := (f"{fovy_deg} degrees", size_px)) not in self._cameras:
             self._cameras[key] = SceneCamera(self._task.scene, self._shader, size_px, fovy_deg)
         return self._cameras[key].capture(sapien.Pose(optical_pose[:3], optical_pose[3:])).tobytes()
 
     def layers(self, camera: str, size_px: tuple[int, int]) -> tuple[bytes, bytes]:
+        """The bytes of the robot's mask, and of 16-bit depths in millimetres."""
         mask, depth = self._camera(camera, size_px).layers(self._optical_pose(camera), self._links)
         return mask.tobytes(), depth.tobytes()
 
     def arrange(
         self, positions: list[float], objects: list[tuple[list[float], list[float]]]
     ) -> None:
+        """`objects` has the pose and joint positions of each, in the order of `sample`."""
         for model in self._models.values():
             arrange_joints(model, positions[: model.dof])
             positions = positions[model.dof :]
@@ -148,4 +162,5 @@ class TaskScene:
             item.arrange(*state)
 
     def close(self) -> None:
+        """Lets RoboTwin free the scene."""
         self._task.close_env()

@@ -12,6 +12,7 @@ from wsp_core.io.processes import end_with_parent
 
 
 def serve(descriptor: int) -> None:
+    """Never returns. `descriptor` is the worker's end of the socket."""
     end_with_parent()
     connection = Connection(descriptor)
     scenes: dict[int, Any] = {}

@@ -1,0 +1,56 @@
+"""Reading and extending a URDF as an XML tree."""
+
+from collections.abc import Iterable, Iterator
+from xml.etree import ElementTree as ET
+
+from wsp_core.geometry import rotations
+from wsp_core.records import Pose
+
+
+def numbers(values: Iterable[float]) -> str:
+    """As an attribute's text. The digits are part of the URDF that old bags replay with."""
+    return " ".join(f"{value:.10g}" for value in values)
+
+
+def add_origin(element: ET.Element, pose: Pose) -> None:
+    """Places a joint, shape or inertia in its parent's frame."""
+    rpy_rad = rotations.to_roll_pitch_yaw(pose.quat_wxyz)
+    ET.SubElement(element, "origin", xyz=numbers(pose.xyz_m), rpy=numbers(rpy_rad))
+
+
+def add_joint(
+    robot: ET.Element, name: str, kind: str, parent: str, child: str, pose: Pose
+) -> ET.Element:
+    """Joins two links, with the child at `pose` in the parent's frame. Returns the joint."""
+    joint = ET.SubElement(robot, "joint", name=name, type=kind)
+    ET.SubElement(joint, "parent", link=parent)
+    ET.SubElement(joint, "child", link=child)
+    add_origin(joint, pose)
+    return joint
+
+
+def add_frame(robot: ET.Element, name: str, parent: str, pose: Pose) -> None:
+    """Adds an empty link that is fixed at `pose` in the parent's frame."""
+    ET.SubElement(robot, "link", name=name)
+    add_joint(robot, f"{name}_mount", "fixed", parent, name, pose)
+
+
+def link_of(joint: ET.Element, end: str) -> str:
+    """The name of the link at a joint's `parent` or `child` end."""
+    return next(joint.iterfind(end)).attrib["link"]
+
+
+def root_links(robot: ET.Element) -> list[str]:
+    """The links that hang from no joint. A sound URDF has exactly one."""
+    children = {child.get("link") for child in robot.iterfind("joint/child")}
+    return [
+        name for link in robot.iterfind("link") if (name := link.get("name", "")) not in children
+    ]
+
+
+def joints_above(robot: ET.Element, link: str) -> Iterator[ET.Element]:
+    """The joints from a link back to the root, fixed ones included."""
+    by_child = {link_of(joint, "child"): joint for joint in robot.iterfind("joint")}
+    while (joint := by_child.get(link)) is not None:
+        yield joint
+        link = link_of(joint, "parent")
