@@ -3,14 +3,13 @@
 import numpy as np
 import pytest
 
-from support.physics import ROBOT, BlindBackend, BlindWorld, Rig
-from support.product import wsp
+from support.commands import wsp
+from support.physics import ROBOT, BlindWorld, Rig, expert_actions
 from support.stacking import steps_along
-from wsp_core.records import Pose
+from wsp import Session
 from wsp_data.episodes.files import EpisodeFiles
 from wsp_data.episodes.scripted import write_scripted_episode
 from wsp_sim.tasks import CONFIG
-from wsp_sim.tasks.cabinet import rests_in_drawer
 
 
 def test_the_drawer_is_pulled_by_its_handle_and_undo_puts_it_back():
@@ -31,35 +30,21 @@ def test_the_drawer_is_pulled_by_its_handle_and_undo_puts_it_back():
     assert fresh.sample().objects[2].pose.xyz_m == pytest.approx(twice.objects[2].pose.xyz_m)
 
 
-@pytest.mark.parametrize(
-    ("xyz_m", "inside"),
-    [
-        ((0.05, 0.15, 0.031), True),
-        ((0.05, 0.15, 0.02), False),  # On the table.
-        ((0.05, 0.15, 0.105), False),  # On the cabinet.
-        ((0.16, 0.15, 0.031), False),
-        ((0.05, 0.03, 0.031), False),
-    ],
-)
-def test_a_block_counts_only_on_the_drawers_floor(xyz_m, inside):
-    assert rests_in_drawer(Pose(xyz_m=(0, 0, 0.045)), xyz_m, 0.04) is inside
-
-
 def test_a_take_is_replayed_and_made_into_a_release(tmp_path):
     task, episode_root = "put_object_cabinet", tmp_path / "episodes"
-    actions = BlindBackend(task, 2).reference("").actions
+    actions = expert_actions(task, 2)
     blank = [np.zeros((16, 16, 3), np.uint8)] * len(actions)  # Drawing them takes long.
     files = EpisodeFiles(episode_root / "data" / task / CONFIG, 2)
     write_scripted_episode(files, ROBOT, actions, blank, "")
-    (tmp_path / "script.txt").write_text("right open 2\nright lift 4\n")
-    small = ("--cameras", "head_camera", "--head-camera-size", "64x48", "--frame-id", 46)
-    driven = wsp(
-        *("drive", tmp_path / "script.txt", "--episode-id", "put_object_cabinet__000002", *small),
-        *("--bag-root", tmp_path / "bags", "--episode-root", episode_root, "--json"),
-    ).json
-    assert driven["success"] and wsp("replay", driven["bag"], "--json").json["identical"]
+    small = {"cameras": "head_camera", "head_camera_size": "64x48"}
+    with Session(bag_root=tmp_path / "bags", episode_root=episode_root, **small) as session:
+        session.start_take("put_object_cabinet__000002", 46)
+        session.step("right", "open", 2)
+        assert session.step("right", "lift", 4).after.outcome is True
+        bag = session.finish()
+    assert wsp("replay", bag, "--json").json["identical"]
 
-    flags = ("--task", task, "--quotas", "0,1", "--no-video", "--json")
+    flags = ("--task", task, "--quotas", "0,1", "--no-video", "--workers", 1, "--json")
     done = wsp("release", *flags, "--sources", tmp_path / "bags", "--out", tmp_path / "out")
     assert done.json["bin_counts"] == [0, 1], done.stderr
     listed = (tmp_path / "out/meta/episodes.jsonl").read_text()

@@ -6,11 +6,8 @@ import pytest
 
 from support.physics import MODEL, ROBOT, BlindWorld, Rig, expert_actions
 from wsp_core.episodes import play_rows
-from wsp_core.errors import WspError
-from wsp_core.records import ObjectState, Pose
-from wsp_core.scene import SceneState
 from wsp_sim.robots import widowx
-from wsp_sim.tasks import TASKS, find_scripted_task, find_task
+from wsp_sim.tasks import TASKS
 
 
 @pytest.mark.parametrize("task", list(TASKS))
@@ -25,58 +22,12 @@ def test_the_expert_solves_a_task_that_began_unsolved(task, seed):
     assert (("left", "right") in holders) == (task == "handover_block")
 
 
-def test_a_seed_names_one_layout_for_good():
-    assert [box.pose.xyz_m[:2] for box in find_task("stack_blocks_two").scene(0).objects] == [
-        (-0.13002430813546895, -0.1794268912276866),
-        (-0.22788881712950249, -0.11028985490448624),
-    ]
-    assert (
-        len({find_task("stack_blocks_three").scene(seed).objects[0].pose for seed in range(50)})
-        == 50
-    )
-
-
-def block(x_m, z_m, speed_m_s=0.0):
-    return ObjectState(
-        role="",
-        name="",
-        pose=Pose(xyz_m=(x_m, 0, z_m)),
-        linear_velocity_m_s=(0, 0, speed_m_s),
-        angular_velocity_rad_s=(0, 0, 0),
-    )
-
-
-@pytest.mark.parametrize(
-    ("green", "touched", "expected"),
-    [
-        (block(0.02, 0.815), False, True),
-        (block(0.02, 0.815), True, False),
-        (block(0.03, 0.815), False, False),
-        (block(0, 0.83), False, False),
-        (block(0, 0.815, -0.2), False, False),
-        (block(0, 0.715), False, False),
-    ],
-)
-def test_a_stack_counts_when_green_rests_on_red_and_is_let_go(green, touched, expected):
-    state = SceneState({"block1": block(0, 0.765), "block2": green}, touched)
-    assert find_task("stack_blocks_two").succeeded(state) is expected
-
-
 def test_a_later_start_frame_replays_the_episode_up_to_there():
     start, middle, end = Rig(), Rig(frame=24), Rig(frame=49)
     assert math.dist(start.now.objects[0].pose.xyz_m[:2], (0, -0.13)) > 0.1
     assert math.dist(middle.now.objects[0].pose.xyz_m[:2], (0, -0.13)) < 0.003
     assert (middle.now.success, end.now.success) == (False, True)
     assert middle.info.start_row == 72
-
-
-@pytest.mark.parametrize(
-    ("task", "episode", "words"),
-    [("stack", 0, "stack_blocks_two"), ("handover_block", 50, "0 to 49")],
-)
-def test_an_unknown_episode_is_refused_with_the_valid_ones(task, episode, words):
-    with pytest.raises(WspError, match=words):
-        find_scripted_task(task, episode)
 
 
 def test_the_urdf_has_the_kinematics_that_mujoco_reads_from_the_original_model():

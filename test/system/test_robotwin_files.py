@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from support import robotwin
+from support import commands, robotwin
 from support.physics import Rig
 from support.product import EPISODE, shared, wsp
 from wsp.settings.configuration import resolve
@@ -128,7 +128,7 @@ def test_robotwins_own_episode_is_listed_annotated_and_in_true_colours(root):
         )
     assert (stored & shown).sum() > 0.8 * shown.sum() > 100
 
-    summary = wsp("inspect", folder / "data/episode0.hdf5", "--json").json
+    summary = commands.wsp("inspect", folder / "data/episode0.hdf5", "--json").json
     assert (summary["frames"], summary["repeated_rows"], summary["problems"]) == (275, 44, [])
 
 
@@ -136,7 +136,7 @@ def test_inspect_names_a_video_of_another_length(root):
     shutil.copy(
         root / "data/stack_blocks_two/seven_clean/video/episode0.mp4", root / DATA / "video"
     )
-    done = wsp("inspect", root / DATA / "data/episode0.hdf5")
+    done = commands.wsp("inspect", root / DATA / "data/episode0.hdf5")
     assert done.returncode == 1
     assert "the video has 31 frames for 149 rows" in done.stdout
 

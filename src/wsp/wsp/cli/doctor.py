@@ -13,11 +13,13 @@ _FLAGS = (
 
 
 def register(commands: Any) -> None:
+    """Adds the command and its flags."""
     parser = add_command(commands, "doctor", "Check this machine, and say how to mend it", run)
     add_parameter_flags(parser, (PARAMETERS[name] for name in _FLAGS.split()))
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
+    """Prints a line for each check. The exit status is 1 if any failed."""
     from wsp.workflows.doctor import check_all
 
     checks = check_all(settings_of(arguments))

@@ -43,9 +43,8 @@ def link_of(joint: ET.Element, end: str) -> str:
 def root_links(robot: ET.Element) -> list[str]:
     """The links that hang from no joint. A sound URDF has exactly one."""
     children = {child.get("link") for child in robot.iterfind("joint/child")}
-    return [
-        name for link in robot.iterfind("link") if (name := link.get("name", "")) not in children
-    ]
+    links = (link.get("name", "") for link in robot.iterfind("link"))
+    return [link for link in links if link not in children]
 
 
 def joints_above(robot: ET.Element, link: str) -> Iterator[ET.Element]:

@@ -38,7 +38,7 @@ class PositionController:
     def follow(
         self, names: Sequence[str], points: Sequence[Point], stamp_s: float, now_s: float
     ) -> None:
-        """Replaces the running trajectory with one that starts at `stamp_s`, or now if that is 0."""
+        """Replaces the running trajectory with one that starts at `stamp_s`. Zero means now."""
         if sorted(names) != sorted(self.joints):
             raise Refusal(f"it names {list(names)}, and every one of {self.joints} is required")
         if not points:

@@ -25,11 +25,8 @@ class TaskScene:
         task = self._task = load_task(arguments, self._shader)
         if preset != "rt":
             # On a CPU, the two point lights' shadows take most of a frame's time.
-            lights = [
-                *task.point_light_lst,
-                *(task.direction_light_lst if preset == "fast" else []),
-            ]
-            for light in lights:
+            directional = task.direction_light_lst if preset == "fast" else []
+            for light in (*task.point_light_lst, *directional):
                 light.shadow = False
         self._arms = [SceneArm(task.robot, side) for side in ("left", "right")]
         self._models = {arm.prefix: arm.entity for arm in self._arms}

@@ -11,6 +11,7 @@ from support import robotwin
 from support.physics import Rig
 from support.product import ALL_COMMANDS, SMALL
 from wsp_core.control.commands import COMMANDS
+from wsp_core.errors import WspError
 
 STEPS = {"planar": 0.06, "vertical": 0.02, "rotation": math.radians(8)}
 
@@ -129,3 +130,16 @@ def test_a_picture_is_of_the_moment_it_was_begun_though_physics_goes_on(backend)
     world.advance(start, start + 0.1, ticks=50)
     assert np.array_equal(picture(), before) and not np.array_equal(world.render(camera), before)
     world.close()
+
+
+def test_with_no_reference_a_take_is_as_from_frame_0_or_is_refused(backend):
+    def run(reference):
+        rig = Rig(backend=backend, reference=reference)
+        rig.do("left", "delift")
+        return [(targets.tobytes(), sample) for _, targets, sample in rig.samples]
+
+    if backend.can.any_seed:
+        assert run(False) == run(True)
+    else:
+        with pytest.raises(WspError, match="needs a reference episode"):
+            run(False)

@@ -1,0 +1,37 @@
+"""The mock robot's controllers follow ros2_control's rules."""
+
+import math
+
+import numpy as np
+import pytest
+
+from wsp_core.errors import Refusal
+from wsp_sim.worlds.mock_controllers import Point, PositionController
+
+
+def test_the_mock_interpolates_a_trajectory_given_in_any_order():
+    controller = PositionController(["a", "b"], [0, 0])
+    controller.follow(["b", "a"], [Point([2, 1], [], 1.0), Point([2, 3], [0, 0], 2.0)], 0, 10.0)
+    assert [controller.at(t).tolist() for t in (10.5, 11.5, 99)] == pytest.approx(
+        np.array([[0.5, 1], [2, 2], [3, 2]]), abs=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("names", "points", "stamp_s", "words"),
+    [
+        (["a"], [Point([1], [], 1)], 0, "required"),
+        (["a", "b"], [Point([1], [], 1)], 0, "1 positions for 2"),
+        (["a", "b"], [Point([1, math.nan], [], 1)], 0, "not finite"),
+        (["a", "b"], [Point([1, 1], [], 1)] * 2, 0, "strictly increase"),
+        (["a", "b"], [Point([1, 1], [0, 0.1], 1)], 0, "last velocity"),
+        (["a", "b"], [Point([1, 1], [], 1)], 5, "in the past"),
+    ],
+)
+def test_the_mock_rejects_what_ros2_control_would(names, points, stamp_s, words):
+    controller = PositionController(["a", "b"], [0, 0])
+    with pytest.raises(Refusal, match=words):
+        controller.follow(names, points, stamp_s, 10.0)
+    with pytest.raises(Refusal, match="3 positions"):
+        controller.forward([1, 2, 3])
+    assert controller.at(20).tolist() == [0, 0]
