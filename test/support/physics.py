@@ -110,11 +110,11 @@ class Rig:
         self.requested.append(requests)
 
     def stream(self, seconds, *intents):
-        """Each intent, or function from time to intent, is heard at every sample."""
+        """Each intent, or function from time to intent, is submitted at every sample."""
         continuous, start_s = self.take.continuous, self.clock_s
         for _ in range(round(seconds * 50)):
             for intent in intents:
-                continuous.hear(
+                continuous.submit(
                     intent(self.clock_s - start_s) if callable(intent) else intent, self.clock_s
                 )
             self.clock_s += 0.02

@@ -26,7 +26,10 @@ def write_config(folder, edit=lambda config: None):
             "camera is not a setting: did you mean cameras",
         ),
         (lambda c: c["limits"].update(lag_s=-1), "limits.lag_s: .* and it is -1"),
-        (lambda c: c["controllers"][0]["joints"].pop(0), "shoulder_pan_joint is in 0 controllers"),
+        (
+            lambda c: c["controllers"][0].update(joints=c["arms"]["left"]["joints"][1:]),
+            "shoulder_pan_joint is in 0 controllers",
+        ),
         (
             lambda c: c["controllers"][0].update(type="pid"),
             "'joint_trajectory', 'forward_position'",
