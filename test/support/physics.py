@@ -18,7 +18,7 @@ from wsp_core.validation.thresholds import Thresholds
 from wsp_sim.robots import find_robot
 from wsp_sim.tasks import find_task
 from wsp_sim.tasks.episodes import episode_actions
-from wsp_sim.worlds.embedded import TableWorld
+from wsp_sim.worlds.embedded import EmbeddedWorld
 
 MODEL = find_robot()
 ROBOT = MODEL.describe(CameraChoice())
@@ -30,7 +30,7 @@ def blinded(world):
     return world
 
 
-class BlindWorld(TableWorld):
+class BlindWorld(EmbeddedWorld):
     def __init__(self, task, seed):
         super().__init__(find_task(task).scene(seed), MODEL, find_task(task))
         blinded(self)

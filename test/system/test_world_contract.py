@@ -124,7 +124,7 @@ def test_pictures_have_true_colours_a_robot_mask_and_depth_and_follow_a_sample(b
 
 def test_a_picture_is_of_the_moment_it_was_begun_though_physics_goes_on(backend):
     source = backend.reference("stack_blocks_two__000000")
-    world = backend.build(source.episode, source.actions[0].tolist())
+    world = backend.build(source)
     camera, start = world.robot.cameras[-1].name, world.robot.to_joints(source.actions[0])
     before, (picture,) = world.render(camera), world.begin_renders([camera])
     world.advance(start, start + 0.1, ticks=50)

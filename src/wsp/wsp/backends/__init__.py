@@ -1,9 +1,10 @@
 """Backends: where a take gets its world, and the episode that it starts from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+import numpy as np
 
 from wsp.settings.models import Settings, size_px
 from wsp_core.episodes import Episode, TaskListing
@@ -23,7 +24,7 @@ class ReferenceEpisode:
     episode: Episode
     video: Path
     actions: Vector  # One for each of the episode's rows.
-    scene: SceneSpec | None = None  # Where the backend's scenes are data.
+    scene: SceneSpec | None = None  # If given, it is built in place of the task's own.
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,8 @@ class Backend(Protocol):
     def reference(self, episode_id: str) -> ReferenceEpisode:
         """The episode with its video, made first if need be. Raises `WspError` if it is unknown."""
 
-    def build(
-        self,
-        episode: Episode,
-        first_action: Sequence[float],
-        cameras: CameraChoice | None = None,
-        scene: SceneSpec | None = None,
-    ) -> World:
-        """A fresh world, at rest at the episode's first row. By default it has the usual cameras.
-
-        A `scene`, which came from this backend's reference, is built in place of the task's own.
-        """
+    def build(self, start: ReferenceEpisode, cameras: CameraChoice | None = None) -> World:
+        """A fresh world, at rest at the first row of `start`, with these cameras or the usual."""
 
     def start(self, episode_id: str) -> ReferenceEpisode:
         """Only the episode's scene and first row, with no file made or read. See `can.any_seed`."""
@@ -75,10 +67,6 @@ class Backend(Protocol):
     def versions(self) -> dict[str, str]:
         """The versions of what runs the world, where that is not wsp's own environment."""
         return {}
-
-    def source(self, episode_id: str) -> ReferenceEpisode:
-        """The former name of `reference`."""
-        return self.reference(episode_id)
 
 
 class BackendOpener(Protocol):
@@ -126,5 +114,5 @@ def backend_of_take(info: TakeInfo, settings: Settings, *, pictures: bool) -> Ba
 
 def world_of_take(backend: Backend, info: TakeInfo, cameras: CameraChoice | None = None) -> World:
     """A recorded take's world at its episode's first row, with its own cameras or these."""
-    cameras = cameras or info.robot.camera_choice
-    return backend.build(info.episode, info.prefix_actions[0], cameras, info.scene)
+    start = ReferenceEpisode(info.episode, Path(), np.array(info.prefix_actions), info.scene)
+    return backend.build(start, cameras or info.robot.camera_choice)

@@ -4,7 +4,6 @@ import contextlib
 import logging
 import subprocess
 import sys
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,7 +40,7 @@ def open_embedded(settings: Settings, take: TakeInfo | None, *, pictures: bool) 
 
 
 class EmbeddedBackend(Backend):
-    """Runs `TableWorld`s in this process. With no `device` they have physics alone."""
+    """Runs each `EmbeddedWorld` in this process. With no `device` it has physics alone."""
 
     name = "embedded"
     can = Capabilities(replay=True, any_seed=True)
@@ -105,10 +104,10 @@ class EmbeddedBackend(Backend):
         return ReferenceEpisode(episode, files.video, actions, scene)
 
     def _make(self, task: ScriptedTask, scene: SceneSpec, files: EpisodeFiles) -> None:
-        from wsp_sim.worlds.embedded import TableWorld
+        from wsp_sim.worlds.embedded import EmbeddedWorld
 
         _log.info(f"making the scripted episode {files.index} of {task.name}")
-        world = TableWorld(scene, self._model, task, CameraChoice(names=()), "fast")
+        world = EmbeddedWorld(scene, self._model, task, CameraChoice(names=()), "fast")
         robot, actions = world.robot, episode_actions(self._model, scene, task)
         # Played as stored, so that replaying the file's rows repeats the episode exactly.
         rows = np.array([robot.to_joints(action) for action in actions])
@@ -134,18 +133,13 @@ class EmbeddedBackend(Backend):
             )
 
     @override
-    def build(
-        self,
-        episode: Episode,
-        first_action: Sequence[float],
-        cameras: CameraChoice | None = None,
-        scene: SceneSpec | None = None,
-    ) -> World:
-        from wsp_sim.worlds.embedded import TableWorld  # SAPIEN loads once there is a driver.
+    def build(self, start: ReferenceEpisode, cameras: CameraChoice | None = None) -> World:
+        from wsp_sim.worlds.embedded import EmbeddedWorld  # SAPIEN loads once there is a driver.
 
-        scene = scene or tasks.scene_of(tasks.find_task(episode.task), episode.seed)
+        episode = start.episode
+        scene = start.scene or tasks.scene_of(tasks.find_task(episode.task), episode.seed)
         task = _unchanged_task(episode, scene)
-        return TableWorld(scene, self._model, task, cameras or self._cameras, self._preset)
+        return EmbeddedWorld(scene, self._model, task, cameras or self._cameras, self._preset)
 
 
 def _episode(task: Task, seed: int, actions: Vector, video: str) -> Episode:

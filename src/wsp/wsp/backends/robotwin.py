@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import logging
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from typing_extensions import override
@@ -16,7 +15,6 @@ from wsp_core.episodes import episode_id as id_of
 from wsp_core.errors import WspError
 from wsp_core.io.files import cache_folder, locked, writable_folder
 from wsp_core.robot import CameraChoice
-from wsp_core.scene import SceneSpec
 from wsp_core.takes import TakeInfo
 from wsp_core.world import World
 from wsp_data.episodes.annotations import Annotation, read_annotation, write_annotation
@@ -166,21 +164,14 @@ class RoboTwinBackend(Backend):
         return str(path), not path.exists() and write_annotation(path, annotation, reference.video)
 
     @override
-    def build(
-        self,
-        episode: Episode,
-        first_action: Sequence[float],
-        cameras: CameraChoice | None = None,
-        scene: SceneSpec | None = None,
-    ) -> World:
+    def build(self, start: ReferenceEpisode, cameras: CameraChoice | None = None) -> World:
         from wsp_sim.worlds.robotwin.world import RoboTwinWorld  # It loads SAPIEN.
 
+        episode, cameras = start.episode, cameras or self._cameras
         if not self._worker.alive or self._worker.opened >= _SCENES_PER_WORKER:
             self._worker = Worker(self.checkout.root, self._python)  # The old ends with its world.
         if episode.config != self.checkout.config:
             raise WspError(f"that take has another config: pass --task-config {episode.config}")
         task = self.checkout.find_task(episode.task)
         arguments = self.checkout.setup_arguments(task, episode.index, episode.seed)
-        return RoboTwinWorld(
-            self._worker, arguments, first_action, cameras or self._cameras, self._preset
-        )
+        return RoboTwinWorld(self._worker, arguments, start.actions[0], cameras, self._preset)

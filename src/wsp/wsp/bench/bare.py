@@ -20,7 +20,7 @@ class BareLoop:
         settings = resolve(None, {"robotwin_root": "", **parameters})
         backend = open_backend(settings)
         reference = backend.reference(EPISODE_ID)
-        self.world: Any = backend.build(reference.episode, reference.actions[0].tolist())
+        self.world: Any = backend.build(reference)
         self.targets: Vector = self.world.robot.to_joints(reference.actions[0])
         self.cameras = [camera.name for camera in self.world.robot.cameras]
         self._jpeg_quality = settings.jpeg_quality

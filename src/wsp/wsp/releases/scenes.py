@@ -53,5 +53,4 @@ def _build(origin: Origin, settings: Settings, cameras: CameraChoice | None) -> 
             "be qualified: use wsp validate, or wsp replay"
         )
     backend = open_backend(settings, BACKEND, pictures=cameras is not None)
-    start = backend.start(episode_id(origin.task, origin.seed))
-    return backend.build(start.episode, start.actions[0].tolist(), cameras, start.scene)
+    return backend.build(backend.start(episode_id(origin.task, origin.seed)), cameras)

@@ -11,7 +11,7 @@ from wsp.settings.models import Settings
 from wsp_core.episodes import replay_prefix
 from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
-from wsp_core.robot import CameraChoice, Vector
+from wsp_core.robot import Vector
 from wsp_core.safety.limits import Limits
 from wsp_core.takes import TakeInfo, TakeSettings, new_take_id
 from wsp_core.world import World
@@ -59,7 +59,6 @@ def set_up_take(
     after_ns: int,
     reference: bool = True,
     annotate: bool = True,
-    cameras: CameraChoice | None = None,
 ) -> TakeSetup:
     """Builds an episode's world and plays it up to `frame_id`. Raises `WspError` if it cannot.
 
@@ -71,8 +70,8 @@ def set_up_take(
     annotation = backend.annotate(start) if annotate else ("", False)
     backend.prefetch_after(start.episode)
     actions = start.actions[: start_row + 1].tolist()
-    cameras = cameras or (backend.real_time_cameras if settings.mode == "continuous" else None)
-    world = backend.build(start.episode, actions[0], cameras, start.scene)
+    in_real_time = settings.mode == "continuous"
+    world = backend.build(start, backend.real_time_cameras if in_real_time else None)
     try:
         first_row_measured = _measured_action(world)
         targets = replay_prefix(world, actions, settings.prefix_replay_steps_per_action)
@@ -104,11 +103,9 @@ def set_up_take(
     return TakeSetup(world, info, targets, *annotation)
 
 
-def set_up_again(
-    backend: Backend, info: TakeInfo, cameras: CameraChoice | None = None
-) -> TakeSetup:
+def set_up_again(backend: Backend, info: TakeInfo) -> TakeSetup:
     """A recorded take's world at its tick 0, from the take's metadata alone."""
-    world = world_of_take(backend, info, cameras)
+    world = world_of_take(backend, info)
     row_ticks = info.settings.prefix_replay_steps_per_action
     return TakeSetup(world, info, replay_prefix(world, info.prefix_actions, row_ticks))
 

@@ -1,6 +1,7 @@
 """Two Trossen WidowX AI arms side by side, with a head camera and one on each wrist."""
 
 import math
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree as ET
@@ -22,7 +23,7 @@ MESH_URI = "package://trossen_arm_sim/assets/"
 # The wrist bends 90 degrees at most. From table level it could not point straight down
 # above a stack, so the arms stand on risers.
 _RISER_SIZE_M, _RISER_RGB = (0.09, 0.09, 0.12), (0.35, 0.36, 0.38)
-BASE_XY_M = {"left": (-0.3, -0.42), "right": (0.3, -0.42)}
+_BASE_XY_M = {"left": (-0.3, -0.42), "right": (0.3, -0.42)}
 _BASE_HEADING_RAD = math.pi / 2
 
 _FINGER_AXES = {"carriage_left": (0, 1, 0), "carriage_right": (0, -1, 0)}
@@ -34,7 +35,7 @@ _ELBOW_UP_RAD = (0.0, 1.4, 1.2, -1.3, 0.0, 0.0)
 # plates collapse early.
 _TRIANGLES = {"gripper": 1100, "camera_mount": 1200, "link_6": 3000, "link_5": 1000}
 
-_CAMERA_NAMES = ("head_camera", *(f"{arm}_camera" for arm in BASE_XY_M))
+_CAMERA_NAMES = ("head_camera", *(f"{arm}_camera" for arm in _BASE_XY_M))
 _HEAD_XYZ_M = (0.0, -0.68, 1.24)
 _HEAD_TILT_RAD = math.radians(37)
 _HEAD_FOVY_DEG = 46.0
@@ -48,7 +49,7 @@ class _WidowXPair(RobotModel):
         self.gains = {"revolute": (1000.0, 60.0), "prismatic": (2000.0, 100.0)}
         self.stands = [
             box_on_table(f"{arm} riser", _RISER_SIZE_M, xy_m, linear_rgb=_RISER_RGB, mass_kg=None)
-            for arm, xy_m in BASE_XY_M.items()
+            for arm, xy_m in _BASE_XY_M.items()
         ]
         self.arms = {
             arm: ArmModel(
@@ -58,7 +59,7 @@ class _WidowXPair(RobotModel):
                 overlapping_links={f"{arm}_{link}" for link in ("link_4", "link_6", *_FINGER_AXES)},
                 ik_seed_rad=_ELBOW_UP_RAD,
             )
-            for arm in BASE_XY_M
+            for arm in _BASE_XY_M
         }
 
     @override
@@ -81,7 +82,7 @@ class _WidowXPair(RobotModel):
         robot = ET.Element("robot", name=self.name)
         ET.SubElement(robot, "link", name=WORLD_FRAME)
         heading = rotations.from_rotation_vector((0, 0, _BASE_HEADING_RAD))
-        for arm, xy_m in BASE_XY_M.items():
+        for arm, xy_m in _BASE_XY_M.items():
             base = Pose(xyz_m=(*xy_m, TABLE_HEIGHT_M + _RISER_SIZE_M[2]), quat_wxyz=heading)
             mjcf.ArmConverter(model, robot, f"{arm}_", MESH_URI, _MAX_SPEED_RAD_S).add(base)
             flange = f"{arm}_link_6"
@@ -103,7 +104,6 @@ class _WidowXPair(RobotModel):
 
 
 PAIR = _WidowXPair()
-describe, urdf = PAIR.describe, PAIR.urdf  # Until their callers use `find_robot`.
 
 
 def assets_folder() -> Path:
@@ -114,6 +114,7 @@ def assets_folder() -> Path:
     return Path(spec.origin).parent / "assets"
 
 
+@cache
 def _mjcf() -> ET.Element:
     return ET.parse(assets_folder() / "wxai_follower.xml").getroot()
 

@@ -1,9 +1,6 @@
 """The moves from which a task's script makes an episode."""
 
 import math
-from typing import Any
-
-import numpy as np
 
 from wsp_core.clock import EPISODE_ROW_TICKS, TICK_S
 from wsp_core.control.paths import ease, straight_path
@@ -80,10 +77,3 @@ class Expert:
         """Takes the tool back to where it started."""
         x_m, y_m, z_m = self._start_poses[arm].xyz_m
         self.move(arm, (x_m, y_m), z_m - TABLE_HEIGHT_M)
-
-
-def expert_rows(world: Any, task: Any, seed: int) -> Vector:
-    """The former form of `episode_actions`."""
-    expert = Expert(world.robot, world.kinematics, task.scene(seed), world.home)
-    task.script(expert, task.scene(seed))
-    return np.array(expert.rows)

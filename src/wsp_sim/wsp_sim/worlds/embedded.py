@@ -16,7 +16,7 @@ from wsp_core.robot import Arm, Camera, CameraChoice, Vector
 from wsp_core.scene import TABLE_HEIGHT_M, SceneSpec, SceneState
 from wsp_core.world import FrameState, RgbImage, Sample, World, tick_targets
 from wsp_sim.rendering.cameras import Preset, SceneCamera
-from wsp_sim.robots import RobotModel, find_robot
+from wsp_sim.robots import RobotModel
 from wsp_sim.robots.kinematics import UrdfKinematics, start_joints, to_pose, to_sapien
 from wsp_sim.tasks import Task
 from wsp_sim.worlds import scenery
@@ -26,7 +26,7 @@ from wsp_sim.worlds.pushes import Overlap, read_overlaps, read_pushes
 _SETTLE_TICKS = 50
 
 
-class TableWorld(World):
+class EmbeddedWorld(World):
     """A `World`, at rest with its arms at the scene's start poses.
 
     With no `task` its success is unknown. With no `preset` it cannot draw, and needs no Vulkan.
@@ -187,10 +187,3 @@ def _state(role: str, entity: Any, joint_positions: tuple[float, ...] = ()) -> O
         angular_velocity_rad_s=body.angular_velocity.tolist() if body else (0, 0, 0),
         joint_positions=joint_positions,
     )
-
-
-class EmbeddedWorld(TableWorld):
-    """The former way to build a `TableWorld`."""
-
-    def __init__(self, task: Task, seed: int, robot: Any, preset: Preset | None) -> None:
-        super().__init__(task.scene(seed), find_robot(), task, robot.camera_choice, preset)

@@ -93,9 +93,8 @@ class MockWorld:
 def _mesh_file(uri: str) -> Path | None:
     if (file := Path(uri.removeprefix("file://"))).is_absolute() and file.is_file():
         return file
-    return next(
-        filter(None, (find_robot(name).mesh_file(uri, light=True) for name in ROBOTS)), None
-    )
+    files = (find_robot(name).mesh_file(uri, light=True) for name in ROBOTS)
+    return next(filter(None, files), None)
 
 
 def _loadable(urdf: str) -> ET.Element:

@@ -1,6 +1,5 @@
 """A real robot as a `World`, and as the backend that always gives that one world."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -20,7 +19,6 @@ from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.records import CameraState
 from wsp_core.robot import CameraChoice, Vector
 from wsp_core.robot_config import RobotConfig
-from wsp_core.scene import SceneSpec
 from wsp_core.world import FrameState, Sample, World
 from wsp_sim.robots import configured
 from wsp_sim.robots.kinematics import UrdfKinematics
@@ -146,11 +144,5 @@ class RobotBackend(Backend):
     start = reference
 
     @override
-    def build(
-        self,
-        episode: Episode,
-        first_action: Sequence[float],
-        cameras: CameraChoice | None = None,
-        scene: SceneSpec | None = None,
-    ) -> World:
+    def build(self, start: ReferenceEpisode, cameras: CameraChoice | None = None) -> World:
         return self._world

@@ -30,7 +30,7 @@ class RoboTwinWorld(World):
         self,
         worker: Worker,
         arguments: dict[str, Any],
-        first_action: Sequence[float],
+        first_action: Vector,
         cameras: CameraChoice,
         preset: str,
     ) -> None:
@@ -49,7 +49,7 @@ class RoboTwinWorld(World):
             self.close()
             raise
 
-    def _stand_at(self, action: Sequence[float]) -> None:
+    def _stand_at(self, action: Vector) -> None:
         robot = self.robot
         if len(action) != len(robot.joint_names):
             raise WspError(
