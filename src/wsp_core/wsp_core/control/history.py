@@ -48,7 +48,6 @@ class History:
         self.checkpoints: list[Checkpoint] = []  # The moment before each command that ran.
         self._width = len(first_targets)
         self._values = array("d", first_targets)
-        self.marks = self.checkpoints  # The former name.
 
     def add(self, targets: Vector) -> None:
         """Append the next sample's targets."""

@@ -70,11 +70,6 @@ class Timeline:
         self.sample = world.sample()
         self._read_frame_state()
 
-    @property
-    def survey(self) -> FrameState:
-        """The former name of `frame_state`."""
-        return self.frame_state
-
     def standing_targets(self) -> Vector:
         """The joint targets in force now, which on hardware may differ from the last recorded."""
         return self.hardware.standing_targets() if self.hardware else self.targets
