@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp.cli.common import Outcome, add_command
-from wsp.cli.running import add_runner_flags
+from wsp.cli.running import add_runner_flags, runner_options
 from wsp_core.errors import WspError
 
 _NOTE = "a local estimate: the official score uses RobotSeg masks, DPFlow and hidden references"
@@ -44,7 +44,6 @@ def register(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> Outcome:
-    from wsp.jobs.runner import RunnerOptions
     from wsp.workflows.scoring import ScoreOptions, score_submission, score_videos
 
     pair = (arguments.reference, arguments.candidate)
@@ -59,8 +58,7 @@ def _run(arguments: argparse.Namespace) -> Outcome:
         lines = [_WINDOW_LINE.format(**window) for window in scored.windows]
     else:
         roots = (arguments.reference_root, arguments.submission_root)
-        workers = RunnerOptions(arguments.workers, arguments.ray)
-        found = score_submission(*lists, options, workers, roots)
+        found = score_submission(*lists, options, runner_options(arguments), roots)
         data = vars(found)
         errors = [f"{row['sample_id']}: {row['error']}" for row in found.rows if "error" in row]
         lines = [_SOURCE_LINE.format(name, **group) for name, group in found.by_source.items()]

@@ -10,10 +10,10 @@ from pydantic import BaseModel, ValidationError
 from wsp_core.errors import WspError
 from wsp_core.io.text import read_yaml_mapping
 
-Model = TypeVar("Model", bound=BaseModel)
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
-def read_document(path: Path, model: type[Model], example: str) -> Model:
+def read_document(path: Path, model: type[_Model], example: str) -> _Model:
     """Read a YAML file as `model`. Raises `WspError` naming its first mistake.
 
     `example` is a line that such a file might hold, for the message if it is not a mapping.

@@ -196,3 +196,15 @@ def checked_contacts(contacts: list[ContactEvidence]) -> list[ContactEvidence]:
         numbers(contact.force_n, "contacts.force_n", 3)
         numbers([contact.opening_force_n], "contacts.opening_force_n")
     return contacts
+
+
+def checked_window(window: WindowEvidence) -> WindowEvidence:
+    """Return `window`, or raise `BadEvidence` unless its numbers are all there and finite."""
+    numbers([window.duration_sec, window.wall_sec, window.lag_sec], "the window's times")
+    if not window.arms:
+        raise BadEvidence("the window has no arms")
+    for arm in window.arms:
+        for name, length in WINDOW_VECTORS.items():
+            numbers(getattr(arm, name), name, length)
+        checked_contacts(arm.contacts)
+    return window

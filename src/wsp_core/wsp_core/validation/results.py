@@ -24,7 +24,7 @@ def logged_command(result: CommandResult) -> LoggedCommand:
     """The evidence of a command that ran. A number that is not finite makes it `BadEvidence`."""
     found: StepEvidence | WindowEvidence | BadEvidence
     try:
-        found = _checked(window_of(result)) if result.travels else _step(result)
+        found = evidence.checked_window(window_of(result)) if result.travels else _step(result)
     except BadEvidence as error:
         found = error
     command = result.command
@@ -64,15 +64,6 @@ def _arm_window(travel: Travel, result: CommandResult) -> ArmWindow:
         guards=list(travel.guards),
         contacts=_contacts(travel.contacts),
     )
-
-
-def _checked(window: WindowEvidence) -> WindowEvidence:
-    numbers([window.duration_sec, window.wall_sec, window.lag_sec], "the window's times")
-    for arm in window.arms:
-        for name in evidence.WINDOW_VECTORS:
-            numbers(getattr(arm, name), name)
-        evidence.checked_contacts(arm.contacts)
-    return window
 
 
 def _contacts(contacts: Sequence[Contact]) -> list[ContactEvidence]:

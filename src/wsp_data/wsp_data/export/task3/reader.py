@@ -92,7 +92,7 @@ def _step(entry: Untrusted, command: str, needs_measured: bool) -> StepEvidence:
         tool_uv_px=tool_uv_px,
         screen_world_axis=axis,
         gripper_stops=numbers(entry.get("gripper_stops", (0, 1)), "gripper_stops", 2),
-        contacts=_contacts(entry),
+        contacts=evidence.checked_contacts(_contacts(entry)),
         contacts_known=entry.get("contacts_known") is not False,
     )
 
@@ -107,7 +107,7 @@ def _joints(parent: Untrusted, arm: str, prefix: str = "") -> Change:
 
 
 def _contacts(parent: Untrusted) -> list[ContactEvidence]:
-    contacts = [
+    return [
         ContactEvidence(
             str(item.get("other", "something")),
             item.get("point_m", ()),
@@ -119,20 +119,17 @@ def _contacts(parent: Untrusted) -> list[ContactEvidence]:
         for item in items(parent, "contacts")
         if isinstance(item, dict)
     ]
-    return evidence.checked_contacts(contacts)
 
 
 def _window(entry: Untrusted) -> WindowEvidence:
     window = section(entry, "window")
-    times = [window.get(key) for key in ("duration_sec", "wall_sec", "lag_sec")]
-    duration_s, wall_s, lag_s = numbers(times, "the window's times")
-    if not (arms := [_arm_window(item) for item in objects(window, "arms")]):
-        raise BadEvidence("the window has no arms")
-    contacts_known = window.get("contacts_known") is not False
-    return WindowEvidence(duration_s, wall_s, lag_s, contacts_known, arms)
+    times = {key: window.get(key, ()) for key in ("duration_sec", "wall_sec", "lag_sec")}
+    arms = [_arm_window(item) for item in objects(window, "arms")]
+    known = window.get("contacts_known") is not False
+    return evidence.checked_window(WindowEvidence(**times, contacts_known=known, arms=arms))
 
 
 def _arm_window(item: Untrusted) -> ArmWindow:
-    vectors = {key: numbers(item.get(key), key, n) for key, n in evidence.WINDOW_VECTORS.items()}
+    vectors = {key: item.get(key, ()) for key in evidence.WINDOW_VECTORS}
     guards = [str(name) for name in items(item, "guards")]
     return ArmWindow(arm=str(item.get("arm")), guards=guards, contacts=_contacts(item), **vectors)
