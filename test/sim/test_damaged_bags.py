@@ -14,11 +14,11 @@ from support.product import (
 )
 from support.writers import writers
 from wsp.recording.bag_writers import choose_writer
+from wsp.workflows.checking import validate
 from wsp_core.errors import WspError
 from wsp_data.bags import folders
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.recovery import recover
-from wsp_data.export.task3.validation import validate_path
 
 SAMPLE = ROOT / "bags" / "sample"
 
@@ -48,7 +48,7 @@ def test_a_bag_cut_off_anywhere_gives_every_command_that_was_flushed(tmp_path, w
             continue
         assert flushed <= results[offset].commands <= flushed + 1  # Its index may be all it lacks.
         assert len(read_bag(results[offset].folder)["/wsp/verdicts"]) == results[offset].commands
-        assert validate_path(results[offset].folder)["failures"] == []
+        assert validate(results[offset].folder).failures == []
     writing.abandon()
     assert len(results) >= 8
 

@@ -1,13 +1,9 @@
 """`wsp export lerobot`, `wsp verify`, and `wsp inspect` on datasets."""
 
 import json
-import os
 import shutil
-import subprocess
-from fractions import Fraction
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import pyarrow.parquet as pq
@@ -18,10 +14,8 @@ from rosbags.typesys import Stores, get_typestore
 from support import datasets
 from support.bags import read_bag, rewrite_bag
 from support.commands import wsp
-from support.product import ROOT, Running, command_line, shared, wait_until
+from support.product import ROOT, shared
 from wsp_data.export.evidence import compare_video
-from wsp_data.export.lerobot.reader import StoredDataset
-from wsp_data.sources.registry import expand
 
 SAMPLE = ROOT / "bags" / "sample"
 HEAD = "observation.images.head_camera"
@@ -29,7 +23,7 @@ LENGTHS = [5 + (n * 37) % 60 for n in range(24)]
 
 
 def export(*arguments, out, status=0):
-    done = wsp("export", "lerobot", *arguments, "--out", out, "--json")
+    done = wsp("export", "lerobot", *arguments, "--out", out, "--workers", 1, "--json")
     assert done.returncode == status, done.stderr
     return done.json
 
@@ -91,45 +85,6 @@ def test_a_takes_row_has_the_measured_state_then_and_the_target_after(tmp_path):
     )
 
 
-@pytest.mark.parametrize("fps", ["30", "50/3"])
-def test_frames_and_cameras_that_the_bag_lacks_are_rendered_and_verified(tmp_path, fps):
-    flags = (
-        "--fps",
-        fps,
-        "--cameras",
-        "left_camera,head_camera",
-        "--size",
-        "64x48",
-        "--convention",
-        "next_target",
-    )
-    export(SAMPLE, *flags, "--codec", "av1", "--crf", 10, "--format", "v2.1", out=tmp_path)
-    assert load(tmp_path, "info.json")["fps"] == float(Fraction(fps))
-    path = tmp_path / "videos/chunk-000/observation.images.left_camera/episode_000000.mp4"
-    with av.open(str(path)) as video:
-        stream = video.streams.video[0]
-        assert (stream.average_rate, stream.codec_context.codec.canonical_name) == (
-            Fraction(fps),
-            "av1",
-        )
-    rows, pictures = (
-        datasets.table(tmp_path),
-        np.array(datasets.frames(str(path).replace("left_camera", "head_camera")), dtype=int),
-    )
-    assert rows["observation.state"][1:] == rows["action"][:-1]
-    fastest = np.abs(np.diff(np.array(rows["action"])[:, :6], axis=0)).max(axis=1).argmax()
-    assert (
-        np.abs(np.diff(pictures[fastest - 1 : fastest + 3], axis=0)).max(axis=(1, 2, 3)).min() > 30
-    )
-    verified = wsp("verify", tmp_path, "--json").json
-    assert (verified["problems"], verified["without_source"], verified["frames"]) == (
-        [],
-        [],
-        2 * len(pictures),
-    )
-    assert StoredDataset(tmp_path).summary()["problems"] == []
-
-
 def test_late_in_many_uneven_episodes_each_row_has_its_own_frame(many):
     listed, rows = (
         pq.read_table(many / "meta/episodes/chunk-000/file-000.parquet").to_pylist(),
@@ -156,44 +111,6 @@ def test_late_in_many_uneven_episodes_each_row_has_its_own_frame(many):
         [values.mean(), values.std(), *np.percentile(values, [1, 50]), len(values)]
     )
     assert wsp("inspect", many, "--json").json["problems"] == []
-
-
-@pytest.mark.skipif("LEROBOT_PYTHON" not in os.environ, reason="LEROBOT_PYTHON names no LeRobot")
-def test_lerobot_itself_gives_the_right_frame_for_each_row(many):
-    line = [
-        os.environ["LEROBOT_PYTHON"],
-        "-I",
-        Path(__file__).parent / "support/load_with_lerobot.py",
-        many,
-    ]
-    found = json.loads(
-        subprocess.check_output(line, env={"HF_HUB_OFFLINE": "1", "HOME": str(many.parent)})
-    )
-    assert len(found) > 100
-    for number, state, action, task in found:
-        assert (state, action, task) == (number, number + 1, f"Task {number // 100 % 3}")
-
-
-def test_a_killed_append_leaves_the_dataset_whole_and_a_rerun_finishes_it(episodes, many, tmp_path):
-    export(episodes / "data/episode0.hdf5", out=tmp_path)
-    with Running(command_line("export", "lerobot", episodes, "--out", tmp_path)) as appending:
-        wait_until(
-            lambda: any(tmp_path.glob(".pending/meta/wsp/episode_000002.json")), "two episodes"
-        )
-        appending.process.kill()
-        appending.wait()
-    assert wsp("verify", tmp_path).returncode == 0
-    result = export(episodes, out=tmp_path)
-    assert result["episodes"] == 24 and len(result["skipped"]) >= 3
-    assert datasets.table(tmp_path) == datasets.table(many)
-    assert load(tmp_path, "stats.json") == load(many, "stats.json")
-
-    assert (
-        "the dataset's fps is 50/3"
-        in export(episodes, "--fps", 30, out=tmp_path, status=2)["error"]
-    )
-    assert "camera sizes" in export(SAMPLE, out=tmp_path, status=2)["errors"][0]["message"]
-    assert "did not write it" in export(episodes, out=episodes, status=2)["error"]
 
 
 @pytest.mark.parametrize(
@@ -227,6 +144,16 @@ def test_each_frame_is_compared_with_its_source(many, numbers, fps, size_px, wor
     path = many / f"videos/{HEAD}/chunk-000/file-000.mp4"
     (problem,), _ = compare_video(path, 4, fps, size_px, map(datasets.numbered, numbers))
     assert words in problem
+
+
+def test_a_dataset_refuses_what_does_not_fit_it(episodes, many, tmp_path):
+    shutil.copytree(many, tmp_path, dirs_exist_ok=True)
+    assert (
+        "the dataset's fps is 50/3"
+        in export(episodes, "--fps", 30, out=tmp_path, status=2)["error"]
+    )
+    assert "camera sizes" in export(SAMPLE, out=tmp_path, status=2)["errors"][0]["message"]
+    assert "did not write it" in export(episodes, out=episodes, status=2)["error"]
 
 
 def test_a_task3_export_is_verified_too(tmp_path):
@@ -314,17 +241,6 @@ def test_a_foreign_bag_with_a_slow_jittery_camera(tmp_path):
         "head_camera"
     ]
     assert camera["repeated_frames"] == 300 - len(set(numbers)) == 6
-
-
-def test_loose_recordings_in_a_folder_are_not_one_split_bag(tmp_path):
-    for name in ("a.mcap", "b.mcap", "split/x_0.mcap", "split/x_1.mcap"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    assert [path.name for path in expand([tmp_path, tmp_path / "split"])] == [
-        "a.mcap",
-        "b.mcap",
-        "split",
-    ]
 
 
 def test_inspect_reads_what_is_there_and_lists_what_is_not():

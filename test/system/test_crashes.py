@@ -30,9 +30,9 @@ from support.product import (
 from support.ros import Peer
 from support.sockets import Client
 from support.writers import writers
+from wsp.workflows.checking import validate
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.recovery import recover
-from wsp_data.export.task3.validation import validate_path
 
 NAMES = ["lift", "right", "close", "delift", "left", "open"] * 10
 
@@ -69,7 +69,7 @@ def test_every_command_shown_as_saved_outlives_a_kill(tmp_path, episode_root, wr
     commands = read_bag(recovered.folder)["/wsp/commands"]
     assert saved <= len(commands) == recovered.commands < len(NAMES)
     assert [command.name for command in commands] == NAMES[: len(commands)]
-    assert validate_path(recovered.folder)["failures"] == []
+    assert validate(recovered.folder).failures == []
     assert recover(bag).folder == recovered.folder
 
 
@@ -127,7 +127,7 @@ def test_a_failing_disk_stops_the_take_and_keeps_it(tmp_path, episode_root, writ
                 break
         assert client.do("left", "up")["saved"] == 2
         bag = client.ask("finish", "ended")["bag"]
-    assert validate_path(Path(bag))["failures"] == []
+    assert validate(Path(bag)).failures == []
 
 
 def test_a_take_stops_before_the_disk_is_full(tmp_path, episode_root):
@@ -154,5 +154,5 @@ def test_with_a_stalled_recorder_stored_plus_lost_is_sent(tmp_path, episode_root
     end = json.loads(topics["/wsp/take"][-1].end_json)
     lost = sent - len(topics["/wsp/scene_state"])
     assert end["sent"]["wsp/scene_state"] == sent > 1000
-    messages = [failure["message"] for failure in validate_path(bag)["failures"]]
+    messages = [failure["message"] for failure in validate(bag).as_json()["failures"]]
     assert f"{lost} messages of /wsp/scene_state were lost" in messages

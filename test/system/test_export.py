@@ -9,8 +9,9 @@ import pytest
 from PIL import Image
 
 from support.bags import read_bag, rewrite_bag
+from support.commands import wsp
 from support.physics import Rig
-from support.product import ROOT, Running, command_line, digest, shared, wait_until, wsp
+from support.product import ROOT, Running, command_line, digest, shared, wait_until
 
 FILES = [
     "dataset_row.json",

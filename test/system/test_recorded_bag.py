@@ -10,8 +10,9 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from support.bags import read_bag, rewrite_bag, stamp_ns
-from support.product import ALL_COMMANDS, wsp
-from wsp_data.export.task3.validation import validate_path
+from support.commands import wsp
+from support.product import ALL_COMMANDS
+from wsp.workflows.checking import validate
 
 CAMERAS = ("head_camera", "left_camera", "right_camera")
 
@@ -86,7 +87,7 @@ def test_calibration_puts_each_block_on_pixels_of_its_true_colour(topics, camera
 )
 def test_a_bag_with_one_message_missing_fails(bag, tmp_path, lost):
     holed = rewrite_bag(bag, tmp_path / "bag", lambda t, n, m: None if (t, n) == (lost, 3) else m)
-    failures = validate_path(holed)["failures"]
+    failures = validate(holed).as_json()["failures"]
     assert any(f["check"] == "recording" and lost in f["message"] for f in failures)
 
 

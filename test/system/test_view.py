@@ -16,7 +16,8 @@ from playwright.sync_api import expect
 
 from support import datasets
 from support.bags import read_bag
-from support.product import ROOT, Running, command_line, fetch, shared, wait_until, wsp
+from support.commands import wsp
+from support.product import ROOT, Running, command_line, fetch, shared, wait_until
 
 SAMPLE = ROOT / "bags" / "sample"
 

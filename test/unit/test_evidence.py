@@ -8,6 +8,7 @@ import pytest
 
 from support.product import shared
 from support.recorded import CONTINUOUS, CRASHED, ROBOT, STEPS
+from wsp.workflows.checking import validate
 from wsp_core.errors import WspError
 from wsp_core.records import CommandResult
 from wsp_core.validation.judge import Judge, LiveJudge
@@ -19,7 +20,6 @@ from wsp_data.export.task3.fixed_deltas import read_fixed_deltas
 from wsp_data.export.task3.reader import read_entry
 from wsp_data.export.task3.report import validate_take, validate_trace
 from wsp_data.export.task3.trace import build_trace
-from wsp_data.export.task3.validation import validate_path
 
 
 @pytest.fixture(scope="module")
@@ -154,7 +154,7 @@ def test_all_44_planted_verdicts_with_their_check_and_index():
     cases = json.loads(shared("traces/expected.json").read_text())["cases"]
     assert len(cases) == 44
     for name, case in cases.items():
-        truth, report = case["truth"], validate_path(shared(f"traces/{name}"))
+        truth, report = case["truth"], validate(shared(f"traces/{name}")).as_json()
         assert report["summary"]["trace_contract_pass"] == truth["pass"], name
         assert found(report) == ([] if truth["pass"] else [(truth["check"], truth["index"])]), name
 
@@ -162,7 +162,7 @@ def test_all_44_planted_verdicts_with_their_check_and_index():
 def test_a_take_that_worldsimprobe_wrote_passes_with_its_summary_though_it_has_moved():
     folder = shared("reference_take")
     theirs = json.loads((folder / "task3_trace_validation.json").read_text())
-    report = validate_path(folder)
+    report = validate(folder).as_json()
     assert report["summary"] == theirs["summary"]
     assert set(theirs) <= set(report)
     for ours, row in zip(report["rows"], theirs["rows"], strict=True):

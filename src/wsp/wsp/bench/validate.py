@@ -5,11 +5,11 @@ from pathlib import Path
 
 from wsp.bench.teleop import scripted_bag
 from wsp.bench.timing import Comparison, of_medians, seconds
+from wsp.workflows import checking
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import to_json
 from wsp_data.bags.take import load_take
 from wsp_data.export.task3.trace import build_trace
-from wsp_data.export.task3.validation import validate_path
 
 
 def _write_trace(folder: Path, path: Path, commands: int) -> None:
@@ -27,7 +27,7 @@ def measure(folder: Path, *, quick: bool) -> Comparison:
     _write_trace(folder, path := folder / "trace.json", 16 if quick else 10_000)
 
     def validate() -> None:
-        if failures := validate_path(path)["failures"]:
+        if failures := checking.validate(path).failures:
             cause = failures[0]["message"]
             raise WspError(f"the benchmark's trace failed ({cause}): run wsp doctor")
 

@@ -1,11 +1,10 @@
 """The flags of the commands that run jobs."""
 
 import argparse
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wsp.jobs.runner import Runner, RunnerOptions
+    from wsp.jobs.runner import RunnerOptions
 
 
 def add_runner_flags(parser: argparse.ArgumentParser) -> None:
@@ -23,9 +22,3 @@ def runner_options(arguments: argparse.Namespace) -> "RunnerOptions":
     from wsp.jobs.runner import RunnerOptions
 
     return RunnerOptions(arguments.workers, arguments.ray)
-
-
-def open_runner(arguments: argparse.Namespace, shared: Path | None = None) -> "Runner":
-    from wsp.jobs.runner import Runner
-
-    return Runner(arguments.workers, arguments.ray, shared)

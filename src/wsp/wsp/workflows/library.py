@@ -76,7 +76,11 @@ def export(
     Raises:
         WspError: For a bad argument, or, once the rest are written, for a source that failed.
     """
-    sources = [*map(_path, [paths] if isinstance(paths, str | os.PathLike) else paths)]
+    sources = [
+        *map(
+            _path, paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+        )
+    ]
     if not sources:
         raise WspError("there is nothing to export: give at least one path")
     if format not in (formats := ["task3", *WRITERS]):

@@ -5,11 +5,11 @@ import weakref
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cached_property
+from pathlib import Path
 
 from typing_extensions import override
 
-from wsp.backends import Backend, backend_of_take, camera_choice, world_of_take
+from wsp.backends import Backend, backend_of_take, world_of_take
 from wsp.session.take_setup import set_up_again
 from wsp.settings.installation import versions
 from wsp.settings.models import Settings, size_px
@@ -41,7 +41,10 @@ def _backend(info: TakeInfo, settings: Settings) -> Backend:
 class SimulatedTake(ArmBag, Configurable, Replayable, Renderable):
     """No simulator starts until one is needed. For a real robot's take, that raises `WspError`."""
 
-    _settings = Settings()
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._settings = Settings()
+        self._worlds: dict[str, World] = {}
 
     @override
     def configure(self, settings: Settings) -> None:
@@ -63,12 +66,9 @@ class SimulatedTake(ArmBag, Configurable, Replayable, Renderable):
 
     @override
     def scene(self, cameras: Sequence[str], size: str) -> RecordedScene[Sample]:
-        take, size = self.take, size or "auto"
-        settings = replace(
-            self._settings, cameras=",".join(cameras), head_camera_size=size, wrist_camera_size=size
-        )
-        backend = _backend(take.info, settings)
-        world = world_of_take(backend, take.info, camera_choice(settings))
+        take, sides_px = self.take, size_px(size or "auto")
+        backend = _backend(take.info, self._settings)
+        world = world_of_take(backend, take.info, CameraChoice(cameras, sides_px, sides_px))
         return RecordedScene(
             world,
             backend.renderer,
@@ -80,18 +80,13 @@ class SimulatedTake(ArmBag, Configurable, Replayable, Renderable):
 
     @override
     def _drawn_camera(self, name: str, sampling: Sampling) -> DrawnCamera:
-        world = self._world_for(sampling)
-        for camera in world.robot.cameras:
+        for camera in self._world_for(sampling).robot.cameras:
             if camera.name == name:
                 return camera, lambda samples: draw_states(self._world_for(sampling), samples, name)
         raise WspError(f"the scene of {self.take.info.take_id} has no {name}: leave it out")
 
-    @cached_property
-    def _worlds(self) -> dict[str, World]:
-        return {}
-
     def _world_for(self, sampling: Sampling) -> World:
-        """Drawn as the take was, unless the sampling says otherwise. It closes when this goes."""
+        """Drawn as the take was, unless the sampling says otherwise. It closes with the source."""
         if (key := sampling.model_dump_json()) not in self._worlds:
             info, recorded = self.take.info, self.take.info.robot.camera_choice
             own = [p for p in ("fast", "shadows", "rt") if p in re.findall(r"\w+", info.renderer)]

@@ -82,7 +82,7 @@ def open_for(
     others = [command for able, command in _COMMANDS.items() if isinstance(source, able)]
     others.append("verify" if isinstance(source, FinishedExport) else "export lerobot")
     raise WspError(
-        f"wsp {_COMMANDS[ability]} does not accept {path}, which is of the kind {kind}: "
+        f"{_COMMANDS[ability]} does not accept {path}, which is of the kind {kind}: "
         f"use wsp inspect, {', '.join(others)}"
     )
 

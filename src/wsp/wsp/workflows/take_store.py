@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wsp.settings.configuration import audit_thresholds
 from wsp.settings.models import Settings
+from wsp.workflows.checking import validate
 from wsp.workflows.reviewing import open_review
 from wsp_console.services import Files, Json
 from wsp_core import topics
@@ -20,7 +21,6 @@ from wsp_data.bags.reader import Bag
 from wsp_data.export.task3 import trace
 from wsp_data.export.task3.export import export_take
 from wsp_data.export.task3.live_keys import file_paths
-from wsp_data.export.task3.validation import validate_path
 from wsp_data.review.site import Site
 
 _KEPT_SITES = 4
@@ -90,7 +90,7 @@ class DiskTakeStore:
 
     async def evaluate(self, take_id: str) -> Json:
         """The validation report. The take may be open."""
-        return await asyncio.to_thread(validate_path, await self._find(take_id))
+        return (await asyncio.to_thread(validate, await self._find(take_id))).as_json()
 
     async def export(self, take_id: str, *, brief: bool) -> Json:
         """Writes a Task 3 folder and describes it. `brief` leaves out the trace and row."""

@@ -1,5 +1,6 @@
 """A take in Task 3's format: its folder, or its trace alone. wsp or WorldSimProbe wrote it."""
 
+import os
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -21,9 +22,9 @@ class TraceFile(FinishedExport):
 
     @classmethod
     def matches(cls, path: Path) -> bool:
-        """Whether it is named as JSON, or begins as a JSON object does."""
-        if not path.is_file():
-            return False
+        """Whether it is named as JSON or begins as a JSON object does. A pipe may be one too."""
+        if not path.is_file() or not os.access(path, os.R_OK):
+            return not path.is_dir()
         with path.open("rb") as file:
             return path.suffix.lower() == ".json" or file.read(64).lstrip().startswith(b"{")
 

@@ -9,7 +9,7 @@ from wsp_data.export.task3.entries import Json
 from wsp_data.export.task3.report import validate_trace
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, VIDEO_FILE
 from wsp_data.media.video import probe_video
-from wsp_data.sources.protocols import Validatable, ValidationReport
+from wsp_data.sources.protocols import ValidationReport
 
 
 def typed_report(report: Json, path: Path) -> ValidationReport:
@@ -48,12 +48,3 @@ def _check_video(folder: Path, trace: Json, key: str, usual: str) -> tuple[Json,
     else:
         return summary, []
     return summary, [Finding("video", None, problem)]
-
-
-def validate_path(path: Path) -> Json:
-    """The report of a bag, a take folder or a trace, as JSON."""
-    from wsp_data.sources.arm_bag import ArmBag
-    from wsp_data.sources.registry import open_source
-
-    source = open_source(path)
-    return (source if isinstance(source, Validatable) else ArmBag(path)).validate().as_json()
