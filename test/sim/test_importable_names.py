@@ -5,6 +5,7 @@ import inspect
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import get_type_hints
 
 import pytest
 
@@ -36,7 +37,7 @@ def test_the_graphs_name_those_nodes():
 
 def test_a_world_keeps_its_members_and_their_types():
     world = resolve_name("wsp_core.world")
-    assert [name for name in WORLD_MEMBERS if not hasattr(world.World, name)] == []
+    assert set(WORLD_MEMBERS) <= {*dir(world.World), *get_type_hints(world.World)}
     assert list(inspect.signature(world.tick_targets).parameters) == ["start", "end", "ticks"]
     fields = list(inspect.signature(world.Survey).parameters)
     assert fields == ["tool_poses", "holding", "contacts", "cameras", "success"]
