@@ -13,12 +13,13 @@ from pathlib import Path
 
 from wsp.bench.teleop import scripted_bag
 from wsp.bench.timing import Comparison, seconds
-from wsp.workflows.library import export
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_data.bags.take import load_take
+from wsp_data.export.lerobot.dataset import Dataset
 from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.media.video import decode_jpeg, write_video
+from wsp_data.sources.arm_bag import ArmBag
 
 _WRITER = Path(__file__).with_name("lerobot_writer.py")
 
@@ -28,7 +29,10 @@ def measure(folder: Path, *, quick: bool) -> Comparison:
     plan = DatasetPlan()
     bag = scripted_bag(folder, 2 if quick else 100)
     start_s = time.perf_counter()
-    dataset = export(bag, folder / "ours")
+    dataset, source = Dataset(folder / "ours", plan), ArmBag(bag)
+    source.spool()
+    dataset.add(next(source.episodes(plan.cut)))
+    dataset.finish()
     product_s, take = time.perf_counter() - start_s, load_take(bag)
 
     for camera in take.info.robot.cameras:

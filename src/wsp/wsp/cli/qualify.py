@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from wsp.cli.common import Outcome, add_command
 from wsp.cli.retime import add_gates_flag
-from wsp.cli.running import add_runner_flags
+from wsp.cli.running import add_runner_flags, runner_options
 
 if TYPE_CHECKING:
     from wsp.releases.qualification import SourceVerdict
@@ -43,12 +43,9 @@ def _describe(verdict: "SourceVerdict") -> str:
 
 
 def _run(arguments: argparse.Namespace) -> Outcome:
-    from wsp.jobs.runner import RunnerOptions
     from wsp.releases.qualification import qualify_paths
 
-    verdicts = qualify_paths(
-        arguments.paths, arguments.gates, RunnerOptions(arguments.workers, arguments.ray)
-    )
+    verdicts = qualify_paths(arguments.paths, arguments.gates, runner_options(arguments))
     judged = [verdict for verdict in verdicts if not verdict.error]
     errors = [{"source": v.source, "message": v.error} for v in verdicts if v.error]
     status = 2 if errors else int(any(verdict.reasons for verdict in judged))

@@ -7,7 +7,7 @@ from typing import Any
 
 from wsp.cli import common
 from wsp.cli.retime import add_gates_flag
-from wsp.cli.running import add_runner_flags
+from wsp.cli.running import add_runner_flags, runner_options
 from wsp.settings.parameters import named
 from wsp_core.errors import WspError
 
@@ -45,7 +45,6 @@ def _quotas(text: str | None) -> list[int]:
 
 
 def _run(arguments: argparse.Namespace) -> common.Outcome:
-    from wsp.jobs.runner import RunnerOptions
     from wsp.releases.builder import build_release
     from wsp.releases.options import ReleaseOptions
     from wsp_data.export.releases.folder import REJECTIONS_FILE
@@ -55,7 +54,7 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     given: dict[str, Any] = vars(arguments) | {"settings": common.settings_of(arguments)}
     given.update(out=arguments.out.resolve(), quotas=_quotas(arguments.quotas))
     options = ReleaseOptions(**{field.name: given[field.name] for field in fields(ReleaseOptions)})
-    release = build_release(options, RunnerOptions(arguments.workers, arguments.ray))
+    release = build_release(options, runner_options(arguments))
     episodes, checks = release.episodes, acceptance(release)["rejections_by_check"]
     data = {
         "folder": str(options.out),

@@ -21,7 +21,6 @@ from wsp_core.retiming.records import POLICY_VERSION
 from wsp_data.export.lerobot.dataset import Dataset
 from wsp_data.export.lerobot.episode import Encoded, link_or_copy
 from wsp_data.export.releases import folder
-from wsp_data.export.releases.controls_file import load_controls
 from wsp_data.export.releases.records import Provenance, Release, ReleaseRequest
 from wsp_sim.tasks import CONFIG, find_task
 
@@ -142,9 +141,9 @@ def _assemble(out: Path, release: Release, cache: TrialCache, videos: VideoCache
         link_or_copy(cache.controls_path(sha256), out / folder.controls_name(sha256))
     dataset = Dataset(out, PLAN)
     for sha256 in (trial.control_sha256 for trial in release.episodes):
-        controls = load_controls(out / (name := folder.controls_name(sha256)), sha256)
         files, calibration = videos.read(sha256) if videos else ({}, {})
-        dataset.add(Encoded(episode_of(controls, calibration), files, sha256, Path(name)))
+        episode = episode_of(cache.load(sha256), calibration)
+        dataset.add(Encoded(episode, files, sha256, Path(folder.controls_name(sha256))))
     dataset.finish()
     for path in (*out.glob("meta/*"), out / folder.CARD_FILE, out / "controls"):
         sync(path)

@@ -16,6 +16,10 @@ from wsp_core.retiming.records import Origin, Rejected
 from wsp_core.retiming.schedule import as_recorded
 from wsp_core.retiming.trajectories import Waypoint, at_every_tick, split, trajectories_sha256
 from wsp_core.robot import Robot, Vector
+from wsp_data.episodes.hdf5 import read_actions
+from wsp_data.sources.arm_bag import ArmBag
+from wsp_data.sources.hdf5_episode import episode_origin
+from wsp_data.sources.registry import expand, kind_of
 from wsp_sim.robots import find_robot
 from wsp_sim.tasks import CONFIG, TASKS, find_scripted_task, scene_of
 from wsp_sim.tasks.episodes import episode_actions
@@ -39,8 +43,6 @@ Demonstration = ExpertEpisode | Path
 
 def find_demonstrations(words: Sequence[str]) -> list[Demonstration]:
     """Resolves bags, episode files, folders of them, and the ids of the expert's episodes."""
-    from wsp_data.sources.registry import expand
-
     found: list[Demonstration] = []
     for word in words:
         if not Path(word).exists() and word.partition("__")[0].lower() in TASKS:
@@ -56,9 +58,7 @@ def open_demonstration(item: Demonstration, *, good_only: bool = False) -> Contr
     if isinstance(item, ExpertEpisode):
         task = find_scripted_task(item.task)
         actions = episode_actions(find_robot(), scene_of(task, item.seed), task)
-        return _of_built_in_episode(item, actions)
-    from wsp_data.sources.registry import kind_of
-
+        return _of_episode(actions, release_robot(), name=item.name, config=CONFIG, **vars(item))
     return _of_episode_file(item) if kind_of(item) == "hdf5_episode" else _of_take(item, good_only)
 
 
@@ -81,54 +81,32 @@ def _arms_of(robot: Robot) -> dict[str, Any]:
     }
 
 
-def _of_built_in_episode(episode: ExpertEpisode, actions: Vector) -> Controls:
-    robot = release_robot()
-    first, *rest = map(robot.to_joints, actions)
-    return _controls(
-        first,
-        [(row, EPISODE_ROW_TICKS) for row in rest],
-        name=episode.name,
-        kind="episode",
-        source_type="scripted",
-        backend=BACKEND,
-        task=episode.task,
-        config=CONFIG,
-        seed=episode.seed,
-        **_arms_of(robot),
-    )
+def _of_episode(actions: Vector, robot: Robot | None, **origin: Any) -> Controls:
+    """With no `robot` the actions are RoboTwin's, and are kept in their own units."""
+    if robot:
+        actions = np.array([robot.to_joints(action) for action in actions])
+        origin |= {"backend": BACKEND, **_arms_of(robot)}
+    else:
+        origin |= {"backend": "robotwin", "arms": ("left", "right"), "gripper_unit": "opening"}
+        origin["widths"] = (actions.shape[1] // 2,) * 2
+    waypoints = [(row, EPISODE_ROW_TICKS) for row in actions[1:]]
+    return _controls(actions[0], waypoints, kind="episode", source_type="scripted", **origin)
 
 
 def _of_episode_file(path: Path) -> Controls:
-    from wsp_data.episodes.hdf5 import read_actions
-    from wsp_data.sources.hdf5_episode import episode_origin
-
     _, around = episode_origin(path)
-    task, seed = around.get("task", ""), around.get("seed")
-    if around.get("task_config") == CONFIG and task in TASKS and seed is not None:
-        columns = len(release_robot().joint_names)
-        return _of_built_in_episode(ExpertEpisode(task, seed), read_actions(path, columns))
-    actions = read_actions(path)
-    if actions.shape[1] % 2:
+    task, config, seed = around.get("task", ""), around.get("task_config", ""), around.get("seed")
+    if config == CONFIG and task in TASKS and seed is not None:
+        robot, name = release_robot(), episode_id(task, seed)
+        actions = read_actions(path, len(robot.joint_names))
+        return _of_episode(actions, robot, name=name, task=task, config=config, seed=seed)
+    if (actions := read_actions(path)).shape[1] % 2:
         raise WspError(f"{path} has {actions.shape[1]} action columns: give two equal arms")
-    return _controls(
-        actions[0],
-        [(row, EPISODE_ROW_TICKS) for row in actions[1:]],
-        name=episode_id(task, around["source_episode_index"]) if around else path.stem,
-        kind="episode",
-        source_type="scripted",
-        backend="robotwin",
-        task=task,
-        config=around.get("task_config", ""),
-        seed=seed,
-        arms=("left", "right"),
-        widths=(actions.shape[1] // 2,) * 2,
-        gripper_unit="opening",
-    )
+    name = episode_id(task, around["source_episode_index"]) if around else path.stem
+    return _of_episode(actions, None, name=name, task=task, config=config, seed=seed)
 
 
 def _of_take(path: Path, good_only: bool) -> Controls:
-    from wsp_data.sources.arm_bag import ArmBag
-
     if not ArmBag.matches(path):
         raise WspError(f"{path} holds no take: give a bag that wsp recorded")
     source = ArmBag(path)

@@ -29,10 +29,10 @@ _POSE_TOLERANCE = 1e-3  # Another processor's physics may differ in its last dig
 def verify_release(root: Path, runner: RunnerOptions, *, quick: bool, software: bool) -> Findings:
     """Finds all that is wrong with it. `quick` plays no episode again, and draws nothing."""
     with runner.open() as running:
-        return check_release(root, running, quick=quick, software=software)
+        return _check(root, running, quick=quick, software=software)
 
 
-def check_release(root: Path, runner: Runner, *, quick: bool, software: bool) -> Findings:
+def _check(root: Path, runner: Runner, *, quick: bool, software: bool) -> Findings:
     if (root / folder.WORK_FOLDER).is_dir() and not (root / folder.SUMS_FILE).is_file():
         return Findings([f"{root} is unfinished: run the same wsp release again"])
     findings = Findings(list(folder.sums_problems(root)))
