@@ -25,7 +25,7 @@ endif
 # The unit tier runs by itself, which lets it check that it loads no ROS, SAPIEN or browser.
 test-fast: .venv/installed-dev
 	$(PYTEST) test/unit
-	$(PYTEST) test/sim
+	$(PYTEST) test/sim -m "not slow"
 
 lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .

@@ -58,6 +58,10 @@ settings.register_profile(
 settings.load_profile("wsp")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: a long test in test/sim, left out of make test-fast")
+
+
 def pytest_collection_modifyitems(items):
     def place(item):
         order = (*LONGEST_FILES, item.path.name)

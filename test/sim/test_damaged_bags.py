@@ -23,6 +23,7 @@ from wsp_data.bags.recovery import recover
 SAMPLE = ROOT / "bags" / "sample"
 
 
+@pytest.mark.slow
 @writers
 def test_a_bag_cut_off_anywhere_gives_every_command_that_was_flushed(tmp_path, writer):
     source, live = Bag(SAMPLE), tmp_path / "live"

@@ -31,6 +31,7 @@ def test_an_old_release_verifies_and_plays_again():
     assert_unchanged("verify_release", answer(wsp("verify", RELEASE, "--workers", 1, "--json")))
 
 
+@pytest.mark.slow
 @exact
 def test_the_same_request_makes_the_same_release(tmp_path):
     request = ("--task", "put_object_cabinet", "--scenes", 1, "--seed", 3, "--quotas", 1)

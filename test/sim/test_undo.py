@@ -17,6 +17,7 @@ def final_state(rig, names):
     return rig.do("left", "lift").after, rig.samples[-1][2]
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.lists(st.sampled_from(["undo", "undo", "slice", "right", "lift", "open"]), max_size=8))
 def test_any_mix_of_commands_and_undos_equals_the_commands_that_stand(actions):
