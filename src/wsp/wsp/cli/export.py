@@ -56,12 +56,12 @@ def _run_task3(arguments: argparse.Namespace) -> Outcome:
     options = Task3Options(
         settings_of(arguments),
         audit_thresholds(arguments.audit_config),
-        arguments.allow_scripted,
-        arguments.clean_only,
-        arguments.masks,
-        "render_preset" in arguments,
-        checked_size(arguments),
-        runner_options(arguments),
+        allow_scripted=arguments.allow_scripted,
+        clean_only=arguments.clean_only,
+        masks=arguments.masks,
+        draw_again="render_preset" in arguments,
+        size=checked_size(arguments),
+        runner=runner_options(arguments),
     )
     result, lines = export_task3(arguments.bags, arguments.out, options), []
     for take in result.takes:

@@ -77,10 +77,10 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     )
     selection = Selection(
         audit_thresholds(arguments.audit_config),
-        arguments.clean_only,
-        _SOURCE_TYPES.get(arguments.source_type, ""),
-        arguments.success_only,
-        arguments.include_invalid,
+        clean_only=arguments.clean_only,
+        source_type=_SOURCE_TYPES.get(arguments.source_type, ""),
+        success_only=arguments.success_only,
+        include_invalid=arguments.include_invalid,
     )
     crf = arguments.crf and check_crf(arguments.crf)
     encoding = _given(version=arguments.format, codec=arguments.codec, crf=crf)

@@ -60,13 +60,13 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
 
     options = RenderOptions(
         common.settings_of(arguments),
-        camera_names(",".join(arguments.camera or ())),
-        checked_size(arguments),
-        _FRAME_TICKS[arguments.fps],
-        check_crf(arguments.crf),
-        arguments.masks,
-        arguments.depth,
-        runner_options(arguments),
+        cameras=camera_names(",".join(arguments.camera or ())),
+        size=checked_size(arguments),
+        every_ticks=_FRAME_TICKS[arguments.fps],
+        crf=check_crf(arguments.crf),
+        masks=arguments.masks,
+        depth=arguments.depth,
+        runner=runner_options(arguments),
     )
     renders = [vars(take) for take in render(arguments.bags, arguments.out, options)]
     lines = [f"{take['frames']} frames in {take['folder']}" for take in renders]

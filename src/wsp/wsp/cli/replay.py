@@ -17,7 +17,7 @@ def register(commands: Any) -> None:
     common.add_world_flags(parser)
 
     summary = "Publish a take on the graph, with pause, rate and seek in the console"
-    parser = common.add_command(commands, "play", summary, play)
+    parser = common.add_command(commands, "play", summary, _play)
     parser.add_argument("bag", metavar="BAG", help="A take's bag")
     flags = [p for p in parameters.of_nodes(*graph.REPLAY_NODES) if p.name != "bag"]
     common.add_parameter_flags(parser, flags)
@@ -38,11 +38,8 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     return common.Outcome(found, "\n".join(lines), 0 if found["identical"] else 1)
 
 
-def play(arguments: argparse.Namespace) -> common.Outcome:
-    import asyncio
+def _play(arguments: argparse.Namespace) -> common.Outcome:
+    from wsp.supervisor import run_graph
 
-    from wsp.supervisor import supervise
-
-    specs = graph.describe(graph.REPLAY_NODES, common.settings_of(arguments))
-    asyncio.run(supervise(specs, lambda _: asyncio.Event().wait()))
+    run_graph(graph.REPLAY_NODES, common.settings_of(arguments))
     return common.Outcome({"stopped": True}, "")

@@ -2,12 +2,13 @@
 
 import logging
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from wsp.jobs.runner import Runner, RunnerOptions
+from wsp.jobs.runner import RunnerOptions
 from wsp.settings.models import Settings
 from wsp.workflows.sources import open_path
 from wsp_core.errors import WspError
@@ -25,6 +26,9 @@ from wsp_data.sources.registry import expand
 _log = logging.getLogger(__name__)
 
 _KNOWN = "it is in the dataset"
+
+# Each source's path and its episodes, which are `Encoded` for LeRobot's writer.
+_Batches = Generator[tuple[Path, Iterable[Any]], None, None]
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class DatasetOptions:
 
 @dataclass(frozen=True)
 class ExportNote:
-    """What there is to say of one source."""
+    """Why one source was skipped, failed or drew a warning."""
 
     source: str  # Its path.
     message: str
@@ -91,31 +95,25 @@ def export_dataset(paths: Sequence[Path], out: Path, options: DatasetOptions) ->
     sources, writer_class, result = expand(paths), WRITERS.load(options.writer), ExportResult()
     with locked(writable_folder(out, "--out")):
         writer = writer_class(out)
+        batches: _Batches = ((path, _episodes(path, options, options.sampling)) for path in sources)
         if isinstance(writer, Dataset):
             writer.request(options.encoding, options.sampling)
             result.episodes, result.frames = writer.episodes, writer.frames
+            batches = _encoded_by_workers(sources, writer, out, options)
         try:
-            if isinstance(writer, Dataset):
-                with options.runner.open(out) as runner:
-                    for path, encoded in _encode_all(sources, writer, options, runner):
-                        _add(writer, path, encoded, result)
-            else:
-                for path in sources:
-                    _add(writer, path, _episodes(path, options, options.sampling), result)
+            with closing(batches):
+                for path, episodes in batches:
+                    _add(writer, path, episodes, result)
         finally:
             writer.finish()
-    for kind, notes in (
-        ("skipped", result.skipped),
-        ("error", result.errors),
-        ("warning", result.warnings),
-    ):
-        for note in notes:
+    notes = {"skipped": result.skipped, "error": result.errors, "warning": result.warnings}
+    for kind, found in notes.items():
+        for note in found:
             _log.warning("%s: %s: %s", kind, Path(note.source).name, note.message)
     return result
 
 
 def _add(writer: DatasetWriter, path: Path, items: Iterable[Any], result: ExportResult) -> None:
-    """`items` are episodes, which may be encoded already for the writer that takes them so."""
     try:
         for item in items:
             writer.add(item)
@@ -161,31 +159,28 @@ class _Encoder:
 
     def __call__(self, job: tuple[int, Path]) -> list[Encoded] | WspError:
         number, path = job
+        episodes = enumerate(_episodes(path, self.options, self.plan.cut, self.known))
         try:
-            return [
-                encode(self.scratch / str(number) / str(index), episode, self.plan)
-                for index, episode in enumerate(
-                    _episodes(path, self.options, self.plan.cut, self.known)
-                )
-            ]
+            return [encode(self.scratch / f"{number}/{n}", item, self.plan) for n, item in episodes]
         except WspError as error:
             return error
 
 
-def _encode_all(
-    paths: list[Path], dataset: Dataset, options: DatasetOptions, runner: Runner
-) -> Iterator[tuple[Path, Iterator[Encoded]]]:
-    encoder = _Encoder(options, dataset.plan, frozenset(dataset.keys), dataset.scratch())
+def _encoded_by_workers(
+    paths: list[Path], dataset: Dataset, out: Path, options: DatasetOptions
+) -> _Batches:
     jobs = list(enumerate(paths))
-    for done, (number, path) in zip(runner.map(encoder, jobs, "episode"), jobs, strict=True):
-        if dataset.plan != encoder.plan and not _stands(done, dataset.plan.cut):
-            # The first episode has settled what the plan left open since this one began.
-            done = runner.one(replace(encoder, plan=dataset.plan), (number, path))
-        yield path, _new_episodes(done, path, dataset.keys)
-        shutil.rmtree(encoder.scratch / str(number), ignore_errors=True)
+    with options.runner.open(out) as runner:
+        encoder = _Encoder(options, dataset.plan, frozenset(dataset.keys), dataset.scratch())
+        for done, (number, path) in zip(runner.map(encoder, jobs, "episode"), jobs, strict=True):
+            if dataset.plan != encoder.plan and not _still_fits(done, dataset.plan.cut):
+                # The first episode has settled what the plan left open since this one began.
+                done = runner.one(replace(encoder, plan=dataset.plan), (number, path))
+            yield path, _new_episodes(done, path, dataset.keys)
+            shutil.rmtree(encoder.scratch / str(number), ignore_errors=True)
 
 
-def _stands(done: list[Encoded] | WspError, sampling: Sampling) -> bool:
+def _still_fits(done: list[Encoded] | WspError, sampling: Sampling) -> bool:
     if isinstance(done, WspError):
         return isinstance(done, _Skipped)
     return all(settled(sampling, encoded) == sampling for encoded in done)

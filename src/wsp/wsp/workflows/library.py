@@ -17,7 +17,7 @@ from wsp.workflows.exporting import (
     export_dataset,
 )
 from wsp.workflows.sources import open_path
-from wsp.workflows.task3_export import Task3Options, export_task3
+from wsp.workflows.task3_export import Task3Options, Task3Result, export_task3
 from wsp_core.clock import TASK3_FPS
 from wsp_core.errors import WspError, unknown_name
 from wsp_data.export.writers import WRITERS
@@ -35,7 +35,7 @@ def open(path: AnyPath) -> EpisodeSource:
     `summary()` gives its id, task and outcome. For a bag or an episode, `episodes(Sampling())`
     gives its rows and frames. Raises `WspError` if the path is missing or of no known kind.
     """
-    return open_path(_path(path))
+    return open_path(_path(path), resolve(None, {}))
 
 
 def validate(path: AnyPath) -> ValidationReport:
@@ -76,11 +76,8 @@ def export(
     Raises:
         WspError: For a bad argument, or, once the rest are written, for a source that failed.
     """
-    sources = [
-        *map(
-            _path, paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-        )
-    ]
+    listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    sources, folder = [_path(path) for path in listed], _path(out)
     if not sources:
         raise WspError("there is nothing to export: give at least one path")
     if format not in (formats := ["task3", *WRITERS]):
@@ -92,17 +89,14 @@ def export(
     if format == "task3":
         if sampling.cameras or sampling.fps not in ("", str(TASK3_FPS)):
             raise WspError("task3 has the head camera at 10 fps: leave fps and cameras out")
-        options = Task3Options(
+        task3 = Task3Options(
             settings, thresholds, allow_scripted, size=sampling.size, runner=runner
         )
-        result = _export_task3(sources, _path(out), options)
+        result = _counted(export_task3(sources, folder, task3))
     else:
         selection = Selection(thresholds, include_invalid=include_invalid)
-        result = export_dataset(
-            sources,
-            _path(out),
-            DatasetOptions(settings, selection, sampling, format, runner=runner),
-        )
+        options = DatasetOptions(settings, selection, sampling, format, runner=runner)
+        result = export_dataset(sources, folder, options)
     if result.errors:
         raise WspError("; ".join(f"{note.source}: {note.message}" for note in result.errors))
     return result
@@ -131,14 +125,12 @@ def _sampling(fps: object, cameras: Sequence[str] | None, size: tuple[int, int] 
     return Sampling.model_validate(asked)
 
 
-def _export_task3(paths: list[Path], out: Path, options: Task3Options) -> ExportResult:
-    done = export_task3(paths, out, options)
+def _counted(done: Task3Result) -> ExportResult:
+    invalid = [str(take.folder) for take in done.takes if not take.valid]
     return ExportResult(
         episodes=len(done.takes),
         frames=sum(take.report["video"].get("frames", 0) for take in done.takes),
         added=sum(not take.existed for take in done.takes),
         errors=done.errors,
-        warnings=[
-            ExportNote(str(t.folder), "it failed validation") for t in done.takes if not t.valid
-        ],
+        warnings=[ExportNote(folder, "it failed validation") for folder in invalid],
     )

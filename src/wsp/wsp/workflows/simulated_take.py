@@ -7,15 +7,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from typing_extensions import override
-
 from wsp.backends import Backend, backend_of_take, world_of_take
 from wsp.session.take_setup import set_up_again
 from wsp.settings.installation import versions
 from wsp.settings.models import Settings, size_px
 from wsp.settings.parameters import PARAMETERS
 from wsp.workflows.replaying import Divergence
-from wsp.workflows.sources import Configurable, Renderable, Replayable, ReplayReport
+from wsp.workflows.sources import ReplayReport
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.control.history import advance_as_recorded
 from wsp_core.errors import WspError
@@ -38,7 +36,7 @@ def _backend(info: TakeInfo, settings: Settings) -> Backend:
     return _backends[key]
 
 
-class SimulatedTake(ArmBag, Configurable, Replayable, Renderable):
+class SimulatedTake(ArmBag):
     """No simulator starts until one is needed. For a real robot's take, that raises `WspError`."""
 
     def __init__(self, path: Path) -> None:
@@ -46,12 +44,12 @@ class SimulatedTake(ArmBag, Configurable, Replayable, Renderable):
         self._settings = Settings()
         self._worlds: dict[str, World] = {}
 
-    @override
     def configure(self, settings: Settings) -> None:
+        """Keeps the settings, which say how to draw and where RoboTwin is."""
         self._settings = settings
 
-    @override
     def replay(self) -> ReplayReport:
+        """Needs no renderer in the built-in world."""
         take, info, divergence = self.take, self.take.info, Divergence()
         backend = backend_of_take(info, self._settings, pictures=False)
         setup, count = set_up_again(backend, info), take.last_tick // SAMPLE_TICKS + 1
@@ -64,8 +62,8 @@ class SimulatedTake(ArmBag, Configurable, Replayable, Renderable):
                 divergence.compare(tick, world.sample(), recorded)
         return divergence.report(take.last_tick, info.versions, versions() | backend.versions())
 
-    @override
     def scene(self, cameras: Sequence[str], size: str) -> RecordedScene[Sample]:
+        """Without a `size`, each camera has its usual one. The caller closes the world."""
         take, sides_px = self.take, size_px(size or "auto")
         backend = _backend(take.info, self._settings)
         world = world_of_take(backend, take.info, CameraChoice(cameras, sides_px, sides_px))
@@ -78,7 +76,6 @@ class SimulatedTake(ArmBag, Configurable, Replayable, Renderable):
             lambda name: next(c.optical_pose for c in world.survey().cameras if c.name == name),
         )
 
-    @override
     def _drawn_camera(self, name: str, sampling: Sampling) -> DrawnCamera:
         for camera in self._world_for(sampling).robot.cameras:
             if camera.name == name:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypedDict, TypeVar, cast, runtime_checkable
 
-from wsp.settings.configuration import resolve
 from wsp.settings.models import Settings
 from wsp_core.errors import WspError
 from wsp_data.sources.arm_bag import ArmBag
@@ -33,7 +32,7 @@ class Configurable(Protocol):
     """For a source that may start a simulator, to replay or to draw frames that it lacks."""
 
     def configure(self, settings: Settings) -> None:
-        """Called once, as it is opened."""
+        """Called as it is opened, by each command that may need a simulator."""
 
 
 @runtime_checkable
@@ -100,6 +99,6 @@ def _open(path: Path, kind: str, settings: Settings | None) -> EpisodeSource:
         source = ForeignBag(path, definition_of)
     else:
         source = SOURCES.load(kind)(path)
-    if isinstance(source, Configurable):
-        source.configure(settings or resolve(None, {}))
+    if settings and isinstance(source, Configurable):
+        source.configure(settings)
     return source

@@ -18,12 +18,13 @@ from wsp_data.bags.take import load_take
 from wsp_data.export.evidence import Json, changed_files, compare_video, is_sealed
 from wsp_data.export.lerobot import layout
 from wsp_data.export.lerobot.dataset import read_evidence
+from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.export.task3.rows import exported_takes
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, ROW_FILE
 from wsp_data.media.video import decode_jpeg
 from wsp_data.review.site import SITE_EVIDENCE_FILE
-from wsp_data.sources.episode_data import Frames, Sampling
-from wsp_data.sources.protocols import EpisodeSource, Spoolable
+from wsp_data.sources.episode_data import EpisodeData, Frames, Sampling
+from wsp_data.sources.protocols import Spoolable
 from wsp_data.sources.registry import kind_of
 
 
@@ -76,9 +77,9 @@ def verify(root: Path, settings: Settings) -> Findings:
     bags, kind = {take.info.take_id: take.folder for take in takes}, kind_of(root)
     if kind == "lerobot_dataset" and (root / layout.EXPORT_FILE).is_file():
         for plan, episode in dataset_episodes(root, findings):
-            _verify_episode(
-                root, plan, episode, _source_of(episode, settings, bags, findings), findings
-            )
+            # Held while the frames are compared, as a source may close its files when it ends.
+            originals = _sampled_again(episode, settings, bags, findings)
+            _verify_episode(root, plan, episode, next(originals, None), findings)
     elif kind == "published_site":
         evidence = _read_sealed(root / SITE_EVIDENCE_FILE, findings)
         findings.problems += changed_files(root, evidence["sha256"] if evidence else {})
@@ -102,11 +103,11 @@ def _read_sealed(path: Path, findings: Findings) -> Json | None:
     return None
 
 
-def dataset_episodes(root: Path, findings: Findings) -> Iterator[tuple[layout.DatasetPlan, Json]]:
+def dataset_episodes(root: Path, findings: Findings) -> Iterator[tuple[DatasetPlan, Json]]:
     """Checks a dataset's hashes, and yields the evidence that can be trusted."""
     if (export := _read_sealed(root / layout.EXPORT_FILE, findings)) is None:
         return
-    plan = layout.DatasetPlan.model_validate(read_evidence(root / layout.EXPORT_FILE)["plan"])
+    plan = DatasetPlan.model_validate(read_evidence(root / layout.EXPORT_FILE)["plan"])
     findings.problems += (changed := list(changed_files(root, export["sha256"])))
     known = set()
     for index in progress(range(export["episodes"]), export["episodes"], "episode"):
@@ -121,36 +122,27 @@ def dataset_episodes(root: Path, findings: Findings) -> Iterator[tuple[layout.Da
     findings.problems += [f"{name} is not in the evidence" for name in tables if name not in known]
 
 
-def _source_of(
+def _sampled_again(
     episode: Json, settings: Settings, bags: dict[str, Path], findings: Findings
-) -> EpisodeSource | None:
-    path, source_id = (
-        Path(episode["source"]),
-        episode["provenance"].get("source_id", episode["key"]),
-    )
-    path = path if path.exists() else bags.get(source_id, path)
-    if not path.exists():
-        return None
+) -> Iterator[EpisodeData]:
+    """The source's episodes from this one on, or none if the source is gone."""
+    path, provenance = Path(episode["source"]), episode["provenance"]
+    source_id, index = provenance.get("source_id", episode["key"]), episode["episode_index"]
+    if not (path := path if path.exists() else bags.get(source_id, path)).exists():
+        return
     if isinstance(source := open_path(path, settings), Spoolable):
         source.spool()
-    if source.summary().id == source_id:
-        return source
-    findings.problems.append(
-        f"{path} is no longer the source of episode {episode['episode_index']}"
-    )
-    return None
+    if source.summary().id != source_id:
+        findings.problems.append(f"{path} is no longer the source of episode {index}")
+        return
+    sampled = source.episodes(Sampling.model_validate(episode["cut"]))
+    yield from islice(sampled, provenance.get("episode_in_source", 0), None)
 
 
 def _verify_episode(
-    root: Path,
-    plan: layout.DatasetPlan,
-    episode: Json,
-    source: EpisodeSource | None,
-    findings: Findings,
+    root: Path, plan: DatasetPlan, episode: Json, original: EpisodeData | None, findings: Findings
 ) -> None:
     provenance, rows = episode["provenance"], episode["frames"]
-    sampled = source.episodes(Sampling.model_validate(episode["cut"])) if source else iter(())
-    original = next(islice(sampled, provenance.get("episode_in_source", 0), None), None)
     for camera, size_px in episode["shape"]["camera sizes"].items():
         frames = original.cameras[camera] if original else None
         if frames and provenance.get("recording_state") == "interrupted":

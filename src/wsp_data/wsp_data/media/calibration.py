@@ -151,6 +151,7 @@ def _rectified(raw: _Raw, expected: Size | None) -> tuple[Lens, Lens]:
 
 
 def rectifier(lens: Lens) -> Callable[[RgbImage], RgbImage]:
+    """A function that undistorts one eye's frame, and lines its rows up with the other's."""
     module = cv2.fisheye if lens.distortion_model == _FISHEYE else cv2
     k, r, p = (np.reshape(values, (3, -1)) for values in (lens.k, lens.r, lens.p))
     d, size = np.array(lens.d or (0.0,) * 4), (lens.width, lens.height)

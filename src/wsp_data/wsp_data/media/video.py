@@ -133,12 +133,8 @@ def probe_video(path: Path) -> VideoFacts | None:
         with av.open(str(path)) as container:
             stream = container.streams.video[0]
             frames = sum(1 for p in container.demux(stream) if p.size and not p.is_corrupt)
-            return VideoFacts(
-                frames,
-                float(stream.average_rate or 0),
-                stream.codec_context.width,
-                stream.codec_context.height,
-            )
+            fps, codec = float(stream.average_rate or 0), stream.codec_context
+            return VideoFacts(frames, fps, codec.width, codec.height)
     except (av.FFmpegError, IndexError):
         return None
 

@@ -51,17 +51,12 @@ def review_take(take: RecordedTake) -> ReviewEpisode:
     times_s = [tick / TICK_HZ for tick in range(0, take.last_tick + 1, every)]
     review = ReviewEpisode(info.take_id, info.episode.instruction, TICK_HZ / every, times_s)
     _add_trace(review, build_trace(take), TASK3_FRAME_TICKS // every)
-    for camera in info.robot.cameras:
-        ages_s = (
-            take.frame_ages_s(camera.name, times_s) if info.on_hardware else [0.0] * len(times_s)
-        )
-        captured_s = [
-            round(time_s - age_s, 6) for time_s, age_s in zip(times_s, ages_s, strict=False)
-        ]
+    for name in (camera.name for camera in info.robot.cameras):
+        ages_s = take.frame_ages_s(name, times_s) if info.on_hardware else [0.0] * len(times_s)
+        captured_s = [round(at_s - age_s, 6) for at_s, age_s in zip(times_s, ages_s, strict=False)]
         if captured_s:
-            review.cameras[camera.name] = CameraTrack(
-                captured_s, partial(_bag_frames, take, camera.name), origin=take.bag.files[0]
-            )
+            frames = partial(_bag_frames, take, name)
+            review.cameras[name] = CameraTrack(captured_s, frames, origin=take.bag.files[0])
     if any("off its grid" in problem for problem in review.problems):
         return review  # With gaps, its rows cannot be placed.
     targets, measured = joint_rows(take, Fraction(every))
@@ -87,12 +82,8 @@ def review_take_folder(folder: Path) -> ReviewEpisode:
     trace, video = read_json_object(folder / TRACE_FILE, "a Task 3 trace"), folder / RAW_VIDEO_FILE
     frames_s = frame_times_s(video)
     times_s = trace.get("frame_timestamps_sec") or frames_s or [0.0]
-    review = ReviewEpisode(
-        folder.resolve().name,
-        str(trace.get("instruction") or ""),
-        float(trace.get("fps") or 10),
-        times_s,
-    )
+    instruction, fps = str(trace.get("instruction") or ""), float(trace.get("fps") or 10)
+    review = ReviewEpisode(folder.resolve().name, instruction, fps, times_s)
     _add_trace(review, trace, 1)
     if len(frames_s) == len(times_s):
         review.cameras["head_camera"] = CameraTrack(frames_s, file=video, origin=video)

@@ -3,45 +3,30 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from typing_extensions import override
 
 from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_data.audit.labels import AuditThresholds, Metrics
 from wsp_data.audit.takes import LinkLog, metrics_of
 from wsp_data.bags.catalogue import read_review
-from wsp_data.bags.reader import Bag, first_topic
-from wsp_data.bags.summary import summarise_bag
+from wsp_data.bags.reader import first_topic
 from wsp_data.bags.take import RecordedTake, load_take, parse_take_message
 from wsp_data.export.task3.report import validate_take
 from wsp_data.export.task3.validation import typed_report
 from wsp_data.review.episode import ReviewList
 from wsp_data.review.takes import review_take
+from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.arm_sampling import DrawnCamera, sample_take
 from wsp_data.sources.episode_data import EpisodeData, Sampling
-from wsp_data.sources.protocols import (
-    Auditable,
-    EpisodeSource,
-    Inspectable,
-    Reviewable,
-    Spoolable,
-    Summary,
-    Validatable,
-    ValidationReport,
-)
+from wsp_data.sources.protocols import Summary, ValidationReport
 
 
-class ArmBag(EpisodeSource, Inspectable, Validatable, Reviewable, Auditable, Spoolable):
+class ArmBag(AnyBag):
     """All that needs no simulator. `wsp.workflows.sources` opens one that can draw and replay."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._bag = path, Bag(path)
-
     @classmethod
-    @override
     def matches(cls, path: Path) -> bool:
+        """Whether it is a bag whose first message opens a take of arms."""
         return first_topic(path) == topics.TAKE
 
     @cached_property
@@ -59,34 +44,26 @@ class ArmBag(EpisodeSource, Inspectable, Validatable, Reviewable, Auditable, Spo
             info.take_id, "arm_bag", info.episode.task, tally.source_type, tally.success, label
         )
 
-    @override
-    def spool(self) -> None:
-        self._bag.spool()
-
-    @override
     def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
+        """Its one episode, without what was undone."""
         yield sample_take(self.take, sampling, self._drawn_camera, valid=self.validate().passed)
 
     def _drawn_camera(self, name: str, sampling: Sampling) -> DrawnCamera:
         raise WspError(f"{self._path} lacks those frames of {name}: open it with wsp.open")
 
-    @override
-    def inspect(self) -> dict[str, Any]:
-        return summarise_bag(self._path)
-
     @cached_property
     def _report(self) -> ValidationReport:
         return typed_report(validate_take(self.take), self._path)
 
-    @override
     def validate(self) -> ValidationReport:
+        """Judges each command, and checks that no message is missing."""
         return self._report
 
-    @override
     def review(self) -> ReviewList:
+        """Its one episode, which is read only while the page shows it."""
         return [(self._path.stem, lambda: review_take(load_take(self._path)))]
 
-    @override
     def audit(self, thresholds: AuditThresholds) -> tuple[Metrics, LinkLog]:
+        """From the timings that the console recorded of the operator's link."""
         log = LinkLog.of(self.take)
         return metrics_of(self.take, log, thresholds), log

@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
-from typing_extensions import override
 
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.files import sha256
@@ -19,13 +18,13 @@ from wsp_core.robot import Vector
 from wsp_core.robot_config import Name, Section
 from wsp_core.world import RgbImage
 from wsp_data.bags.reader import Bag, is_bag
-from wsp_data.bags.summary import summarise_bag
 from wsp_data.bags.take import calibration_of
 from wsp_data.media.alignment import align, slow_spells
 from wsp_data.media.pixels import plain_pixels
 from wsp_data.media.video import decode_jpeg, encode_png
+from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import EpisodeData, Sampling, chosen_cameras, frame_timing
-from wsp_data.sources.protocols import EpisodeSource, Inspectable, Spoolable, Summary
+from wsp_data.sources.protocols import Summary
 
 _USUAL_FPS = 30
 _LATE_S = 0.5
@@ -48,29 +47,22 @@ class TopicMapping(Section):
     cameras: dict[Name, str] = Field(default_factory=dict)
 
 
-class ForeignBag(EpisodeSource, Inspectable, Spoolable):
+class ForeignBag(AnyBag):
     """Any rosbag2 bag that does not begin with a take."""
 
     def __init__(self, path: Path, define: Callable[[str], str] = lambda _: "") -> None:
         """`define` gives a message type's definition, which older SQLite bags lack."""
-        self._path, self._bag, self._define = path, Bag(path), define
+        super().__init__(path)
+        self._define = define
 
     @classmethod
-    @override
     def matches(cls, path: Path) -> bool:
+        """Whether it is a bag at all, so this kind is asked last."""
         return is_bag(path)
 
     def summary(self) -> Summary:
         """Its id is the hash of its first file."""
         return Summary(sha256(self._bag.files[0]), "foreign_bag")
-
-    @override
-    def inspect(self) -> dict[str, Any]:
-        return summarise_bag(self._path)
-
-    @override
-    def spool(self) -> None:
-        self._bag.spool()
 
     def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
         """Its one episode: the span of time that all of `sampling.mapping`'s topics share."""

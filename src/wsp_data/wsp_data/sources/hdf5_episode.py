@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from typing_extensions import override
-
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
 from wsp_core.io.text import read_text
@@ -26,18 +24,18 @@ from wsp_data.sources.episode_data import (
     chosen_cameras,
     repeats,
 )
-from wsp_data.sources.protocols import EpisodeSource, Inspectable, Reviewable, Summary
+from wsp_data.sources.protocols import Summary
 
 
-class Hdf5Episode(EpisodeSource, Inspectable, Reviewable):
+class Hdf5Episode:
     """One scripted episode, in either of RoboTwin's layouts."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
 
     @classmethod
-    @override
     def matches(cls, path: Path) -> bool:
+        """By its suffix alone, so that a damaged file is refused as damaged."""
         return path.suffix.lower() in (".hdf5", ".h5")
 
     def summary(self) -> Summary:
@@ -45,16 +43,16 @@ class Hdf5Episode(EpisodeSource, Inspectable, Reviewable):
         task = episode_origin(self._path)[1].get("task", "")
         return Summary(sha256(self._path), "hdf5_episode", task, "scripted")
 
-    @override
     def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
+        """Its one episode. At another rate than its own, rows are repeated or left out."""
         yield _sample(self._path, sampling)
 
-    @override
     def inspect(self) -> dict[str, Any]:
+        """Its rows and cameras, compared with the video beside it."""
         return summarise_episode(self._path)
 
-    @override
     def review(self) -> ReviewList:
+        """Its one episode, with every small table in the file."""
         return [(self._path.stem, partial(_review, self._path))]
 
 

@@ -14,7 +14,7 @@ from wsp_data.review.episode import ReviewList
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 
 if TYPE_CHECKING:
-    from wsp_data.audit import AuditThresholds, Metrics
+    from wsp_data.audit.labels import AuditThresholds, Metrics
     from wsp_data.audit.takes import LinkLog
 
 

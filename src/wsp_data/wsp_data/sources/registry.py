@@ -59,11 +59,6 @@ def require_kind(path: Path) -> str:
     return kind
 
 
-def open_source(path: Path) -> EpisodeSource:
-    """The source at a path. Raises `WspError` if it is of no known kind."""
-    return SOURCES.load(require_kind(path))(path)
-
-
 def is_recording(path: Path) -> bool:
     """Whether it is a source of episodes, as opposed to an export or something unknown."""
     try:
