@@ -1,6 +1,7 @@
 """What kind of thing a path is, and which commands accept it."""
 
 import shutil
+import tracemalloc
 from collections import Counter
 
 import pytest
@@ -12,6 +13,7 @@ from wsp.workflows import library
 from wsp_core.errors import WspError
 from wsp_data.bags import reader
 from wsp_data.bags.reader import Bag
+from wsp_data.bags.spool import Spool
 from wsp_data.bags.take import load_take
 from wsp_data.sources.registry import expand, kind_of
 
@@ -200,3 +202,15 @@ def test_a_spooled_take_gives_the_same_messages_after_an_undo(wanted):
 def test_a_bad_argument_names_its_fix(tmp_path, keywords, words):
     with pytest.raises(WspError, match=words):
         library.export(**{"paths": [str(CONTINUOUS)], "out": tmp_path, **keywords})
+
+
+def test_a_spool_keeps_frames_on_disk_and_not_in_memory():
+    spool, frame = Spool(), bytes(100_000)
+    tracemalloc.start()
+    try:
+        for position in range(200):
+            spool.add(position, "camera", position, frame)
+        assert sum(len(data) for *_, data in spool.read(["camera"])) == 20_000_000
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000
+    finally:
+        tracemalloc.stop()

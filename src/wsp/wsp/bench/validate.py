@@ -28,7 +28,7 @@ def measure(folder: Path, *, quick: bool) -> Comparison:
 
     def validate() -> None:
         if failures := checking.validate(path).failures:
-            cause = failures[0]["message"]
+            cause = failures[0].message
             raise WspError(f"the benchmark's trace failed ({cause}): run wsp doctor")
 
     def parse() -> None:

@@ -6,8 +6,8 @@ import numpy as np
 
 from wsp.releases.scenes import release_robot
 from wsp_core.clock import EPISODE_ROW_TICKS, TICK_HZ
+from wsp_core.io.json_text import Json
 from wsp_core.retiming.controls import Controls
-from wsp_data.export.evidence import Json
 from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.sources.episode_data import EpisodeData, Sampling, channel_names
 from wsp_sim.tasks import find_task

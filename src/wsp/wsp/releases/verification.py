@@ -15,8 +15,8 @@ from wsp.releases.scenes import prepare_renderer
 from wsp.releases.videos import cameras_of
 from wsp.workflows.verifying import Findings, dataset_episodes
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import Json
 from wsp_core.retiming.controls import Controls, map_problems
-from wsp_data.export.evidence import Json
 from wsp_data.export.lerobot.reader import StoredDataset
 from wsp_data.export.releases import card, folder
 from wsp_data.export.releases.controls_file import load_controls

@@ -13,9 +13,9 @@ from wsp.releases.scenes import prepare_renderer, visible_world
 from wsp.releases.trials import TrialCache
 from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, staged
+from wsp_core.io.json_text import Json
 from wsp_core.retiming.controls import Controls
 from wsp_core.retiming.qualification import ReplayFrame
-from wsp_data.export.evidence import Json
 from wsp_data.export.lerobot.dataset import read_evidence
 from wsp_data.export.lerobot.episode import Video, encode
 from wsp_data.export.lerobot.layout import evidence_file

@@ -7,7 +7,7 @@ from typing import Literal
 
 from wsp.jobs.runner import RunnerOptions
 from wsp_core.errors import WspError
-from wsp_data.export.evidence import Json
+from wsp_core.io.json_text import Json
 from wsp_data.scoring.flow import OpticalFlow, dpflow, farneback
 from wsp_data.scoring.pair import PairScore, score_pair
 from wsp_data.scoring.submission import (

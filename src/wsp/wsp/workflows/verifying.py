@@ -10,12 +10,12 @@ from wsp.settings.models import Settings
 from wsp.workflows.sources import open_path
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
-from wsp_core.io.json_text import read_json_object
+from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.io.progress import progress
 from wsp_core.world import RgbImage
 from wsp_data.bags.catalogue import list_takes
 from wsp_data.bags.take import load_take
-from wsp_data.export.evidence import Json, changed_files, compare_video, is_sealed
+from wsp_data.export.evidence import changed_files, compare_video, is_sealed
 from wsp_data.export.lerobot import layout
 from wsp_data.export.lerobot.dataset import read_evidence
 from wsp_data.export.lerobot.layout import DatasetPlan

@@ -9,6 +9,8 @@ from typing import Any
 from wsp_core.errors import WspError
 from wsp_core.io.text import read_text
 
+Json = dict[str, Any]
+
 # A 10,000-command trace is about 80 MB. Parsed, JSON takes several times its size in memory.
 _MOST_BYTES = 512 << 20
 

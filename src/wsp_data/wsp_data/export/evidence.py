@@ -5,14 +5,12 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
+from wsp_core.io.json_text import Json
 from wsp_core.world import RgbImage
 from wsp_data.media.video import even, psnr_db, read_video
-
-Json = dict[str, Any]
 
 LEAST_PSNR_DB = 25.0
 _TIME_TOLERANCE_S = 1e-4  # LeRobot's.

@@ -12,14 +12,14 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from wsp_core.errors import WspError
-from wsp_core.io.json_text import read_json_object
+from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.robot_config import Section
 from wsp_core.world import RgbImage
 from wsp_data.export.lerobot.layout import evidence_file
 from wsp_data.export.lerobot.reader import StoredDataset, StoredEpisode
 from wsp_data.media.alignment import align
 from wsp_data.media.video import codec_of, decode_jpeg, frame_times_s, read_video
-from wsp_data.review.episode import CameraTrack, Json, ReviewEpisode, plot, success_text
+from wsp_data.review.episode import CameraTrack, ReviewEpisode, plot, success_text
 
 _STATE, _ACTION = "observation.state", "action"
 _BOOKKEEPING = ("timestamp", "frame_index", "episode_index", "index", "task_index")

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from wsp_core.io.json_text import Json
 from wsp_core.robot import Vector
 from wsp_data.sources.episode_data import Frames
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from wsp_core.io.files import sha256, staged, write_whole
-from wsp_core.io.json_text import one_line
+from wsp_core.io.json_text import Json, one_line
 from wsp_data.export.evidence import compare_video
 from wsp_data.media.video import frame_times_s, probe_video, write_video
-from wsp_data.review.episode import CameraTrack, Json, ReviewEpisode, ReviewList
+from wsp_data.review.episode import CameraTrack, ReviewEpisode, ReviewList
 
 SITE_FORMAT_VERSION = 1
 SITE_EVIDENCE_FILE = "evidence.json"

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ
-from wsp_core.io.json_text import read_json_object
+from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.world import RgbImage
 from wsp_data.bags.take import RecordedTake
 from wsp_data.export.task3.report import validate_trace
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, build_trace
 from wsp_data.media.video import decode_jpeg, frame_times_s
-from wsp_data.review.episode import CameraTrack, Json, ReviewEpisode, plot, success_text
+from wsp_data.review.episode import CameraTrack, ReviewEpisode, plot, success_text
 from wsp_data.sources.arm_sampling import joint_rows
 from wsp_data.sources.episode_data import channel_names
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import fmean
 
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import Json
 from wsp_core.io.text import read_text
-from wsp_data.export.evidence import Json
 from wsp_data.scoring.pair import times_of
 
 _GROUP_KEYS = (

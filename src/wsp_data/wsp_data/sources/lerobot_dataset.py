@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
-from wsp_data.export.evidence import Json
+from wsp_core.io.json_text import Json
 from wsp_data.export.lerobot.layout import EXPORT_FILE, INFO_FILE
 from wsp_data.export.lerobot.reader import StoredDataset
 from wsp_data.export.releases.folder import is_release

@@ -4,8 +4,7 @@ import os
 from functools import cached_property, partial
 from pathlib import Path
 
-from wsp_core.io.json_text import read_json_object
-from wsp_data.export.evidence import Json
+from wsp_core.io.json_text import Json, read_json_object
 from wsp_data.export.task3.report import validate_trace
 from wsp_data.export.task3.trace import ROW_FILE, TRACE_FILE
 from wsp_data.export.task3.validation import typed_report, validate_folder

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import write_whole
-from wsp_core.io.json_text import read_json_object, to_json
-from wsp_data.export.evidence import Json
+from wsp_core.io.json_text import Json, read_json_object, to_json
 from wsp_data.export.lerobot import layout
 from wsp_data.export.lerobot.episode import Encoded, encode, write_episode
 from wsp_data.export.lerobot.layout import DatasetPlan

@@ -13,8 +13,8 @@ from PIL import Image
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256, sync
+from wsp_core.io.json_text import Json
 from wsp_core.world import RgbImage
-from wsp_data.export.evidence import Json
 from wsp_data.export.lerobot import statistics
 from wsp_data.export.lerobot.layout import EVIDENCE_FORMAT_VERSION, DatasetPlan
 from wsp_data.media.video import even, write_video

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wsp_core.io.files import sha256, staged, write_whole
-from wsp_core.io.json_text import to_json
+from wsp_core.io.json_text import Json, to_json
 from wsp_core.robot import Vector
-from wsp_data.export.evidence import Json, sealed
+from wsp_data.export.evidence import sealed
 from wsp_data.export.lerobot import layout, statistics
 from wsp_data.export.lerobot.layout import DatasetPlan, video_key
 

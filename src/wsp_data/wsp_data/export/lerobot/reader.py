@@ -12,9 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wsp_core.errors import WspError
-from wsp_core.io.json_text import read_json_object
+from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.io.text import read_text
-from wsp_data.export.evidence import Json
 from wsp_data.export.lerobot.layout import INFO_FILE
 from wsp_data.media.video import frame_times_s
 

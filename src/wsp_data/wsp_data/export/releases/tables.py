@@ -5,8 +5,8 @@ import io
 from collections import Counter
 
 from wsp_core.clock import TICK_S
+from wsp_core.io.json_text import Json
 from wsp_core.retiming.offsets import delta_of
-from wsp_data.export.evidence import Json
 from wsp_data.export.releases.records import Release, Trial
 
 _CSV_COLUMNS = (
