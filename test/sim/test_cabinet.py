@@ -30,6 +30,7 @@ def test_the_drawer_is_pulled_by_its_handle_and_undo_puts_it_back():
     assert fresh.sample().objects[2].pose.xyz_m == pytest.approx(twice.objects[2].pose.xyz_m)
 
 
+@pytest.mark.slow
 def test_a_take_is_replayed_and_made_into_a_release(tmp_path):
     task, episode_root = "put_object_cabinet", tmp_path / "episodes"
     actions = expert_actions(task, 2)

@@ -11,7 +11,9 @@ from wsp_sim.tasks import TASKS
 
 
 @pytest.mark.parametrize("task", list(TASKS))
-@pytest.mark.parametrize("seed", [0, 7, 23, 49])
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (7, 23, 49))]
+)
 def test_the_expert_solves_a_task_that_began_unsolved(task, seed):
     world = BlindWorld(task, seed)
     assert not world.survey().success

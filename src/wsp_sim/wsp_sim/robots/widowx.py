@@ -1,7 +1,7 @@
 """Two Trossen WidowX AI arms side by side, with a head camera and one on each wrist."""
 
 import math
-from functools import cache
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree as ET
@@ -78,6 +78,10 @@ class _WidowXPair(RobotModel):
 
     @override
     def urdf(self) -> str:
+        return self._urdf
+
+    @cached_property
+    def _urdf(self) -> str:
         model = _mjcf()
         robot = ET.Element("robot", name=self.name)
         ET.SubElement(robot, "link", name=WORLD_FRAME)
