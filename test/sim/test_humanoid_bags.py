@@ -3,12 +3,15 @@
 import json
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from support.bags import read_bag, rewrite_bag
 from support.commands import wsp
 from support.humanoid import call, linear_policy
+from support.recorded import HUMANOID
 from wsp_data.media.video import probe_video
 from wsp_humanoid import g1
 
@@ -78,3 +81,50 @@ def test_rows_off_the_recorded_grid_are_drawn_again(fallen, tmp_path):
     frames = wsp("export", "lerobot", fallen.json["bag"], *flags).json["frames"]
     assert frames == read_bag(Path(fallen.json["bag"]))[STATE][-1].tick // 10
     assert probe_video(next(tmp_path.rglob("*.mp4"))).frames == frames
+
+
+def test_a_fall_fails_validation(fallen):
+    status, report = call("validate", fallen.json["bag"])
+    message = f"the robot fell at {fallen.json['duration_s']:.2f} s"
+    assert (status, report["failures"]) == (
+        1,
+        [{"check": "fall", "index": None, "message": message}],
+    )
+
+
+def test_render_draws_the_recorded_picture_again_with_masks_and_depth(fallen, tmp_path):
+    bag = Path(fallen.json["bag"])
+    status, done = call("render", bag, "--out", tmp_path, "--masks", "--depth", "--crf", 0)
+    found = read_bag(bag)
+    jpegs = found["/follow_camera/image_raw/compressed"]
+    assert (status, done["frames"]) == (0, len(jpegs))
+    video = cv2.VideoCapture(str(tmp_path / "follow_camera.mp4"))
+    for jpeg in jpegs:
+        assert cv2.PSNR(video.read()[1], cv2.imdecode(jpeg.data, cv2.IMREAD_COLOR)) > 33
+
+    (camera,) = json.loads((tmp_path / "render.json").read_text())["cameras"]
+    masks = np.load(tmp_path / "follow_camera_masks.npz")["masks"]
+    depth_mm = np.load(tmp_path / "follow_camera_depth.npz")["depth_mm"]
+    for frame in (0, len(jpegs) - 1):  # The pelvis lies where the camera's pose and lens say.
+        pose, at = camera["optical_poses"][frame], found[STATE][5 * frame].root.position
+        turn = Rotation.from_quat(pose[3:], scalar_first=True)
+        seen_m = turn.inv().apply(np.subtract((at.x, at.y, at.z), pose[:3]))
+        u, v, _ = (np.reshape(camera["intrinsics"], (3, 3)) @ seen_m / seen_m[2]).astype(int)
+        assert masks[frame, v, u] and 0.02 < masks[frame].mean() < 0.2
+        assert 0 < seen_m[2] - depth_mm[frame, v, u] / 1000 < 0.25
+
+
+def test_render_takes_any_size_and_rate_and_names_what_it_lacks(tmp_path):
+    assert (
+        call("render", HUMANOID, "--out", tmp_path / "a", "--size", "40x30", "--fps", "50/3")[0]
+        == 0
+    )
+    facts = probe_video(tmp_path / "a" / "follow_camera.mp4")
+    assert (facts.width, facts.height, facts.frames) == (40, 30, 30)
+    for flags, words in (
+        (("--camera", "head_camera"), "use one of follow_camera"),
+        (("--render-preset", "rt"), "the fast preset alone"),
+        (("--size", "big"), "640x480"),
+    ):
+        status, refusal = call("render", HUMANOID, "--out", tmp_path / "b", *flags)
+        assert status == 2 and words in refusal["error"] and not (tmp_path / "b").exists()

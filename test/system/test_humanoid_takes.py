@@ -56,6 +56,9 @@ def test_a_bvh_file_is_played_in_the_console_and_its_bag_is_like_any_other(brows
         assert list(earlier.live_joints_rad) == list(later.received_joints_rad)
     assert any(len(state.live_joints_rad) for state in states)
     assert call("replay", bag)[1]["identical"]
+    assert call("validate", bag)[1]["failures"] == []
+    status, audit = call("audit", bag)
+    assert (status, audit["episodes"][0]["delay_ms"]) == (1, 200)
     assert call("view", bag, "--publish", tmp_path / "site")[1]["problems"] == []
 
     assert call("export", "lerobot", bag, "--out", tmp_path / "set")[0] == 0
@@ -96,6 +99,8 @@ def test_a_headset_lifts_a_hand_and_a_crash_keeps_the_take(browser, tmp_path):
         ended = peer.call(srv.EndTake, "/wsp/discard_take")
         assert Path(ended.bag).parent.name == ".discarded" and errors == []
         assert read_bag(Path(ended.bag))["/wsp/headset"][0].head_tracked
+        (audit,) = call("audit", ended.bag)[1]["episodes"]
+        assert audit["interface"] == "vr" and audit["tracking"] > 0.95
         assert "no take is open" in peer.call(srv.EndTake, "/wsp/finish_take").message
 
         take_id = peer.call(srv.StartTake, "/wsp/start_take").take_id
