@@ -105,13 +105,14 @@ def test_render_draws_the_recorded_picture_again_with_masks_and_depth(fallen, tm
     (camera,) = json.loads((tmp_path / "render.json").read_text())["cameras"]
     masks = np.load(tmp_path / "follow_camera_masks.npz")["masks"]
     depth_mm = np.load(tmp_path / "follow_camera_depth.npz")["depth_mm"]
-    for frame in (0, len(jpegs) - 1):  # The pelvis lies where the camera's pose and lens say.
-        pose, at = camera["optical_poses"][frame], found[STATE][5 * frame].root.position
+    # The pelvis is where the camera's pose and lens say: behind its shell, or the fallen body.
+    for frame, hidden_by_m in ((0, 0.12), (-1, 0.5)):
+        pose, at = camera["optical_poses"][frame], found[STATE][::5][frame].root.position
         turn = Rotation.from_quat(pose[3:], scalar_first=True)
         seen_m = turn.inv().apply(np.subtract((at.x, at.y, at.z), pose[:3]))
         u, v, _ = (np.reshape(camera["intrinsics"], (3, 3)) @ seen_m / seen_m[2]).astype(int)
         assert masks[frame, v, u] and 0.02 < masks[frame].mean() < 0.2
-        assert 0 < seen_m[2] - depth_mm[frame, v, u] / 1000 < 0.25
+        assert 0 < seen_m[2] - depth_mm[frame, v, u] / 1000 < hidden_by_m
 
 
 def test_render_takes_any_size_and_rate_and_names_what_it_lacks(tmp_path):

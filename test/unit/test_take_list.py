@@ -111,3 +111,13 @@ def test_a_crashed_bag_is_played_only_once_it_is_recovered(tmp_path):
         playable_take(str(bag))
     assert call("recover", bag)[1]["bag"] == f"{bag}_recovered"
     assert playable_take(str(bag)).last_tick == 150
+
+
+def test_what_is_no_bag_is_refused_as_other_commands_refuse_it(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    for path in (tmp_path / "absent", tmp_path / "notes.txt"):
+        status, refusal = call("recover", path)
+        assert (status, refusal) == call("validate", path) and status == 2
+        with pytest.raises(WspError) as playing:
+            playable_take(str(path))
+        assert str(playing.value) == refusal["error"]

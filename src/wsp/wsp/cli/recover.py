@@ -15,9 +15,9 @@ def register(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> Outcome:
-    from wsp_data.bags.recovery import recover
+    from wsp.workflows.recovering import recover_path
 
-    done = recover(arguments.path, arguments.out and arguments.out.absolute())
+    done = recover_path(arguments.path, arguments.out and arguments.out.absolute())
     data = {"bag": str(done.folder), "commands": done.commands, "was_whole": done.was_whole}
     what = "already whole" if done.was_whole else "recovered"
     return Outcome(data, f"{what}, with {done.contents}: {done.folder}")

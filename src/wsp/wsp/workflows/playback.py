@@ -9,8 +9,9 @@ from wsp_core.clock import TICK_NS
 from wsp_core.errors import WspError
 from wsp_core.records import Playback
 from wsp_data.bags.folders import latest
-from wsp_data.bags.reader import Bag, first_topic
+from wsp_data.bags.reader import Bag
 from wsp_data.bags.take import RecordedTake, load_take
+from wsp_data.sources.registry import require_kind
 from wsp_humanoid.data.take import HumanoidTake, load_humanoid_take
 
 PlayableTake = RecordedTake | HumanoidTake
@@ -23,7 +24,7 @@ def playable_take(text: str) -> PlayableTake:
     if not text:
         raise WspError("no bag is named: pass bag:=FOLDER")
     path = latest(Path(text).expanduser())
-    is_humanoid = first_topic(path) == topics.HUMANOID_TAKE
+    is_humanoid = require_kind(path) == "humanoid_bag"
     take = load_humanoid_take(Bag(path)) if is_humanoid else load_take(path)
     if take.bag.in_use():
         raise WspError(f"{text} is still being recorded: finish the take first")

@@ -8,7 +8,7 @@ from pathlib import Path
 from wsp.settings.configuration import audit_thresholds
 from wsp.settings.models import Settings
 from wsp.workflows.checking import validate
-from wsp.workflows.reviewing import open_review
+from wsp.workflows.sources import open_for
 from wsp_console.services import Files, Json
 from wsp_core import topics
 from wsp_core.clock import TICK_S
@@ -22,6 +22,7 @@ from wsp_data.export.task3 import trace
 from wsp_data.export.task3.export import export_take
 from wsp_data.export.task3.live_keys import file_paths
 from wsp_data.review.site import Site
+from wsp_data.sources.protocols import Reviewable
 
 _KEPT_SITES = 4
 
@@ -124,7 +125,8 @@ class DiskTakeStore:
                 del self._sites[oldest := next(iter(self._sites))]
                 shutil.rmtree(self._scratch / oldest, ignore_errors=True)
             (self._scratch / key).mkdir()
-            self._sites[key] = Site(self._scratch / key, take_id, open_review(bag)[0], [])
+            episodes = open_for(bag, Reviewable).review()
+            self._sites[key] = Site(self._scratch / key, take_id, episodes, [])
         return self._sites[key].file
 
     async def review(self, take_id: str, review: Review) -> None:

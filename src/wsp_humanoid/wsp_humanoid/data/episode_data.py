@@ -24,6 +24,8 @@ from wsp_sim.rendering.states import RecordedScene, draw_states
 
 CHANNELS = [*(f"root_{name}" for name in ROOT_CHANNELS), *g1.JOINT_NAMES]
 
+_PROVENANCE = {"take_id", "conditions", "policy", "policy_sha256", "renderer", "versions"}
+
 
 def tables(take: HumanoidTake, ticks: Sequence[float]) -> tuple[Vector, Vector]:
     """Commands and measurements, each (ticks, `CHANNELS`), interpolated between two steps."""
@@ -79,17 +81,7 @@ def sample_take(
             "operator_name": take.end.operator_name if take.end else "",
             "recording_state": take.recording_state,
             **take.score(),
-            **info.model_dump(
-                mode="json",
-                include={
-                    "take_id",
-                    "conditions",
-                    "policy",
-                    "policy_sha256",
-                    "renderer",
-                    "versions",
-                },
-            ),
+            **info.model_dump(mode="json", include=_PROVENANCE),
             "cameras": {
                 name: {"rendered": rendered, "repeated_frames": 0, "intrinsics": camera.intrinsics}
             },

@@ -30,16 +30,12 @@ class HumanoidSource:
     """An `EpisodeSource` that can also be inspected, validated, reviewed, audited and drawn."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self._bag = path, Bag(path)
 
     @classmethod
     def matches(cls, path: Path) -> bool:
         """Whether it is a bag that opens with a humanoid's take."""
         return first_topic(path) == topics.HUMANOID_TAKE
-
-    @cached_property
-    def _bag(self) -> Bag:
-        return Bag(self._path)
 
     @cached_property
     def take(self) -> HumanoidTake:
