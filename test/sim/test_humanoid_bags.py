@@ -76,6 +76,7 @@ def test_a_missing_step_or_a_newer_format_is_said(fallen, tmp_path):
     assert "upgrade wsp" in call("replay", rewrite_bag(bag, tmp_path / "b", newer))[1]["error"]
 
 
+@pytest.mark.slow
 def test_rows_off_the_recorded_grid_are_drawn_again(fallen, tmp_path):
     flags = ("--out", tmp_path, "--include-invalid", "--fps", 25, "--json")
     frames = wsp("export", "lerobot", fallen.json["bag"], *flags).json["frames"]
@@ -92,6 +93,7 @@ def test_a_fall_fails_validation(fallen):
     )
 
 
+@pytest.mark.slow
 def test_render_draws_the_recorded_picture_again_with_masks_and_depth(fallen, tmp_path):
     bag = Path(fallen.json["bag"])
     status, done = call("render", bag, "--out", tmp_path, "--masks", "--depth", "--crf", 0)

@@ -38,6 +38,7 @@ def network():
 
 
 @pytest.mark.parametrize("delay_s", [0.0, 0.9])
+@pytest.mark.slow
 def test_the_five_clips_are_tracked_untrimmed(network, delay_s):
     runs = [play(f"{name}.npz", network, delay_s=delay_s).run() for name in CLIPS]
     for name, run in zip(CLIPS, runs, strict=True):
@@ -64,6 +65,7 @@ def test_delay_inside_the_balance_loop_topples_the_robot(network):
     assert report.fell and report.duration_s < 7
 
 
+@pytest.mark.slow
 def test_a_seed_decides_the_run_and_pushes_act_on_it(network):
     def end(**given):
         *_, last = play("walk_002.npz", network, to_s=0.6, jitter_s=0.05, **given).steps()
@@ -87,6 +89,7 @@ def test_one_frame_that_is_not_a_persons_makes_the_take_scripted(tmp_path):
     assert found == [False, True, False, False]
 
 
+@pytest.mark.slow
 def test_a_sweep_writes_its_table_and_plot_and_overwrites_nothing(tmp_path):
     line = ("humanoid", "sweep", shared("humanoid/walk_008.npz"), "--policy", policy())
     line += ("--motion-from", 2, "--motion-to", 3, "--delays", "0.5,0", "--out", tmp_path / "s")

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
 from aiohttp import WSMsgType
@@ -12,9 +13,12 @@ from wsp_console.server.app import make_app
 
 
 def in_event_loop(test):
+    """The loop has a thread of its own, as Playwright may have left one running in this thread."""
+
     @functools.wraps(test)
     def run(*arguments, **fixtures):
-        asyncio.run(asyncio.wait_for(test(*arguments, **fixtures), 30))
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, asyncio.wait_for(test(*arguments, **fixtures), 30)).result()
 
     return run
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from wsp_core.episodes import Episode, TaskListing
 from wsp_core.inputs.tracking import Tracking
+from wsp_core.io.json_text import Json
 from wsp_core.records import Command, CommandResult, Drive, Telemetry
 from wsp_core.takes import Review, Started, TakeInfo
 
-Json = dict[str, Any]
 Files = Callable[[str], Path | None]  # Gives a data file of the review page, by its name.
 
 

@@ -9,11 +9,11 @@ from wsp.settings.configuration import audit_thresholds
 from wsp.settings.models import Settings
 from wsp.workflows.checking import validate
 from wsp.workflows.sources import open_for
-from wsp_console.services import Files, Json
+from wsp_console.services import Files
 from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
-from wsp_core.io.json_text import read_json_object
+from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.takes import Review, TakeInfo
 from wsp_data.bags.catalogue import CommonEnd, ListedTake, list_takes, write_review
 from wsp_data.bags.folders import BIN_FOLDER, move_take

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from functools import partial
 
-from wsp_console.services import Json
 from wsp_console.video.viewer import Viewer
+from wsp_core.io.json_text import Json
 
 
 class Clients:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from wsp_console.services import Json
 from wsp_core.clock import TICK_S
+from wsp_core.io.json_text import Json
 from wsp_core.records import CommandResult, Verdict
 
 _SHOWN_ROWS = 200

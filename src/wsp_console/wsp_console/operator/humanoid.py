@@ -9,9 +9,10 @@ from statistics import fmean
 
 from wsp_console.operator.page_state import PageState
 from wsp_console.protocol import Request
-from wsp_console.services import Json, TakeControl
+from wsp_console.services import TakeControl
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_S
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import Json
 from wsp_core.records import Pose, Record
 
 

@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from wsp_console.operator.clients import Clients
-from wsp_console.services import Json
 from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.viewer import Viewer
+from wsp_core.io.json_text import Json
 from wsp_core.records import Playback
 
 

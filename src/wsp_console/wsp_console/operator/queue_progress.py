@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from wsp_console.services import Json
+from wsp_core.io.json_text import Json
 from wsp_core.io.queues import Entry
 
 

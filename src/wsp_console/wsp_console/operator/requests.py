@@ -9,9 +9,10 @@ from wsp_console.operator.options import Options
 from wsp_console.operator.queue_progress import next_place, outstanding
 from wsp_console.operator.state import ConsoleState
 from wsp_console.protocol import Request
-from wsp_console.services import Graph, Json, TakeStore
+from wsp_console.services import Graph, TakeStore
 from wsp_core.episodes import episode_id, parse_episode_id
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import Json
 from wsp_core.io.queues import Entry
 from wsp_core.records import Command, Drive
 from wsp_core.takes import Review

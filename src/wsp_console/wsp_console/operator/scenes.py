@@ -1,8 +1,8 @@
 """The original episodes, as `/api/scenes` lists them."""
 
 from wsp_console.operator.options import Options
-from wsp_console.services import Json
 from wsp_core.episodes import ListedEpisode, TaskListing, episode_id, parse_episode_id
+from wsp_core.io.json_text import Json
 
 _ROBOTWIN_VIDEO_FPS = 30.0
 

@@ -5,10 +5,11 @@ from collections import deque
 
 from wsp_console.operator.command_log import CommandLog
 from wsp_console.operator.page_state import PageState
-from wsp_console.services import Json, Task3Keys
+from wsp_console.services import Task3Keys
 from wsp_console.video.viewer import Viewer
 from wsp_core.clock import TASK3_FRAME_TICKS
 from wsp_core.control.commands import COMMANDS
+from wsp_core.io.json_text import Json
 from wsp_core.records import (
     Command,
     CommandResult,

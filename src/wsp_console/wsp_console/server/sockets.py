@@ -11,10 +11,10 @@ from aiohttp import WSMsgType, web
 from wsp_console import protocol
 from wsp_console.operator.control_lock import ControlLock
 from wsp_console.operator.page_state import PageState
-from wsp_console.services import Json
 from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.viewer import Viewer
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import Json
 
 MOST_SOCKETS = 64  # A page uses one for each camera.
 MOST_MESSAGES_PER_S = 200  # Twice that for a page, which also confirms each picture.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -63,23 +64,29 @@ def list_takes(bag_root: Path) -> list[ListedTake]:
 @lru_cache(maxsize=16384)
 def _read(folder: Path, _changed_ns: int) -> ListedTake | None:
     try:
-        bag = Bag(folder)
-        first = next(bag.messages(), None)
-        if first is None and bag.in_use():
-            raise BlockingIOError  # Too new to tell, so it must not be remembered.
-        if first is None or first.topic not in TAKE_TOPICS:
+        if (found := _newest_take_message(Bag(folder))) is None:
             return None
-        message = bag.last(first.topic) or first.decode()  # An open bag has no index.
+        topic, message = found
         review = read_review(folder)
-        if first.topic == topics.TAKE:
+        if topic == topics.TAKE:
             info, end = parse_take_message(message, folder)
             info = info.model_copy(update={"prefix_actions": (), "scene": None})  # Both are large.
-            return ListedTake(folder, first.topic, info, end, review)
+            return ListedTake(folder, topic, info, end, review)
         opening = CommonInfo.model_validate_json(message.info_json)
         closing = CommonEnd.model_validate_json(message.end_json) if message.end_json else None
-        return ListedTake(folder, first.topic, opening, closing, review)
+        return ListedTake(folder, topic, opening, closing, review)
     except (WspError, ValidationError):
         return None
+
+
+def _newest_take_message(bag: Bag) -> tuple[str, Any] | None:
+    for topic in TAKE_TOPICS:
+        if message := bag.last(topic):
+            return topic, message
+    first = next(bag.messages(), None)  # An open bag has no index, but its take comes first.
+    if first is None and bag.in_use():
+        raise BlockingIOError  # Too new to tell, so it must not be remembered.
+    return (first.topic, first.decode()) if first and first.topic in TAKE_TOPICS else None
 
 
 def read_review(folder: Path) -> Review:
