@@ -12,8 +12,8 @@ from std_msgs.msg import Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 
 from wsp.recording import images, messages
+from wsp.ros.hardware.connection import mock_topic
 from wsp.ros.hardware.controllers import action_type, with_available_type
-from wsp.ros.hardware.link import mock_topic
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
 from wsp.settings.configuration import read_robot_config, robot_choice
 from wsp_core.clock import TICK_S

@@ -4,7 +4,7 @@ import logging
 from contextlib import closing
 
 from wsp.ros.graph_output import GraphOutput
-from wsp.ros.hardware.link import RobotConnection
+from wsp.ros.hardware.connection import RobotConnection
 from wsp.ros.hardware.live_robot import LiveRobot
 from wsp.ros.hardware.world import RobotBackend, RobotWorld
 from wsp.ros.runtime import Runtime, run_node

@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 from wsp.recording import images, messages
-from wsp.ros.hardware.link import RobotConnection
+from wsp.ros.hardware.connection import RobotConnection
 from wsp_core.errors import WspError
 from wsp_core.robot import Camera
 from wsp_core.robot_config import CameraConfig

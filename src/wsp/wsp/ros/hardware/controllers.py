@@ -15,7 +15,7 @@ from typing_extensions import override
 
 from wsp.recording import messages
 from wsp.recording.interfaces import type_name
-from wsp.ros.hardware.link import RobotConnection
+from wsp.ros.hardware.connection import RobotConnection
 from wsp_core.clock import SAMPLE_S
 from wsp_core.errors import WspError
 from wsp_core.geometry import rotations

@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from wsp.ros.hardware.cameras import CameraFeed
+from wsp.ros.hardware.connection import RobotConnection
 from wsp.ros.hardware.controllers import ControllerClient, Joints, ServoClient, open_controller
 from wsp.ros.hardware.joint_states import JointStates
-from wsp.ros.hardware.link import RobotConnection
 from wsp_core.errors import WspError
 from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.records import Pose

@@ -10,10 +10,10 @@ from wsp_msgs import msg
 
 from wsp.recording import images, messages
 from wsp.ros.hardware.cameras import CameraFeed
+from wsp.ros.hardware.connection import RobotConnection
 from wsp.ros.hardware.controllers import open_controller
 from wsp.ros.hardware.drives import Drives
 from wsp.ros.hardware.joint_states import JointStates
-from wsp.ros.hardware.link import RobotConnection
 from wsp.ros.stereo_head import StereoFrame, StereoHead
 from wsp_core.control.timeline import Timeline
 from wsp_core.errors import WspError

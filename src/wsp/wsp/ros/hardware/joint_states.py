@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from wsp.ros.hardware.link import RobotConnection
+from wsp.ros.hardware.connection import RobotConnection
 
 
 class JointReading(NamedTuple):

@@ -8,10 +8,10 @@ from typing_extensions import override
 
 from wsp.backends import Backend, Capabilities, ReferenceEpisode
 from wsp.ros.hardware.cameras import CameraFeed
+from wsp.ros.hardware.connection import RobotConnection
 from wsp.ros.hardware.drives import Drives
 from wsp.ros.hardware.head import RobotHead
 from wsp.ros.hardware.joint_states import JointStates
-from wsp.ros.hardware.link import RobotConnection
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.errors import WspError
@@ -30,22 +30,28 @@ class RobotWorld(World):
     """Sends targets to a robot's controllers, and reads its joint states. It draws nothing."""
 
     def __init__(
-        self, link: RobotConnection, config: RobotConfig, config_file: Path, jpeg_quality: int
+        self, connection: RobotConnection, config: RobotConfig, config_file: Path, jpeg_quality: int
     ) -> None:
-        self.urdf = configured.framed_urdf(config, _urdf(link, config, config_file))
+        self.urdf = configured.framed_urdf(config, _urdf(connection, config, config_file))
         configured.describe(config, self.urdf, ())  # A mistake here is named before any wait.
         self.table_height_m = config.table_height_m
-        self._states = JointStates(link, config.joint_state_topics, config.measured_joints)
-        self.feeds = [CameraFeed(link, name, c, jpeg_quality) for name, c in config.cameras.items()]
+        self._states = JointStates(connection, config.joint_state_topics, config.measured_joints)
+        self.feeds = [
+            CameraFeed(connection, name, c, jpeg_quality) for name, c in config.cameras.items()
+        ]
         self.robot = configured.describe(
             config, self.urdf, [feed.describe() for feed in self.feeds]
         )
         self.kinematics = UrdfKinematics(self.urdf, self.robot)
         self._tree = TransformTree(self.urdf)
-        self.drives = Drives(link, config, self.robot, self._tree, self._states, self.feeds[0])
+        self.drives = Drives(
+            connection, config, self.robot, self._tree, self._states, self.feeds[0]
+        )
         self.head = None
         if head := config.head:
-            self.head = RobotHead(link, head, config_file, self.feeds, self._states, self.drives)
+            self.head = RobotHead(
+                connection, head, config_file, self.feeds, self._states, self.drives
+            )
         known = {joint.name for joint in self._tree.joints} & set(self._states.latest)
         self._joint_names = list(dict.fromkeys([*self.robot.joint_names, *sorted(known)]))
 
@@ -91,12 +97,14 @@ class RobotWorld(World):
         """The robot outlives each take."""
 
 
-def _urdf(link: RobotConnection, config: RobotConfig, config_file: Path) -> str:
+def _urdf(connection: RobotConnection, config: RobotConfig, config_file: Path) -> str:
     if config.urdf:
         return configured.read_urdf(config.urdf, config_file)
     received: list[Any] = []
-    name = link.subscribe(config.description_topic, ["std_msgs/msg/String"], received.append, 1)
-    link.wait_for(
+    name = connection.subscribe(
+        config.description_topic, ["std_msgs/msg/String"], received.append, 1
+    )
+    connection.wait_for(
         lambda: "" if received else f"{name} is silent: start robot_state_publisher, or set urdf"
     )
     return str(received[0].data)
