@@ -6,11 +6,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from support import commands, product
-
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
@@ -50,6 +47,10 @@ def exported(bag, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
+    # Imported here, as the launch tests run on ROS installs that have no Playwright.
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
     found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     quiet = "--disable-background-networking --disable-component-update --disable-sync"
     with sync_playwright() as playwright:
