@@ -62,8 +62,6 @@ class ContinuousController:
             self._human &= intent.human
         return moves
 
-    hear = submit  # The former name.
-
     def _start(self) -> None:
         timeline = self._timeline
         timeline.catch_up_with_hardware()
