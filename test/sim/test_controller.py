@@ -155,6 +155,7 @@ def test_a_block_is_carried_by_friction_and_falls_when_let_go():
     assert rig.now.arm("left").holding == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 3, 10, 13, 14])  # Both blocks are on one arm's side.
 def test_an_operator_can_stack_with_full_and_quarter_steps(seed):
     rig = Rig(seed=seed)

@@ -5,6 +5,8 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from support.physics import BlindBackend, Rig
@@ -311,6 +313,23 @@ def test_without_contact_sensing_only_a_closing_gripper_may_stop_short(target, m
     entry["window"]["arms"][0]["gripper_before_after_measured"] = [target, target, measured]
     failures = validate_trace({"command_log": [entry]})["failures"]
     assert [failure["check"] for failure in failures] == (["gripper"] if fails else [])
+
+
+@pytest.mark.slow
+@given(st.lists(st.tuples(*[st.floats(-2, 2)] * 6), min_size=1, max_size=3))
+def test_no_input_gets_past_the_limits(velocities):
+    rig = continuous()
+    for values in velocities:
+        rig.stream(0.4, twist(values[:3], values[3:]))
+    if len(rig.samples) > 2:
+        assert np.abs(speeds(rig)).max() <= 2.5001
+        assert np.abs(np.diff(speeds(rig), axis=0)).max() / 0.02 <= 25.001
+    arm = rig.world.robot.arms[0]
+    for _, targets, _ in rig.samples:
+        assert all(
+            j.lower_rad <= q <= j.upper_rad for j, q in zip(arm.joints, targets, strict=False)
+        )
+        assert rig.world.kinematics.forward(arm, targets[:6]).xyz_m[2] > 0.742
 
 
 def test_the_jacobian_matches_finite_differences():

@@ -25,6 +25,7 @@ def test_in_the_screen_frame_up_is_up_in_the_picture(scale):
     assert {verdict.status for verdict in rig.verdicts} == {"pass"}
 
 
+@pytest.mark.slow
 def test_fixed_delta_repeats_an_earlier_takes_joint_changes_on_either_arm(tmp_path):
     def record(steps, **settings):
         with Session("stack_blocks_two", bag_root=tmp_path, **SMALL, **settings) as session:

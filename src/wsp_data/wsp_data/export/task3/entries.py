@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from wsp_core.clock import TASK3_FRAME_TICKS
 from wsp_core.control.commands import COMMANDS, CONTINUOUS, SCREEN_AXES
 from wsp_core.geometry import rotations
+from wsp_core.io.json_text import Json
 from wsp_core.records import ArmState, Command, CommandResult, Telemetry
 from wsp_core.takes import TakeInfo
 from wsp_core.validation.results import screen_world_axis, window_of
-
-Json = dict[str, Any]
 
 _DELTA_TYPES = {
     "planar": "table_translation",

@@ -4,10 +4,11 @@ import time
 from pathlib import Path
 
 from wsp_core.clock import TASK3_FRAME_TICKS
+from wsp_core.io.json_text import Json
 from wsp_core.records import Command, CommandResult, Telemetry
 from wsp_core.takes import TakeInfo
 from wsp_data.export.task3 import trace
-from wsp_data.export.task3.entries import Json, log_entry, snapshot
+from wsp_data.export.task3.entries import log_entry, snapshot
 
 _FROM_ENTRY = (
     "command arm active_arm planner execution_mode path_steps gripper_per_step "

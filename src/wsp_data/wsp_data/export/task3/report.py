@@ -5,12 +5,13 @@ from dataclasses import asdict
 from itertools import zip_longest
 
 from wsp_core.control.commands import CONTINUOUS
+from wsp_core.io.json_text import Json
 from wsp_core.validation.evidence import BadEvidence, LoggedCommand, StepEvidence, numbers
 from wsp_core.validation.judge import Finding, Judge
 from wsp_core.validation.results import logged_command
 from wsp_core.validation.thresholds import Thresholds
 from wsp_data.bags.take import RecordedTake
-from wsp_data.export.task3.entries import Json, planner_keys
+from wsp_data.export.task3.entries import planner_keys
 from wsp_data.export.task3.reader import Untrusted, items, objects, read_entry
 from wsp_data.export.task3.trace import trace_header
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS, TICK_S
 from wsp_core.control.planner import gripper_ticks
 from wsp_core.episodes import SETTLE_TICKS
+from wsp_core.io.json_text import Json
 from wsp_core.records import CommandResult, Telemetry
 from wsp_core.robot import Robot
 from wsp_core.takes import TakeInfo
 from wsp_data.bags.take import RecordedTake
-from wsp_data.export.task3.entries import Json, input_event, log_entry, snapshot, tcp_poses
+from wsp_data.export.task3.entries import input_event, log_entry, snapshot, tcp_poses
 
 TASK3_FORMAT_VERSION = 1
 
