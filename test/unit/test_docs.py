@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import wsp
 from wsp.cli.main import build_parser
 from wsp.settings.parameters import PARAMETERS
 from wsp_core import topics
@@ -15,6 +16,7 @@ from wsp_core import topics
 ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.rglob("*.md"))]
+PACKAGES = sorted(path.parent.name for path in ROOT.glob("src/*/setup.py"))
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
@@ -99,3 +101,24 @@ def test_the_flags_that_the_text_names_exist():
     flags = {flag for parser in parsers(build_parser()) for flag in parser._option_string_actions}
     text = "".join(page.read_text() for page in PAGES)
     assert set(re.findall(r"`(--[a-z0-9-]*[a-z0-9])[` ]", text)) - flags == set()
+
+
+@each_page
+def test_the_source_paths_that_the_text_names_exist(page):
+    paths = re.findall(rf"`(({'|'.join(PACKAGES)})/(?:[\w/]*/|[\w/]+\.py)?)`", page.read_text())
+    assert [path for path, package in paths if not (ROOT / "src" / package / path).exists()] == []
+
+
+def test_the_module_map_has_a_row_for_every_package_folder():
+    page = (DOCS / "reference" / "modules.md").read_text()
+    folders = {
+        f"{path.parent.relative_to(ROOT / 'src' / package)}/"
+        for package in PACKAGES
+        for path in (ROOT / "src" / package / package).rglob("*.py")
+    }
+    assert folders - set(re.findall(r"^\| `(.*?)` \|", page, re.MULTILINE)) == set()
+
+
+def test_every_public_name_is_on_the_python_page():
+    page = (DOCS / "reference" / "python.md").read_text()
+    assert [name for name in wsp.__all__ if not re.search(rf"`(wsp\.)?{name}`", page)] == []
