@@ -12,7 +12,7 @@ import wsp
 PROMISED = """
 Session open validate export WspError
 Task Backend World InputSource EpisodeSource DatasetWriter
-SceneSpec SceneState box_on_table Intent ParsedInput Summary EpisodeData Sampling
+SceneSpec SceneState box_on_table Pose Intent ParsedInput Summary EpisodeData Sampling
 """
 
 

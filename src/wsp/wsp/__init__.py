@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from wsp_core.inputs.devices import InputSource as InputSource
     from wsp_core.inputs.devices import ParsedInput as ParsedInput
     from wsp_core.inputs.intents import Intent as Intent
+    from wsp_core.records import Pose as Pose
     from wsp_core.scene import SceneSpec as SceneSpec
     from wsp_core.scene import SceneState as SceneState
     from wsp_core.scene import box_on_table as box_on_table
@@ -48,6 +49,7 @@ _MODULES = {
     "SceneSpec": "wsp_core.scene",
     "SceneState": "wsp_core.scene",
     "box_on_table": "wsp_core.scene",
+    "Pose": "wsp_core.records",
     "Intent": "wsp_core.inputs.intents",
     "ParsedInput": "wsp_core.inputs.devices",
     "Summary": "wsp_data.sources.protocols",

@@ -122,7 +122,7 @@ class Session:
         return self.execute(Command(arm=arm, name=command, scale=check_scale(scale), **given))
 
     def undo(self) -> None:
-        """Takes the last step back, leaving no trace in the bag. Raises `WspError` if none ran."""
+        """Takes the last step back, out of the bag too. Raises `WspError` if there is none."""
         take = self._open_take()
         checkpoint = take.last_checkpoint()
         self.parts.output.rewind(checkpoint.tick, checkpoint.number, take.undos + 1)

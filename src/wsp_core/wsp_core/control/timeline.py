@@ -36,7 +36,7 @@ class Hardware(Protocol):
     def standing_targets(self) -> Vector:
         """The joint targets in force. While the robot is disarmed, they follow its joints."""
 
-    def film(self, tick: int) -> None:
+    def record_frames(self, tick: int) -> None:
         """Record the camera frames that have arrived since the last call."""
 
     def wait_for_sample(self) -> None:
@@ -101,7 +101,7 @@ class Timeline:
         self.sample = self.world.sample()
         self.sink.sample(self.tick, self.targets, self.sample)
         if self.hardware:
-            self.hardware.film(self.tick)
+            self.hardware.record_frames(self.tick)
         if self.tick % self.info.frame_ticks:
             return
         names = [] if self.hardware else [camera.name for camera in self.world.robot.cameras]

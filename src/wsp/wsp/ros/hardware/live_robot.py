@@ -36,7 +36,7 @@ class LiveRobot(Hardware):
         time.sleep(self._due_s - now_s)
 
     @override
-    def film(self, tick: int) -> None:
+    def record_frames(self, tick: int) -> None:
         now_s = time.monotonic()
         for feed in self._world.feeds:
             frames = [feed.unrecorded.popleft() for _ in range(len(feed.unrecorded))]
