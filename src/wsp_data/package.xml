@@ -14,7 +14,6 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
-  <exec_depend>python3-typing-extensions</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>python3-zstandard</exec_depend>
   <!-- requirements-jazzy.txt has the versions, and the libraries that rosdep lacks. -->

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from wsp_core.clock import TASK3_FRAME_TICKS
 from wsp_core.control.commands import COMMANDS, CONTINUOUS, SCREEN_AXES
 from wsp_core.geometry import rotations
-from wsp_core.io.json_text import Json as Json
+from wsp_core.io.json_text import Json
 from wsp_core.records import ArmState, Command, CommandResult, Telemetry
 from wsp_core.takes import TakeInfo
 from wsp_core.validation.results import screen_world_axis, window_of

@@ -13,7 +13,7 @@ from PIL import Image
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, locked, sha256, staged, writable_folder
-from wsp_core.io.json_text import json_pieces, read_json_object, to_json
+from wsp_core.io.json_text import Json, json_pieces, read_json_object, to_json
 from wsp_core.world import RgbImage
 from wsp_data.audit.labels import AuditThresholds
 from wsp_data.audit.takes import label_of
@@ -22,7 +22,6 @@ from wsp_data.bags.reader import Bag
 from wsp_data.bags.take import RecordedTake, load_take
 from wsp_data.export.evidence import sealed
 from wsp_data.export.task3 import trace as files
-from wsp_data.export.task3.entries import Json
 from wsp_data.export.task3.overlay import captioned
 from wsp_data.export.task3.rows import dataset_row, write_references
 from wsp_data.export.task3.validation import validate_folder

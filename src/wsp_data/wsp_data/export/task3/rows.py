@@ -5,8 +5,7 @@ from pathlib import Path
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import write_whole
-from wsp_core.io.json_text import read_json_object
-from wsp_data.export.task3.entries import Json
+from wsp_core.io.json_text import Json, read_json_object
 from wsp_data.export.task3.trace import REPORT_FILE, ROW_FILE, TRACE_FILE, frame_times_s
 
 REFERENCES_FILE = "references.jsonl"

@@ -4,8 +4,8 @@ import math
 from dataclasses import asdict
 from pathlib import Path, PureWindowsPath
 
+from wsp_core.io.json_text import Json
 from wsp_core.validation.judge import Finding
-from wsp_data.export.task3.entries import Json
 from wsp_data.export.task3.report import validate_trace
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, VIDEO_FILE
 from wsp_data.media.video import probe_video
