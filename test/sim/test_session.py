@@ -2,11 +2,16 @@
 
 import logging
 from collections import Counter
+from unittest.mock import ANY, MagicMock, Mock
 
+import numpy as np
 import pytest
+from wsp_msgs import msg
 
 import wsp
 from support.commands import wsp as command
+from wsp.ros.session_server import SessionServer
+from wsp_core import topics
 from wsp_core.streams import BOOKKEEPING, VERDICTS, periods, session_streams
 from wsp_data.bags.take import load_take
 
@@ -66,6 +71,10 @@ def test_a_move_out_of_reach_is_a_refusal_but_a_mistake_in_the_call_is_an_error(
         (("middle", "lift"), "unknown arm 'middle'"),
         (("left", "lfit"), "did you mean lift"),
         (("left", "lift", 9), "scale 9 is out of range"),
+        (("left", "lift", np.nan), "scale nan is out of range"),
+        (("left", "lift", "2"), "scale cannot be '2'"),
+        ((0, "lift"), "unknown arm '0'"),
+        (("left", None), "unknown command 'None'"),
     ):
         with pytest.raises(wsp.WspError, match=words):
             session.step(*wrong)
@@ -114,6 +123,45 @@ def test_leaving_the_block_keeps_the_take_and_an_exception_marks_it_interrupted(
         raise KeyboardInterrupt
     takes = [load_take(next((tmp_path / name).iterdir())) for name in ("left", "raised")]
     assert [(t.end.state, t.tally.commands) for t in takes] == [("finished", 1), ("interrupted", 1)]
+
+
+def test_a_step_that_is_cut_short_ends_the_take_at_the_step_before(session, monkeypatch):
+    kept = session.step("left", "lift").after
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(session.take.timeline.world, "survey", Mock(side_effect=KeyboardInterrupt))
+        session.step("left", "lift")
+    for call in (lambda: session.step("left", "lift"), session.undo, lambda: session.state):
+        with pytest.raises(wsp.WspError, match="cut short: call finish"):
+            call()
+    take = load_take(session.finish())
+    assert (take.end.state, take.last_tick, take.problems()) == ("interrupted", kept.tick, [])
+    session.start("stack_blocks_two")
+    assert not session.step("left", "lift").refusal
+
+
+def test_a_node_refuses_a_command_outside_a_take_but_stops_if_its_world_fails(session, monkeypatch):
+    runtime, output = MagicMock(settings=session.parts.settings), MagicMock()
+    SessionServer(runtime, session, output, runtime.node)
+    subscribed = (call.args for call in runtime.node.create_subscription.call_args_list)
+    on_command = next(callback for _, topic, callback, _ in subscribed if topic == topics.COMMANDS)
+    lift = (msg.Command(arm="left", name="lift", scale=1.0), {"received_timestamp": 0})
+
+    died = Mock(side_effect=wsp.WspError("RoboTwin's process ended"))
+    monkeypatch.setattr(session.take.timeline.world, "advance", died)
+    with pytest.raises(wsp.WspError, match="process ended"):
+        on_command(*lift)
+    session.discard()
+    on_command(*lift)
+    output.refusal_outside_take.assert_called_once_with(ANY, "no take is open: start one first")
+
+
+def test_two_sessions_take_turns_and_accept_numpy_numbers(session, tmp_path):
+    settings = TINY | {"cameras": ("head_camera",), "bag_root": tmp_path / "bags"}
+    with wsp.Session("stack_blocks_two", seed=np.int64(1234), **settings) as other:
+        for name in ("lift", "close"):
+            assert other.step("left", name, np.float32(1)).after == session.step("left", name).after
+        bags = {other.finish(), session.finish()}
+    assert [load_take(bag).problems() for bag in bags] == [[], []]
 
 
 def test_a_disk_that_fills_stops_the_take_and_keeps_its_steps(session, monkeypatch, caplog):

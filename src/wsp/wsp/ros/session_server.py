@@ -16,7 +16,7 @@ from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime
 from wsp.ros.vr_teleop import VrTeleop
 from wsp.session.session import Session
 from wsp_core import topics
-from wsp_core.errors import WspError
+from wsp_core.errors import Refusal, WspError
 from wsp_core.records import Command
 from wsp_core.takes import EndState
 
@@ -60,7 +60,7 @@ class SessionServer:
         try:
             self._session.execute(command)
             self._commanded_until_s = time.time()
-        except WspError as error:
+        except Refusal as error:  # Any other error, such as RoboTwin's death, stops the node.
             self._output.refusal_outside_take(command, str(error))
         if timing in link.unanswered:  # It was refused, so no joint targets followed.
             link.unanswered.remove(timing)

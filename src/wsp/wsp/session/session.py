@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from wsp_core.clock import TICK_HZ
 from wsp_core.control.commands import check_scale, find_command
 from wsp_core.control.timeline import Hardware
 from wsp_core.episodes import episode_id
-from wsp_core.errors import WspError
+from wsp_core.errors import Refusal, WspError
 from wsp_core.records import Command, CommandResult, Telemetry
 from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import EndState, Started, TakeInfo, TakeSettings
@@ -31,6 +32,7 @@ _log = logging.getLogger(__name__)
 
 _NO_TAKE = "no take is open: start one first"
 _NO_STEPS = "this take is continuous: start one in step mode"
+_CUT_SHORT = "the last step was cut short: call finish to keep those before it, or start again"
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class Session:
         self.take: OpenTake | None = None
         self.pacer = Pacer(self.parts.output.result, self.parts.interlock)
         self._last_stamp_ns = 0
+        self._in_step = False  # It stays set if an exception cuts a step short.
         if task:
             self.start(task, seed=seed)
 
@@ -89,7 +92,7 @@ class Session:
 
     def start(self, task: str, *, seed: int = 0) -> None:
         """Finishes any open take, and starts another in a task's scene. Raises `WspError`."""
-        if not isinstance(seed, int) or not 0 <= seed < 10**9:
+        if not isinstance(seed, Integral) or not 0 <= int(seed) < 10**9:
             raise WspError(f"seed cannot be {seed!r}: use a whole number from 0 to 999999999")
         self.start_take(episode_id(task, seed), 0, reference=not self.parts.backend.can.any_seed)
 
@@ -114,10 +117,14 @@ class Session:
             reach, nothing has moved and `refusal` says why.
 
         Raises:
-            WspError: An argument is wrong, no take is open, or the disk is full.
+            WspError: An argument is wrong, no take is open, or the disk is full. If a full disk or
+                an exception such as Ctrl-C cuts a step short, the take cannot go on: `finish` then
+                leaves it interrupted, with every completed step saved.
         """
-        self._open_take().info.robot.arm(arm)
-        find_command(command)
+        self._open_take().info.robot.arm(str(arm))
+        find_command(str(command))
+        if not isinstance(scale, Real):
+            raise WspError(f"scale cannot be {scale!r}: use a number, such as 0.5")
         given = {"source": "script", "operator_name": self.parts.settings.operator_name}
         return self.execute(Command(arm=arm, name=command, scale=check_scale(scale), **given))
 
@@ -188,13 +195,18 @@ class Session:
             raise
 
     def execute(self, command: Command) -> CommandResult:
-        """Runs and records a command. Raises `WspError` unless a take is open in step mode."""
+        """Runs and records a command. Raises `Refusal` unless a take is open in step mode.
+
+        Any other `WspError` is a failure of the world or the recorder.
+        """
         self.catch_up()
         if (take := self._open_take()).continuous:
-            raise WspError(_NO_STEPS)
+            raise Refusal(_NO_STEPS)
+        self._in_step = True
         result = take.execute(command, time.time())
         self._note_stamps(take)
         self.parts.output.result(result)
+        self._in_step = False
         return result
 
     def catch_up(self, most_s: float = math.inf) -> None:
@@ -208,6 +220,9 @@ class Session:
 
     def end_take(self, state: EndState, operator_name: str = "") -> Path | None:
         """Brings the arms to rest and closes the bag, which is returned unless it was empty."""
+        if self._in_step and state == "finished":
+            state = "interrupted"  # Readers then leave out the samples of the unfinished step.
+        self._in_step = False
         take = self._open_take()
         self.pacer.finish()
         self._note_stamps(take)
@@ -217,7 +232,9 @@ class Session:
 
     def _open_take(self) -> OpenTake:
         if self.take is None:
-            raise WspError(_NO_TAKE)
+            raise Refusal(_NO_TAKE)
+        if self._in_step:
+            raise WspError(_CUT_SHORT)
         return self.take
 
     def _note_stamps(self, take: OpenTake, more_ticks: int = 0) -> None:

@@ -48,7 +48,7 @@ class Parameter:
     def _convert(self, raw: object) -> Value:
         text = "" if raw is None else str(raw)
         if isinstance(self.default, str):
-            if isinstance(raw, list):
+            if isinstance(raw, list | tuple):
                 return ",".join(map(str, raw))
             return text.strip().lower() if self.choices or self.pattern else text
         if isinstance(self.default, bool):
