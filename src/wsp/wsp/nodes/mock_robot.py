@@ -63,7 +63,7 @@ class _MockRobot:
             infos = node.create_publisher(
                 CameraInfo, mock_topic(camera.camera_info_topic), qos_profile_sensor_data
             )
-            node.create_timer(_FRAME_S, partial(self._film, world.lens(name), frames, infos))
+            node.create_timer(_FRAME_S, partial(self._send_frame, world.lens(name), frames, infos))
 
     def _serve(self, config: ControllerConfig) -> PositionController:
         state, node, topic = self._world.state(), self._runtime.node, mock_topic(config.topic)
@@ -74,17 +74,9 @@ class _MockRobot:
                 if isinstance(message, Float64MultiArray):
                     controller.forward(message.data)
                 else:
-                    points = [
-                        Point(
-                            p.positions,
-                            p.velocities,
-                            p.time_from_start.sec + p.time_from_start.nanosec / 1e9,
-                        )
-                        for p in message.points
-                    ]
-                    controller.follow(
-                        message.joint_names, points, messages.stamp_ns(message) / 1e9, time.time()
-                    )
+                    points = [_point(point) for point in message.points]
+                    stamp_s = messages.stamp_ns(message) / 1e9
+                    controller.follow(message.joint_names, points, stamp_s, time.time())
             except Refusal as error:
                 _log.warning(f"a command on {config.topic} was rejected: {error}")
 
@@ -124,7 +116,7 @@ class _MockRobot:
                 JointState(header=header, name=names, position=positions, velocity=velocities)
             )
 
-    def _film(self, lens: Camera, frames: Any, infos: Any) -> None:
+    def _send_frame(self, lens: Camera, frames: Any, infos: Any) -> None:
         header, rgb = messages.header(time.time_ns(), lens.name), self._world.render(lens.name)
         image = Image(
             header=header,
@@ -138,6 +130,11 @@ class _MockRobot:
         calibration = messages.camera_info(lens)
         calibration.header = header
         infos.publish(calibration)
+
+
+def _point(point: Any) -> Point:
+    after = point.time_from_start
+    return Point(point.positions, point.velocities, after.sec + after.nanosec / 1e9)
 
 
 def _run(runtime: Runtime) -> None:

@@ -11,9 +11,8 @@ from sensor_msgs.msg import JointState
 from wsp_msgs import msg
 
 from wsp.recording import messages
-from wsp.recording.recorder import Publish, Recorder
+from wsp.recording.recorder import Recorder
 from wsp.recording.serializing import exact_cdr, from_cdr
-from wsp.settings.models import RecordingSettings
 from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_core.records import CommandResult, RecorderStatus, Verdict
@@ -33,11 +32,9 @@ _NO_BAG = "the recorder has no open bag: start a new take"
 class ArmRecorder(Recorder):
     """A full or failing disk ends the take. `status` then says so, and what was saved stays."""
 
-    def __init__(self, settings: RecordingSettings, publish: Publish | None = None) -> None:
-        super().__init__(settings, publish)
-        self.recording: ArmRecording | None = None
-        self.status = RecorderStatus()
-        self._ended: tuple[Any, Path | None] | None = None  # What `close` will return.
+    recording: ArmRecording | None = None
+    status = RecorderStatus()
+    _ended: tuple[Any, Path | None] | None = None  # What `close` will return.
 
     def open(
         self, opening: Any, urdf: str, streams: Iterable[StreamSpec], resumed: Path | None = None
@@ -163,8 +160,7 @@ class ArmRecorder(Recorder):
             warning=warning,
             error=error,
         )
-        if self._publish:
-            self._publish(topics.RECORDER_STATUS, exact_cdr(messages.to_message(self.status)))
+        self._publish(topics.RECORDER_STATUS, exact_cdr(messages.to_message(self.status)))
 
 
 def _go_on_from(previous: Path, recording: ArmRecording, streams: list[StreamSpec]) -> None:

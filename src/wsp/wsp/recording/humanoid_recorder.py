@@ -89,8 +89,7 @@ class HumanoidRecorder(Recorder):
             cause = f"writing the bag failed ({error.strerror or error}): run wsp recover on it"
             end = end.model_copy(update={"state": "interrupted", "cause": cause})
             folder = recording.folder
-        if self._publish:
-            self._publish(topics.HUMANOID_TAKE, self._closing(end))
+        self._publish(topics.HUMANOID_TAKE, self._closing(end))
         return end, folder
 
     def _closing(self, end: HumanoidEnd) -> bytes:

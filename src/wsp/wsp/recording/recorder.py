@@ -30,7 +30,7 @@ Publish = Callable[[str, bytes], None]  # Gets a topic and a serialised message.
 class Recorder:
     """Writes one take at a time into the bag folder. Raises `WspError` if it cannot write there."""
 
-    def __init__(self, settings: RecordingSettings, publish: Publish | None = None) -> None:
+    def __init__(self, settings: RecordingSettings, publish: Publish = lambda *_: None) -> None:
         """`publish` is also given the messages that the recorder makes itself."""
         self.root = writable_folder(Path(settings.bag_root).expanduser().absolute(), "--bag-root")
         self._settings = settings
@@ -78,5 +78,4 @@ class Recorder:
     def _send(self, recording: Recording, topic: str, at_ns: int, message: Any) -> None:
         cdr = message if isinstance(message, bytes) else exact_cdr(message)
         recording.write(topic, at_ns, cdr)
-        if self._publish:
-            self._publish(topic, cdr)
+        self._publish(topic, cdr)

@@ -15,11 +15,9 @@ class Publishers:
     def __init__(self, node: Any, streams: Iterable[StreamSpec]) -> None:
         self._publishers = {}
         for stream in streams:
+            qos = LATCHED_QOS if stream.latched else STREAM_QOS
             with suppress(ImportError):
-                kind, qos = (
-                    message_class(stream.type),
-                    LATCHED_QOS if stream.latched else STREAM_QOS,
-                )
+                kind = message_class(stream.type)
                 self._publishers[stream.topic] = node.create_publisher(kind, stream.topic, qos)
 
     def publish(self, topic: str, message: Any) -> None:

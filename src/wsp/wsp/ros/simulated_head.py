@@ -29,18 +29,15 @@ class SimulatedHead(StereoHead):
     streams: Sequence[StreamSpec] = [s for eye in EYES for s in camera_streams(eye, on_grid=False)]
 
     def __init__(self, settings: Settings) -> None:
-        (width, height), fovy_deg, self._baseline_m = _SIZE_PX, _FOVY_DEG, _BASELINE_M
+        size, fovy_deg, self._baseline_m = _SIZE_PX, _FOVY_DEG, _BASELINE_M
         if settings.stereo_calibration:
             from wsp_data.media.calibration import read_calibration
 
             right = read_calibration(settings.stereo_calibration)[1]
-            width, height, self._baseline_m = right.width, right.height, right.baseline_m
-            fovy_deg = math.degrees(2 * math.atan2(height / 2, right.p[5]))
-        width, height = size_px(settings.stereo_size) or (width, height)
-        shape = {"width_px": width, "height_px": height, "fovy_deg": fovy_deg}
-        self._eyes = [
-            Camera(name=eye, optical_frame=f"{eye}_optical_frame", **shape) for eye in EYES
-        ]
+            size, self._baseline_m = (right.width, right.height), right.baseline_m
+            fovy_deg = math.degrees(2 * math.atan2(right.height / 2, right.p[5]))
+        size = size_px(settings.stereo_size) or size
+        self._eyes = [Camera.of(eye, f"{eye}_optical_frame", size, fovy_deg) for eye in EYES]
         self._lenses = [Lens.of_pinhole(e, n * self._baseline_m) for n, e in enumerate(self._eyes)]
         self._gimbal = Gimbal(HeadLimits())
         self._jpeg_quality = settings.jpeg_quality

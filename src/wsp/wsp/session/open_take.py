@@ -32,15 +32,13 @@ class OpenTake:
     ) -> None:
         self.info = info
         self.undos = 0
-        self.goal: Checkpoint | None = (
-            None  # Where the take stands, while physics is not there yet.
-        )
-        self.world: World | None = None
+        self.goal: Checkpoint | None = None  # Where the take stands, until physics is there.
         self.continuous: ContinuousController | None = None  # In continuous mode.
         self._backend = backend
         self._history = history
         self._sink = sink
         self._interlock = interlock
+        self._world: World | None = None
         self._fresh: World | None = None
         self._fresh_tick = 0
 
@@ -63,7 +61,7 @@ class OpenTake:
     def _run_in(
         self, world: World, at: Checkpoint | None, hardware: Hardware | None = None
     ) -> None:
-        self.world = world
+        self._world = world
         self.timeline = Timeline(world, self.info, self._history, self._sink, at, hardware)
         self._steps = StepController(self.timeline, self._interlock)
         if self.info.settings.mode == "continuous":
@@ -97,16 +95,14 @@ class OpenTake:
 
     def undo(self) -> None:
         """Shows the state before the last command at once. Physics follows in `catch_up`."""
-        assert self.world is not None
         self.undos += 1
         self.goal = self._history.take_back()
-        self.world.arrange(self.goal.sample)
+        self.timeline.world.arrange(self.goal.sample)
         self.show(self.goal)
 
     def show(self, checkpoint: Checkpoint) -> None:
         """Sends the cameras' view of the world, which stands at the checkpoint, as a preview."""
-        assert self.world is not None
-        images = {c.name: self.world.render(c.name) for c in self.info.robot.cameras}
+        images = {c.name: self.timeline.world.render(c.name) for c in self.info.robot.cameras}
         self._sink.preview(checkpoint.telemetry, images)
 
     def catch_up(self, most_s: float = math.inf) -> None:
@@ -131,10 +127,9 @@ class OpenTake:
                 "replaying the take does not give its recorded state, so it cannot go on: "
                 "wsp replay says where they part"
             )
-        if self.world is not None:
-            self.world.close()
-        self._run_in(self._fresh, goal)
-        self._fresh = self.goal = None
+        world, self._fresh, self.goal = self._fresh, None, None
+        self.close()
+        self._run_in(world, goal)
 
     def _drop_fresh(self) -> None:
         if self._fresh is not None:
@@ -144,8 +139,8 @@ class OpenTake:
     def close(self) -> None:
         """Frees its worlds."""
         self._drop_fresh()
-        if self.world is not None:
-            self.world.close()
+        if self._world is not None:
+            self._world.close()
 
 
 def _check_resumable(take: RecordedTake, backend: Backend) -> None:

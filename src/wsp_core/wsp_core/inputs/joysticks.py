@@ -88,9 +88,6 @@ class JoyInput(InputSource):
         return ParsedInput([driven, *idle], raw_json(message, axes=axes, buttons=buttons))
 
 
-Joystick = JoyInput
-
-
 def _pressed(buttons: Sequence[int], index: int | None) -> bool:
     return index is not None and index < len(buttons) and bool(buttons[index])
 

@@ -17,9 +17,8 @@ _OLDEST_STAMP_S = 1.0  # A stamp further off than this is on another clock, so a
 _SKEW_S = 0.02
 _UNCALIBRATED_FOVY_DEG = 50.0
 
-_CameraFrame = tuple[
-    float, Any
-]  # When it was captured, on the steady clock, and the compressed image.
+# When it was captured, on the steady clock, and the compressed image.
+_CameraFrame = tuple[float, Any]
 
 
 class CameraFeed:

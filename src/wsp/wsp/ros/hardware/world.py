@@ -114,7 +114,7 @@ class RobotBackend(Backend):
     """A robot config's tasks. They have no episodes: the index only tells their takes apart."""
 
     name = "robot"
-    can = Capabilities(any_seed=True)
+    can = Capabilities()
 
     def __init__(self, world: RobotWorld, config: RobotConfig, *, is_mock: bool) -> None:
         self.renderer = "the mock robot's cameras" if is_mock else "real cameras"
@@ -148,8 +148,6 @@ class RobotBackend(Backend):
         )
         action = self._world.robot.to_action(self._world.drives.measured())
         return ReferenceEpisode(episode, Path(), np.array([action]))
-
-    start = reference
 
     @override
     def build(self, start: ReferenceEpisode, cameras: CameraChoice | None = None) -> World:
