@@ -1,6 +1,7 @@
 """The public `Session`, with real physics, pictures and bags, and no graph."""
 
 import logging
+import signal
 from collections import Counter
 from unittest.mock import ANY, MagicMock, Mock
 
@@ -88,6 +89,7 @@ def test_a_new_take_finishes_the_open_one_unless_it_cannot_start(session, tmp_pa
     session.step("left", "lift")
     for task, seed, words in (
         ("stack_block_two", 0, "did you mean"),
+        ("stack blocks", 0, "not a task's name"),
         ("handover_block", -1, "seed"),
     ):
         with pytest.raises(wsp.WspError, match=words):
@@ -125,11 +127,34 @@ def test_leaving_the_block_keeps_the_take_and_an_exception_marks_it_interrupted(
     assert [(t.end.state, t.tally.commands) for t in takes] == [("finished", 1), ("interrupted", 1)]
 
 
-def test_a_step_that_is_cut_short_ends_the_take_at_the_step_before(session, monkeypatch):
+def lift_with_ctrl_c(session, presses):
+    world, pressed = session.take.timeline.world, [signal.SIGINT] * presses
+    survey = world.survey
+
+    def press_and_survey():
+        while pressed:
+            signal.raise_signal(pressed.pop())
+        return survey()
+
+    world.survey = press_and_survey
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has none.
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            session.step("left", "lift")
+    finally:
+        assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+
+
+def test_ctrl_c_waits_for_the_step_and_the_take_can_go_on(session):
+    lift_with_ctrl_c(session, presses=1)
+    session.step("left", "delift")
+    take = load_take(session.finish())
+    assert (take.end.state, take.tally.commands, take.problems()) == ("finished", 2, [])
+
+
+def test_a_step_that_is_cut_short_ends_the_take_at_the_step_before(session):
     kept = session.step("left", "lift").after
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(session.take.timeline.world, "survey", Mock(side_effect=KeyboardInterrupt))
-        session.step("left", "lift")
+    lift_with_ctrl_c(session, presses=2)
     for call in (lambda: session.step("left", "lift"), session.undo, lambda: session.state):
         with pytest.raises(wsp.WspError, match="cut short: call finish"):
             call()

@@ -2,8 +2,12 @@
 
 import logging
 import math
+import re
+import signal
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from pathlib import Path
@@ -35,6 +39,23 @@ _NO_STEPS = "this take is continuous: start one in step mode"
 _CUT_SHORT = "the last step was cut short: call finish to keep those before it, or start again"
 
 
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """A first Ctrl-C waits for the block, as it could tear a bag. A program's own handler stays."""
+    usual = signal.default_int_handler
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not usual:
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
+    try:
+        yield
+    finally:
+        was_pressed = signal.signal(signal.SIGINT, usual) is usual
+    if was_pressed:
+        raise KeyboardInterrupt
+
+
 @dataclass(frozen=True)
 class SessionParts:
     """What a session runs on. A node gives its own, which publish or drive a real robot."""
@@ -53,6 +74,7 @@ class Session:
     It is the code that the simulator node runs, so a script gives the same samples here as through
     the ROS graph. Its takes are labelled scripted. As a context manager it finishes a take that is
     still open, or after an exception leaves it interrupted, with every completed step saved.
+    Ctrl-C takes effect once the running call has ended, so the take can go on afterwards.
 
     Args:
         task: The task of a first take, such as `stack_blocks_two`. If empty, call `start`.
@@ -90,8 +112,11 @@ class Session:
         if self.take:
             self.end_take("interrupted" if error_type else "finished")
 
+    @_ctrl_c_deferred()
     def start(self, task: str, *, seed: int = 0) -> None:
         """Finishes any open take, and starts another in a task's scene. Raises `WspError`."""
+        if not re.fullmatch(r"\w+", str(task), re.ASCII):
+            raise WspError(f"{task!r} is not a task's name: write one such as stack_blocks_two")
         if not isinstance(seed, Integral) or not 0 <= int(seed) < 10**9:
             raise WspError(f"seed cannot be {seed!r}: use a whole number from 0 to 999999999")
         self.start_take(episode_id(task, seed), 0, reference=not self.parts.backend.can.any_seed)
@@ -118,8 +143,8 @@ class Session:
 
         Raises:
             WspError: An argument is wrong, no take is open, or the disk is full. If a full disk or
-                an exception such as Ctrl-C cuts a step short, the take cannot go on: `finish` then
-                leaves it interrupted, with every completed step saved.
+                any other exception cuts a step short, the take cannot go on: `finish` then leaves
+                it interrupted, with every completed step saved.
         """
         self._open_take().info.robot.arm(str(arm))
         find_command(str(command))
@@ -128,6 +153,7 @@ class Session:
         given = {"source": "script", "operator_name": self.parts.settings.operator_name}
         return self.execute(Command(arm=arm, name=command, scale=check_scale(scale), **given))
 
+    @_ctrl_c_deferred()
     def undo(self) -> None:
         """Takes the last step back, out of the bag too. Raises `WspError` if there is none."""
         take = self._open_take()
@@ -194,6 +220,7 @@ class Session:
             world.close()
             raise
 
+    @_ctrl_c_deferred()
     def execute(self, command: Command) -> CommandResult:
         """Runs and records a command. Raises `Refusal` unless a take is open in step mode.
 
@@ -209,6 +236,7 @@ class Session:
         self._in_step = False
         return result
 
+    @_ctrl_c_deferred()
     def catch_up(self, most_s: float = math.inf) -> None:
         """After an undo, replays physics towards where the take stands, for at most this long."""
         try:
@@ -218,6 +246,7 @@ class Session:
             _log.warning(f"{error}. It is finished where the undo left it")
             self.end_take("finished")
 
+    @_ctrl_c_deferred()
     def end_take(self, state: EndState, operator_name: str = "") -> Path | None:
         """Brings the arms to rest and closes the bag, which is returned unless it was empty."""
         if self._in_step and state == "finished":
