@@ -1,21 +1,29 @@
 """What kind of thing a path is, and which commands accept it."""
 
+import io
+import os
 import shutil
 import tracemalloc
 from collections import Counter
+from fractions import Fraction
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from support import datasets
 from support.commands import wsp
 from support.recorded import CONTINUOUS, CRASHED, DATA, HUMANOID, RELEASE, ROBOT, STEPS
+from wsp import kinds
 from wsp.workflows import library
+from wsp.workflows.reviewing import open_review
 from wsp_core.errors import WspError
 from wsp_data.bags import reader
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.spool import Spool
 from wsp_data.bags.take import load_take
-from wsp_data.sources.registry import expand, kind_of
+from wsp_data.sources.episode_data import Sampling
+from wsp_data.sources.registry import SOURCES, expand, kind_of
 
 COMMANDS = {
     "validate": (),
@@ -214,3 +222,99 @@ def test_a_spool_keeps_frames_on_disk_and_not_in_memory():
         assert tracemalloc.get_traced_memory()[1] < 1_000_000
     finally:
         tracemalloc.stop()
+
+
+def test_a_take_or_a_foreign_bag_is_opened_by_the_class_that_the_registry_lists(tmp_path):
+    touch(tmp_path, "x.db3")
+    assert type(library.open(STEPS)) is SOURCES.load("arm_bag")
+    assert type(library.open(tmp_path)) is SOURCES.load("foreign_bag")
+
+
+@pytest.mark.parametrize(
+    ("file", "kind"), [("meta/info.json", "lerobot_dataset"), ("x.db3", "foreign_bag")]
+)
+def test_someone_elses_evidence_file_does_not_make_a_site(tmp_path, file, kind):
+    touch(tmp_path, file, "evidence.json")
+    assert kind_of(tmp_path) == kind
+
+
+def test_loose_recordings_come_in_order_of_name(tmp_path):
+    touch(tmp_path, "b.mcap", "aa.mcap")
+    assert [path.name for path in expand([tmp_path])] == ["aa.mcap", "b.mcap"]
+
+
+def test_an_audit_of_a_folder_passes_over_episode_files(tmp_path):
+    touch(tmp_path, "episode0.hdf5", "data/episode1.hdf5")
+    done = wsp("audit", tmp_path)
+    assert done.returncode == 2 and "has no bag: give a bag" in done.stderr
+    shutil.copytree(CONTINUOUS, tmp_path / "take")
+    done = wsp("audit", tmp_path, "--json")
+    assert (done.returncode, len(done.json["episodes"]), done.json["errors"]) == (0, 1, [])
+
+
+def test_a_bag_with_no_files_does_not_hold_up_an_audit_or_a_review(tmp_path):
+    touch(tmp_path, "void/metadata.yaml")
+    shutil.copytree(CONTINUOUS, tmp_path / "take")
+    for paths in ([tmp_path / "void", tmp_path / "take"], [tmp_path]):
+        done = wsp("audit", *paths, "--json")
+        assert (done.returncode, len(done.json["episodes"]), len(done.json["errors"])) == (2, 1, 1)
+    episodes = dict(open_review(tmp_path)[0])
+    assert list(episodes) == ["take", "void"]
+    with pytest.raises(WspError, match="is not a bag"):
+        episodes["void"]()
+
+
+def test_another_take_is_sampled_with_the_first_releases_arguments():
+    take = kinds.open_other_take(HUMANOID)
+    episode = take.clip(Sampling(fps="10"), {"render_preset": "auto", "other": 1}, print)
+    assert (episode.fps, episode.provenance["take_id"]) == (10, take.take_id)
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        (25, "25"),
+        (25.0, "25"),
+        (50 / 3, "50/3"),
+        (Fraction(50, 3), "50/3"),
+        ("50/3", "50/3"),
+        ("", ""),
+    ],
+)
+def test_a_rate_is_kept_as_text(given, kept):
+    assert Sampling(fps=given).model_dump()["fps"] == kept
+
+
+@pytest.mark.parametrize("fps", [0, "0", -5, "1/0", "fast", float("nan"), float("inf"), True])
+def test_a_bad_rate_names_its_fix(fps):
+    with pytest.raises(WspError, match="use a rate above 0"):
+        Sampling(fps=fps)
+
+
+def test_a_spool_has_no_name_that_a_kill_could_leave(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    (spool := Spool()).add(0, "camera", 0, b"frame")
+    found = os.fstat(spool._file.fileno())
+    assert (found.st_nlink, found.st_dev) == (0, tmp_path.stat().st_dev)
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("fault", ["No such file", "No space left"])
+@pytest.mark.parametrize("format", ["lerobot", "task3"])
+def test_a_bad_temporary_folder_names_its_fix_and_loses_nothing(
+    tmp_path, monkeypatch, fault, format
+):
+    export = partial(library.export, out=tmp_path, format=format, allow_scripted=True)
+    export(CONTINUOUS)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    with monkeypatch.context() as patch:
+        if fault == "No such file":
+            patch.setenv("TMPDIR", str(tmp_path / "absent"))
+        else:
+            full = SimpleNamespace(TemporaryFile=lambda **_: io.FileIO("/dev/full", "w"))
+            patch.setenv("TMPDIR", str(tmp_path))
+            patch.setattr("wsp_data.bags.spool.tempfile", full)
+        with pytest.raises(WspError, match=f"{fault}.*set TMPDIR to a writable folder"):
+            export(STEPS)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+    assert export(STEPS).added == 1

@@ -1,9 +1,11 @@
 """The first release's way to open a take that is not of arms. New code calls `wsp.open`."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from wsp.settings.models import Settings
+from wsp.settings.parameters import PARAMETERS
 from wsp.workflows.checking import inspect, validate
 from wsp.workflows.replaying import replay
 from wsp.workflows.sources import open_for, open_path
@@ -34,8 +36,14 @@ class OtherTake:
         """What the review page shows."""
         return open_for(self._path, Reviewable).review()[0][1]()
 
-    def clip(self, cut: Sampling, settings: Settings) -> EpisodeData:
-        """Its rows, as an export takes them."""
+    def clip(
+        self, cut: Sampling, values: Mapping[str, Any], say: Callable[[str], None]
+    ) -> EpisodeData:
+        """Its rows, as an export takes them. `values` are settings by name.
+
+        `say` is never called, as messages go to `logging`.
+        """
+        settings = Settings(**{name: values[name] for name in PARAMETERS if name in values})
         return next(open_path(self._path, settings).episodes(cut))
 
 

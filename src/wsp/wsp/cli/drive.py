@@ -46,8 +46,7 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
 
 def _summarise(bag: Path) -> common.Outcome:
     from wsp_data.bags.take import load_take
-    from wsp_data.export.task3.report import validate_take
-    from wsp_data.export.task3.validation import typed_report
+    from wsp_data.export.task3.report import typed_report, validate_take
 
     take = load_take(bag)
     report, tally = typed_report(validate_take(take), bag), take.tally

@@ -51,7 +51,7 @@ def _run_inputs(arguments: argparse.Namespace) -> Outcome:
 def _run_task3(arguments: argparse.Namespace) -> Outcome:
     from wsp.settings.configuration import audit_thresholds
     from wsp.workflows.task3_export import Task3Options, export_task3
-    from wsp_data.export.task3.validation import typed_report
+    from wsp_data.export.task3.report import typed_report
 
     options = Task3Options(
         settings_of(arguments),

@@ -10,8 +10,9 @@ from wsp.workflows.sources import open_for
 from wsp_core.errors import WspError
 from wsp_data.audit.labels import AuditThresholds, judge
 from wsp_data.audit.tables import read_table
+from wsp_data.bags.reader import is_bag
 from wsp_data.sources.protocols import Auditable
-from wsp_data.sources.registry import expand, is_recording
+from wsp_data.sources.registry import SOURCES, expand, is_recording, require_kind
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def audit(paths: Sequence[Path], thresholds: AuditThresholds, plot: Path | None)
         if not path.is_dir() and not is_recording(path):
             result.episodes += [judge(metrics, thresholds) for metrics in read_table(path)]
             continue
-        for bag in expand([path]):
+        for bag in _takes(path):
             try:
                 metrics, log = open_for(bag, Auditable).audit(thresholds)
             except WspError as error:  # One bad bag does not hold up the rest.
@@ -50,3 +51,18 @@ def audit(paths: Sequence[Path], thresholds: AuditThresholds, plot: Path | None)
             _log.warning("only the first %d takes are drawn", MOST_PANELS)
         draw(plot, panels[:MOST_PANELS])
     return result
+
+
+def _takes(path: Path) -> list[Path]:
+    """What a folder holds besides takes, such as HDF5 episodes, is passed over."""
+    try:
+        found = [item for item in expand([path]) if item == path.resolve() or _may_be_take(item)]
+    except WspError:
+        found = [path.resolve()] if is_bag(path) else []  # Opening it will say what is wrong.
+    if not found:
+        raise WspError(f"{path} has no bag: give a bag, a folder of bags, or a table")
+    return found
+
+
+def _may_be_take(path: Path) -> bool:
+    return is_bag(path) or issubclass(SOURCES.load(require_kind(path)), Auditable)

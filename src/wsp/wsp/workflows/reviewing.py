@@ -6,6 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from wsp.settings.configuration import find_config, shipped_config
 from wsp.workflows.sources import open_for
@@ -70,13 +71,23 @@ def open_review(path: Path, mapping: str | None = None) -> tuple[ReviewList, lis
     episodes: ReviewList = []
     problems: list[str] = []
     for member in (not kind_of(path) and exported_takes(path, TRACE_FILE)) or expand([path]):
-        source = open_for(member, Reviewable)
+        try:
+            source = open_for(member, Reviewable)
+        except WspError as error:
+            if member == path.resolve():
+                raise
+            episodes.append((member.stem, partial(_refuse, error)))  # The rest can still be seen.
+            continue
         if isinstance(source, LeRobotDataset):
             episodes += source.review(_pairing(source.stored, mapping))
             problems += source.stored.problems(videos=False)
         else:
             episodes += source.review()
     return episodes, problems
+
+
+def _refuse(error: WspError) -> NoReturn:
+    raise error
 
 
 def _pairing(dataset: StoredDataset, mapping: str | None) -> Pairing | None:

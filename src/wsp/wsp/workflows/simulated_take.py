@@ -6,25 +6,25 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wsp.backends import Backend, backend_of_take, world_of_take
-from wsp.session.take_setup import set_up_again
 from wsp.settings.installation import versions
 from wsp.settings.models import Settings, size_px
 from wsp.settings.parameters import PARAMETERS
 from wsp.workflows.replaying import Divergence
 from wsp.workflows.sources import ReplayReport
 from wsp_core.clock import SAMPLE_TICKS
-from wsp_core.control.history import advance_as_recorded
 from wsp_core.errors import WspError
-from wsp_core.io.progress import progress
 from wsp_core.robot import CameraChoice
 from wsp_core.takes import TakeInfo
 from wsp_core.world import Sample, World
 from wsp_data.sources.arm_bag import ArmBag
-from wsp_data.sources.arm_sampling import DrawnCamera
 from wsp_data.sources.episode_data import Sampling
 from wsp_sim.rendering.states import RecordedScene, draw_states
+
+if TYPE_CHECKING:
+    from wsp_data.sources.arm_sampling import DrawnCamera
 
 # Starting one is slow, so a process keeps them from one take to the next.
 _backends: dict[tuple[str, str, Settings], Backend] = {}
@@ -50,6 +50,10 @@ class SimulatedTake(ArmBag):
 
     def replay(self) -> ReplayReport:
         """Needs no renderer in the built-in world."""
+        from wsp.session.take_setup import set_up_again
+        from wsp_core.control.history import advance_as_recorded
+        from wsp_core.io.progress import progress
+
         take, info, divergence = self.take, self.take.info, Divergence()
         backend = backend_of_take(info, self._settings, pictures=False)
         setup, count = set_up_again(backend, info), take.last_tick // SAMPLE_TICKS + 1
@@ -76,7 +80,7 @@ class SimulatedTake(ArmBag):
             lambda name: next(c.optical_pose for c in world.survey().cameras if c.name == name),
         )
 
-    def _drawn_camera(self, name: str, sampling: Sampling) -> DrawnCamera:
+    def _drawn_camera(self, name: str, sampling: Sampling) -> "DrawnCamera":
         for camera in self._world_for(sampling).robot.cameras:
             if camera.name == name:
                 return camera, lambda samples: draw_states(self._world_for(sampling), samples, name)

@@ -87,18 +87,7 @@ def open_for(
 
 
 def _open(path: Path, kind: str, settings: Settings | None) -> EpisodeSource:
-    source: EpisodeSource
-    if kind == "arm_bag":
-        from wsp.workflows.simulated_take import SimulatedTake
-
-        source = SimulatedTake(path)
-    elif kind == "foreign_bag":
-        from wsp.recording.interfaces import definition_of
-        from wsp_data.sources.foreign_bag import ForeignBag
-
-        source = ForeignBag(path, definition_of)
-    else:
-        source = SOURCES.load(kind)(path)
+    source = SOURCES.load(kind)(path)
     if settings and isinstance(source, Configurable):
         source.configure(settings)
     return source

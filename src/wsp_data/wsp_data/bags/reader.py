@@ -60,7 +60,7 @@ def separate_recordings(path: Path) -> list[Path]:
     if not path.is_dir() or not is_bag(path) or (bag := Bag(path)).was_closed:
         return []
     names = {re.sub(r"_\d+$", "", file.name.partition(".")[0]) for file in bag.files}
-    return bag.files if len(names) > 1 else []
+    return sorted(bag.files) if len(names) > 1 else []
 
 
 def first_topic(path: Path) -> str | None:

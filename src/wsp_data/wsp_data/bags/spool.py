@@ -17,11 +17,19 @@ _ON_DISK = "/var/tmp"  # /tmp is often kept in memory.
 
 
 class Spool:
-    """It holds eight bytes of memory for each message. Its file goes when it does."""
+    """It holds eight bytes of memory for each message.
+
+    Its file has no name, so not even a kill leaves it behind. Raises `WspError` if the temporary
+    folder is unwritable.
+    """
 
     def __init__(self) -> None:
-        usable = "TMPDIR" not in os.environ and os.access(_ON_DISK, os.W_OK)
-        self._file = tempfile.TemporaryFile(dir=_ON_DISK if usable else None, buffering=0)  # noqa: SIM115
+        on_disk = _ON_DISK if os.access(_ON_DISK, os.W_OK) else None
+        self._folder = os.environ.get("TMPDIR") or on_disk or tempfile.gettempdir()
+        try:
+            self._file = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
+        except OSError as error:
+            raise self._failure(error.strerror) from error
         weakref.finalize(self, self._file.close)
         self._offsets: dict[str, array[int]] = defaultdict(partial(array, "q"))
         self._size = 0
@@ -30,14 +38,19 @@ class Spool:
         """Appends a message. Raises `WspError` if the disk is full."""
         record = _HEADER.pack(position, stamp_ns, len(cdr)) + cdr
         try:
-            if self._file.write(record) != len(record):
-                raise OSError("it is full")
+            written = self._file.write(record)
         except OSError as error:
-            raise WspError(
-                f"cannot unpack the bag in the temporary folder ({error}): set TMPDIR to a larger"
-            ) from error
+            raise self._failure(error.strerror) from error
+        if written != len(record):
+            raise self._failure("it is full")
         self._offsets[topic].append(self._size)
         self._size += len(record)
+
+    def _failure(self, cause: str | None) -> WspError:
+        return WspError(
+            f"cannot unpack the bag in {self._folder} ({cause}): "
+            "set TMPDIR to a writable folder with more room"
+        )
 
     def read(self, topics: Iterable[str]) -> Iterator[tuple[int, str, int, bytes]]:
         """What `add` was given for those topics, in the same order."""

@@ -3,26 +3,29 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wsp_core import topics
 from wsp_core.errors import WspError
-from wsp_data.audit.labels import AuditThresholds, Metrics
-from wsp_data.audit.takes import LinkLog, metrics_of
 from wsp_data.bags.catalogue import read_review
 from wsp_data.bags.reader import first_topic
 from wsp_data.bags.take import RecordedTake, load_take, parse_take_message
-from wsp_data.export.task3.report import validate_take
-from wsp_data.export.task3.validation import typed_report
 from wsp_data.review.episode import ReviewList
-from wsp_data.review.takes import review_take
 from wsp_data.sources.any_bag import AnyBag
-from wsp_data.sources.arm_sampling import DrawnCamera, sample_take
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 from wsp_data.sources.protocols import Summary, ValidationReport
 
+if TYPE_CHECKING:
+    from wsp_data.audit.labels import AuditThresholds, Metrics
+    from wsp_data.audit.takes import LinkLog
+    from wsp_data.sources.arm_sampling import DrawnCamera
+
 
 class ArmBag(AnyBag):
-    """All that needs no simulator. `wsp.workflows.sources` opens one that can draw and replay."""
+    """All that needs no simulator. The registry lists a subclass that can draw and replay.
+
+    Each ability imports its own modules, so that a command waits only for the one that it uses.
+    """
 
     @classmethod
     def matches(cls, path: Path) -> bool:
@@ -46,13 +49,17 @@ class ArmBag(AnyBag):
 
     def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
         """Its one episode, without what was undone."""
+        from wsp_data.sources.arm_sampling import sample_take
+
         yield sample_take(self.take, sampling, self._drawn_camera, valid=self.validate().passed)
 
-    def _drawn_camera(self, name: str, sampling: Sampling) -> DrawnCamera:
+    def _drawn_camera(self, name: str, sampling: Sampling) -> "DrawnCamera":
         raise WspError(f"{self._path} lacks those frames of {name}: open it with wsp.open")
 
     @cached_property
     def _report(self) -> ValidationReport:
+        from wsp_data.export.task3.report import typed_report, validate_take
+
         return typed_report(validate_take(self.take), self._path)
 
     def validate(self) -> ValidationReport:
@@ -61,9 +68,13 @@ class ArmBag(AnyBag):
 
     def review(self) -> ReviewList:
         """Its one episode, which is read only while the page shows it."""
+        from wsp_data.review.takes import review_take
+
         return [(self._path.stem, lambda: review_take(load_take(self._path)))]
 
-    def audit(self, thresholds: AuditThresholds) -> tuple[Metrics, LinkLog]:
+    def audit(self, thresholds: "AuditThresholds") -> tuple["Metrics", "LinkLog"]:
         """From the timings that the console recorded of the operator's link."""
+        from wsp_data.audit.takes import LinkLog, metrics_of
+
         log = LinkLog.of(self.take)
         return metrics_of(self.take, log, thresholds), log

@@ -1,10 +1,13 @@
 """Any source as rows at a fixed rate: each the observation before an action, and that action."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, Literal
+
+from pydantic import field_validator
 
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.records import Record
@@ -16,15 +19,29 @@ Frames = Callable[[], Iterator[RgbImage]]
 
 
 class Sampling(Record):
-    """How a source becomes rows. What is empty is left to the source."""
+    """How a source becomes rows. What is empty is left to the source.
 
-    fps: str = ""  # Rows a second, as `Fraction` reads it: "25", or "50/3".
+    Raises `WspError` if `fps` is not a rate above 0.
+    """
+
+    fps: str = ""  # Rows a second. A number may be given, and is kept as text: "25", or "50/3".
     cameras: tuple[str, ...] = ()
     convention: Literal["measured", "next_target"] = "measured"  # The state: measured, or targets.
     size: str = ""  # WxH in pixels, at which a simulated take is drawn again.
     render_preset: str = ""
     gaze: bool = False  # A headset take's head pose, pan-tilt angles and stereo pair.
     mapping: dict[str, Any] | None = None  # A `TopicMapping`, for a foreign bag.
+
+    @field_validator("fps", mode="before")
+    @classmethod
+    def _rate_as_text(cls, fps: object) -> str:
+        if fps == "":
+            return ""
+        with suppress(ValueError, ZeroDivisionError):
+            rate = Fraction(str(fps))
+            if (rate := rate.limit_denominator(1001) if isinstance(fps, float) else rate) > 0:
+                return str(rate)
+        raise WspError(f"fps cannot be {fps!r}: use a rate above 0, such as 25 or '50/3'")
 
 
 @dataclass(frozen=True)

@@ -50,14 +50,9 @@ class TopicMapping(Section):
 class ForeignBag(AnyBag):
     """Any rosbag2 bag that does not begin with a take."""
 
-    def __init__(self, path: Path, define: Callable[[str], str] = lambda _: "") -> None:
-        """`define` gives a message type's definition, which older SQLite bags lack."""
-        super().__init__(path)
-        self._define = define
-
     @classmethod
     def matches(cls, path: Path) -> bool:
-        """Whether it is a bag at all, so this kind is asked last."""
+        """Whether it is a bag at all, so the other kinds of bag are asked first."""
         return is_bag(path)
 
     def summary(self) -> Summary:
@@ -71,7 +66,11 @@ class ForeignBag(AnyBag):
                 f"{self._path} is not a wsp take: say what its topics hold with --mapping FILE"
             )
         mapping = TopicMapping.model_validate(sampling.mapping)
-        yield _sample(self._path, _MappedBag(self._bag, mapping, self._define), sampling)
+        yield _sample(self._path, _MappedBag(self._bag, mapping, self._definition), sampling)
+
+    def _definition(self, message_type: str) -> str:
+        """The text of a type that the bag does not define, as older SQLite bags do not."""
+        return ""
 
 
 @dataclass(frozen=True)

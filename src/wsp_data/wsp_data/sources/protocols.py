@@ -9,11 +9,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from wsp_core.validation.judge import Finding
 from wsp_data.review.episode import ReviewList
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 
 if TYPE_CHECKING:
+    from wsp_core.validation.judge import Finding
     from wsp_data.audit.labels import AuditThresholds, Metrics
     from wsp_data.audit.takes import LinkLog
 
@@ -51,8 +51,8 @@ class EpisodeSource(Protocol):
 class ValidationReport:
     """What validation found. Any failure fails the take, and no warning does."""
 
-    failures: list[Finding]
-    warnings: list[Finding]
+    failures: list["Finding"]
+    warnings: list["Finding"]
     checked: str  # What was looked at, such as "12 commands".
     details: dict[str, Any] = field(default_factory=dict, repr=False)  # More keys for `as_json`.
 

@@ -3,32 +3,34 @@
 import logging
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from wsp_core.errors import WspError
 from wsp_core.plugins import Registry
 from wsp_data.bags.folders import latest
-from wsp_data.bags.reader import separate_recordings
+from wsp_data.bags.reader import is_bag, separate_recordings
 from wsp_data.sources.finished_export import FinishedExport
 from wsp_data.sources.protocols import EpisodeSource
 
 _log = logging.getLogger(__name__)
 
-_OWN = {
-    "arm_bag": "wsp_data.sources.arm_bag:ArmBag",
+# Each is imported when it is first asked. Those in `wsp` add what needs a simulator or ROS's files.
+_TAKE_BAGS = {
+    "arm_bag": "wsp.workflows.simulated_take:SimulatedTake",
     "humanoid_bag": "wsp.workflows.humanoid.source:HumanoidBag",
-    "take_folder": "wsp_data.sources.take_folder:TakeFolder",
-    "published_site": "wsp_data.sources.published_site:PublishedSite",
 }
-# Other people write these formats too, so a plug-in is asked before them.
+_OWN = {"take_folder": "wsp_data.sources.take_folder:TakeFolder"}
+# Other people write files of these names too, so a plug-in is asked before them.
 _GENERAL = {
     "trace_file": "wsp_data.sources.take_folder:TraceFile",
     "hdf5_episode": "wsp_data.sources.hdf5_episode:Hdf5Episode",
     "release": "wsp_data.sources.lerobot_dataset:ReleaseFolder",
     "lerobot_dataset": "wsp_data.sources.lerobot_dataset:LeRobotDataset",
-    "foreign_bag": "wsp_data.sources.foreign_bag:ForeignBag",
+    "foreign_bag": "wsp.workflows.foreign_source:InstalledForeignBag",
+    "published_site": "wsp_data.sources.published_site:PublishedSite",
 }
-SOURCES: Registry[type[EpisodeSource]] = Registry("source", _OWN | _GENERAL)
+SOURCES: Registry[type[EpisodeSource]] = Registry("source", _TAKE_BAGS | _OWN | _GENERAL)
 
 
 @cache
@@ -44,7 +46,9 @@ def kind_of(path: Path) -> str | None:
     """Its name in `SOURCES`, or None. Raises `WspError` if the path does not exist."""
     if not path.exists():
         raise WspError(f"{path} does not exist: check the path")
-    for name in sorted(SOURCES, key=lambda name: name in _GENERAL):
+    # Lazily, so that a take is known without a search for installed packages.
+    others = (name for name in SOURCES if name not in _TAKE_BAGS | _GENERAL)
+    for name in chain(_TAKE_BAGS if is_bag(path) else (), others, _GENERAL):
         if (source_class := _load(name)) and source_class.matches(path):
             return name
     return None

@@ -5,9 +5,9 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from wsp_core.io.json_text import Json, read_json_object
-from wsp_data.export.task3.report import validate_trace
+from wsp_data.export.task3.report import typed_report, validate_trace
 from wsp_data.export.task3.trace import ROW_FILE, TRACE_FILE
-from wsp_data.export.task3.validation import typed_report, validate_folder
+from wsp_data.export.task3.validation import validate_folder
 from wsp_data.review.episode import ReviewList
 from wsp_data.review.takes import review_take_folder
 from wsp_data.sources.finished_export import FinishedExport

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import zip_longest
+from pathlib import Path
 
 from wsp_core.control.commands import CONTINUOUS
 from wsp_core.io.json_text import Json
@@ -14,6 +15,7 @@ from wsp_data.bags.take import RecordedTake
 from wsp_data.export.task3.entries import planner_keys
 from wsp_data.export.task3.reader import Untrusted, items, objects, read_entry
 from wsp_data.export.task3.trace import trace_header
+from wsp_data.sources.protocols import ValidationReport
 
 REPORT_FORMAT_VERSION = 1
 
@@ -43,6 +45,16 @@ def validate_take(take: RecordedTake) -> Json:
     """The report that the take's trace would get, judged straight from its results."""
     log = ((logged_command(result), planner_keys(result, take.info)) for result in take.executed)
     return _report(trace_header(take), log, ())
+
+
+def typed_report(report: Json, path: Path) -> ValidationReport:
+    """A Task 3 report, of what lies at `path`."""
+    return ValidationReport(
+        [Finding(**finding) for finding in report["failures"]],
+        [Finding(**finding) for finding in report["warnings"]],
+        f"{report['order']['command_count']} commands",
+        report | {"trace_path": str(path)},
+    )
 
 
 def _report(

@@ -1,4 +1,4 @@
-"""Checks a take folder's videos against its trace, and gives a report its type."""
+"""Checks a take folder's videos against its trace."""
 
 import math
 from dataclasses import asdict
@@ -9,17 +9,6 @@ from wsp_core.validation.judge import Finding
 from wsp_data.export.task3.report import validate_trace
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, VIDEO_FILE
 from wsp_data.media.video import probe_video
-from wsp_data.sources.protocols import ValidationReport
-
-
-def typed_report(report: Json, path: Path) -> ValidationReport:
-    """A Task 3 report, of what lies at `path`."""
-    return ValidationReport(
-        [Finding(**finding) for finding in report["failures"]],
-        [Finding(**finding) for finding in report["warnings"]],
-        f"{report['order']['command_count']} commands",
-        report | {"trace_path": str(path)},
-    )
 
 
 def validate_folder(folder: Path, trace: Json) -> Json:
