@@ -9,15 +9,9 @@ from wsp.jobs.runner import RunnerOptions
 from wsp.settings.configuration import audit_thresholds, resolve
 from wsp.settings.parameters import PARAMETERS
 from wsp.workflows import checking
-from wsp.workflows.exporting import (
-    DatasetOptions,
-    ExportNote,
-    ExportResult,
-    Selection,
-    export_dataset,
-)
+from wsp.workflows.exporting import DatasetOptions, ExportResult, Selection, export_dataset
 from wsp.workflows.sources import open_path
-from wsp.workflows.task3_export import Task3Options, Task3Result, export_task3
+from wsp.workflows.task3_export import Task3Options, export_task3
 from wsp_core.clock import TASK3_FPS
 from wsp_core.errors import WspError, unknown_name
 from wsp_data.export.writers import WRITERS
@@ -92,7 +86,7 @@ def export(
         task3 = Task3Options(
             settings, thresholds, allow_scripted, size=sampling.size, runner=runner
         )
-        result = _counted(export_task3(sources, folder, task3))
+        result: ExportResult = export_task3(sources, folder, task3)
     else:
         selection = Selection(thresholds, include_invalid=include_invalid)
         options = DatasetOptions(settings, selection, sampling, format, runner=runner)
@@ -123,14 +117,3 @@ def _sampling(fps: object, cameras: Sequence[str] | None, size: tuple[int, int] 
         text = "x".join(map(str, size)) if isinstance(size, list | tuple) else size
         asked["size"] = PARAMETERS["head_camera_size"].check(text)
     return Sampling.model_validate(asked)
-
-
-def _counted(done: Task3Result) -> ExportResult:
-    invalid = [str(take.folder) for take in done.takes if not take.valid]
-    return ExportResult(
-        episodes=len(done.takes),
-        frames=sum(take.report["video"].get("frames", 0) for take in done.takes),
-        added=sum(not take.existed for take in done.takes),
-        errors=done.errors,
-        warnings=[ExportNote(folder, "it failed validation") for folder in invalid],
-    )

@@ -11,7 +11,7 @@ import numpy as np
 
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.models import Settings
-from wsp.workflows.exporting import ExportNote
+from wsp.workflows.exporting import ExportNote, ExportResult
 from wsp.workflows.rendering import frame_count, frames_of
 from wsp.workflows.simulated_take import SimulatedTake
 from wsp.workflows.sources import open_for
@@ -47,12 +47,10 @@ class Task3Options:
 
 
 @dataclass
-class Task3Result:
-    """The folders, valid or not, and the bags that have none."""
+class Task3Result(ExportResult):
+    """It counts only the takes that were named. One that failed validation is a warning."""
 
     takes: list[Exported] = field(default_factory=list)
-    skipped: list[ExportNote] = field(default_factory=list)
-    errors: list[ExportNote] = field(default_factory=list)
 
 
 def export_task3(paths: Sequence[Path], out: Path, options: Task3Options) -> Task3Result:
@@ -69,6 +67,11 @@ def export_task3(paths: Sequence[Path], out: Path, options: Task3Options) -> Tas
             result.errors.append(ExportNote(str(bag), str(outcome)))
         elif all(take.folder != outcome.folder for take in result.takes):
             result.takes.append(outcome)  # A crashed bag and its recovered copy are one take.
+            result.episodes += 1
+            result.frames += outcome.report["video"].get("frames", 0)
+            result.added += not outcome.existed
+            if not outcome.valid:
+                result.warnings.append(ExportNote(str(outcome.folder), "it failed validation"))
     return result
 
 

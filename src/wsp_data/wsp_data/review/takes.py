@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ
-from wsp_core.io.json_text import Json, read_json_object
+from wsp_core.io.json_text import Json
 from wsp_core.world import RgbImage
 from wsp_data.bags.take import RecordedTake
 from wsp_data.export.task3.report import validate_trace
-from wsp_data.export.task3.trace import RAW_VIDEO_FILE, TRACE_FILE, build_trace
+from wsp_data.export.task3.trace import RAW_VIDEO_FILE, build_trace, read_trace
 from wsp_data.media.video import decode_jpeg, frame_times_s
 from wsp_data.review.episode import CameraTrack, ReviewEpisode, plot, success_text
 from wsp_data.sources.arm_sampling import joint_rows
@@ -79,7 +79,7 @@ def _bag_frames(take: RecordedTake, camera: str) -> Iterator[RgbImage]:
 
 def review_take_folder(folder: Path) -> ReviewEpisode:
     """As `review_take`, with no measured joints, as a trace has only the targets."""
-    trace, video = read_json_object(folder / TRACE_FILE, "a Task 3 trace"), folder / RAW_VIDEO_FILE
+    trace, video = read_trace(folder), folder / RAW_VIDEO_FILE
     frames_s = frame_times_s(video)
     times_s = trace.get("frame_timestamps_sec") or frames_s or [0.0]
     instruction, fps = str(trace.get("instruction") or ""), float(trace.get("fps") or 10)

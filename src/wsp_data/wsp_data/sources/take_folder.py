@@ -4,9 +4,9 @@ import os
 from functools import cached_property, partial
 from pathlib import Path
 
-from wsp_core.io.json_text import Json, read_json_object
+from wsp_core.io.json_text import Json
 from wsp_data.export.task3.report import typed_report, validate_trace
-from wsp_data.export.task3.trace import ROW_FILE, TRACE_FILE
+from wsp_data.export.task3.trace import ROW_FILE, TRACE_FILE, read_trace
 from wsp_data.export.task3.validation import validate_folder
 from wsp_data.review.episode import ReviewList
 from wsp_data.review.takes import review_take_folder
@@ -29,8 +29,7 @@ class TraceFile(FinishedExport):
 
     @cached_property
     def _trace(self) -> Json:
-        path = self.path / TRACE_FILE if self.path.is_dir() else self.path
-        return read_json_object(path, "a Task 3 trace")
+        return read_trace(self.path)
 
     def summary(self) -> Summary:
         """As the trace states it."""

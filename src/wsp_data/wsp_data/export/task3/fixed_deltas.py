@@ -4,10 +4,9 @@ from pathlib import Path
 
 from wsp_core.control.commands import COMMANDS
 from wsp_core.errors import WspError
-from wsp_core.io.json_text import read_json_object
 from wsp_core.validation.evidence import BadEvidence, numbers
 from wsp_data.export.task3.reader import objects, section
-from wsp_data.export.task3.trace import TRACE_FILE
+from wsp_data.export.task3.trace import read_trace
 
 
 def read_fixed_deltas(path: Path) -> dict[str, tuple[float, ...]]:
@@ -15,9 +14,8 @@ def read_fixed_deltas(path: Path) -> dict[str, tuple[float, ...]]:
 
     `path` is a trace or a take's folder. Raises `WspError` if it holds no usable translation.
     """
-    trace = read_json_object(path / TRACE_FILE if path.is_dir() else path, "a Task 3 trace")
     deltas_rad = {}
-    for entry in objects(trace, "command_log"):
+    for entry in objects(read_trace(path), "command_log"):
         name = str(entry.get("command")).lower()
         if name not in COMMANDS or COMMANDS[name].family not in ("planar", "vertical"):
             continue

@@ -9,7 +9,7 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import locked, staged, writable_folder, write_whole
 from wsp_core.io.json_text import read_json_object, to_json
 from wsp_data.export.task3.rows import exported_takes
-from wsp_data.export.task3.trace import FIRST_FRAME_FILE, ROW_FILE, TASK3_FORMAT_VERSION, TRACE_FILE
+from wsp_data.export.task3.trace import FIRST_FRAME_FILE, ROW_FILE, TASK3_FORMAT_VERSION, read_trace
 
 INPUTS_FILE = "inputs.jsonl"
 _INPUT_FILE = "input.json"
@@ -40,7 +40,7 @@ def export_inputs(paths: Sequence[Path], out: Path) -> list[str]:
 
 
 def _write_input(folder: Path, target: Path) -> None:
-    trace = read_json_object(folder / TRACE_FILE, "a Task 3 trace")
+    trace = read_trace(folder)
     row = {
         "format_version": TASK3_FORMAT_VERSION,
         "sample_id": folder.name,

@@ -1,11 +1,12 @@
 """A recorded take as `teleoperation_trace.json`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS, TICK_S
 from wsp_core.control.planner import gripper_ticks
 from wsp_core.episodes import SETTLE_TICKS
-from wsp_core.io.json_text import Json
+from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.records import CommandResult, Telemetry
 from wsp_core.robot import Robot
 from wsp_core.takes import TakeInfo
@@ -22,6 +23,11 @@ REPORT_FILE = "task3_trace_validation.json"
 ROW_FILE = "dataset_row.json"
 
 _ALIGNMENT_TOLERANCE = 0.01
+
+
+def read_trace(path: Path) -> Json:
+    """From a take's folder or the file itself. Raises `WspError` if it is not a JSON object."""
+    return read_json_object(path / TRACE_FILE if path.is_dir() else path, "a Task 3 trace")
 
 
 def build_trace(take: RecordedTake) -> Json:
