@@ -1,5 +1,6 @@
 """The humanoid's page without a graph."""
 
+import asyncio
 import math
 
 import pytest
@@ -62,6 +63,18 @@ async def test_only_the_holders_headset_moves_the_robot_and_only_in_an_open_take
     ((_, tracking),) = handler.graph.calls
     assert (tracking.take_id, tracking.human, tracking.operator_name) == ("t", True, "Ada")
     assert tracking.head.xyz_m == pytest.approx((0, 0, 1.6))
+
+
+@in_event_loop
+async def test_a_second_of_samples_at_120_hz_all_arrive_while_a_take_is_being_saved(handler):
+    handler.graph.end = lambda *_, **__: asyncio.Event().wait()
+    async with served(handler) as server:
+        page = await server.socket("?detail")
+        await page.send("finish")
+        for _ in range(120):
+            await page.send("tracking", xr=SAMPLE)
+        assert "error" not in {message["type"] for message in await page.sync()}
+    assert [kind for kind, _ in handler.graph.calls] == ["track"] * 120
 
 
 def test_one_step_is_shown_for_each_frame_and_a_fall_or_a_seek_back_at_once(handler):

@@ -3,6 +3,7 @@
 import json
 import logging
 import shutil
+import threading
 from contextlib import closing
 
 import pytest
@@ -12,8 +13,10 @@ from support.console import in_event_loop
 from support.humanoid import call
 from support.recorded import CRASHED, HUMANOID, STEPS
 from wsp.settings.models import Settings
+from wsp.workflows import take_store
 from wsp.workflows.playback import PlaybackCursor, playable_take
 from wsp.workflows.take_store import DiskTakeStore
+from wsp_console.server.review import respond
 from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_data.bags.catalogue import list_takes
@@ -73,6 +76,30 @@ async def test_each_console_lists_and_reviews_its_own_kind(root):
             assert json.loads(files("episodes/0/episode.json").read_text())["title"] == own
             with pytest.raises(WspError, match="it may have been moved"):
                 await store.review_files(other)
+
+
+@in_event_loop
+async def test_a_recovered_take_of_arms_goes_by_its_id_and_not_by_its_folder(root):
+    (root / ARM_ID).rename(root / f"{ARM_ID}_recovered")
+    with closing(DiskTakeStore(Settings(bag_root=str(root)))) as store:
+        index = json.loads((await store.review_files(ARM_ID))("index.json").read_text())
+        assert index["episodes"] == [ARM_ID]
+        with pytest.raises(WspError, match="it may have been moved"):
+            await store.resumable_bag(f"{ARM_ID}_recovered")
+
+
+@in_event_loop
+async def test_a_review_opens_its_bag_off_the_loop_that_carries_the_headset(root, monkeypatch):
+    threads, open_for = [], take_store.open_for
+
+    def spy(*arguments):
+        threads.append(threading.current_thread())
+        return open_for(*arguments)
+
+    monkeypatch.setattr(take_store, "open_for", spy)
+    with closing(DiskTakeStore(Settings(bag_root=str(root)), topics.HUMANOID_TAKE)) as store:
+        await respond("episodes/0/episode.json", await store.review_files(HUMANOID_ID))
+    assert threads and threading.current_thread() not in threads
 
 
 def test_one_recovery_mends_both_kinds_and_bins_a_take_that_never_ran(tmp_path, caplog):

@@ -21,6 +21,7 @@ from wsp_data.bags.reader import Bag
 from wsp_data.export.task3 import trace
 from wsp_data.export.task3.export import export_take
 from wsp_data.export.task3.live_keys import file_paths
+from wsp_data.review.episode import ReviewEpisode
 from wsp_data.review.site import Site
 from wsp_data.sources.protocols import Reviewable
 
@@ -85,7 +86,8 @@ class DiskTakeStore:
 
     async def _find(self, take_id: str, *, binned: bool = False) -> Path:
         for take in await self._listed(binned):
-            if take_id in (take.info.take_id, take.folder.name):
+            # The humanoid's page names a take by its folder.
+            if take_id == (take.info.take_id if take.topic == topics.TAKE else take.folder.name):
                 return take.folder
         raise WspError(f"{take_id} is not in {self._root(binned)}: it may have been moved")
 
@@ -125,7 +127,7 @@ class DiskTakeStore:
                 del self._sites[oldest := next(iter(self._sites))]
                 shutil.rmtree(self._scratch / oldest, ignore_errors=True)
             (self._scratch / key).mkdir()
-            episodes = open_for(bag, Reviewable).review()
+            episodes = [(take_id, lambda: _review_episode(bag))]  # Called later, in a thread.
             self._sites[key] = Site(self._scratch / key, take_id, episodes, [])
         return self._sites[key].file
 
@@ -148,6 +150,11 @@ class DiskTakeStore:
         if (self.output_root / take_id).exists():
             raise WspError(f"{take_id} has been exported, so it cannot change: start a new take")
         return await self._find(take_id)
+
+
+def _review_episode(bag: Path) -> ReviewEpisode:
+    ((_, read),) = open_for(bag, Reviewable).review()
+    return read()
 
 
 def _humanoid_row(take: ListedTake) -> Json | None:
