@@ -19,7 +19,7 @@ from wsp_console.operator.playback import PlaybackRequestHandler
 from wsp_console.operator.requests import TeleopRequestHandler
 from wsp_console.operator.state import ConsoleState
 from wsp_console.server.access import token_for
-from wsp_console.server.routes import TeleopRoutes
+from wsp_console.server.routes import teleop_routes
 from wsp_console.server.sockets import MOST_SOCKETS
 from wsp_data.bags.take import load_take
 from wsp_data.export.task3.live_keys import LiveKeys
@@ -174,7 +174,7 @@ async def test_links_and_a_benchmarks_files_in_the_output_root_are_not_served(ha
     (root / "link").symlink_to(__file__)
     for name in ("manifest.jsonl", "hidden/teleoperation_raw.mp4"):
         (root / name).touch()
-    async with served(handler, TeleopRoutes(handler).table()) as server:
+    async with served(handler, teleop_routes(handler)) as server:
         for name in ("link", "manifest.jsonl", "hidden/teleoperation_raw.mp4"):
             assert await server.status_of(f"/artifact?path={name}") == 403
 

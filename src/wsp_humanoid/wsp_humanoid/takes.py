@@ -1,12 +1,13 @@
 """A humanoid take's metadata, stored in its bag as JSON."""
 
 import json
+from typing import Any
 
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_NS
 from wsp_core.errors import WspError
 from wsp_core.records import Record
 from wsp_core.robot import Camera
-from wsp_core.takes import BAG_FORMAT_VERSION, EndState
+from wsp_core.takes import BAG_FORMAT_VERSION, EndState, SourceType
 from wsp_humanoid import g1
 from wsp_humanoid.control.faults import Conditions
 
@@ -64,15 +65,18 @@ class HumanoidEnd(Record):
     skipped: dict[str, int]  # Reference frames, by reason.
 
 
-def parse_take(
-    info_json: str, end_json: str, source: object
-) -> tuple[HumanoidInfo, HumanoidEnd | None]:
+def source_type_of(human: bool) -> SourceType:
+    """A take's source type. `human` says that every reference frame came from a person."""
+    return "human_teleoperation" if human else "scripted"
+
+
+def parse_take(message: Any, source: object) -> tuple[HumanoidInfo, HumanoidEnd | None]:
     """Reads the JSON of a Take message, or raises `WspError` that names its `source`."""
     try:
-        raw = json.loads(info_json)
+        raw = json.loads(message.info_json)
         if (version := raw["format_version"]) > BAG_FORMAT_VERSION:
             raise WspError(f"{source} has humanoid bag format {version}: upgrade wsp to read it")
-        end = HumanoidEnd.model_validate_json(end_json) if end_json else None
+        end = HumanoidEnd.model_validate_json(message.end_json) if message.end_json else None
         return HumanoidInfo.model_validate(raw), end
     except (ValueError, KeyError, TypeError) as error:
         raise WspError(f"the take metadata in {source} is unreadable: restore the bag") from error

@@ -11,8 +11,8 @@ from typing import Any
 from wsp_msgs import msg
 
 from wsp.ros.client import GraphClient
-from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime, run_node
-from wsp.ros.serving import follow_arms, page_served, serve_until_stopped
+from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime
+from wsp.ros.serving import follow_arms, page_served, run_page_node
 from wsp.settings.models import DEFAULT_EPISODE_ID
 from wsp.workflows.take_store import DiskTakeStore
 from wsp_console.operator.command_log import CommandLog
@@ -20,7 +20,7 @@ from wsp_console.operator.options import Options
 from wsp_console.operator.requests import TeleopRequestHandler
 from wsp_console.operator.state import ConsoleState
 from wsp_console.protocol import Request
-from wsp_console.server.routes import TeleopRoutes
+from wsp_console.server.routes import teleop_routes
 from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.stream import View
 from wsp_core import topics
@@ -109,7 +109,7 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
         if injection.injected:
             _log.warning(f"injecting {injection.injected}")
         handler = TeleopRequestHandler(client, store, state, options, queue)
-        async with page_served(runtime, listener, handler, TeleopRoutes(handler).table()):
+        async with page_served(runtime, listener, handler, teleop_routes(handler)):
             follow_arms(client, state)
             _follow_commands(client, state)
             _follow_link(client, state.link)
@@ -127,7 +127,7 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
 
 def main() -> None:
     """Runs the node until it is stopped."""
-    run_node("console", partial(serve_until_stopped, _serve))
+    run_page_node("console", _serve)
 
 
 if __name__ == "__main__":

@@ -4,11 +4,10 @@ import asyncio
 import logging
 import socket
 from contextlib import closing
-from functools import partial
 
 from wsp.ros.client import TakeClient
-from wsp.ros.runtime import Runtime, run_node
-from wsp.ros.serving import follow_humanoid, page_served, serve_until_stopped
+from wsp.ros.runtime import Runtime
+from wsp.ros.serving import follow_humanoid, page_served, run_page_node
 from wsp.workflows.take_store import DiskTakeStore
 from wsp_console.operator.humanoid import HumanoidPageState, HumanoidRequestHandler
 from wsp_console.server.routes import take_routes
@@ -32,7 +31,7 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
 
 def main() -> None:
     """Runs the node until it is stopped."""
-    run_node("humanoid_console", partial(serve_until_stopped, _serve))
+    run_page_node("humanoid_console", _serve)
 
 
 if __name__ == "__main__":

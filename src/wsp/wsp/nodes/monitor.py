@@ -4,14 +4,13 @@ import asyncio
 import logging
 import socket
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 from wsp_msgs import srv
 
 from wsp.ros.bridge import AsyncNode
-from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
-from wsp.ros.serving import follow_arms, follow_humanoid, page_served, serve_until_stopped
+from wsp.ros.runtime import LATCHED_QOS, Runtime
+from wsp.ros.serving import follow_arms, follow_humanoid, page_served, run_page_node
 from wsp.workflows.playback import PlayableTake, playable_take
 from wsp_console.operator.command_log import CommandLog
 from wsp_console.operator.humanoid import HumanoidPageState
@@ -61,7 +60,7 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
 
 def main() -> None:
     """Runs the node until it is stopped."""
-    run_node("monitor", partial(serve_until_stopped, _serve))
+    run_page_node("monitor", _serve)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,6 @@ _log = logging.getLogger(__name__)
 _MOST_BEHIND_S = 0.1  # Further than this is written off, so the clock runs slow.
 _MOST_STEPS_AT_ONCE = 3
 _INPUT_QOS = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
-_NO_TAKE = "no take is open: start one first"
 
 
 class _TrackerNode:
@@ -84,7 +83,7 @@ class _TrackerNode:
 
     async def _end(self, state: EndState, request: Any, response: Any) -> None:
         if not self._is_open:
-            raise WspError(_NO_TAKE)
+            raise WspError("no take is open: start one first")
         response.take_id = self._recorder.info.take_id
         response.bag = str(self.close(state, operator_name=request.operator_name) or "")
 

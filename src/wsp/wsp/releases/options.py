@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wsp.releases.demonstrations import Demonstration, find_demonstrations
 from wsp.releases.gates import read_gates
-from wsp.settings.models import Settings
+from wsp.settings.models import Settings, size_px
 from wsp.settings.parameters import PARAMETERS
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
@@ -88,7 +88,6 @@ def _quotas(options: ReleaseOptions) -> Sequence[int]:
 
 
 def _pictures(options: ReleaseOptions) -> Pictures | None:
-    size = PARAMETERS["head_camera_size"].check(options.size).replace("auto", "640x480")
-    width, height = map(int, size.split("x"))
+    sides_px = size_px(PARAMETERS["head_camera_size"].check(options.size)) or (640, 480)
     preset = options.settings.render_preset.replace("auto", "fast")
-    return None if options.no_video else Pictures(size_px=(width, height), render_preset=preset)
+    return None if options.no_video else Pictures(size_px=sides_px, render_preset=preset)

@@ -17,7 +17,7 @@ from wsp_msgs import msg
 
 from wsp.recording import messages
 from wsp.ros.bridge import AsyncNode
-from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime
+from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime, run_node
 from wsp_console.operator.humanoid import HumanoidPageState, HumanoidReading
 from wsp_console.operator.state import ConsoleState
 from wsp_console.server.access import is_loopback, token_for
@@ -59,7 +59,7 @@ def follow_humanoid(bridge: AsyncNode, state: HumanoidPageState) -> None:
     """Subscribes a page's state to a humanoid's take, its steps and its camera."""
 
     def on_take(message: Any) -> None:
-        info, end = parse_take(message.info_json, message.end_json, topics.HUMANOID_TAKE)
+        info, end = parse_take(message, topics.HUMANOID_TAKE)
         state.on_take(message.state, info.model_dump(), end.model_dump() if end else None)
 
     def on_step(message: Any) -> None:
@@ -81,9 +81,7 @@ def follow_humanoid(bridge: AsyncNode, state: HumanoidPageState) -> None:
     bridge.subscribe(CompressedImage, topics.image(CAMERA_NAME), on_image, LATCHED_QOS)
 
 
-def _invite_headset(
-    runtime: Runtime, listener: socket.socket, address: str
-) -> tuple[ssl.SSLContext, web.RouteDef]:
+def _invite_headset(listener: socket.socket, address: str) -> tuple[ssl.SSLContext, web.RouteDef]:
     try:
         import segno
 
@@ -123,7 +121,7 @@ async def page_served(
     token = token_for(listener.getsockname()[0], always=https)
     tls, scheme = None, "https" if https else "http"
     if https:
-        tls, code = _invite_headset(runtime, listener, address_of(listener, token, scheme, "/vr"))
+        tls, code = _invite_headset(listener, address_of(listener, token, scheme, "/vr"))
         routes = [*routes, code]
     runner = web.AppRunner(make_app(handler, routes, token), access_log=None, shutdown_timeout=1)
     await runner.setup()
@@ -135,12 +133,13 @@ async def page_served(
         await runner.cleanup()
 
 
-def serve_until_stopped(
-    body: Callable[[Runtime, socket.socket], Coroutine[Any, Any, None]], runtime: Runtime
+def run_page_node(
+    name: str, body: Callable[[Runtime, socket.socket], Coroutine[Any, Any, None]]
 ) -> None:
-    """Opens the port, and runs `body` with it until that ends or a signal arrives."""
+    """As `run_node`, but opens the port, and runs `body` until that ends or a signal arrives."""
 
-    async def serve() -> None:
+    async def serve(runtime: Runtime) -> None:
+        listener = listen(runtime.settings.host, runtime.settings.port)
         serving, stop = asyncio.create_task(body(runtime, listener)), asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -151,5 +150,4 @@ def serve_until_stopped(
         if not serving.cancelled():
             serving.result()
 
-    listener = listen(runtime.settings.host, runtime.settings.port)
-    asyncio.run(serve())
+    run_node(name, lambda runtime: asyncio.run(serve(runtime)))

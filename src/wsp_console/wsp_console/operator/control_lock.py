@@ -15,19 +15,14 @@ class ControlLock:
     """Gives control to one viewer at a time, and tells every page who has it."""
 
     def __init__(self, viewers: Iterable[Viewer]) -> None:
+        self.holder: Viewer | None = None  # The viewer that has control, if any has.
         self._viewers = viewers
-        self._holder: Viewer | None = None
         self._asker: Viewer | None = None
         self._used_s = 0.0
 
-    @property
-    def holder(self) -> Viewer | None:
-        """The viewer that has control, if any has."""
-        return self._holder
-
     def arrive(self, viewer: Viewer) -> None:
         """A page gets control if it is free, or if it had it before a reload or a lost link."""
-        holder = self._holder
+        holder = self.holder
         if viewer.detailed and (holder is None or (viewer.tab and viewer.tab == holder.tab)):
             self._give(viewer)
         else:
@@ -35,7 +30,7 @@ class ControlLock:
 
     def leave(self, viewer: Viewer) -> None:
         """A viewer has disconnected. If it had control, whoever asked for it gets it."""
-        if viewer is self._holder:
+        if viewer is self.holder:
             self._give(self._asker)
         elif viewer is self._asker:
             self._asker = None
@@ -43,15 +38,15 @@ class ControlLock:
 
     def require(self, viewer: Viewer) -> None:
         """Gives the viewer control if it is free. Raises `WspError` if another has it."""
-        if self._holder is None:
+        if self.holder is None:
             self._give(viewer)
-        if viewer is not self._holder:
+        if viewer is not self.holder:
             raise WspError("someone else has control: ask for it, or close their page")
         self._used_s = time.monotonic()
 
     def ask(self, viewer: Viewer) -> None:
         """Takes control if it is free or its holder is idle, and otherwise asks the holder."""
-        if self._holder in (None, viewer) or time.monotonic() > self._used_s + IDLE_S:
+        if self.holder in (None, viewer) or time.monotonic() > self._used_s + IDLE_S:
             self._give(viewer)
         else:
             self._asker = viewer
@@ -63,12 +58,12 @@ class ControlLock:
         self._give(self._asker)
 
     def _give(self, viewer: Viewer | None) -> None:
-        self._holder, self._asker, self._used_s = viewer, None, time.monotonic()
+        self.holder, self._asker, self._used_s = viewer, None, time.monotonic()
         self._announce()
 
     def message(self, viewer: Viewer) -> str:
         """The `control` message, as JSON, from this viewer's point of view."""
-        holder = "nobody" if self._holder is None else "you" if viewer is self._holder else "other"
+        holder = "nobody" if self.holder is None else "you" if viewer is self.holder else "other"
         asker = "nobody" if self._asker is None else "you" if viewer is self._asker else "other"
         return json.dumps({"type": "control", "holder": holder, "asker": asker})
 

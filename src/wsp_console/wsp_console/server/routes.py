@@ -1,5 +1,6 @@
 """The HTTP routes for episodes, takes and exported files."""
 
+from functools import partial
 from pathlib import Path
 
 from aiohttp import web
@@ -25,79 +26,79 @@ def take_routes(store: TakeStore) -> list[web.RouteDef]:
     return [web.get("/api/takes", takes), web.get("/view/{take_id}/{name:.*}", review)]
 
 
-class TeleopRoutes:
+def teleop_routes(handler: TeleopRequestHandler) -> list[web.RouteDef]:
     """What the arms' console serves besides its page."""
+    return [
+        web.get("/api/scenes", partial(_scenes, handler)),
+        web.get("/api/episodes/{episode_id}", partial(_episode, handler)),
+        *take_routes(handler.store),
+        web.post("/api/export-trace", partial(_export, handler)),
+        web.post("/api/evaluate-trace", partial(_evaluate, handler)),
+        web.get("/reference-video", partial(_reference_video, handler)),
+        web.get("/artifact", partial(_artifact, handler)),
+    ]
 
-    def __init__(self, handler: TeleopRequestHandler) -> None:
-        self._handler = handler
 
-    def table(self) -> list[web.RouteDef]:
-        """The routes, for `make_app`."""
-        return [
-            web.get("/api/scenes", self._scenes),
-            web.get("/api/episodes/{episode_id}", self._episode),
-            *take_routes(self._handler.store),
-            web.post("/api/export-trace", self._export),
-            web.post("/api/evaluate-trace", self._evaluate),
-            web.get("/reference-video", self._reference_video),
-            web.get("/artifact", self._artifact),
-        ]
+async def _scenes(handler: TeleopRequestHandler, request: web.Request) -> web.Response:
+    brief = "brief" in request.query
+    await handler.opened.wait()
+    listings = await handler.graph.tasks(details=not brief)
+    return web.json_response(
+        scene_list(listings, handler.options, handler.default_episode_id, brief=brief)
+    )
 
-    async def _scenes(self, request: web.Request) -> web.Response:
-        handler, brief = self._handler, "brief" in request.query
-        await handler.opened.wait()
-        listings = await handler.graph.tasks(details=not brief)
-        return web.json_response(
-            scene_list(listings, handler.options, handler.default_episode_id, brief=brief)
+
+async def _episode(handler: TeleopRequestHandler, request: web.Request) -> web.Response:
+    episode, _ = await handler.graph.episode(request.match_info["episode_id"])
+    return web.json_response(episode.model_dump())
+
+
+async def _export(handler: TeleopRequestHandler, request: web.Request) -> web.Response:
+    asked = parse_request(await request.read(), "export_trace")
+    return web.json_response(await handler.export(asked))
+
+
+async def _evaluate(handler: TeleopRequestHandler, request: web.Request) -> web.Response:
+    asked = parse_request(await request.read(), "evaluate_trace")
+    return web.json_response(await handler.evaluate(asked))
+
+
+async def _reference_video(
+    handler: TeleopRequestHandler, request: web.Request
+) -> web.StreamResponse:
+    graph, task = handler.graph, request.query.get("task")
+    index = request.query.get("episode", "0")
+    await handler.opened.wait()
+    try:
+        video = (await graph.episode(f"{task}__{index}"))[1]
+    except WspError as error:  # An episode that cannot be opened may still have a video.
+        listed = (
+            Path(episode.video_path)
+            for listing in await graph.tasks()
+            for episode in listing.episodes
+            if (listing.task, str(episode.index)) == (task, index)
         )
+        if (found := next(listed, None)) is None:
+            raise web.HTTPForbidden(text=str(error)) from error
+        video = found
+    if not video.is_file():
+        raise web.HTTPNotFound(text="This episode has no video.")
+    return web.FileResponse(video)
 
-    async def _episode(self, request: web.Request) -> web.Response:
-        episode, _ = await self._handler.graph.episode(request.match_info["episode_id"])
-        return web.json_response(episode.model_dump())
 
-    async def _export(self, request: web.Request) -> web.Response:
-        asked = parse_request(await request.read(), "export_trace")
-        return web.json_response(await self._handler.export(asked))
-
-    async def _evaluate(self, request: web.Request) -> web.Response:
-        asked = parse_request(await request.read(), "evaluate_trace")
-        return web.json_response(await self._handler.evaluate(asked))
-
-    async def _reference_video(self, request: web.Request) -> web.StreamResponse:
-        graph, task = self._handler.graph, request.query.get("task")
-        index = request.query.get("episode", "0")
-        await self._handler.opened.wait()
-        try:
-            video = (await graph.episode(f"{task}__{index}"))[1]
-        except WspError as error:  # An episode that cannot be opened may still have a video.
-            listed = (
-                Path(episode.video_path)
-                for listing in await graph.tasks()
-                for episode in listing.episodes
-                if (listing.task, str(episode.index)) == (task, index)
-            )
-            if (found := next(listed, None)) is None:
-                raise web.HTTPForbidden(text=str(error)) from error
-            video = found
-        if not video.is_file():
-            raise web.HTTPNotFound(text="This episode has no video.")
-        return web.FileResponse(video)
-
-    async def _artifact(self, request: web.Request) -> web.StreamResponse:
-        asked = request.query.get("path", "")
-        if not asked or "\0" in asked or max(map(len, asked.encode().split(b"/"))) > 255:
-            raise WspError("name a file with ?path=")
-        root = self._handler.store.output_root.resolve()
-        path = (root / asked).resolve()
-        if not path.is_relative_to(root):
-            raise web.HTTPForbidden(text="Only files under the output root are served.")
-        if not path.is_file():
-            raise web.HTTPNotFound(text="There is no such file.")
-        # The root may also hold a benchmark's manifests and hidden references.
-        store = self._handler.store
-        ours = {
-            take["take_id"] for binned in (False, True) for take in await store.takes(binned=binned)
-        }
-        if path.parent.parent != root or path.parent.name not in ours:
-            raise web.HTTPForbidden(text="Only the takes that were recorded here are served.")
-        return web.FileResponse(path)
+async def _artifact(handler: TeleopRequestHandler, request: web.Request) -> web.StreamResponse:
+    asked = request.query.get("path", "")
+    if not asked or "\0" in asked or max(map(len, asked.encode().split(b"/"))) > 255:
+        raise WspError("name a file with ?path=")
+    root = handler.store.output_root.resolve()
+    path = (root / asked).resolve()
+    if not path.is_relative_to(root):
+        raise web.HTTPForbidden(text="Only files under the output root are served.")
+    if not path.is_file():
+        raise web.HTTPNotFound(text="There is no such file.")
+    # The root may also hold a benchmark's manifests and hidden references.
+    takes = await handler.store.takes() + await handler.store.takes(binned=True)
+    ours = {take["take_id"] for take in takes}
+    if path.parent.parent != root or path.parent.name not in ours:
+        raise web.HTTPForbidden(text="Only the takes that were recorded here are served.")
+    return web.FileResponse(path)

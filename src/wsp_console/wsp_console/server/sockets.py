@@ -98,7 +98,7 @@ class Sockets:
         return link
 
     def _receive(self, viewer: Viewer, text: str) -> None:
-        now_ms, link = time.time() * 1000, self._link()
+        now_ms, link, control = time.time() * 1000, self._link(), self._control
         try:
             request = protocol.parse_request(text)
             if request.type == "ping":
@@ -110,14 +110,12 @@ class Sockets:
                     link.on_shown(viewer, request.shown)
                 return
             if request.type in ("take_control", "release_control"):
-                change = (
-                    self._control.ask if request.type == "take_control" else self._control.release
-                )
+                change = control.ask if request.type == "take_control" else control.release
                 change(viewer)
-                viewer.put(self._control.message(viewer))
+                viewer.put(control.message(viewer))
                 return
             if request.type not in _FOR_ANYONE:
-                self._control.require(viewer)
+                control.require(viewer)
         except WspError as error:
             viewer.put_error(str(error))
             return

@@ -1,4 +1,4 @@
-"""The control loop. TrackingPolicy and physics take turns, so only the reference can be late."""
+"""The control loop. The policy and the physics take turns: only the reference can be late."""
 
 from collections import deque
 from dataclasses import dataclass

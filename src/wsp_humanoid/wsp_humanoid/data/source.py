@@ -10,9 +10,9 @@ from wsp_core.clock import SAMPLE_TICKS
 from wsp_data.audit.labels import AuditThresholds, Metrics
 from wsp_data.audit.takes import LinkLog
 from wsp_data.bags.catalogue import read_review
-from wsp_data.bags.reader import Bag, first_topic
-from wsp_data.bags.summary import summarise_bag
+from wsp_data.bags.reader import first_topic
 from wsp_data.review.episode import ReviewList
+from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 from wsp_data.sources.protocols import Summary, ValidationReport
 from wsp_humanoid import g1
@@ -22,15 +22,12 @@ from wsp_humanoid.data.review import review_humanoid_take
 from wsp_humanoid.data.take import HumanoidTake, load_humanoid_take
 from wsp_humanoid.data.validation import validate_humanoid_take
 from wsp_humanoid.sim.startup import build_world, check_render_preset, prepare_renderer
-from wsp_humanoid.takes import follow_camera, parse_take
+from wsp_humanoid.takes import follow_camera, parse_take, source_type_of
 from wsp_sim.rendering.states import RecordedScene
 
 
-class HumanoidSource:
+class HumanoidSource(AnyBag):
     """An `EpisodeSource` that can also be inspected, validated, reviewed, audited and drawn."""
-
-    def __init__(self, path: Path) -> None:
-        self._path, self._bag = path, Bag(path)
 
     @classmethod
     def matches(cls, path: Path) -> bool:
@@ -45,18 +42,10 @@ class HumanoidSource:
     def summary(self) -> Summary:
         """From the closing message. A bag that has none is read through."""
         message = self._bag.last(topics.HUMANOID_TAKE) or next(self._bag.messages()).decode()
-        info, end = parse_take(message.info_json, message.end_json, self._path)
-        human = end.human if end else self.take.steps[-1].human
-        return Summary(
-            info.take_id,
-            "humanoid_bag",
-            source_type="human_teleoperation" if human else "scripted",
-            label=read_review(self._bag.folder).label,
-        )
-
-    def spool(self) -> None:
-        """Has an export read the bag once."""
-        self._bag.spool()
+        info, end = parse_take(message, self._path)
+        source_type = source_type_of(end.human) if end else self.take.source_type
+        label = read_review(self._bag.folder).label
+        return Summary(info.take_id, "humanoid_bag", source_type=source_type, label=label)
 
     def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
         """Its one episode. Frames that the bag lacks are drawn when they are asked for."""
@@ -67,7 +56,7 @@ class HumanoidSource:
 
     def inspect(self) -> dict[str, Any]:
         """The bag's topics, and the take's figures as its steps give them."""
-        found, take = summarise_bag(self._path), self.take
+        found, take = super().inspect(), self.take
         problems = found.pop("problems")
         return found | {
             "take_id": take.info.take_id,

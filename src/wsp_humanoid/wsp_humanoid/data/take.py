@@ -18,7 +18,7 @@ from wsp_data.media.video import decode_jpeg
 from wsp_humanoid import g1
 from wsp_humanoid.control.tracking import Score, Step
 from wsp_humanoid.streams import OUTPUTS
-from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo, parse_take
+from wsp_humanoid.takes import HumanoidEnd, HumanoidInfo, parse_take, source_type_of
 
 _SAMPLED = [stream.topic for stream in OUTPUTS if stream.grid == "sample"]
 
@@ -42,7 +42,7 @@ class HumanoidTake:
     @property
     def source_type(self) -> SourceType:
         """Human only if every reference frame came from a person."""
-        return "human_teleoperation" if self.steps[-1].human else "scripted"
+        return source_type_of(self.steps[-1].human)
 
     @property
     def recording_state(self) -> str:
@@ -94,8 +94,7 @@ def load_humanoid_take(bag: Bag) -> HumanoidTake:
     try:
         for message in bag.messages():
             if message.topic == topics.HUMANOID_TAKE:
-                found = message.decode()
-                info, end = parse_take(found.info_json, found.end_json, path)
+                info, end = parse_take(message.decode(), path)
                 take = take or HumanoidTake(bag, info)
                 take.end = end
             elif take and message.topic == topics.image(take.info.camera.name):
