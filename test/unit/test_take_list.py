@@ -140,6 +140,13 @@ def test_a_crashed_bag_is_played_only_once_it_is_recovered(tmp_path):
     assert playable_take(str(bag)).last_tick == 150
 
 
+def test_recover_names_the_copy_of_a_crashed_bag_that_has_since_been_deleted(tmp_path):
+    shutil.copytree(CRASHED, bag := tmp_path / "bag")
+    _, first = call("recover", bag)
+    shutil.rmtree(bag)
+    assert call("recover", bag) == (0, first | {"was_whole": True})
+
+
 def test_what_is_no_bag_is_refused_as_other_commands_refuse_it(tmp_path):
     (tmp_path / "notes.txt").touch()
     for path in (tmp_path / "absent", tmp_path / "notes.txt"):
