@@ -207,6 +207,7 @@ def test_a_disk_that_fills_stops_the_take_and_keeps_its_steps(session, monkeypat
         ({"planar_step": 3}, "planar_step cannot be 3: use 0.005 to 0.2"),
         ({"mode": "continuous"}, "use wsp teleop"),
         ({"robot": "mock"}, "use wsp teleop"),
+        ({"frame_id": 20}, "frame_id is a setting of another node"),
     ],
 )
 def test_a_wrong_setting_is_named(settings, words):

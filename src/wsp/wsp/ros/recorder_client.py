@@ -30,7 +30,10 @@ class RecorderClient:
             start_parameter_services=False,
             enable_rosout=False,
         )
-        self._clients = {name: node.create_client(kind, name) for name, kind in _SERVICES.items()}
+        self._clients = {  # By the main node's names, so that its remappings apply.
+            name: node.create_client(kind, runtime.node.resolve_service_name(name))
+            for name, kind in _SERVICES.items()
+        }
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
 

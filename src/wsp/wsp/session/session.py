@@ -3,11 +3,8 @@
 import logging
 import math
 import re
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from pathlib import Path
@@ -21,12 +18,13 @@ from wsp.session.pacing import Pacer
 from wsp.session.take_setup import set_up_take, take_settings
 from wsp.settings.configuration import resolve
 from wsp.settings.models import Settings
-from wsp.settings.parameters import PARAMETERS
+from wsp.settings.parameters import PARAMETERS, of_nodes
 from wsp_core.clock import TICK_HZ
 from wsp_core.control.commands import check_scale, find_command
 from wsp_core.control.timeline import Hardware
 from wsp_core.episodes import episode_id
 from wsp_core.errors import Refusal, WspError
+from wsp_core.io.processes import ctrl_c_deferred
 from wsp_core.records import Command, CommandResult, Telemetry
 from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import EndState, Started, TakeInfo, TakeSettings
@@ -37,23 +35,6 @@ _log = logging.getLogger(__name__)
 _NO_TAKE = "no take is open: start one first"
 _NO_STEPS = "this take is continuous: start one in step mode"
 _CUT_SHORT = "the last step was cut short: call finish to keep those before it, or start again"
-
-
-@contextmanager
-def _ctrl_c_deferred() -> Iterator[None]:
-    """A first Ctrl-C waits for the block, as it could tear a bag. A program's own handler stays."""
-    usual = signal.default_int_handler
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not usual:
-        yield
-        return
-    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
-    try:
-        yield
-    finally:
-        was_pressed = signal.signal(signal.SIGINT, usual) is usual
-    if was_pressed:
-        raise KeyboardInterrupt
 
 
 @dataclass(frozen=True)
@@ -81,7 +62,7 @@ class Session:
         seed: Chooses that task's scene. A built-in task's scene n is that of its episode n.
         backend: A plug-in's backend. By default the built-in one, or with `robotwin_root` RoboTwin.
         parts: For wsp's own nodes.
-        **settings: Parameters of `wsp teleop` by name, such as `bag_root="bags"`,
+        **settings: The simulator's and the recorder's parameters, such as `bag_root="bags"`,
             `cameras="head_camera"` or `planar_step=0.03` (metres).
 
     Raises:
@@ -97,7 +78,7 @@ class Session:
         parts: SessionParts | None = None,
         **settings: Any,
     ) -> None:
-        self.parts = parts or _in_this_process(resolve(None, settings), backend)
+        self.parts = parts or _in_this_process(settings, backend)
         self.take: OpenTake | None = None
         self.pacer = Pacer(self.parts.output.result, self.parts.interlock)
         self._last_stamp_ns = 0
@@ -112,7 +93,7 @@ class Session:
         if self.take:
             self.end_take("interrupted" if error_type else "finished")
 
-    @_ctrl_c_deferred()
+    @ctrl_c_deferred()
     def start(self, task: str, *, seed: int = 0) -> None:
         """Finishes any open take, and starts another in a task's scene. Raises `WspError`."""
         if not re.fullmatch(r"\w+", str(task), re.ASCII):
@@ -153,7 +134,7 @@ class Session:
         given = {"source": "script", "operator_name": self.parts.settings.operator_name}
         return self.execute(Command(arm=arm, name=command, scale=check_scale(scale), **given))
 
-    @_ctrl_c_deferred()
+    @ctrl_c_deferred()
     def undo(self) -> None:
         """Takes the last step back, out of the bag too. Raises `WspError` if there is none."""
         take = self._open_take()
@@ -220,7 +201,7 @@ class Session:
             world.close()
             raise
 
-    @_ctrl_c_deferred()
+    @ctrl_c_deferred()
     def execute(self, command: Command) -> CommandResult:
         """Runs and records a command. Raises `Refusal` unless a take is open in step mode.
 
@@ -236,7 +217,7 @@ class Session:
         self._in_step = False
         return result
 
-    @_ctrl_c_deferred()
+    @ctrl_c_deferred()
     def catch_up(self, most_s: float = math.inf) -> None:
         """After an undo, replays physics towards where the take stands, for at most this long."""
         try:
@@ -246,7 +227,7 @@ class Session:
             _log.warning(f"{error}. It is finished where the undo left it")
             self.end_take("finished")
 
-    @_ctrl_c_deferred()
+    @ctrl_c_deferred()
     def end_take(self, state: EndState, operator_name: str = "") -> Path | None:
         """Brings the arms to rest and closes the bag, which is returned unless it was empty."""
         if self._in_step and state == "finished":
@@ -272,8 +253,12 @@ class Session:
         self._last_stamp_ns = max(self._last_stamp_ns, reached_ns)
 
 
-def _in_this_process(settings: Settings, backend: str) -> SessionParts:
+def _in_this_process(given: dict[str, Any], backend: str) -> SessionParts:
+    settings = resolve(None, given)
     if settings.robot or settings.mode != "step":
         raise WspError("a Session steps a simulated robot: for robot or mode, use wsp teleop")
+    used = {"operator_name", *(p.name for p in of_nodes("simulator", "validator", "recorder"))}
+    if unused := [name for name in given if name not in used]:
+        raise WspError(f"{unused[0]} is a setting of another node, not of a Session: leave it out")
     output = DirectOutput(settings)
     return SessionParts(settings, take_settings(settings), open_backend(settings, backend), output)
