@@ -318,3 +318,9 @@ def test_a_bad_temporary_folder_names_its_fix_and_loses_nothing(
             export(STEPS)
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
     assert export(STEPS).added == 1
+
+
+def test_a_foreign_bag_falls_back_on_installed_definitions(tmp_path):
+    touch(tmp_path, "x.db3")
+    definition = library.open(tmp_path)._definition("sensor_msgs/msg/JointState")
+    assert "float64[] position" in definition and "MSG: std_msgs/Header" in definition
