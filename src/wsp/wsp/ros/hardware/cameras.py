@@ -28,22 +28,24 @@ class CameraFeed:
         self, connection: RobotConnection, name: str, config: CameraConfig, jpeg_quality: int
     ) -> None:
         self.name = name
+        self.frames = 0  # How many have been received.
+        self.is_stamped = False  # Whether the newest frame's stamp is on this computer's clock.
         self.calibration: Any = None
         self.newest: _CameraFrame | None = None
         self.unrecorded: deque[_CameraFrame] = deque(maxlen=64)
         self._config = config
         self._jpeg_quality = jpeg_quality
         self._problem = ""
-        self._recalibrated = self._is_stamped = False
+        self._recalibrated = False
         self._received_s = 0.0
-        self._topic = connection.subscribe(config.topic, _TYPES, self._on_image, 5)
+        self.topic = connection.subscribe(config.topic, _TYPES, self._on_image, 5)
         info = connection.subscribe(
             config.camera_info_topic, ["sensor_msgs/msg/CameraInfo"], self._on_info, 1
         )
         silent = "{} is silent: check its driver".format
-        connection.wait_for(lambda: "" if self.newest or self._problem else silent(self._topic))
+        connection.wait_for(lambda: "" if self.newest or self._problem else silent(self.topic))
         if self.newest is None:
-            raise WspError(f"{self._topic}: {self._problem}")
+            raise WspError(f"{self.topic}: {self._problem}")
         connection.wait_for(lambda: "" if self.calibration else silent(info))
         if not self.calibration.width * self.calibration.height:
             raise WspError(f"{info} gives no size: check its driver")
@@ -63,19 +65,20 @@ class CameraFeed:
         except WspError as error:
             self._problem = str(error)
             return
-        self._is_stamped = -_SKEW_S <= age_s < _OLDEST_STAMP_S
-        self.newest = (now_s - max(0.0, age_s) if self._is_stamped else now_s, image)
+        self.is_stamped = -_SKEW_S <= age_s < _OLDEST_STAMP_S
+        self.newest = (now_s - max(0.0, age_s) if self.is_stamped else now_s, image)
         self.unrecorded.append(self.newest)
         self._received_s = now_s
+        self.frames += 1
 
     def unix_s(self, captured_s: float) -> float:
         """A capture time on the wall clock. 0 if the camera's stamps cannot be believed."""
-        return time.time() - (time.monotonic() - captured_s) if self._is_stamped else 0.0
+        return time.time() - (time.monotonic() - captured_s) if self.is_stamped else 0.0
 
     def silence(self, most_s: float) -> str:
         """Says so if no frame has come for longer than this. Otherwise empty."""
         quiet_s = time.monotonic() - self._received_s
-        return f"{self._topic} has been silent for {quiet_s:.1f} s" if quiet_s > most_s else ""
+        return f"{self.topic} has been silent for {quiet_s:.1f} s" if quiet_s > most_s else ""
 
     def describe(self) -> Camera:
         """The camera as a pinhole, from its calibration."""
