@@ -10,6 +10,7 @@ from wsp_core.geometry.rotations import Vec3
 from wsp_core.inputs.tracking import HeadLimits
 from wsp_core.records import Pose, Record
 from wsp_core.safety.limits import Limits
+from wsp_core.topics import camera_info_beside
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 TopicName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
@@ -83,8 +84,7 @@ class CameraConfig(Section):
     @property
     def camera_info_topic(self) -> str:
         """`info_topic`, or by default `camera_info` beside the image topic."""
-        parent = self.topic.removesuffix("/compressed").rpartition("/")[0]
-        return self.info_topic or f"{parent}/camera_info"
+        return self.info_topic or camera_info_beside(self.topic)
 
 
 class HeadConfig(HeadLimits):

@@ -50,6 +50,9 @@ CLOSE_BAG = "wsp/close_bag"
 
 WORLD_FRAME = "world"
 
+# Each plug-in of image_transport publishes under the raw topic, with its own name added.
+_IMAGE_TRANSPORTS = ("compressed", "compressedDepth", "theora", "zstd", "ffmpeg", "foxglove")
+
 
 def tool_pose(arm: str) -> str:
     """An arm's measured tool pose, in the world frame."""
@@ -74,3 +77,10 @@ def preview(camera: str) -> str:
 def camera_info(camera: str) -> str:
     """A camera's calibration."""
     return f"{camera}/camera_info"
+
+
+def camera_info_beside(image_topic: str) -> str:
+    """Where a driver publishes the calibration of an image topic, whatever its transport."""
+    parts = image_topic.split("/")
+    raw = parts[:-1] if parts[-1] in _IMAGE_TRANSPORTS else parts
+    return "/".join([*raw[:-1], "camera_info"])
