@@ -54,6 +54,8 @@
     robot: ""
     # Seconds to wait for the robot's topics
     discovery_timeout: 15.0
+    # How far ROS discovery reaches; SUBNET finds a robot on another computer
+    discovery_range: "LOCALHOST"
     # Discrete steps, or motion in real time
     mode: "step"
     # Of a held key or a full stick, m/s

@@ -48,8 +48,9 @@ def describe(nodes: Sequence[str], given: Settings | Mapping[str, Value]) -> lis
 
 
 def parameters_of(nodes: Sequence[str]) -> list[parameters.Parameter]:
-    """The parameters of these nodes, and of those that may take the simulator's place."""
-    return parameters.of_nodes(*nodes, *(ROBOT_NODES if "simulator" in nodes else ()))
+    """The settings of a graph of these nodes, or of those that may take the simulator's place."""
+    declared = parameters.of_nodes(*nodes, *(ROBOT_NODES if "simulator" in nodes else ()))
+    return [*declared, parameters.PARAMETERS["discovery_range"]]
 
 
 def claim_namespace() -> str:

@@ -1,5 +1,6 @@
 """The graph as launch_ros actions, for the launch files."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from wsp import graph
 from wsp.settings import configuration
+from wsp.settings.discovery import RANGE_VARIABLE, describe_discovery
 from wsp.settings.installation import check_ros
 from wsp_core.errors import WspError
 
@@ -29,12 +31,6 @@ def launch_description(nodes: Sequence[str], *, needs_robot: bool = False) -> An
     return LaunchDescription(
         [
             DeclareLaunchArgument("config", default_value="", description=config),
-            DeclareLaunchArgument(
-                "discovery_range",
-                default_value="LOCALHOST",
-                choices=["LOCALHOST", "SUBNET", "SYSTEM_DEFAULT"],
-                description="How far the nodes are visible",
-            ),
             *arguments,
             OpaqueFunction(function=_start, args=[nodes, needs_robot]),
         ]
@@ -61,12 +57,14 @@ def _start(context: Any, nodes: Sequence[str], needs_robot: bool) -> list[Any]:
             parameters=[
                 {k: ParameterValue(v, value_type=type(v)) for k, v in spec.parameters.items()}
             ],
-            additional_env={"ROS_AUTOMATIC_DISCOVERY_RANGE": given["discovery_range"]},
+            additional_env={RANGE_VARIABLE: settings.discovery_range},
             output="screen",
             on_exit=_on_exit(spec.name),
         )
         for spec in graph.describe(nodes, settings)
     ]
+    reach = describe_discovery(settings.discovery_range, os.environ, "discovery_range:=")
+    actions.append(LogInfo(msg=reach))
     if namespace != "/":
         actions.append(LogInfo(msg=f"another wsp is running, so this one is under {namespace}"))
     return actions

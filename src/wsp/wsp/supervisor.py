@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 from wsp import graph
+from wsp.settings.discovery import limit_discovery
 from wsp.settings.installation import check_ros
 from wsp.settings.models import Settings
 from wsp_core.errors import NodeDied, WspError
@@ -72,15 +73,16 @@ class _Child:
 
 def run_graph(nodes: Sequence[str], settings: Settings) -> None:
     """Runs the nodes until the user stops them. Raises `NodeDied` or `WspError` if one ends."""
-    asyncio.run(supervise(graph.describe(nodes, settings), lambda _: asyncio.Event().wait()))
+    asyncio.run(supervise(nodes, settings, lambda _: asyncio.Event().wait()))
 
 
 async def supervise(
-    specs: Sequence[graph.NodeSpec], work: Callable[[str], Awaitable[T]]
+    nodes: Sequence[str], settings: Settings, work: Callable[[str], Awaitable[T]]
 ) -> T | None:
     """Runs `work(namespace)` beside the nodes. Returns None if the user stops it first."""
+    specs = graph.describe(nodes, settings)
     check_ros()
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    limit_discovery(settings)
     namespace = graph.claim_namespace()
     if namespace != "/":
         _log.warning(f"another wsp is running, so this one is under {namespace}")

@@ -38,7 +38,7 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
 
         return await drive(namespace, script, settings)
 
-    bag = asyncio.run(supervise(graph.describe(graph.HEADLESS_NODES, settings), work))
+    bag = asyncio.run(supervise(graph.HEADLESS_NODES, settings, work))
     if bag is None:
         raise KeyboardInterrupt
     return _summarise(bag)

@@ -20,7 +20,7 @@ def register(commands: Any) -> None:
     """Adds the command and its two subcommands."""
     summary = "Whole-body teleoperation of a humanoid, live in the console"
     parser = common.add_command(commands, "humanoid", summary, _live)
-    common.add_parameter_flags(parser, parameters.of_nodes(*graph.HUMANOID_NODES))
+    common.add_parameter_flags(parser, graph.parameters_of(graph.HUMANOID_NODES))
     studies = parser.add_subparsers(title="without the graph", metavar="[COMMAND]")
 
     parser = common.add_command(studies, "track", "Track one motion, and report the errors", _track)

@@ -6,7 +6,6 @@ from typing import Any
 
 from wsp import graph
 from wsp.cli import common
-from wsp.settings import parameters
 
 
 def register(commands: Any) -> None:
@@ -19,7 +18,7 @@ def register(commands: Any) -> None:
     summary = "Publish a take on the graph, with pause, rate and seek in the console"
     parser = common.add_command(commands, "play", summary, _play)
     parser.add_argument("bag", metavar="BAG", help="A take's bag")
-    flags = [p for p in parameters.of_nodes(*graph.REPLAY_NODES) if p.name != "bag"]
+    flags = [p for p in graph.parameters_of(graph.REPLAY_NODES) if p.name != "bag"]
     common.add_parameter_flags(parser, flags)
 
 

@@ -104,6 +104,9 @@ class WorldSettings:
         "Config of a real robot, by name or path; mock or mock:CONFIG rehearses")
     discovery_timeout: float = _setting(
         15.0, "robot_bridge", "Seconds to wait for the robot's topics", limits=(1, 3600))
+    # No node declares it, as it must be in a process's environment before ROS starts there.
+    discovery_range: Literal["LOCALHOST", "SUBNET", "SYSTEM_DEFAULT"] = _setting(
+        "LOCALHOST", "", "How far ROS discovery reaches; SUBNET finds a robot on another computer")
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,10 @@ class Parameter:
         if isinstance(self.default, str):
             if isinstance(raw, list | tuple):
                 return ",".join(map(str, raw))
-            return text.strip().lower() if self.choices or self.pattern else text
+            if not (self.choices or self.pattern):
+                return text
+            text = text.strip().lower()
+            return next((choice for choice in self.choices if str(choice).lower() == text), text)
         if isinstance(self.default, bool):
             if (truth := _TRUTH.get(text.strip().lower())) is None:
                 raise WspError(f"{self.name} cannot be {raw!r}: use true or false")

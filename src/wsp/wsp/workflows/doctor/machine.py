@@ -10,6 +10,7 @@ from pathlib import Path
 
 from wsp.backends import prepare_device
 from wsp.recording.bag_writers import choose_writer
+from wsp.settings.discovery import RANGE_VARIABLE
 from wsp.settings.installation import check_ros, versions
 from wsp.settings.models import Settings
 from wsp.settings.parameters import PARAMETERS
@@ -27,7 +28,7 @@ def _ros(settings: Settings) -> str:
     try:
         done = subprocess.run(
             [sys.executable, "-m", "wsp.ros.loopback"],
-            env={"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", **os.environ},
+            env={**os.environ, RANGE_VARIABLE: "LOCALHOST"},
             capture_output=True,
             text=True,
             timeout=_DDS_DEADLINE_S,
