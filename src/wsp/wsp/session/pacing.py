@@ -104,16 +104,17 @@ class Pacer:
             self._step(take.continuous, ending=True)
 
     def safety(self) -> Safety:
-        """The state of the stop, and the guards that have acted just now."""
+        """The state of the stop, the standing notices, and the guards that have acted just now."""
         now_s, interlock, shown = self._now_s(), self._interlock, self._shown_until_s
         if self.take and self.take.continuous:
             shown |= dict.fromkeys(self.take.continuous.guards(now_s), now_s + _GUARD_SHOWN_S)
         self._shown_until_s = {name: until_s for name, until_s in shown.items() if until_s > now_s}
+        notices = interlock.notices.copy().values()  # Another thread may change them.
         return Safety(
             stopped=interlock.stopped,
             is_hardware=interlock.is_hardware,
             armed=interlock.armed,
             cause=interlock.cause,
-            guards=() if interlock.blocker else tuple(self._shown_until_s),
+            guards=(*notices, *(() if interlock.blocker else self._shown_until_s)),
             real_time_factor=self._factor,
         )

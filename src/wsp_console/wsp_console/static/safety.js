@@ -3,10 +3,12 @@
 import { byId, sentence, setText } from "./dom.js";
 
 export function banner({ stopped, armed, cause, guards, real_time_factor: factor }) {
-  if (stopped) return ["Emergency stop. Reset it to go on.", "fail"];
-  if (!armed) return [cause ? `Disarmed: ${cause}` : "Disarmed. Press Arm to move the robot.", cause ? "fail" : "warning"];
+  const line = (...parts) => parts.map(sentence).join(" · ");
+  if (stopped) return [line("Emergency stop. Reset it to go on.", ...guards), "fail"];
+  if (!armed && cause) return [line(`Disarmed: ${cause}`, ...guards), "fail"];
+  if (!armed) return [line("Disarmed. Press Arm to move the robot.", ...guards), "warning"];
   const slow = factor && factor < 0.95 ? [`running at ${Math.round(factor * 100)}% of real time`] : [];
-  return [[...guards, ...slow].map(sentence).join(" · "), "warning"];
+  return [line(...guards, ...slow), "warning"];
 }
 
 export function showSafety(safety, mayAct) {

@@ -14,6 +14,8 @@ class Interlock:
         self.stopped = False
         self.armed = not is_hardware
         self.cause = ""  # Why the robot was disarmed, unless the operator asked for it.
+        # By subject, one sentence that the operator is shown for as long as it is here.
+        self.notices: dict[str, str] = {}
         # By arm: each input source that must be released before it may drive again, and why.
         # It is kept here because it must outlast a take.
         self.barred: dict[str, dict[str, str]] = {}
