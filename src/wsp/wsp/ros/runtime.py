@@ -13,8 +13,10 @@ from typing import Any, NoReturn
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
@@ -51,6 +53,15 @@ def _hasten_discovery() -> None:
         os.environ[names[0]] = str(shipped_config().with_name("fastdds.xml"))
 
 
+class SteadyNode(Node):  # type: ignore[misc]
+    """Its timers keep real time. rclpy's follow `use_sim_time`, and stall if the date goes back."""
+
+    def create_timer(self, period_s: float, callback: Callable[[], Any], **options: Any) -> Any:
+        """As rclpy's, on the steady clock."""
+        clock = Clock(clock_type=ClockType.STEADY_TIME)
+        return super().create_timer(period_s, callback, clock=clock, **options)
+
+
 class Runtime:
     """One node with its validated parameters."""
 
@@ -58,7 +69,7 @@ class Runtime:
         own_process = namespace is None  # Otherwise sys.argv is not meant for ROS.
         _hasten_discovery()
         rclpy.init(args=None if own_process else [], signal_handler_options=SignalHandlerOptions.NO)
-        self.node = rclpy.create_node(name, namespace=namespace)
+        self.node = SteadyNode(name, namespace=namespace)
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self.stopping = False
