@@ -80,7 +80,7 @@ def resolve(config: str | None, overrides: Mapping[str, object]) -> Settings:
 
 def read_config(path: Path) -> dict[str, Value]:
     """A ROS parameter file, or a plain mapping. A value applies to every node that has it."""
-    document = read_yaml_mapping(path, "port: 8791")
+    document = read_yaml_mapping(path, "port: 8791", as_written=True)
     values: dict[str, Value] = {}
     for key, item in document.items():
         section = (item.get("ros__parameters") or item) if isinstance(item, dict) else {key: item}

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from wsp_core.errors import WspError
+from wsp_core.io.yaml_loader import YamlMistake, load_yaml
+
+_MOST_YAML_BYTES = 2 << 20  # PyYAML takes seconds for each megabyte.
 
 
 def read_text(path: Path, most_bytes: int = 16 << 20, *, legacy: str = "") -> str:
@@ -17,11 +18,13 @@ def read_text(path: Path, most_bytes: int = 16 << 20, *, legacy: str = "") -> st
     than `most_bytes`, or is not text.
     """
     try:
-        if path.stat().st_size > most_bytes:
-            raise WspError(f"{path} is over the limit of {most_bytes >> 20} MB: check the path")
-        data = path.read_bytes()
+        size = path.stat().st_size
+        with path.open("rb") as file:  # A device or a pipe states no size, and may never end.
+            data = file.read(most_bytes + 1) if size <= most_bytes else b""
     except OSError as error:
         raise WspError(f"cannot read {path} ({error.strerror}): check the path") from error
+    if max(size, len(data)) > most_bytes:
+        raise WspError(f"{path} is over the limit of {most_bytes >> 20} MB: check the path")
     utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = data.decode("utf-16" if utf16 else "utf-8-sig")
@@ -34,13 +37,15 @@ def read_text(path: Path, most_bytes: int = 16 << 20, *, legacy: str = "") -> st
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_yaml_mapping(path: Path, example: str) -> dict[Any, Any]:
-    """Read a YAML mapping, which may be empty, or raise `WspError` showing the line `example`."""
+def read_yaml_mapping(path: Path, example: str, *, as_written: bool = False) -> dict[Any, Any]:
+    """Read a YAML mapping, which may be empty, or raise `WspError` showing the line `example`.
+
+    With `as_written`, `str` of each value is what the file has: `1.10` and `no` stay text.
+    """
     try:
-        document = yaml.safe_load(read_text(path)) or {}
-    except (yaml.YAMLError, RecursionError) as error:
-        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        raise WspError(f"{path} is not valid YAML ({cause}): mend that line") from error
+        document = load_yaml(read_text(path, _MOST_YAML_BYTES), as_written=as_written) or {}
+    except YamlMistake as mistake:
+        raise WspError(f"{path}, {mistake}") from mistake
     if not isinstance(document, dict):
         raise WspError(f"{path} is not a mapping: write lines such as '{example}'")
     return document

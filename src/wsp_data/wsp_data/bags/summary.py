@@ -64,5 +64,7 @@ def _against_metadata(bag: Bag, counts: Counter[str]) -> Iterator[str]:
             name, count = entry["topic_metadata"]["name"], entry["message_count"]
             if counts[name] != count:
                 yield f"{name} has {counts[name]} messages, but {METADATA_FILE} says {count}"
-    except (WspError, KeyError, TypeError):
+    except WspError as error:
+        yield f"{error}; or delete {METADATA_FILE}, and run wsp recover"
+    except (KeyError, TypeError):
         yield f"{METADATA_FILE} is unreadable: delete it, and run wsp recover"
