@@ -11,7 +11,6 @@
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
-  <exec_depend>python3-yarl</exec_depend>
   <!-- requirements-jazzy.txt has the versions, and the libraries that rosdep lacks. -->
 
   <export>

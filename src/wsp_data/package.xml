@@ -7,7 +7,6 @@
   <license>Apache-2.0</license>
 
   <exec_depend>wsp_core</exec_depend>
-  <exec_depend>python3-av</exec_depend>
   <exec_depend>python3-h5py</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
@@ -15,7 +14,6 @@
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <exec_depend>python3-zstandard</exec_depend>
   <!-- requirements-jazzy.txt has the versions, and the libraries that rosdep lacks. -->
 
   <export>

@@ -10,10 +10,14 @@ from packaging.requirements import Requirement
 
 from support.product import ROOT
 
-ROSDEP = {"aiohttp": "aiohttp", "av": "av", "h5py": "h5py", "numpy": "numpy", "PIL": "pil"}
+# Each is a key in rosdep/python.yaml of ros/rosdistro. One unknown key stops `rosdep install`.
+ROSDEP = {"aiohttp": "aiohttp", "h5py": "h5py", "numpy": "numpy", "PIL": "pil"}
 ROSDEP |= {"cv2": "opencv", "matplotlib": "matplotlib", "psutil": "psutil", "tqdm": "tqdm"}
-ROSDEP |= {"pydantic": "pydantic", "yaml": "yaml", "yarl": "yarl", "zstandard": "zstandard"}
+ROSDEP |= {"pydantic": "pydantic", "yaml": "yaml"}
 ONLY_ON_PYPI = {
+    "av",
+    "yarl",  # It comes with aiohttp.
+    "zstandard",
     "lerobot",
     "ptlflow",
     "pyarrow",
