@@ -77,6 +77,12 @@ def test_a_calibration_is_refused_alike(file):
         read_calibration(str(file))
 
 
+def test_a_key_twice_in_opencvs_own_dialect_is_refused(file):
+    file.write_text("%YAML:1.0\n# OpenCV\nT: [1]\nT: [2]\n")
+    with pytest.raises(WspError, match="it has T twice"):
+        read_calibration(str(file))
+
+
 def test_a_bags_bad_metadata_is_a_problem_with_its_line(tmp_path):
     bag = shutil.copytree(ROOT / "bags" / "sample", tmp_path / "bag")
     (bag / "metadata.yaml").write_text(BAD["impossible date"][0])

@@ -85,6 +85,8 @@ def _storage(text: str) -> dict[str, Vector]:
     found = {}
     names = storage.root().keys()
     for name in names:
+        if names.count(name) > 1:  # OpenCV would keep the first, and say nothing.
+            raise ValueError(f"it has {name} twice")
         node, key = storage.getNode(name), re.sub("[_ -]", "", name.lower())
         if node.isSeq():
             found[key] = np.array([node.at(at).real() for at in range(node.size())])
