@@ -1,6 +1,7 @@
 """`wsp drive`"""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from wsp import graph
 from wsp.cli import common
 from wsp.cli.validate import describe
 from wsp.settings import parameters
+from wsp.settings.models import DEFAULT_EPISODE_ID
 
 
 def register(commands: Any) -> None:
@@ -24,13 +26,17 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
 
     from wsp.settings.configuration import read_robot_config, robot_choice
     from wsp.supervisor import supervise
+    from wsp_core.episodes import episode_id
     from wsp_core.inputs.script import parse_script
     from wsp_core.io.text import read_text
 
     settings = common.settings_of(arguments)
     arms = ["left", "right"]
     if settings.robot:
-        arms = list(read_robot_config(robot_choice(settings.robot)[0]).arms)
+        robot = read_robot_config(robot_choice(settings.robot)[0])
+        arms = list(robot.arms)
+        if "episode_id" not in arguments and settings.episode_id == DEFAULT_EPISODE_ID:
+            settings = replace(settings, episode_id=episode_id(next(iter(robot.tasks)), 0))
     script = parse_script(read_text(arguments.script), arms, str(arguments.script))
 
     async def work(namespace: str) -> Path:
