@@ -1,7 +1,9 @@
 """Subscribes to every input device's topics, and to the emergency stop."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -18,6 +20,8 @@ from wsp_core.inputs.joysticks import JoyInput
 from wsp_core.inputs.operator_link import InputTiming
 from wsp_core.takes import TakeInfo
 
+_log = logging.getLogger(__name__)
+
 _DEEP_QOS = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 # Gets a topic, a function that reads its message for a take or refuses it, and when it came.
@@ -31,6 +35,7 @@ class InputListener:
         human = frozenset(runtime.settings.human_inputs.replace(",", " ").split())
         self._options = InputOptions(find_config("joy", runtime.settings.joy_config), human)
         self._submit = submit
+        self._resolve = runtime.node.resolve_topic_name  # The stop's node has no remapping.
         self.subscriptions = {
             topic: runtime.node.create_subscription(
                 message_class(kind),
@@ -60,8 +65,9 @@ class InputListener:
             if joystick.stops(message.buttons):
                 stop()
 
-        for qos in (STREAM_QOS, LATCHED_QOS, _DEEP_QOS):
-            node.create_subscription(
-                Bool, topics.ESTOP, on_stop, qos, event_callbacks=QUIET_SUBSCRIPTION
-            )
-        node.create_subscription(Joy, topics.JOY, on_joy, _DEEP_QOS)
+        # The root's too, as a stop button cannot know which namespace a graph took.
+        names = dict.fromkeys([self._resolve(topics.ESTOP), f"/{topics.ESTOP}"])
+        for name, qos in product(names, (STREAM_QOS, LATCHED_QOS, _DEEP_QOS)):
+            node.create_subscription(Bool, name, on_stop, qos, event_callbacks=QUIET_SUBSCRIPTION)
+        _log.info(f"True on {' or '.join(names)} stops this graph")
+        node.create_subscription(Joy, self._resolve(topics.JOY), on_joy, _DEEP_QOS)
