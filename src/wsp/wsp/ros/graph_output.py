@@ -1,5 +1,6 @@
 """Publishes a session's takes: every stream for the recorder node, and previews for the page."""
 
+import logging
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -26,11 +27,20 @@ from wsp_core.streams import EVERY_SESSION, VERDICTS, StreamSpec, session_stream
 from wsp_core.takes import EndState, TakeInfo
 from wsp_core.world import RgbImage, Sample
 
+_log = logging.getLogger(__name__)
+
 _MATCH_DEADLINE_S = 5.0
 
 
+def _own_name(topic: str) -> str:
+    return topic if topic.startswith("wsp/") else f"wsp/{topic}"
+
+
 class GraphOutput(TakeOutput):
-    """With `on_hardware`, topics of standard names go under `wsp/`, as the robot has its own."""
+    """The recorder hears every stream under `wsp/`, as other nodes may share a standard name.
+
+    The standard names get a copy, unless `on_hardware`, where they are the robot's own.
+    """
 
     def __init__(
         self, runtime: Runtime, head: StereoHead | None, *, on_hardware: bool = False
@@ -40,12 +50,14 @@ class GraphOutput(TakeOutput):
         self._runtime, self._on_hardware, node = runtime, on_hardware, runtime.node
         self._recorder = RecorderClient(runtime)
         self._publishers: dict[str, Any] = {}
+        self._copies: dict[str, Any] = {}
         self._advertise(EVERY_SESSION)
         self._previews: dict[str, Any] = {}
         self._takes = node.create_publisher(msg.Take, topics.TAKE, LATCHED_QOS)
         self._undos = node.create_publisher(msg.Undo, topics.UNDOS, STREAM_QOS)
+        description = topics.ROBOT_DESCRIPTION
         self._description = node.create_publisher(
-            String, self._name_on_graph(topics.ROBOT_DESCRIPTION), LATCHED_QOS
+            String, _own_name(description) if on_hardware else description, LATCHED_QOS
         )
         self._telemetry_preview = node.create_publisher(
             msg.Telemetry, topics.TELEMETRY_PREVIEW, LATCHED_QOS
@@ -58,19 +70,20 @@ class GraphOutput(TakeOutput):
 
     def _advertise(self, streams: Iterable[StreamSpec]) -> None:
         for stream in streams:
-            if stream.topic not in self._publishers:
-                self._publishers[stream.topic] = self._runtime.node.create_publisher(
-                    message_class(stream.type),
-                    self._name_on_graph(stream.topic),
-                    STREAM_QOS,
-                    event_callbacks=QUIET_PUBLISHER,
-                )
+            if (topic := stream.topic) not in self._publishers:
+                self._publishers[topic] = self._publisher(stream.type, _own_name(topic))
+                if not self._on_hardware and topic != _own_name(topic):
+                    self._copies[topic] = self._publisher(stream.type, topic)
 
-    def _name_on_graph(self, topic: str) -> str:
-        return f"wsp/{topic}" if self._on_hardware and not topic.startswith("wsp/") else topic
+    def _publisher(self, kind: str, name: str) -> Any:
+        return self._runtime.node.create_publisher(
+            message_class(kind), name, STREAM_QOS, event_callbacks=QUIET_PUBLISHER
+        )
 
     def _deliver(self, topic: str, message: Any) -> None:
         self._publishers[topic].publish(message)
+        if (copy := self._copies.get(topic)) and copy.get_subscription_count():
+            copy.publish(message)
 
     @override
     def open(self, info: TakeInfo, urdf: str, resumed: Path | None) -> None:
@@ -88,6 +101,12 @@ class GraphOutput(TakeOutput):
         self._runtime.wait(self._all_are_matched, _MATCH_DEADLINE_S)
         self._description.publish(String(data=urdf))
         self._takes.publish(opening)
+        states = self._copies.get(topics.JOINT_STATES)
+        if states and self._runtime.node.count_publishers(states.topic_name) > 1:
+            _log.warning(
+                f"another node now publishes {states.topic_name} too. The take leaves it out, but "
+                "other listeners hear both: start wsp again, and it takes a namespace"
+            )
 
     @override
     def rewind(self, tick: int, number: int, undos: int) -> None:
@@ -111,7 +130,7 @@ class GraphOutput(TakeOutput):
         types = {topic: type_name(p.msg_type) for topic, p in self._publishers.items()}
         sent = {**self._sent, topics.VERDICTS: self._sent[topics.RESULTS]}
         streams = [
-            msg.Stream(topic=t, source=self._name_on_graph(t), type=kind, sent=sent.get(t, 0))
+            msg.Stream(topic=t, source=_own_name(t), type=kind, sent=sent.get(t, 0))
             for t, kind in (types | {VERDICTS.topic: VERDICTS.type}).items()
         ]
         return self._recorder.call(service, streams=streams, **fields)
@@ -126,7 +145,8 @@ class GraphOutput(TakeOutput):
                 return False
             if publisher.get_subscription_count() < len(listeners):
                 return False
-        return True
+        count = self._runtime.node.count_subscribers
+        return all(c.get_subscription_count() >= count(c.topic_name) for c in self._copies.values())
 
     def record(self, topic: str, message: Any) -> None:
         """Sends a message that lies on no grid, stamped where the take stands."""
