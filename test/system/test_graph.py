@@ -207,7 +207,8 @@ def test_a_renderer_that_blocks_fails_the_start_by_name_and_leaves_no_process(tm
     env = dict.fromkeys(("VK_ICD_FILENAMES", "VK_DRIVER_FILES"), str(tmp_path / "icd.json"))
     flags = ("--port", 0, "--bag-root", tmp_path, "--render-timeout", 2)
     with Running(command_line("teleop", *flags), env) as teleop:
-        processes = wait_until(lambda: len(p := teleop.descendants()) > 4 and p, "the probe")
+        wait_until(lambda: any(p.children() for p in teleop.descendants()), "the test frame")
+        processes = teleop.descendants()
         assert teleop.wait() == 2
     assert "the simulator node stopped: rendering gave no frame within 2 s" in teleop.output
     assert not any(map(is_running, processes))

@@ -10,6 +10,7 @@ import pytest
 
 from support.bags import read_bag
 from support.product import EPISODE, ROOT, Running, is_running
+from support.ros import Peer
 from support.sockets import Client
 
 pytestmark = pytest.mark.skipif(
@@ -129,6 +130,30 @@ def test_the_replay_launch_file_publishes_a_bag_with_its_frames_and_clock():
             assert "child_frame_id: left_link_1" in ros2(*echo, "/tf", "tf2_msgs/msg/TFMessage")
         assert "sec:" in ros2(*echo, "/clock", "rosgraph_msgs/msg/Clock")
         assert replay.interrupt() == 0
+
+
+INCLUDING = """
+from launch import LaunchDescription
+from launch.actions import GroupAction, IncludeLaunchDescription
+from launch_ros.actions import PushRosNamespace, SetParameter
+
+
+def generate_launch_description():
+    included = IncludeLaunchDescription({file!r})
+    group = [PushRosNamespace("lab"), PushRosNamespace("cell"), SetParameter("use_sim_time", True)]
+    return LaunchDescription([GroupAction([*group, included])])
+"""
+
+
+def test_an_included_launch_file_runs_in_the_pushed_namespace_whatever_the_clock(tmp_path):
+    outer = tmp_path / "lab.launch.py"
+    outer.write_text(INCLUDING.format(file=str(ROOT / "launch" / "replay.launch.py")))
+    line = ["ros2", "launch", str(outer), f"bag:={ROOT}/bags/sample", "port:=0", "rate:=0.2"]
+    with Running(line, {"PYTHONUNBUFFERED": "1"}) as lab, Peer() as peer:
+        lab.expect(r"lab\.cell\.monitor\]: ready")
+        assert "ROS discovery range: LOCALHOST" in lab.output
+        peer.until(lambda: peer.node.count_publishers("/lab/cell/joint_states"))
+        assert peer.node.count_publishers("/joint_states") == 0
 
 
 @needs("control_msgs")

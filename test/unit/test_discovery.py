@@ -26,7 +26,6 @@ def start(monkeypatch, tmp_path):
 
     monkeypatch.setattr("asyncio.create_subprocess_exec", refuse)
     monkeypatch.setattr("wsp.supervisor.check_ros", lambda: None)
-    monkeypatch.setattr("wsp.graph.claim_namespace", lambda: "/")
     monkeypatch.setattr("wsp_humanoid.extra.require", lambda *_: None)
     monkeypatch.setenv(RANGE_VARIABLE, "SUBNET")
     monkeypatch.chdir(tmp_path)

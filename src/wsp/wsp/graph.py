@@ -1,11 +1,8 @@
 """The graph, as data. `wsp` and the launch files both start it from this."""
 
-import os
 import signal
-import socket
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 
 from wsp.settings import parameters
 from wsp.settings.models import Settings
@@ -19,8 +16,6 @@ REPLAY_NODES = ("monitor", "player")
 HUMANOID_NODES = ("humanoid_console", "motion_player", "retargeter", "tracker")
 
 _ONLY_WITH = {"motion_player": "motion"}  # Nodes that have no work unless that is set.
-
-_claims: list[socket.socket] = []
 
 
 @dataclass(frozen=True)
@@ -51,25 +46,6 @@ def parameters_of(nodes: Sequence[str]) -> list[parameters.Parameter]:
     """The settings of a graph of these nodes, or of those that may take the simulator's place."""
     declared = parameters.of_nodes(*nodes, *(ROBOT_NODES if "simulator" in nodes else ()))
     return [*declared, parameters.PARAMETERS["discovery_range"]]
-
-
-def claim_namespace() -> str:
-    """`/` for the first graph in this ROS domain on this machine, then `/wsp_2` and so on.
-
-    The claim is an abstract socket's name, which the kernel frees however this process ends.
-    """
-    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
-    claim = socket.socket(socket.AF_UNIX)
-    _claims.append(claim)
-    for number in count(1):
-        try:
-            claim.bind(f"\0wsp-graph-{domain}-{number}")
-        except OSError:
-            if number > 1000:
-                raise
-        else:
-            break
-    return "/" if number == 1 else f"/wsp_{number}"
 
 
 def explain_exit(node: str, status: int, last_words: str = "") -> str:

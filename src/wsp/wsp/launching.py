@@ -10,6 +10,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from wsp import graph
+from wsp.namespaces import claim_namespace
 from wsp.settings import configuration
 from wsp.settings.discovery import RANGE_VARIABLE, describe_discovery
 from wsp.settings.installation import check_ros
@@ -46,13 +47,14 @@ def _start(context: Any, nodes: Sequence[str], needs_robot: bool) -> list[Any]:
     settings = configuration.resolve(given["config"], overrides)
     if needs_robot and not settings.robot:
         raise WspError("no robot is named: pass config:=FILE, or mock:=true")
-    namespace = graph.claim_namespace()
+    specs, pushed = graph.describe(nodes, settings), given.get("ros_namespace") or "/"
+    namespace = claim_namespace([spec.name for spec in specs], settings.discovery_range, pushed)
     actions = [
         Node(
             package="wsp",
             executable=spec.name,
             name=spec.name,
-            namespace=namespace,
+            namespace=namespace.name,
             # Typed, or launch_ros would read an operator named "no" as False.
             parameters=[
                 {k: ParameterValue(v, value_type=type(v)) for k, v in spec.parameters.items()}
@@ -61,12 +63,12 @@ def _start(context: Any, nodes: Sequence[str], needs_robot: bool) -> list[Any]:
             output="screen",
             on_exit=_on_exit(spec.name),
         )
-        for spec in graph.describe(nodes, settings)
+        for spec in specs
     ]
     reach = describe_discovery(settings.discovery_range, os.environ, "discovery_range:=")
     actions.append(LogInfo(msg=reach))
-    if namespace != "/":
-        actions.append(LogInfo(msg=f"another wsp is running, so this one is under {namespace}"))
+    if namespace.notice:
+        actions.append(LogInfo(msg=namespace.notice))
     return actions
 
 

@@ -47,7 +47,8 @@ _POLL_S = 0.005
 _MOST_DRAINED = 32
 
 
-def _hasten_discovery() -> None:
+def hasten_discovery() -> None:
+    """Has Fast DDS use wsp's profile, unless the user has one. Call it before ROS starts."""
     names = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
     if not any(map(os.environ.get, names)) and not Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
         os.environ[names[0]] = str(shipped_config().with_name("fastdds.xml"))
@@ -67,7 +68,7 @@ class Runtime:
 
     def __init__(self, name: str, namespace: str | None = None) -> None:
         own_process = namespace is None  # Otherwise sys.argv is not meant for ROS.
-        _hasten_discovery()
+        hasten_discovery()
         rclpy.init(args=None if own_process else [], signal_handler_options=SignalHandlerOptions.NO)
         self.node = SteadyNode(name, namespace=namespace)
         self.executor = SingleThreadedExecutor()
@@ -192,6 +193,8 @@ def run_node(name: str, body: Callable[[Runtime], None]) -> NoReturn:
             os._exit(0)  # It went before we could ask to follow it.
     status, runtime = 0, None
     try:
+        if supervisor:  # It chooses the namespace while the nodes import their modules.
+            sys.argv += ["--ros-args", "-r", f"__ns:={sys.stdin.readline().strip()}"]
         runtime = Runtime(name)
         body(runtime)
     except KeyboardInterrupt:
