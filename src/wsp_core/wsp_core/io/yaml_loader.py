@@ -56,7 +56,7 @@ class _Loader(yaml.SafeLoader):
             raise YamlMistake(self.line, f"not valid YAML ({error})") from error
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        tag = super().resolve(kind, value, implicit)
+        tag = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
         if kind is not yaml.ScalarNode or not implicit[0]:
             return tag
         if _EXPONENT.fullmatch(value):
@@ -66,7 +66,7 @@ class _Loader(yaml.SafeLoader):
         return tag
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()
+        event = self.peek_event()  # type: ignore[no-untyped-call]
         line_index = event.start_mark.line
         self._depth += 1
         self._refuse_depth(self._depth, line_index)
