@@ -52,7 +52,7 @@ class Arm(Record):
 
 
 class Camera(Record):
-    """An ideal pinhole camera. Its optical frame has x right, y down and z ahead."""
+    """A pinhole camera. Its optical frame has x right, y down and z ahead."""
 
     name: str
     optical_frame: str
@@ -60,6 +60,8 @@ class Camera(Record):
     height_px: int
     fovy_deg: float
     posed: bool = True  # Whether it is known where the camera is.
+    # A real camera's fx, fy, cx and cy. Without them it is centred, and its pixels are square.
+    calibrated_px: tuple[float, float, float, float] | None = None
 
     @classmethod
     def of(cls, name: str, frame: str, size_px: Sequence[int], fovy_deg: float) -> "Camera":
@@ -73,25 +75,26 @@ class Camera(Record):
         return self.width_px, self.height_px
 
     @property
-    def focal_px(self) -> float:
-        """The focal length, which is the same along both axes."""
-        return self.height_px / 2 / math.tan(math.radians(self.fovy_deg) / 2)
+    def _pinhole_px(self) -> tuple[float, float, float, float]:
+        focal_px = self.height_px / 2 / math.tan(math.radians(self.fovy_deg) / 2)
+        return self.calibrated_px or (focal_px, focal_px, self.width_px / 2, self.height_px / 2)
 
     @property
     def intrinsics(self) -> list[float]:
         """The 3x3 matrix K, row by row."""
-        f = self.focal_px
-        return [f, 0.0, self.width_px / 2, 0.0, f, self.height_px / 2, 0.0, 0.0, 1.0]
+        fx, fy, cx, cy = self._pinhole_px
+        return [fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0]
 
     def project(self, optical_xyz_m: Vec3) -> tuple[float, float]:
         """The pixel (column, row) at which a point in the optical frame appears."""
-        x, y, z = optical_xyz_m
-        per_m = self.focal_px / max(z, 1e-6)
-        return (self.width_px / 2 + x * per_m, self.height_px / 2 + y * per_m)
+        (fx, fy, cx, cy), (x, y, z) = self._pinhole_px, optical_xyz_m
+        depth_m = max(z, 1e-6)
+        return (cx + x * (fx / depth_m), cy + y * (fy / depth_m))
 
     def ray(self, uv_px: Sequence[float]) -> Vec3:
         """The direction of a pixel, in the optical frame."""
-        return (uv_px[0] - self.width_px / 2, uv_px[1] - self.height_px / 2, self.focal_px)
+        fx, fy, cx, cy = self._pinhole_px
+        return ((uv_px[0] - cx) * (fy / fx), uv_px[1] - cy, fy)
 
 
 @dataclass(frozen=True)

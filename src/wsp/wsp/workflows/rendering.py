@@ -156,4 +156,5 @@ def _render_camera(
         write_video(
             folder / f"{name}.mp4", frames(), Fraction(TICK_HZ, every_ticks), crf=options.crf
         )
-    return {**camera.model_dump(), "intrinsics": camera.intrinsics, "optical_poses": poses}
+    described = camera.model_dump(exclude_none=True)
+    return {**described, "intrinsics": camera.intrinsics, "optical_poses": poses}

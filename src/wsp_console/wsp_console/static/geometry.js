@@ -11,19 +11,25 @@ export function rotate([w, ...axis], vector) {
   return add(add(vector, scaled(twice, w)), cross(axis, twice));
 }
 
-/** Returns a function from world points to pixels of a picture `heightPx` high. */
+/** The camera's fx, fy, cx and cy. One with no calibration is centred, and has square pixels. */
+function pinholePx(camera) {
+  const focalPx = camera.height_px / 2 / Math.tan((camera.fovy_deg * Math.PI) / 360);
+  return camera.calibrated_px ?? [focalPx, focalPx, camera.width_px / 2, camera.height_px / 2];
+}
+
+/** Returns a function from world points to pixels of the picture, drawn at this size. */
 export function projector(camera, opticalPose, widthPx, heightPx) {
-  const focalPx = heightPx / 2 / Math.tan((camera.fovy_deg * Math.PI) / 360);
+  const [fx, fy, cx, cy] = pinholePx(camera);
   const [w, ...axis] = opticalPose.quat_wxyz;
   return (worldM) => {
     const [x, y, z] = rotate([w, ...scaled(axis, -1)], subtract(worldM, opticalPose.xyz_m));
-    const perM = focalPx / Math.max(z, 0.01);
-    return [widthPx / 2 + x * perM, heightPx / 2 + y * perM];
+    const depthM = Math.max(z, 0.01);
+    return [((cx + (fx * x) / depthM) * widthPx) / camera.width_px, ((cy + (fy * y) / depthM) * heightPx) / camera.height_px];
   };
 }
 
 /** The world direction of a pixel, one metre deep. */
 export function ray(camera, opticalPose, [u, v]) {
-  const focalPx = camera.height_px / 2 / Math.tan((camera.fovy_deg * Math.PI) / 360);
-  return rotate(opticalPose.quat_wxyz, [(u - camera.width_px / 2) / focalPx, (v - camera.height_px / 2) / focalPx, 1]);
+  const [fx, fy, cx, cy] = pinholePx(camera);
+  return rotate(opticalPose.quat_wxyz, [(u - cx) / fx, (v - cy) / fy, 1]);
 }
