@@ -1,5 +1,6 @@
 """Step mode: the clock runs only while a command executes."""
 
+import time
 from collections.abc import Iterable
 
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS
@@ -43,7 +44,7 @@ class StepController:
         self._cut_short = bool(self._interlock.blocker)
         timeline.catch_up_with_hardware()
         timeline.begin()
-        before, plan = timeline.telemetry, None
+        before, plan, wall_s = timeline.telemetry, None, 0.0
         try:
             if refusal := self._interlock.refusal():
                 raise Refusal(refusal)
@@ -54,8 +55,11 @@ class StepController:
             start = Checkpoint.of(timeline.received, timeline.executed, timeline.sample, before)
             timeline.history.checkpoints.append(start)
             timeline.executed += 1
+            began_s = time.monotonic()
             self._run(plan.rows)
             self._settle()
+            if timeline.hardware:  # It does not wait for a clock that falls behind.
+                wall_s = time.monotonic() - began_s
             timeline.flush_frames()
         timeline.received += 1
         return CommandResult(
@@ -73,6 +77,7 @@ class StepController:
             planned_tool_pose=plan.tool_pose if plan else Pose(),
             contacts=timeline.frame_state.contacts[command.arm] if plan else (),
             contacts_known=timeline.hardware is None,
+            wall_s=wall_s,
         )
 
     def _settle(self) -> None:

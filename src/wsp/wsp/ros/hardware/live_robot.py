@@ -32,7 +32,9 @@ class LiveRobot(Hardware):
     @override
     def wait_for_sample(self) -> None:
         now_s = time.monotonic()
-        self._due_s = max(self._due_s, now_s - SAMPLE_S / 2) + SAMPLE_S  # Never rushes to catch up.
+        self._due_s += SAMPLE_S
+        if self._due_s < now_s:  # To catch up would rush the robot, so that time is written off.
+            self._due_s = now_s + SAMPLE_S / 2
         time.sleep(self._due_s - now_s)
 
     @override
