@@ -72,6 +72,7 @@ def _run_task3(arguments: argparse.Namespace) -> Outcome:
         "invalid": [str(take.folder) for take in result.takes if not take.valid],
         "skipped": [{"bag": note.source, "message": note.message} for note in result.skipped],
         "errors": [{"bag": note.source, "message": note.message} for note in result.errors],
+        "warnings": [{"take": note.source, "message": note.message} for note in result.warnings],
     }
     status = 2 if result.errors else 1 if data["invalid"] or not result.takes else 0
     return Outcome(data, "\n".join(lines), status)

@@ -26,6 +26,7 @@ from wsp_data.sources.registry import expand
 _log = logging.getLogger(__name__)
 
 _KNOWN = "it is in the dataset"
+_GREY = "{} is depth, which is 8-bit grey unless the {} writer reads EpisodeData.depths"
 
 # Each source's path and its episodes, which are `Encoded` for LeRobot's writer.
 _Batches = Generator[tuple[Path, Iterable[Any]], None, None]
@@ -41,16 +42,16 @@ class Selection:
     success_only: bool = False
     include_invalid: bool = False
 
-    def reason_to_skip(self, summary: Summary, audit: dict[str, Any] | None, failed: bool) -> str:
-        """Empty if the source is taken. `failed` is whether it failed validation."""
+    def reason_to_skip(self, summary: Summary, audit: dict[str, Any] | None, failure: str) -> str:
+        """Empty if the source is taken. `failure` is why it failed validation, if it did."""
         if self.clean_only and (audit is None or audit["reasons"]):
             return f"it is {audit['label']}: {audit['reasons'][0]}" if audit else "it has no audit"
         if self.source_type not in ("", summary.source_type):
             return f"its source is {summary.source_type}"
         if self.success_only and not summary.success:
             return "it is not known to have succeeded"
-        if not self.include_invalid and (failed or summary.label == "bad"):
-            return "it failed validation" if failed else "it is labelled bad"
+        if not self.include_invalid and (failure or summary.label == "bad"):
+            return f"it failed validation: {failure}" if failure else "it is labelled bad"
         return ""
 
 
@@ -137,17 +138,20 @@ def _episodes(
     if (summary := source.summary()).id in known:
         raise _Skipped(_KNOWN)
     added: dict[str, Any] = {"source_id": summary.id}
-    failed, audit = False, None
+    failure, audit = "", None
     if isinstance(source, Validatable):
         # Once a take has been read, its summary rests on the results themselves.
-        failed, summary = not source.validate().passed, source.summary()
+        failure = next((found.message or found.check for found in source.validate().failures), "")
+        summary = source.summary()
     if isinstance(source, Auditable):
         audit = exported_label(source.audit(selection.thresholds)[0], selection.thresholds)
         added |= {"interface_label": audit["label"], "interface_audit": audit}
-    if reason := selection.reason_to_skip(summary, audit, failed):
+    if reason := selection.reason_to_skip(summary, audit, failure):
         raise _Skipped(reason)
     for episode in source.episodes(sampling):
-        yield replace(episode, provenance=episode.provenance | added)
+        greys = episode.depths if options.writer != "lerobot" else ()
+        warned = episode.with_warnings(_GREY.format(camera, options.writer) for camera in greys)
+        yield replace(warned, provenance=warned.provenance | added)
 
 
 @dataclass(frozen=True)

@@ -70,9 +70,15 @@ def export_task3(paths: Sequence[Path], out: Path, options: Task3Options) -> Tas
             result.episodes += 1
             result.frames += outcome.report["video"].get("frames", 0)
             result.added += not outcome.existed
-            if not outcome.valid:
-                result.warnings.append(ExportNote(str(outcome.folder), "it failed validation"))
+            result.warnings += [ExportNote(str(outcome.folder), w) for w in _warnings(outcome)]
     return result
+
+
+def _warnings(take: Exported) -> list[str]:
+    """That it is invalid, and what is amiss with the recording as a whole."""
+    findings = (*take.report["failures"], *take.report["warnings"])
+    recording = [finding["message"] for finding in findings if finding["check"] == "recording"]
+    return recording if take.valid else ["it failed validation", *recording]
 
 
 def _bags(path: Path) -> list[Path]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from wsp.settings.models import Settings
 from wsp.workflows.sources import open_path
@@ -12,7 +13,6 @@ from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.io.progress import progress
-from wsp_core.world import RgbImage
 from wsp_data.bags.catalogue import list_takes
 from wsp_data.bags.take import load_take
 from wsp_data.export.evidence import changed_files, compare_video, is_sealed
@@ -21,9 +21,8 @@ from wsp_data.export.lerobot.dataset import read_evidence
 from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.export.task3.rows import exported_takes
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, ROW_FILE
-from wsp_data.media.video import decode_jpeg
 from wsp_data.review.site import SITE_EVIDENCE_FILE
-from wsp_data.sources.episode_data import EpisodeData, Frames, Sampling
+from wsp_data.sources.episode_data import DepthFrames, EpisodeData, Frames, Sampling
 from wsp_data.sources.protocols import Spoolable
 from wsp_data.sources.registry import kind_of
 
@@ -56,13 +55,15 @@ class Findings:
         frames: int,
         fps: float,
         size_px: list[int],
-        source: Frames | None,
+        source: Frames | DepthFrames | None,
+        *,
+        is_depth: bool = False,
     ) -> None:
         """Checks the video `root / name` against its stated facts and, if given, its source."""
         if not (root / name).is_file():
             return  # Its hash has said so.
         problems, lowest_db = compare_video(
-            root / name, frames, fps, size_px, source() if source else None
+            root / name, frames, fps, size_px, source() if source else None, is_depth=is_depth
         )
         named = [f"{name} {problem}" for problem in problems]
         self.include(Findings(named, [] if source else [name], 1, frames, lowest_db))
@@ -144,14 +145,17 @@ def _verify_episode(
 ) -> None:
     provenance, rows = episode["provenance"], episode["frames"]
     for camera, size_px in episode["shape"]["camera sizes"].items():
-        frames = original.cameras[camera] if original else None
+        is_depth = camera in episode["shape"].get("depth cameras", ())
+        frames: Frames | DepthFrames | None = None
+        if original:
+            frames = original.depths.get(camera) if is_depth else original.cameras[camera]
         if frames and provenance.get("recording_state") == "interrupted":
             frames = partial(_first, frames, rows)  # It may have gone on since.
         name = plan.video_file(episode["episode_index"], camera)
-        findings.compare(root, name, rows, plan.fps, size_px, frames)
+        findings.compare(root, name, rows, plan.fps, size_px, frames, is_depth=is_depth)
 
 
-def _first(frames: Frames, count: int) -> Iterator[RgbImage]:
+def _first(frames: Frames | DepthFrames, count: int) -> Iterator[Any]:
     return islice(frames(), count)
 
 
@@ -164,8 +168,7 @@ def _verify_take(folder: Path, bags: dict[str, Path], findings: Findings) -> Non
     bag = bags.get(row["metadata"]["take_id"])
     if bag and evidence["frames_are_recorded"]:
         take = load_take(bag)
-        jpegs = take.jpegs(take.info.robot.cameras[0].name, TASK3_FRAME_TICKS)
-        source = partial(map, decode_jpeg, jpegs)
+        source = partial(take.frames, take.info.robot.cameras[0].name, TASK3_FRAME_TICKS)
     name = f"{folder.resolve().name}/{RAW_VIDEO_FILE}"
     findings.compare(
         folder.resolve().parent, name, evidence["frames"], TASK3_FPS, evidence["size_px"], source

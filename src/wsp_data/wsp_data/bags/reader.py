@@ -28,8 +28,12 @@ class BagMessage:
     described: Topic
 
     def decode(self) -> Any:
-        """Its fields, as attributes. Raises `WspError` if the bag lacks its definition."""
-        return _decoder(self.described.type, self.described.definition)(self.cdr)
+        """Its fields, as attributes. Raises `WspError` if it is malformed or has no definition."""
+        decoder = _decoder(self.described.type, self.described.definition)
+        try:
+            return decoder(self.cdr)
+        except (*DAMAGE, IndexError) as error:
+            raise WspError(f"/{self.topic} has a malformed message: restore the bag") from error
 
 
 @lru_cache(maxsize=256)

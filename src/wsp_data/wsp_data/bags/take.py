@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from wsp_core import topics
@@ -19,10 +20,13 @@ from wsp_core.records import Command, CommandResult, ObjectState, Telemetry, Ver
 from wsp_core.robot import Vector
 from wsp_core.streams import periods, session_streams
 from wsp_core.takes import BAG_FORMAT_VERSION, TakeEnd, TakeInfo, Tally
-from wsp_core.world import Sample
+from wsp_core.world import RgbImage, Sample
+from wsp_data.bags.pace import Pace
 from wsp_data.bags.reader import Bag, BagMessage
 from wsp_data.bags.storage import DAMAGE
 from wsp_data.media.alignment import align, slow_spells
+from wsp_data.media.depth import as_rgb
+from wsp_data.media.images import decode_images, is_depth
 
 _OLDEST_FRAME_S = 1.0
 _PER_COMMAND = (topics.COMMANDS, topics.RESULTS, topics.VERDICTS)
@@ -75,6 +79,11 @@ class RecordedTake:
         name = self.end.tally.operator_name if self.end else ""
         return tally.model_copy(update={"operator_name": name or tally.operator_name})
 
+    @property
+    def pace(self) -> Pace:
+        """A simulator's world waits for the take's clock, so only a real robot can lose time."""
+        return Pace.of(self.executed if self.info.on_hardware else ())
+
     def rewind(self, rewind: Rewind) -> None:
         """Forgets what came after its tick and its command's number."""
         self.rewinds.append(rewind)
@@ -107,14 +116,28 @@ class RecordedTake:
             yield message
 
     def jpegs(self, camera: str, every_ticks: int) -> Iterator[bytes]:
-        """A camera's frames from tick 0 to the last."""
-        ticks = range(0, self.last_tick + 1, every_ticks)
-        return self.jpegs_at(camera, map(self.info.stamp_ns, ticks))
+        """A camera's frames from tick 0 to the last, as they are stored."""
+        return (bytes(image.data) for image in self._images_at(camera, self._grid_ns(every_ticks)))
 
-    def jpegs_at(self, camera: str, grid_ns: Iterable[int]) -> Iterator[bytes]:
-        """A camera's newest frame at each of these times."""
+    def frames(self, camera: str, every_ticks: int) -> Iterator[RgbImage]:
+        """The same frames as RGB, with depth in grey. Raises `WspError` at a bad one."""
+        return map(as_rgb, self.pixels_at(camera, self._grid_ns(every_ticks)))
+
+    def pixels_at(self, camera: str, grid_ns: Iterable[int]) -> Iterator[NDArray[Any]]:
+        """A camera's newest frame at each of these times, as RGB or as depth in millimetres."""
+        return decode_images(self._images_at(camera, grid_ns), camera)
+
+    def is_depth(self, camera: str) -> bool:
+        """Whether a camera's frames are depth images, as only a real robot's can be."""
+        first = next(self.messages(topics.image(camera)), None) if self.info.on_hardware else None
+        return first is not None and is_depth(first.decode())
+
+    def _grid_ns(self, every_ticks: int) -> Iterator[int]:
+        return map(self.info.stamp_ns, range(0, self.last_tick + 1, every_ticks))
+
+    def _images_at(self, camera: str, grid_ns: Iterable[int]) -> Iterator[Any]:
         stamped = ((m.stamp_ns, m) for m in self.messages(topics.image(camera)))
-        return (bytes(message.decode().data) for message, _ in align(stamped, grid_ns))
+        return (message.decode() for message, _ in align(stamped, grid_ns))
 
     def calibration(self, camera: str) -> dict[str, Any]:
         """From its first CameraInfo. Empty if it has none."""
@@ -128,8 +151,10 @@ class RecordedTake:
         return [age_ns / 1e9 for _, age_ns in align(stamped, grid_ns)]
 
     def warnings(self) -> list[str]:
-        """The spells in which a real camera ran slowly. They do not fail the take."""
-        return [
+        """Where a real robot's take or its cameras ran slowly, though not enough to fail it."""
+        pace = self.pace
+        behind = [pace.describe()] if pace.is_behind and not pace.is_too_far_behind else []
+        return behind + [
             f"{camera} ran at {fps:.1f} fps for {(end_ns - start_ns) / 1e9:.1f} s, "
             f"from {(start_ns - self.info.start_stamp_ns) / 1e9:.1f} s"
             for camera, stamps_ns in self.image_stamps_ns.items()
@@ -151,8 +176,8 @@ class RecordedTake:
                     yield scene.tick, np.array(action.position), sample
 
     def problems(self) -> list[str]:
-        """Evidence that is missing. Any of it fails the take."""
-        found = []
+        """Evidence that is missing, or time that was lost. Any of it fails the take."""
+        found = [pace.describe()] if (pace := self.pace).is_too_far_behind else []
         if self.end is not None:
             found += [f"{count} messages of /{t} were lost" for t, count in self.end.lost.items()]
         if self.bag.damage and (self.end is not None or self.bag.was_closed):

@@ -81,8 +81,13 @@ class EpisodeFile:
 
     def frames(self, camera: str) -> Iterator[RgbImage]:
         """The camera's picture for each row, with red and blue the right way round."""
-        for item in self.cameras()[camera]:
-            rgb = decode_jpeg(jpeg := bytes(item))
+        for row, item in enumerate(self.cameras()[camera]):
+            try:
+                rgb = decode_jpeg(jpeg := bytes(item))
+            except WspError as error:
+                raise WspError(
+                    f"{self.path} is damaged at frame {row} of {camera}: copy or collect it again"
+                ) from error
             yield rgb[..., ::-1] if is_swapped(jpeg) else rgb
 
 

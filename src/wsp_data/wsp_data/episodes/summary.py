@@ -23,7 +23,7 @@ def summarise_episode(path: Path) -> dict[str, Any]:
             try:
                 height, width = decode_jpeg(first := bytes(jpegs[0])).shape[:2]
                 camera |= {"size": f"{width}x{height}", "red_blue_swapped": is_swapped(first)}
-            except (OSError, IndexError):
+            except (OSError, IndexError, WspError):
                 problems.append(f"{name} does not begin with a JPEG")
             cameras.append(camera)
     summary = {

@@ -5,12 +5,16 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
 from wsp_core.io.json_text import Json
-from wsp_core.world import RgbImage
-from wsp_data.media.video import even, psnr_db, read_video
+from wsp_data.media.depth import depth_codes
+from wsp_data.media.video import DEPTH_FORMAT, even, psnr_db, read_video
 
 LEAST_PSNR_DB = 25.0
 _TIME_TOLERANCE_S = 1e-4  # LeRobot's.
@@ -38,30 +42,43 @@ def changed_files(root: Path, hashes: Mapping[str, str]) -> Iterator[str]:
 
 
 def compare_video(
-    path: Path, frames: int, fps: float, size_px: Iterable[int], source: Iterable[RgbImage] | None
+    path: Path,
+    frames: int,
+    fps: float,
+    size_px: Iterable[int],
+    source: Iterable[NDArray[Any]] | None,
+    *,
+    is_depth: bool = False,
 ) -> tuple[list[str], float | None]:
-    """Its problems and its lowest PSNR. Without a source, the pixels are not checked."""
+    """Its problems and its lowest PSNR. Without a source, the pixels are not checked.
+
+    Depth has no PSNR: it must hold exactly the codes of its source's millimetres.
+    """
+    video = read_video(path, pixel_format=DEPTH_FORMAT) if is_depth else read_video(path)
     problems: dict[str, str] = {}  # The first of each kind.
     count, lowest_db, (width, height) = 0, None, size_px
     try:
-        for number, (decoded, original) in enumerate(zip_longest(read_video(path), source or ())):
+        for number, (decoded, original) in enumerate(zip_longest(video, source or ())):
             if decoded is None or (source is not None and original is None):
                 problems.setdefault("source", "has another number of frames than its source")
             if decoded is None:
                 break
-            count, (time_s, rgb) = count + 1, decoded
+            count, (time_s, frame) = count + 1, decoded
             if abs(time_s - number / fps) > _TIME_TOLERANCE_S:
                 problems.setdefault(
                     "time", f"has frame {number} at {time_s:.4f} s, not {number / fps:.4f} s"
                 )
-            if rgb.shape[:2] != (height, width) or (
-                original is not None and even(original).shape != rgb.shape
+            if frame.shape[:2] != (height, width) or (
+                original is not None and even(original).shape != frame.shape
             ):
                 problems.setdefault(
-                    "size", f"is {rgb.shape[1]}x{rgb.shape[0]}, which its source is not"
+                    "size", f"is {frame.shape[1]}x{frame.shape[0]}, which its source is not"
                 )
+            elif original is not None and is_depth:
+                if not np.array_equal(frame, depth_codes(even(original))):
+                    problems.setdefault("depth", f"differs from its source at frame {number}")
             elif original is not None:
-                found_db = psnr_db(rgb, even(original))
+                found_db = psnr_db(frame, even(original))
                 lowest_db = min(found_db, lowest_db or found_db)
                 if found_db < LEAST_PSNR_DB:
                     problems.setdefault(

@@ -1,4 +1,4 @@
-"""JPEG frames and H.264 video."""
+"""JPEG and PNG frames, and video of colour or of depth."""
 
 import io
 import math
@@ -16,8 +16,14 @@ from PIL import Image
 
 from wsp_core.errors import WspError
 from wsp_core.world import RgbImage
+from wsp_data.media.depth import as_rgb, millimetres
+
+DEPTH_CODEC, DEPTH_FORMAT = "hevc", "gray12le"
 
 _CRF = 21
+_DEPTH_MODES = ("I", "F")  # How Pillow's modes of one deep channel begin.
+_UNDECODABLE = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
+_LEAST_SIDES_PX = {"libx264": 2, "libsvtav1": 4, "libx265": 16}
 
 # The conversion from RGB is BT.601, which is also what readers that ignore tags assume.
 _COLOUR_TAGS = "colormatrix=smpte170m:colorprim=bt709:transfer=iec61966-2-1"
@@ -51,17 +57,39 @@ def encode_png(values: NDArray[Any]) -> bytes:
     return stream.getvalue()
 
 
+def decode_picture(data: bytes) -> NDArray[Any]:
+    """A JPEG, PNG or TIFF as RGB, or as depth in millimetres if it has one deep channel.
+
+    Raises `WspError` if it does not decode.
+    """
+    try:
+        image = Image.open(io.BytesIO(data))
+        if image.mode.startswith(_DEPTH_MODES):
+            return millimetres(np.asarray(image))
+        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    except _UNDECODABLE as error:
+        raise WspError(
+            f"its {len(data)} bytes are no whole JPEG or PNG: use the camera's raw or compressed "
+            "topic, or leave that camera out"
+        ) from error
+
+
+def holds_depth(data: bytes) -> bool:
+    """Whether `decode_picture` would give depth, going by the header alone."""
+    try:
+        return Image.open(io.BytesIO(data)).mode.startswith(_DEPTH_MODES)
+    except _UNDECODABLE:
+        return False
+
+
 def decode_jpeg(data: bytes) -> RgbImage:
-    """A JPEG or a PNG as (height, width, 3). A depth image comes out grey, and white at 4 m."""
-    image: Image.Image = Image.open(io.BytesIO(data))
-    if image.mode.startswith("I"):
-        image = Image.fromarray((np.asarray(image) // 16).clip(0, 255).astype(np.uint8))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    """As `decode_picture`, for a picture that is to be looked at: depth comes out grey."""
+    return as_rgb(decode_picture(data))
 
 
-def even(rgb: RgbImage) -> RgbImage:
+def even(frame: NDArray[Any]) -> NDArray[Any]:
     """The frame cropped to even sides, as video needs."""
-    return rgb[: len(rgb) // 2 * 2, : rgb.shape[1] // 2 * 2]
+    return frame[: len(frame) // 2 * 2, : frame.shape[1] // 2 * 2]
 
 
 def write_video(
@@ -76,17 +104,43 @@ def write_video(
     """Streams the frames into an MP4 at a constant rate, and returns their number."""
     os.environ.setdefault("SVT_LOG", "1")  # Errors only.
     encoder, options = _ENCODERS[codec]
-    count = 0
+    options = {"crf": str(crf), **options}
+    return _write(path, frames, fps, encoder, options, ("rgb24", "yuv420p"), keyframe_every)
+
+
+def write_depth_video(
+    path: Path, codes: Iterable[NDArray[np.uint16]], fps: Fraction, *, keyframe_every: int
+) -> int:
+    """As `write_video`, for depth's 12-bit codes, which it keeps exactly."""
+    options = {"preset": "veryfast", "x265-params": "lossless=1:log-level=none"}
+    return _write(path, codes, fps, "libx265", options, (DEPTH_FORMAT,) * 2, keyframe_every)
+
+
+def _write(
+    path: Path,
+    frames: Iterable[NDArray[Any]],
+    fps: Fraction,
+    encoder: str,
+    options: dict[str, str],
+    formats: tuple[str, str],  # Of the arrays, and of the video.
+    keyframe_every: int,
+) -> int:
+    count, least_px = 0, _LEAST_SIDES_PX[encoder]
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
-        stream = container.add_stream(encoder, rate=fps, options={"crf": str(crf), **options})
+        stream = container.add_stream(encoder, rate=fps, options=options)
         assert isinstance(stream, av.VideoStream)
-        stream.codec_context.pix_fmt = "yuv420p"
+        stream.codec_context.pix_fmt = formats[1]
         stream.codec_context.gop_size = keyframe_every
         stream.codec_context.thread_type = "FRAME"
-        for rgb in map(even, frames):
+        for values in map(even, frames):
+            if min(values.shape[:2]) < least_px:
+                raise WspError(
+                    f"frame {count} has a side under {least_px} px, which is too small for video: "
+                    "leave that camera out"
+                )
             if count == 0:
-                stream.codec_context.height, stream.codec_context.width = rgb.shape[:2]
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
+                stream.codec_context.height, stream.codec_context.width = values.shape[:2]
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(values), format=formats[0])
             frame.pts, frame.time_base = count, 1 / fps
             container.mux(stream.encode(frame))
             count += 1
@@ -94,8 +148,10 @@ def write_video(
     return count
 
 
-def read_video(path: Path, from_s: float = 0.0) -> Iterator[tuple[float, RgbImage]]:
-    """Each frame from that time on, with its time."""
+def read_video(
+    path: Path, from_s: float = 0.0, pixel_format: str = "rgb24"
+) -> Iterator[tuple[float, NDArray[Any]]]:
+    """Each frame from that time on, with its time. `DEPTH_FORMAT` gives depth's codes."""
     try:
         with av.open(str(path)) as container:
             stream = container.streams.video[0]
@@ -104,7 +160,7 @@ def read_video(path: Path, from_s: float = 0.0) -> Iterator[tuple[float, RgbImag
                 container.seek(round(from_s * av.time_base))
             for frame in container.decode(stream):
                 if (frame.time or 0.0) >= from_s:
-                    yield frame.time or 0.0, np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
+                    yield frame.time or 0.0, frame.to_ndarray(format=pixel_format)
     except (av.FFmpegError, IndexError) as error:
         raise WspError(f"{path} is not a whole video ({error}): check the file") from error
 

@@ -10,6 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from wsp_core.errors import WspError
 from wsp_core.io.files import sha256, staged, write_whole
 from wsp_core.io.json_text import Json, one_line
 from wsp_data.export.evidence import compare_video
@@ -61,9 +62,23 @@ class Site:
                         _write_track(track, review.fps, path)
         return path if path.is_file() else None
 
+    def _write_videos(self, number: int) -> Json:
+        """A camera that cannot be decoded leaves the episode, and is returned as evidence."""
+        review, folder = self._episode(number), self._folder / f"episodes/{number}"
+        failed: Json = {}
+        folder.mkdir(parents=True, exist_ok=True)
+        for at, (name, track) in enumerate(list(review.cameras.items())):
+            try:
+                _write_track(track, review.fps, folder / f"camera-{at - len(failed)}.mp4")
+            except WspError as error:
+                del review.cameras[name]
+                review.problems.append(str(error))
+                failed[name] = {"frames": 0, "problems": [f"{review.title}: {error}"]}
+        return failed
+
     def publish(self, number: int) -> Json:
         """Writes all of one episode, and returns the evidence of its conversion."""
-        review, videos = self._episode(number), {}
+        review, videos = self._episode(number), self._write_videos(number)
         self.file(f"episodes/{number}/episode.json")
         for at, (name, track) in enumerate(review.cameras.items()):
             path = self.file(f"episodes/{number}/camera-{at}.mp4")

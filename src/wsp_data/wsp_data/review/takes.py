@@ -1,6 +1,5 @@
 """A take of arms on the review page, from its bag or from its Task 3 folder."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -9,11 +8,11 @@ import numpy as np
 
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ
 from wsp_core.io.json_text import Json
-from wsp_core.world import RgbImage
 from wsp_data.bags.take import RecordedTake
 from wsp_data.export.task3.report import validate_trace
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, build_trace, read_trace
-from wsp_data.media.video import decode_jpeg, frame_times_s
+from wsp_data.media.depth import GREY_SCALE
+from wsp_data.media.video import frame_times_s
 from wsp_data.review.episode import CameraTrack, ReviewEpisode, plot, success_text
 from wsp_data.sources.arm_sampling import joint_rows
 from wsp_data.sources.episode_data import channel_names
@@ -55,8 +54,10 @@ def review_take(take: RecordedTake) -> ReviewEpisode:
         ages_s = take.frame_ages_s(name, times_s) if info.on_hardware else [0.0] * len(times_s)
         captured_s = [round(at_s - age_s, 6) for at_s, age_s in zip(times_s, ages_s, strict=False)]
         if captured_s:
-            frames = partial(_bag_frames, take, name)
+            frames = partial(take.frames, name, every)
             review.cameras[name] = CameraTrack(captured_s, frames, origin=take.bag.files[0])
+        if take.is_depth(name):
+            review.facts[name] = f"depth, shown {GREY_SCALE}"
     if any("off its grid" in problem for problem in review.problems):
         return review  # With gaps, its rows cannot be placed.
     targets, measured = joint_rows(take, Fraction(every))
@@ -71,10 +72,6 @@ def review_take(take: RecordedTake) -> ReviewEpisode:
             review.plots.append(plot(name, "m" if len(axis) == 1 else "quaternion", value=name))
     review.facts["Action"] = "the target in force at the frame"
     return review
-
-
-def _bag_frames(take: RecordedTake, camera: str) -> Iterator[RgbImage]:
-    return map(decode_jpeg, take.jpegs(camera, take.info.frame_ticks))
 
 
 def review_take_folder(folder: Path) -> ReviewEpisode:

@@ -17,7 +17,6 @@ from wsp_core.records import Pose
 from wsp_core.robot import Camera, Vector
 from wsp_core.world import RgbImage, Sample
 from wsp_data.bags.take import RecordedTake
-from wsp_data.media.video import decode_jpeg
 from wsp_data.sources.episode_data import (
     EpisodeData,
     Frames,
@@ -25,6 +24,7 @@ from wsp_data.sources.episode_data import (
     channel_names,
     chosen_cameras,
     frame_timing,
+    shown_as_rgb,
 )
 from wsp_data.sources.gaze import gaze_features, has_gaze, stereo_cameras
 
@@ -97,6 +97,7 @@ def sample_take(
     extras = gaze_features(take, grid_ns) if with_gaze else {}
     grid_ns.pop()  # The last targets are only an action.
     left_out = [_GAZE_LEFT_OUT] if take.ticks[topics.GAZE] and not with_gaze else []
+    too_slow = [pace.describe()] if (pace := take.pace).is_too_far_behind else []
 
     recorded = {camera.name: camera for camera in info.robot.cameras}
     names = sampling.cameras or [*recorded, *(stereo_cameras(take) if with_gaze else ())]
@@ -108,7 +109,7 @@ def sample_take(
     cameras: dict[str, Frames] = {}
     facts: dict[str, dict[str, Any]] = {}
     for name in names:
-        cameras[name] = partial(_recorded, take, name, grid_ns)
+        cameras[name] = shown_as_rgb(partial(take.pixels_at, name, grid_ns))
         if info.on_hardware:
             facts[name] = _camera_facts(take, recorded[name]) | take.calibration(name)
             facts[name] |= frame_timing(take.image_stamps_ns[name], grid_ns)
@@ -132,6 +133,7 @@ def sample_take(
         action_names=channels,
         cameras=cameras,
         extras=extras,
+        depths={n: partial(take.pixels_at, n, grid_ns) for n in names if take.is_depth(n)},
         provenance={
             "kind": "take",
             "take_id": info.take_id,
@@ -151,7 +153,7 @@ def sample_take(
             ),
             "joint_names": info.robot.joint_names,
             "cameras": facts,
-            "warnings": take.warnings() + left_out,
+            "warnings": too_slow + take.warnings() + left_out,
         },
     )
 
@@ -172,10 +174,6 @@ def _eye_facts(take: RecordedTake, eye: str, grid_ns: Sequence[int]) -> dict[str
         raise WspError(f"it has no {eye}, unlike the VR takes: export anew with --no-gaze")
     timing = frame_timing(take.ticks[topics.image(eye)], map(take.info.tick_at, grid_ns))
     return take.calibration(eye) | {"rendered": False, "repeated_frames": timing["repeated_frames"]}
-
-
-def _recorded(take: RecordedTake, camera: str, grid_ns: Sequence[int]) -> Iterator[RgbImage]:
-    return map(decode_jpeg, take.jpegs_at(camera, grid_ns))
 
 
 def _drawn(

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from typing import Any, Literal
 
+from numpy.typing import NDArray
 from pydantic import field_validator
 
 from wsp_core.errors import WspError, unknown_name
@@ -14,8 +16,10 @@ from wsp_core.records import Record
 from wsp_core.robot import Vector
 from wsp_core.world import RgbImage
 from wsp_data.media.alignment import align
+from wsp_data.media.depth import DepthImage, as_rgb
 
 Frames = Callable[[], Iterator[RgbImage]]
+DepthFrames = Callable[[], Iterator[DepthImage]]
 
 
 class Sampling(Record):
@@ -59,6 +63,25 @@ class EpisodeData:
     cameras: dict[str, Frames] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)  # JSON, which the dataset keeps.
     extras: dict[str, tuple[list[str], Vector]] = field(default_factory=dict)  # Names and rows.
+    # Those of `cameras` that measure depth, which are grey there. Here each frame is
+    # (height, width) uint16 millimetres, with 0 where there is no reading.
+    depths: dict[str, DepthFrames] = field(default_factory=dict)
+
+    def with_warnings(self, warnings: Iterable[str]) -> "EpisodeData":
+        """With these added to its provenance's `warnings`, which an export reports."""
+        if not (added := list(warnings)):
+            return self
+        known = self.provenance.get("warnings", ())
+        return replace(self, provenance=self.provenance | {"warnings": [*known, *added]})
+
+
+def shown_as_rgb(pixels: Callable[[], Iterator[NDArray[Any]]]) -> Frames:
+    """For `EpisodeData.cameras`, from a function that gives frames of colour or of depth."""
+    return partial(_as_rgb, pixels)
+
+
+def _as_rgb(pixels: Callable[[], Iterator[NDArray[Any]]]) -> Iterator[RgbImage]:
+    return map(as_rgb, pixels())
 
 
 def channel_names(joints_by_arm: dict[str, int]) -> list[str]:

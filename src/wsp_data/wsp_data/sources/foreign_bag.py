@@ -10,20 +10,26 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.files import sha256
 from wsp_core.robot import Vector
 from wsp_core.robot_config import Name, Section
-from wsp_core.world import RgbImage
+from wsp_core.topics import camera_info_beside
 from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.bags.take import calibration_of
 from wsp_data.media.alignment import align, slow_spells
-from wsp_data.media.pixels import plain_pixels
-from wsp_data.media.video import decode_jpeg, encode_png
+from wsp_data.media.images import decode_images, is_depth
 from wsp_data.sources.any_bag import AnyBag
-from wsp_data.sources.episode_data import EpisodeData, Sampling, chosen_cameras, frame_timing
+from wsp_data.sources.episode_data import (
+    EpisodeData,
+    Sampling,
+    chosen_cameras,
+    frame_timing,
+    shown_as_rgb,
+)
 from wsp_data.sources.protocols import Summary
 
 _USUAL_FPS = 30
@@ -90,20 +96,9 @@ class _MappedBag:
                 stamp_ns = decoded.header.stamp.sec * 1_000_000_000 + decoded.header.stamp.nanosec
             yield wanted[message.topic], stamp_ns or message.stamp_ns, decoded
 
-    def frames(self, topic: str, grid_ns: Sequence[int]) -> Iterator[RgbImage]:
-        for image, _ in align(((stamp, image) for _, stamp, image in self.read([topic])), grid_ns):
-            try:
-                rgb = _picture(image)
-            except (AttributeError, TypeError, ValueError, OSError) as error:
-                raise WspError(f"{topic} has a message that is no picture: check it") from error
-            yield rgb
-
-
-def _picture(image: Any) -> RgbImage:
-    if not hasattr(image, "encoding"):
-        return decode_jpeg(bytes(image.data))
-    values = plain_pixels(image)
-    return values if values.ndim == 3 else decode_jpeg(encode_png(values))
+    def pixels(self, topic: str, grid_ns: Sequence[int]) -> Iterator[NDArray[Any]]:
+        stamped = ((stamp_ns, image) for _, stamp_ns, image in self.read([topic]))
+        return decode_images((image for image, _ in align(stamped, grid_ns)), topic)
 
 
 def _joint_values(names: Sequence[str], message: Any) -> list[float] | None:
@@ -143,18 +138,19 @@ def _sample(path: Path, reader: _MappedBag, sampling: Sampling) -> EpisodeData:
         name: mapping.cameras[name]
         for name in chosen_cameras(sampling, list(mapping.cameras), path)
     }
-    infos = {
-        f"{t.removesuffix('/compressed').rpartition('/')[0]}/camera_info": n
-        for n, t in cameras.items()
-    }
+    infos = {name: camera_info_beside(topic) for name, topic in cameras.items()}
     series: dict[_Signal, list[tuple[int, list[float]]]] = {signal: [] for signal in signals}
     stamps: dict[str, list[int]] = {topic: [] for topic in cameras.values()}
-    facts: dict[str, dict[str, Any]] = {name: {} for name in cameras}
-    for topic, stamp_ns, message in reader.read({*stamps, *infos, *(s.topic for s in signals)}):
+    calibrations: dict[str, dict[str, Any]] = {topic: {} for topic in infos.values()}
+    depth_topics = set()
+    wanted = {*stamps, *calibrations, *(signal.topic for signal in signals)}
+    for topic, stamp_ns, message in reader.read(wanted):
         if topic in stamps:
+            if not stamps[topic] and is_depth(message):
+                depth_topics.add(topic)
             stamps[topic].append(stamp_ns)
-        elif topic in infos:
-            facts[infos[topic]] = facts[infos[topic]] or calibration_of(message)
+        elif topic in calibrations:
+            calibrations[topic] = calibrations[topic] or calibration_of(message)
         for signal, found in series.items():
             if signal.topic == topic and (values := _values(signal, message)) is not None:
                 found.append((stamp_ns, values))
@@ -190,8 +186,10 @@ def _sample(path: Path, reader: _MappedBag, sampling: Sampling) -> EpisodeData:
     warnings = []
     if (late_s := (start_ns - max(first for first, _ in spans)) / 1e9) > _LATE_S:
         warnings = [f"the first {late_s:.1f} s are left out, as an action topic begins only then"]
+    facts = {}
+    pixels = {name: partial(reader.pixels, topic, grid_ns[:-1]) for name, topic in cameras.items()}
     for name, topic in cameras.items():
-        facts[name] |= frame_timing(stamps[topic], grid_ns[:-1])
+        facts[name] = calibrations[infos[name]] | frame_timing(stamps[topic], grid_ns[:-1])
         for from_ns, end_ns, rate in slow_spells(stamps[topic]):
             warnings.append(f"{name} ran at {rate:.1f} fps for {(end_ns - from_ns) / 1e9:.1f} s")
     state = mapping.state if sampling.convention == "measured" else mapping.action
@@ -203,9 +201,8 @@ def _sample(path: Path, reader: _MappedBag, sampling: Sampling) -> EpisodeData:
         action=table(mapping.action)[1:],
         state_names=[name for signal in state for name in signal.names],
         action_names=[name for signal in mapping.action for name in signal.names],
-        cameras={
-            name: partial(reader.frames, topic, grid_ns[:-1]) for name, topic in cameras.items()
-        },
+        cameras={name: shown_as_rgb(frames) for name, frames in pixels.items()},
+        depths={name: pixels[name] for name, topic in cameras.items() if topic in depth_topics},
         provenance={
             "kind": "bag",
             "source_type": "unknown",

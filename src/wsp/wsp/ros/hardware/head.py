@@ -109,7 +109,10 @@ class RobotHead(StereoHead):
         pictures = []
         for (_, image), lens, rectify in zip(frames, self._lenses, self._rectifiers, strict=True):
             if rectify:
-                rgb = rectify(decode_jpeg(bytes(image.data)))
+                try:
+                    rgb = rectify(decode_jpeg(bytes(image.data)))
+                except WspError:
+                    return None  # The headset keeps its last pair until a whole one comes.
                 image = images.jpeg_message(rgb, _RECTIFIED_QUALITY)
             pictures.append(msg.Picture(bounds=lens.bounds, data=image.data))
         _, gaze_rad = min(self._angles, key=lambda entry: abs(entry[0] - captured_s))

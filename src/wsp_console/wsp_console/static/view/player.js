@@ -39,7 +39,7 @@ export class Player {
     if (!camera) return this.onRow(row);
     // As a whole, since not every file server can serve parts, and seeking needs that.
     const response = await fetch(url);
-    if (!response.ok) throw new Error(`the video cannot be loaded (${response.status})`);
+    if (!response.ok) throw new Error((await response.json().catch(() => ({}))).message ?? `the video cannot be loaded (${response.status})`);
     const blob = await response.blob();
     if (load !== this.#loads) return;
     URL.revokeObjectURL(this.#video.src);

@@ -32,7 +32,7 @@ def _existing_plan(root: Path) -> DatasetPlan | None:
         raise WspError(f"{root} is a release, which never changes: choose another --out")
     for path in (root / layout.EXPORT_FILE, root / _PENDING / _PLAN_FILE):
         if path.is_file():
-            return DatasetPlan.model_validate(read_evidence(path)["plan"])
+            return DatasetPlan.model_validate({"depth_as_grey": True} | read_evidence(path)["plan"])
     if any(path.name != _PENDING for path in root.glob("*")):
         raise WspError(f"{root} is not empty, and wsp did not write it: choose another --out")
     return None
@@ -40,7 +40,7 @@ def _existing_plan(root: Path) -> DatasetPlan | None:
 
 def settled(sampling: Sampling, encoded: Encoded) -> Sampling:
     """The sampling with what it left to the source filled in from this episode."""
-    episode, cameras = encoded.episode, tuple(encoded.videos)
+    episode, cameras = encoded.episode, encoded.cameras or tuple(encoded.videos)
     return sampling.model_copy(
         update={"fps": str(episode.fps), "cameras": cameras, "gaze": bool(episode.extras)}
     )

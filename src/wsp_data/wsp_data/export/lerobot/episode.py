@@ -1,7 +1,7 @@
 """Writes one episode's table and videos, and returns its evidence."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,25 +9,34 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 from PIL import Image
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256, sync
 from wsp_core.io.json_text import Json
-from wsp_core.world import RgbImage
 from wsp_data.export.lerobot import statistics
 from wsp_data.export.lerobot.layout import EVIDENCE_FORMAT_VERSION, DatasetPlan
-from wsp_data.media.video import even, write_video
+from wsp_data.media.depth import CODES, depth_codes
+from wsp_data.media.video import even, write_depth_video, write_video
 from wsp_data.sources.episode_data import EpisodeData
+
+_LEFT_OUT = "{} is left out, as it is depth, which v2.1 cannot hold: export with --format v3.0"
+_GREY = "{} is depth, but this dataset was begun with it as 8-bit grey: use another --out"
 
 
 @dataclass(frozen=True)
 class Video:
-    """One camera's file, and how often each of 256 levels occurs in its red, green and blue."""
+    """One camera's file, and how often each level occurs in its red, green and blue, or depth."""
 
     path: Path
     size_px: list[int]
     histogram: list[list[int]]
+
+    @property
+    def is_depth(self) -> bool:
+        """Whether it holds depth's codes, which are one channel."""
+        return len(self.histogram) == 1
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class Encoded:
     videos: dict[str, Video]
     key: str = ""  # By which a later export knows that the dataset has it.
     source: Path = Path()
+    cameras: tuple[str, ...] = ()  # Those that were sampled, even if the format left them out.
 
 
 def encode(folder: Path, episode: EpisodeData, plan: DatasetPlan) -> Encoded:
@@ -53,11 +63,16 @@ def encode(folder: Path, episode: EpisodeData, plan: DatasetPlan) -> Encoded:
     if not all(np.isfinite(rows.astype(np.float32)).all() for rows in tables):
         raise WspError("it has values that are not finite: leave it out")
     folder.mkdir(parents=True, exist_ok=True)
+    depths = () if plan.depth_as_grey else episode.depths
+    left_out = depths if plan.version == "v2.1" else ()
     videos = {
-        camera: _write_camera(folder / f"{number}.mp4", episode, camera, plan)
+        camera: _write_camera(folder / f"{number}.mp4", episode, camera, plan, camera in depths)
         for number, camera in enumerate(episode.cameras)
+        if camera not in left_out
     }
-    return Encoded(replace(episode, cameras={}), videos)
+    episode = episode.with_warnings(_LEFT_OUT.format(camera) for camera in left_out)
+    episode = episode.with_warnings(_GREY.format(c) for c in episode.depths if c not in depths)
+    return Encoded(replace(episode, cameras={}, depths={}), videos, cameras=tuple(episode.cameras))
 
 
 def write_episode(
@@ -96,6 +111,7 @@ def write_episode(
             "observation.state": episode.state_names,
             "further features": {key: names for key, (names, _) in episode.extras.items()},
             "camera sizes": {camera: video.size_px for camera, video in videos.items()},
+            "depth cameras": [camera for camera, video in videos.items() if video.is_depth],
         },
         "provenance": episode.provenance,
         "sha256": {name: sha256(root / name) for name in files},
@@ -121,18 +137,28 @@ def _column(values: Any) -> Any:
     return pa.FixedSizeListArray.from_arrays(pa.array(values.ravel()), values.shape[1])
 
 
-def _write_camera(path: Path, episode: EpisodeData, camera: str, plan: DatasetPlan) -> Video:
-    histogram, sizes = np.zeros(768, np.int64), set()
+def _write_camera(
+    path: Path, episode: EpisodeData, camera: str, plan: DatasetPlan, is_depth: bool
+) -> Video:
+    histogram, sizes = np.zeros((1, CODES) if is_depth else (3, 256), np.int64), set()
 
-    def counted() -> Iterator[RgbImage]:
-        for rgb in map(even, episode.cameras[camera]()):
-            sizes.add((rgb.shape[1], rgb.shape[0]))
+    def counted(frames: Iterable[NDArray[Any]]) -> Iterator[NDArray[Any]]:
+        for frame in map(even, frames):
+            sizes.add((frame.shape[1], frame.shape[0]))
             if len(sizes) > 1:
                 raise WspError(f"{camera} changes size: leave that camera out")
-            histogram[:] += Image.fromarray(rgb).histogram()
-            yield rgb
+            if is_depth:
+                histogram[0] += np.bincount(frame.ravel(), minlength=CODES)
+            else:
+                histogram[:] += np.reshape(Image.fromarray(frame).histogram(), (3, 256))
+            yield frame
 
-    options: Json = {"keyframe_every": plan.keyframe_every, "crf": plan.crf, "codec": plan.codec}
-    if (count := write_video(path, counted(), episode.fps, **options)) != len(episode.action):
+    if is_depth:
+        codes = counted(map(depth_codes, episode.depths[camera]()))
+        count = write_depth_video(path, codes, episode.fps, keyframe_every=plan.keyframe_every)
+    else:
+        options: Json = plan.model_dump(include={"keyframe_every", "crf", "codec"})
+        count = write_video(path, counted(episode.cameras[camera]()), episode.fps, **options)
+    if count != len(episode.action):
         raise WspError(f"{camera} has {count} frames for {len(episode.action)} rows: leave it out")
-    return Video(path, list(sizes.pop()), histogram.reshape(3, 256).tolist())
+    return Video(path, list(sizes.pop()), histogram.tolist())

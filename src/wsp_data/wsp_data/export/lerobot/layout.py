@@ -31,6 +31,7 @@ class DatasetPlan(Record):
     crf: int = 21
     keyframe_every: int = 2  # As LeRobot has it, for reading frames in any order.
     cut: Sampling = Sampling()  # Datasets store it under this name.
+    depth_as_grey: bool = False  # Only in a dataset that was begun before wsp could store depth.
 
     @property
     def fps(self) -> int | float:

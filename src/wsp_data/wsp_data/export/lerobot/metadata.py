@@ -18,9 +18,24 @@ from wsp_core.robot import Vector
 from wsp_data.export.evidence import sealed
 from wsp_data.export.lerobot import layout, statistics
 from wsp_data.export.lerobot.layout import DatasetPlan, video_key
+from wsp_data.media.depth import FARTHEST_MM, SHIFT_MM
+from wsp_data.media.video import DEPTH_CODEC, DEPTH_FORMAT
 
 _ROWS_AT_ONCE = 200
 _INDEX_COLUMNS = ("frame_index", "episode_index", "index", "task_index")
+
+# From these, which are in metres, LeRobot turns a depth video's codes back into depth.
+_DEPTH_INFO: Json = {
+    "video.codec": DEPTH_CODEC,
+    "video.pix_fmt": DEPTH_FORMAT,
+    "video.channels": 1,
+    "video.depth_min": 0.0,
+    "video.depth_max": FARTHEST_MM / 1000,
+    "video.shift": SHIFT_MM / 1000,
+    "video.use_log": True,
+    "is_depth_map": True,
+    "depth_unit": "mm",  # Of the statistics.
+}
 
 # LeRobot reads the task's text as the pandas index.
 _TASKS_FOR_PANDAS = {
@@ -89,11 +104,15 @@ def _features(plan: DatasetPlan, shape: Json) -> Json:
     for camera, (width, height) in shape["camera sizes"].items():
         video = {"height": height, "width": width, "codec": plan.codec, "pix_fmt": "yuv420p"}
         video |= {"fps": plan.fps, "channels": 3, "is_depth_map": False}
+        info = {f"video.{key}": value for key, value in video.items()} | {"has_audio": False}
+        if camera in shape.get("depth cameras", ()):
+            del info["video.is_depth_map"]
+            info |= _DEPTH_INFO
         features[video_key(camera)] = {
             "dtype": "video",
-            "shape": [height, width, 3],
+            "shape": [height, width, info["video.channels"]],
             "names": ["height", "width", "channels"],
-            "info": {f"video.{key}": value for key, value in video.items()} | {"has_audio": False},
+            "info": info,
         }
     scalars = {"timestamp": "float32", **dict.fromkeys(_INDEX_COLUMNS, "int64")}
     return features | {
@@ -131,8 +150,8 @@ def _dataset_stats(
             key: statistics.of_channels(map(_read_back, channels))
             for key, channels in files.items()
         }
-    for camera in first["histograms"]:
-        counts = np.zeros((3, 256), np.int64)
+    for camera, histogram in first["histograms"].items():
+        counts = np.zeros_like(histogram, np.int64)
         for episode in episodes():
             counts += episode["histograms"][camera]
         stats[video_key(camera)] = statistics.of_histogram(counts, total)

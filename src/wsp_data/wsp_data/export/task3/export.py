@@ -25,7 +25,8 @@ from wsp_data.export.task3 import trace as files
 from wsp_data.export.task3.overlay import captioned
 from wsp_data.export.task3.rows import dataset_row, write_references
 from wsp_data.export.task3.validation import validate_folder
-from wsp_data.media.video import decode_jpeg, even, write_video
+from wsp_data.media.depth import GREY_SCALE
+from wsp_data.media.video import even, write_video
 
 
 class NotClean(WspError):
@@ -59,7 +60,7 @@ class Footage:
 def recorded_footage(take: RecordedTake) -> Footage:
     """The frames that are in the bag."""
     camera = take.info.robot.cameras[0].name
-    return Footage(lambda: map(decode_jpeg, take.jpegs(camera, TASK3_FRAME_TICKS)), {})
+    return Footage(lambda: take.frames(camera, TASK3_FRAME_TICKS), {})
 
 
 def _read_once(bag: Bag) -> RecordedTake:
@@ -120,6 +121,9 @@ def export_take(
 def _write_folder(take: RecordedTake, footage: Footage, audit: Json, folder: Path) -> Json:
     folder.mkdir()
     trace = files.build_trace(take) | footage.trace_keys
+    if take.is_depth(camera := take.info.robot.cameras[0].name):
+        grey = f"{camera} is depth, which Task 3's video shows as 8-bit grey, {GREY_SCALE}"
+        trace["recording_warnings"].append(grey)
     frames, rate = footage.frames(), Fraction(TASK3_FPS)
     first = next(frames, None)
     if first is None:
