@@ -85,3 +85,10 @@ def test_a_slowed_path_keeps_its_goal_and_meets_the_limits(end, least):
     assert len(path) >= len(quick) * max(1, least) and (path[-1] == end).all()
     assert np.abs(from_rest_to_rest).max() <= 0.8
     assert np.abs(np.diff(from_rest_to_rest, axis=0)).max() / ROW_S <= 3
+
+
+def test_a_low_speed_limit_makes_a_path_slow_and_is_not_taken_for_a_singularity():
+    joints = tuple(joint.model_copy(update={"max_speed_rad_s": 0.1}) for joint in ARM.joints)
+    slow = ARM.model_copy(update={"joints": joints})
+    path = straight_path(Gantry(), slow, ORIGIN, Pose(xyz_m=(0.1, 0, 0)), 0.12, ROW_S)
+    assert 0.09 < speeds(ORIGIN, path).max() <= 0.1 and path[-1].tolist() == [0.1, 0, 0]

@@ -14,6 +14,7 @@ from wsp_core.world import Kinematics
 # Stretching a move mends a fast joint, but not a jump between two solutions.
 _STRETCH_TRIES = 3
 _MAX_STRETCH = 6.0
+_USUAL_RAD_S = 2.5  # An arm with lower limits needs more stretching, wherever it is.
 _PEAK_OVER_MEAN_SPEED = 1.875
 
 
@@ -33,7 +34,8 @@ def straight_path(
     reach, past a joint's limit, or too near a singularity.
     """
     rows = max(1, math.ceil(duration_s / row_s - 1e-9))
-    most_rows = rows * _MAX_STRETCH
+    slowest_rad_s = min(joint.max_speed_rad_s for joint in arm.joints)
+    most_rows = rows * _MAX_STRETCH * max(1.0, _USUAL_RAD_S / slowest_rad_s)
     max_change_rad = np.array([joint.max_speed_rad_s * row_s for joint in arm.joints])
     for _ in range(_STRETCH_TRIES):
         path = _solve(kinematics, arm, start_rad, goal, rows)
