@@ -62,7 +62,7 @@
     linear_speed: 0.15
     # The same for turns, rad/s
     angular_speed: 0.8
-    # Mapping of the joy topic: gamepad, spacemouse or a file
+    # Mapping of the joy topic: gamepad, game_controller, spacemouse or a file
     joy_config: "gamepad"
     # The ROS inputs that a person works, of joy, twist, pose, gripper and joints
     human_inputs: ""

@@ -1,4 +1,5 @@
-# An Xbox-style pad, as ROS's joy_node numbers it. Sticks read +1 forward and left.
+# A wired Xbox pad, as ROS's joy_node numbers it. Sticks read +1 forward and left.
+# Other pads, wireless ones too, may have another order: use game_controller for those.
 frame: world
 deadzone: 0.12
 switch_arm_button: 3  # Y
@@ -10,5 +11,5 @@ channels:
   yaw: [{axis: 3}]
   roll: [{axis: 6, scale: -1}]
   pitch: [{axis: 7}]
-  # The triggers rest at +1, so these cancel. The right one closes.
-  open: [{axis: 5, scale: 0.5}, {axis: 2, scale: -0.5}]
+  # The triggers run from +1 to -1. The right one closes.
+  open: [{axis: 5, rest: 1, scale: 0.5}, {axis: 2, rest: 1, scale: -0.5}]

@@ -120,7 +120,8 @@ class ControlSettings:
     angular_speed: float = _setting(
         0.8, _ARMS, "Turning speed for a held key or a full stick, rad/s", limits=(0.01, 6))
     joy_config: str = _setting(
-        "gamepad", _ARMS, "Mapping of the joy topic: gamepad, spacemouse or a file")
+        "gamepad", _ARMS,
+        "Mapping of the joy topic: gamepad, game_controller, spacemouse or a file")
     human_inputs: str = _setting(
         "", _ARMS, "ROS inputs that a person works: any of joy, twist, pose, gripper, joints",
         pattern=(r"((joy|twist|pose|gripper|joints)([ ,]+|$))*", "such as joy,pose"))

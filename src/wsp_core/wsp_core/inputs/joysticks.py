@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeInt
@@ -19,13 +20,17 @@ Channel = Literal["forward", "left", "up", "roll", "pitch", "yaw", "open"]
 
 
 class Binding(Record):
-    """An axis or a button, by its index in the message, times a factor."""
+    """An axis or a button, by its index in the message, times a factor.
+
+    `rest` is what the axis reads when it is let go of, which counts as 0.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
     axis: NonNegativeInt | None = None
     button: NonNegativeInt | None = None
     scale: float = 1.0
+    rest: float = Field(default=0.0, ge=-1, le=1)
 
 
 class JoyMapping(Record):
@@ -50,14 +55,54 @@ class JoyInput(InputSource):
         self._human = "joy" in options.human
         self._switches = 0
         self._was_switching = False
+        self._axes: Sequence[float] = ()
+        self._untouched: set[int] = set()  # Axes that read 0 in place of their `rest`.
+        self._has_rested = False
 
     def stops(self, buttons: Sequence[int]) -> bool:
         """Whether the emergency stop's button is pressed."""
         return _pressed(buttons, self._mapping.stop_button)
 
     @override
+    def observe(self, topic: str, message: Any) -> None:
+        with suppress(Refusal):
+            self._shares(message)
+
+    def _shares(self, message: Any) -> dict[Channel, float]:
+        """Each channel from -1 to 1. It notes what is at rest, and may read a message twice."""
+        mapping, axes, before = self._mapping, list(message.axes), self._axes
+        if len(axes) != len(before):  # Another device.
+            before, self._has_rested = [0.0] * len(axes), False
+            self._untouched = set(range(len(axes)))
+        # A driver reports 0 for a trigger until it is first moved, and again after a restart.
+        rests = {b.axis: b.rest for bindings in mapping.channels.values() for b in bindings}
+        self._axes, self._untouched = (
+            axes,
+            {
+                n
+                for n, value in enumerate(axes)
+                if value == 0 and (n in self._untouched or before[n] == rests.get(n))
+            },
+        )
+        moved = [rests.get(n, 0.0) if n in self._untouched else v for n, v in enumerate(axes)]
+        shares = {
+            channel: _share(
+                sum(_read(b, moved, message.buttons) for b in bindings), mapping.deadzone
+            )
+            for channel, bindings in mapping.channels.items()
+        }
+        self._has_rested |= not any(shares.values())
+        return shares
+
+    @override
     def read(self, topic: str, message: Any, take: TakeInfo) -> ParsedInput:
-        axes, buttons = list(message.axes), list(message.buttons)
+        axes, buttons, shares = list(message.axes), list(message.buttons), self._shares(message)
+        if not self._has_rested:  # Its axes may be in another order, with a trigger for a stick.
+            pushed = ", ".join(channel for channel, share in shares.items() if share)
+            raise Refusal(
+                f"joy has not been at rest yet (it asks for {pushed}): "
+                "let go of it, or choose another --joy-config"
+            )
         mapping, settings, arms = self._mapping, take.settings, [a.name for a in take.robot.arms]
         switching = _pressed(buttons, mapping.switch_arm_button)
         self._switches += switching and not self._was_switching
@@ -65,13 +110,7 @@ class JoyInput(InputSource):
         enabled = mapping.enable_button is None or _pressed(buttons, mapping.enable_button)
 
         def value(channel: Channel, speed: float) -> float:
-            total = sum(
-                _read(binding, axes, buttons) for binding in mapping.channels.get(channel, ())
-            )
-            if not math.isfinite(total):
-                return total  # For the guards to refuse.
-            share = max(0.0, min(1.0, abs(total)) - mapping.deadzone) / (1 - mapping.deadzone)
-            return math.copysign(share, total) * speed * enabled
+            return shares.get(channel, 0.0) * speed * enabled
 
         moves: list[Channel] = ["forward", "left", "up"]
         turns: list[Channel] = ["roll", "pitch", "yaw"]
@@ -92,14 +131,20 @@ def _pressed(buttons: Sequence[int], index: int | None) -> bool:
     return index is not None and index < len(buttons) and bool(buttons[index])
 
 
+def _share(total: float, deadzone: float) -> float:
+    if not math.isfinite(total):
+        return total  # For the guards to refuse.
+    return math.copysign(max(0.0, min(1.0, abs(total)) - deadzone) / (1 - deadzone), total)
+
+
 def _read(binding: Binding, axes: Sequence[float], buttons: Sequence[int]) -> float:
     try:
-        value = axes[binding.axis] if binding.axis is not None else 0.0
+        value = axes[binding.axis] - binding.rest if binding.axis is not None else 0.0
         return (
             value + (buttons[binding.button] if binding.button is not None else 0)
         ) * binding.scale
     except IndexError:
         raise Refusal(
             f"joy has {len(axes)} axes and {len(buttons)} buttons, too few for its mapping: "
-            "choose another --joy-config"
+            "choose another --joy-config, such as game_controller"
         ) from None
