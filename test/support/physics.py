@@ -113,10 +113,8 @@ class Rig:
         """Each intent, or function from time to intent, is submitted at every sample."""
         continuous, start_s = self.take.continuous, self.clock_s
         for _ in range(round(seconds * 50)):
-            for intent in intents:
-                continuous.submit(
-                    intent(self.clock_s - start_s) if callable(intent) else intent, self.clock_s
-                )
+            now_s = self.clock_s
+            continuous.submit([i(now_s - start_s) if callable(i) else i for i in intents], now_s)
             self.clock_s += 0.02
             if continuous.running and (result := continuous.step(self.clock_s, 0.0)):
                 self.results.append(result)

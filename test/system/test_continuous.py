@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -151,8 +152,8 @@ def test_a_declared_joystick_is_human_and_an_undeclared_twist_is_not(peer, teleo
             "source_type"
         ]
 
-    pushed = Joy(axes=[0.4, 0, 0, 0, 0, 0], buttons=[0, 0])
-    stream(peer, "/joy", lambda: pushed, lambda arms: arms[0].tool_pose.position.y > -0.14)
+    readings = cycle([Joy(axes=[x, 0, 0, 0, 0, 0], buttons=[0, 0]) for x in (0, *[0.4] * 9)])
+    stream(peer, "/joy", lambda: next(readings), lambda arms: arms[0].tool_pose.position.y > -0.14)
     assert source_type() == "human_teleoperation"
 
     peer.call(srv.StartTake, "/wsp/start_take", episode_id=EPISODE)
@@ -201,6 +202,43 @@ def test_the_stop_topic_accepts_a_best_effort_publisher(peer, teleop):
     peer.node.destroy_publisher(stop)
     assert "reset it first" in peer.call(srv.SetSafety, "/wsp/set_safety", action="arm").message
     assert peer.call(srv.SetSafety, "/wsp/set_safety", action="reset").success
+
+
+def test_a_twist_that_streams_through_a_new_take_waits_for_a_zero(peer):
+    twist, publisher = TwistStamped(), peer.publisher(TwistStamped, "/wsp/right/twist")
+    twist.twist.linear.z = 0.02
+    safety = peer.listen(msg.Safety, "/wsp/safety")
+    timer = peer.node.create_timer(0.01, lambda: publisher.publish(twist))
+    peer.until(lambda: peer.seen[-1].tick > 0)
+    peer.call(srv.StartTake, "/wsp/start_take", episode_id=EPISODE)
+    peer.until(lambda: safety and "right: release the input" in safety[-1].guards)
+    peer.until(lambda: peer.seen[-1].tick == 0)
+    peer.until(lambda: publisher.publish(TwistStamped()) or peer.seen[-1].tick > 0)
+    timer.cancel()
+
+
+def test_a_stop_cuts_a_simulated_step_short_and_the_take_replays(peer, teleop):
+    peer.call(srv.StartTake, "/wsp/start_take", episode_id=EPISODE, mode="step")
+    results = peer.listen(msg.CommandResult, "/wsp/command_results")
+    stop, commands = (
+        peer.publisher(Bool, "/wsp/estop"),
+        peer.publisher(msg.Command, "/wsp/commands"),
+    )
+    safety, names = peer.listen(msg.Safety, "/wsp/safety"), cycle(["roll_pos", "roll_neg"])
+
+    def cut_short():  # On a busy machine the step may be over before the stop is sent.
+        frames, count = len(peer.seen), len(results)
+        commands.publish(msg.Command(arm="left", name=next(names), scale=4.0))
+        peer.until(lambda: len(peer.seen) > frames)
+        stop.publish(Bool(data=True))
+        peer.until(lambda: len(results) > count and safety and safety[-1].stopped)
+        assert peer.call(srv.SetSafety, "/wsp/set_safety", action="reset").success
+        peer.until(lambda: not safety[-1].stopped)
+        return [travel.guards for travel in results[-1].travels]
+
+    assert wait_until(cut_short, "a step to be cut short") == [["emergency stop"]]
+    bag = peer.call(srv.EndTake, "/wsp/finish_take").bag
+    assert wsp("replay", bag, "--json").json["identical"]
 
 
 def test_a_stall_is_reported_and_recorded_as_a_shortfall(peer, teleop):

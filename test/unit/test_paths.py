@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.gantries import LIMITS, ROBOT, Gantries, take_info
 from wsp_core.control.paths import ease, joint_path, slowed, straight_path
 from wsp_core.errors import Refusal
-from wsp_core.records import Pose
+from wsp_core.records import Command, Pose
 from wsp_core.robot import Arm, Gripper, Joint
+from wsp_core.safety.interlock import Interlock
 from wsp_core.safety.limits import Limits
 
 ARM = Arm(
@@ -92,3 +94,14 @@ def test_a_low_speed_limit_makes_a_path_slow_and_is_not_taken_for_a_singularity(
     slow = ARM.model_copy(update={"joints": joints})
     path = straight_path(Gantry(), slow, ORIGIN, Pose(xyz_m=(0.1, 0, 0)), 0.12, ROW_S)
     assert 0.09 < speeds(ORIGIN, path).max() <= 0.1 and path[-1].tolist() == [0.1, 0, 0]
+
+
+def test_a_slow_arms_step_through_the_top_of_the_workspace_names_the_workspace():
+    arm, world, info = ROBOT.arms[0], Gantries(), take_info("step")
+    joints = tuple(joint.model_copy(update={"max_speed_rad_s": 0.03}) for joint in arm.joints)
+    arms = (arm.model_copy(update={"joints": joints}), ROBOT.arms[1])
+    world.robot = ROBOT.model_copy(update={"arms": arms})
+    limits = LIMITS.model_copy(update={"workspace_max_m": (9, 9, 0.01)})
+    settings = info.settings.model_copy(update={"guard_steps": True, "limits": limits})
+    take = world.open(info.model_copy(update={"settings": settings}), Interlock())
+    assert "the workspace guard" in take.execute(Command(arm="left", name="lift"), 0.0).refusal

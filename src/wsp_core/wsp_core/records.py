@@ -161,8 +161,8 @@ class Travel(Record):
 class CommandResult(Record):
     """What became of one command, refused or not, or of one window of continuous motion.
 
-    `number` counts all of the take's commands from 1, and `index` those that ran. Only a window has
-    `travels`.
+    `number` counts all of the take's commands from 1, and `index` those that ran. A window has
+    `travels`, and so has a step that was cut short, with the cause as its one guard.
     """
 
     take_id: str
@@ -182,6 +182,16 @@ class CommandResult(Record):
     wall_s: float = 0.0
     lag_s: float = 0.0
     travels: tuple[Travel, ...] = ()
+
+    @property
+    def is_window(self) -> bool:
+        """Whether it is of continuous motion, which unlike a step names no arm."""
+        return bool(self.travels) and not self.command.arm
+
+    @property
+    def cut_short_by(self) -> str:
+        """What ended a step early, `emergency stop` or `disarmed`, or else empty."""
+        return "" if self.is_window else ", ".join(g for t in self.travels for g in t.guards)
 
 
 class Verdict(Record):

@@ -1,12 +1,14 @@
 """The simulator: a `Session` in a SAPIEN world, on the graph."""
 
 import logging
+from contextlib import closing
 
 from wsp.backends import open_backend
 from wsp.ros.graph_output import GraphOutput
 from wsp.ros.runtime import Runtime, run_node
 from wsp.ros.session_server import SessionServer
 from wsp.ros.simulated_head import SimulatedHead
+from wsp.ros.stop_thread import StopThread
 from wsp.session.session import Session, SessionParts
 from wsp.session.take_setup import take_settings
 
@@ -20,8 +22,9 @@ def _run(runtime: Runtime) -> None:
     _log.info(f"rendering {backend.renderer}")
     output = GraphOutput(runtime, head)
     session = Session(parts=SessionParts(settings, of_takes, backend, output))
-    SessionServer(runtime, session, output, runtime.node)
-    runtime.spin()
+    with closing(StopThread(runtime)) as stop_thread:
+        SessionServer(runtime, session, output, stop_thread.node)
+        runtime.spin()
     session.pacer.finish()
 
 

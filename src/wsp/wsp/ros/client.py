@@ -84,6 +84,12 @@ class GraphClient(TakeClient):
         publishers = (self._commands, self._drives, self._trackings, self._reports, self._stops)
         return super()._is_connected() and all(p.get_subscription_count() for p in publishers)
 
+    async def connected(self) -> None:
+        """Also repeats a stop that was sent before anything listened."""
+        await super().connected()
+        if self._stop_count:
+            self.stop()
+
     def drive(self, drive: Drive, sampled_ns: int = 0) -> None:
         """Publishes a continuous input. A `sampled_ns` of 0 stands for now."""
         self._drives.publish(_stamped(drive, sampled_ns))

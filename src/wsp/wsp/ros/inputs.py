@@ -11,7 +11,7 @@ from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool
 
 from wsp.recording.interfaces import message_class
-from wsp.ros.operator_link import timing_of
+from wsp.ros.operator_link import arrival_unix_s, timing_of
 from wsp.ros.runtime import INPUT_QOS, LATCHED_QOS, QUIET_SUBSCRIPTION, STREAM_QOS, Runtime
 from wsp.settings.configuration import find_config
 from wsp_core import topics
@@ -24,8 +24,9 @@ _log = logging.getLogger(__name__)
 
 _DEEP_QOS = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
-# Gets a topic, a function that reads its message for a take or refuses it, and when it came.
-Submit = Callable[[str, Callable[[TakeInfo], ParsedInput], InputTiming | None], None]
+# Gets a topic, a function that reads its message for a take or refuses it, when that arrived in
+# Unix seconds, and its timing if it has a stamp.
+Submit = Callable[[str, Callable[[TakeInfo], ParsedInput], float, InputTiming | None], None]
 
 
 class InputListener:
@@ -51,7 +52,7 @@ class InputListener:
     def _on_message(self, device: InputSource, topic: str, message: Any, delivery: Any) -> None:
         device.observe(topic, message)
         timing = timing_of(message, delivery) if hasattr(message, "header") else None
-        self._submit(topic, partial(device.read, topic, message), timing)
+        self._submit(topic, partial(device.read, topic, message), arrival_unix_s(delivery), timing)
 
     def listen_for_stop(self, node: Any, stop: Callable[[], None]) -> None:
         """On its topic from any publisher, latched or not, reliable or not, and on a joystick."""

@@ -16,9 +16,14 @@ from wsp_core.inputs.tracking import Angles
 _OTHER_CLOCK_S = 60.0  # A stamp further off than this says nothing of delay.
 
 
+def arrival_unix_s(delivery: Mapping[str, int]) -> float:
+    """When a message reached this process, by rclpy's message info."""
+    return delivery["received_timestamp"] / 1e9 or time.time()
+
+
 def timing_of(message: Any, delivery: Mapping[str, int], busy_until_s: float = 0.0) -> InputTiming:
     """When an input was sampled and when it arrived. `delivery` is rclpy's message info."""
-    arrived_s = delivery["received_timestamp"] / 1e9 or time.time()
+    arrived_s = arrival_unix_s(delivery)
     sampled_s = messages.stamp_ns(message) / 1e9
     return InputTiming(
         sampled_unix_s=sampled_s if abs(arrived_s - sampled_s) < _OTHER_CLOCK_S else 0.0,

@@ -1,5 +1,7 @@
 """A continuous take on the graph: its inputs, its timer, its previews and its safety reports."""
 
+import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -29,6 +31,7 @@ class RealTimeLoop:
     def __init__(self, runtime: Runtime, pacer: Pacer, output: GraphOutput, vr: VrTeleop) -> None:
         self._pacer, self._output, self._vr = pacer, output, vr
         self._reported: Safety | None = None
+        self._reporting = threading.Lock()
         node = runtime.node
         self._safety = node.create_publisher(msg.Safety, topics.SAFETY, LATCHED_QOS)
         self._timer = node.create_timer(SAMPLE_S, self._tick, autostart=False)
@@ -38,19 +41,28 @@ class RealTimeLoop:
             msg.Tracking, topics.HEADSET, self._on_headset, INPUT_QOS
         )
         self._from_the_page = (headset, self.inputs.subscriptions[topics.DRIVE])
+        pacer.listen = self._listen
+
+    def _listen(self, duration_s: float) -> None:
+        time.sleep(duration_s)
+        drain(*self.inputs.subscriptions.values())
 
     def _on_headset(self, message: Any, delivery: Any) -> None:
         if (take := self._pacer.take) is not None:
             timing = timing_of(message, delivery)
             parsed = self._vr.read(take, message, timing)
-            self._submit(topics.HEADSET, lambda _: parsed, timing)
+            self._submit(topics.HEADSET, lambda _: parsed, timing.arrived_unix_s, timing)
             if not self._pacer.is_running:
                 self._vr.show(take)
 
     def _submit(
-        self, topic: str, read: Callable[[TakeInfo], ParsedInput], timing: InputTiming | None
+        self,
+        topic: str,
+        read: Callable[[TakeInfo], ParsedInput],
+        arrived_unix_s: float,
+        timing: InputTiming | None,
     ) -> None:
-        was_running, parsed = self._pacer.is_running, self._pacer.submit(read)
+        was_running, parsed = self._pacer.is_running, self._pacer.submit(read, arrived_unix_s)
         if not self._pacer.is_running:
             return
         if parsed and timing:
@@ -83,6 +95,12 @@ class RealTimeLoop:
         self._report()
 
     def _report(self) -> None:
-        if (safety := self._pacer.safety()) != self._reported:
-            self._reported = safety
-            self._safety.publish(messages.to_message(safety))
+        self._pacer.safety()
+        self.publish_safety()
+
+    def publish_safety(self) -> None:
+        """Publishes any change. The stop's thread calls it too, while this one may be busy."""
+        with self._reporting:
+            if (safety := self._pacer.last_safety()) != self._reported:
+                self._reported = safety
+                self._safety.publish(messages.to_message(safety))

@@ -31,11 +31,11 @@ class SessionServer:
     def __init__(
         self, runtime: Runtime, session: Session, output: GraphOutput, stop_node: Any
     ) -> None:
-        """`stop_node` listens for the stop. On hardware, a running command must not block it."""
+        """`stop_node` listens for the stop. It has a thread of its own, which no command blocks."""
         self._session, self._output, node = session, output, runtime.node
         self._backend, self._interlock = session.parts.backend, session.parts.interlock
         self._undone_s = self._commanded_until_s = 0.0
-        loop = RealTimeLoop(runtime, session.pacer, output, VrTeleop(output))
+        self._loop = loop = RealTimeLoop(runtime, session.pacer, output, VrTeleop(output))
         self._catching_up = node.create_timer(_SLICE_S / 10, self._catch_up, autostart=False)
         node.create_subscription(msg.Command, topics.COMMANDS, self._on_command, STREAM_QOS)
         node.create_subscription(
@@ -48,17 +48,22 @@ class SessionServer:
         runtime.serve(srv.UndoCommand, topics.UNDO, self._undo)
         runtime.serve(srv.EndTake, topics.FINISH_TAKE, partial(self._end, "finished"))
         runtime.serve(srv.EndTake, topics.DISCARD_TAKE, partial(self._end, "discarded"))
-        loop.inputs.listen_for_stop(stop_node, lambda: self._interlock.act("stop"))
-        runtime.serve(srv.SetSafety, topics.SET_SAFETY, self._set_safety, stop_node)
+        loop.inputs.listen_for_stop(stop_node, partial(self._act, "stop"))
+        set_safety = node.resolve_service_name(topics.SET_SAFETY)  # With this node's remapping.
+        runtime.serve(srv.SetSafety, set_safety, self._set_safety, stop_node)
+
+    def _act(self, action: str) -> None:
+        self._interlock.act(action)
+        self._loop.publish_safety()
 
     async def _set_safety(self, request: Any, _response: Any) -> None:
-        self._interlock.act(request.action.strip().lower())
+        self._act(request.action.strip().lower())
 
     def _on_command(self, message: Any, delivery: Any) -> None:
         command, link = Command.model_validate(message), self._output.link
         link.unanswered.append(timing := timing_of(message, delivery, self._commanded_until_s))
         try:
-            self._session.execute(command)
+            self._session.execute(command, timing.arrived_unix_s)
             self._commanded_until_s = time.time()
         except Refusal as error:  # Any other error, such as RoboTwin's death, stops the node.
             self._output.refusal_outside_take(command, str(error))

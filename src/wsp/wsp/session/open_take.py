@@ -80,10 +80,13 @@ class OpenTake:
         take.catch_up()
         return take, recorded.bag.folder, end
 
-    def execute(self, command: Command, received_unix_s: float) -> CommandResult:
-        """Runs one discrete command, which arrived at that wall-clock time."""
+    def execute(
+        self, command: Command, received_unix_s: float, arrived_unix_s: float = math.inf
+    ) -> CommandResult:
+        """Runs one discrete command. Give `arrived_unix_s` if it has waited in a queue."""
         self.catch_up()
-        return self._steps.execute(command, received_unix_s)
+        stale = self._interlock.is_stale(arrived_unix_s)
+        return self._steps.execute(command, received_unix_s, stale=stale)
 
     def last_checkpoint(self) -> Checkpoint:
         """Where `undo` would go. Raises `WspError` if it cannot."""

@@ -1,8 +1,10 @@
 """Runs a continuous take against the steady clock, and says what is holding the robot back."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from wsp.session.open_take import OpenTake
 from wsp_core.clock import SAMPLE_S, TICK_S
@@ -20,6 +22,7 @@ _MOST_STEPS_AT_ONCE = 3
 _GUARD_SHOWN_S = 0.4
 _REFUSAL_SHOWN_S = 2.0
 _LEAST_FACTOR = 0.95
+_LISTEN_S = 0.12  # Long enough to hear any input that is fast enough to drive.
 
 
 class Pacer:
@@ -27,12 +30,17 @@ class Pacer:
 
     def __init__(self, send_result: Callable[[CommandResult], None], interlock: Interlock) -> None:
         self.take: OpenTake | None = None
+        # The owner's way to wait for this many seconds, and then submit the inputs that have come.
+        self.listen: Callable[[float], object] = lambda _: None
         self._send_result = send_result
+        self._info: TakeInfo | None = None  # Of the latest continuous take, open or not.
+        self._is_opening = False
         self._interlock = interlock
         self._due_s = 0.0
         self._lost_s = 0.0  # While a simulator stalls, its inputs are waiting and not silent.
         self._factor = 0.0
         self._shown_until_s: dict[str, float] = {}
+        self._guards: tuple[str, ...] = ()
 
     @property
     def is_running(self) -> bool:
@@ -47,17 +55,39 @@ class Pacer:
     def _now_s(self) -> float:
         return time.monotonic() - self._lost_s
 
-    def submit(self, read: Callable[[TakeInfo], ParsedInput]) -> ParsedInput | None:
+    def expect(self, info: TakeInfo) -> None:
+        """Before a take opens: bars the inputs that are under way, and voids what is waiting."""
+        if info.settings.mode == "continuous":
+            self._info = info
+            self.listen(0.0)
+            self._is_opening = True
+            self.listen(_LISTEN_S)
+            self._is_opening = False
+            self._interlock.rest.bar_held()
+        self._interlock.start_afresh()
+
+    def _overhear(self, read: Callable[[TakeInfo], ParsedInput], now_s: float) -> None:
+        """Between takes an input moves nothing, but it can be seen at rest, or under way."""
+        interlock = self._interlock
+        interlock.rest.note_halts(len(interlock.halts), now_s)
+        if self._info:
+            with suppress(WspError):
+                blocked = self._is_opening or bool(interlock.blocker)
+                interlock.rest.admit(read(self._info).intents, {}, now_s, blocked=blocked)
+
+    def submit(
+        self, read: Callable[[TakeInfo], ParsedInput], arrived_unix_s: float = math.inf
+    ) -> ParsedInput | None:
         """Acts on an input. Returns None if it was refused, or no continuous take is open."""
         take, now_s, was_running = self.take, self._now_s(), self.is_running
         if take is None or (controller := take.continuous) is None:
+            self._overhear(read, now_s)
             return None
         try:
             parsed = read(take.info)
             for arm, why in parsed.holds.items():
                 controller.hold(why, now_s, arm)
-            for intent in parsed.intents:
-                controller.submit(intent, now_s)
+            controller.submit(parsed.intents, now_s, stale=self._interlock.is_stale(arrived_unix_s))
         except WspError as error:
             if str(error) not in self._shown_until_s:
                 _log.warning(str(error))
@@ -106,15 +136,24 @@ class Pacer:
     def safety(self) -> Safety:
         """The state of the stop, the standing notices, and the guards that have acted just now."""
         now_s, interlock, shown = self._now_s(), self._interlock, self._shown_until_s
+        interlock.rest.note_halts(len(interlock.halts), now_s)
         if self.take and self.take.continuous:
             shown |= dict.fromkeys(self.take.continuous.guards(now_s), now_s + _GUARD_SHOWN_S)
         self._shown_until_s = {name: until_s for name, until_s in shown.items() if until_s > now_s}
-        notices = interlock.notices.copy().values()  # Another thread may change them.
+        self._guards = tuple(self._shown_until_s)
+        return self.last_safety()
+
+    def last_safety(self) -> Safety:
+        """As `safety`, with the guards that it last found. Any thread may call this."""
+        interlock = self._interlock
         return Safety(
             stopped=interlock.stopped,
             is_hardware=interlock.is_hardware,
             armed=interlock.armed,
             cause=interlock.cause,
-            guards=(*notices, *(() if interlock.blocker else self._shown_until_s)),
+            guards=(
+                *interlock.notices.copy().values(),
+                *(() if interlock.blocker else self._guards),
+            ),
             real_time_factor=self._factor,
         )

@@ -196,13 +196,14 @@ class Session:
         try:
             if self.take:
                 self.end_take("finished")
+            self.pacer.expect(info)
             self.parts.output.open(info, world.urdf, resumed)
         except WspError:
             world.close()
             raise
 
     @ctrl_c_deferred()
-    def execute(self, command: Command) -> CommandResult:
+    def execute(self, command: Command, arrived_unix_s: float = math.inf) -> CommandResult:
         """Runs and records a command. Raises `Refusal` unless a take is open in step mode.
 
         Any other `WspError` is a failure of the world or the recorder.
@@ -211,7 +212,7 @@ class Session:
         if (take := self._open_take()).continuous:
             raise Refusal(_NO_STEPS)
         self._in_step = True
-        result = take.execute(command, time.time())
+        result = take.execute(command, time.time(), arrived_unix_s)
         self._note_stamps(take)
         self.parts.output.result(result)
         self._in_step = False

@@ -70,7 +70,7 @@ class ConsoleState(PageState):
             state = "initializing"
         elif self.pending:
             state = "running"
-        last = self._last.command if self._last and not self._last.travels else None
+        last = self._last.command if self._last and not self._last.is_window else None
         command = self.pending[0] if self.pending else last
         status = {
             **self._take_keys,

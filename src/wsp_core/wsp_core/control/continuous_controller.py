@@ -1,5 +1,6 @@
 """Continuous mode: the arms follow their inputs a sample at a time, with a result each window."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +16,9 @@ from wsp_core.inputs.arbiter import ArmGoal, InputArbiter
 from wsp_core.inputs.intents import FRAMES, Intent
 from wsp_core.records import ArmRequest, Command, CommandResult, Pose
 from wsp_core.robot import Arm, Vector
-from wsp_core.safety.guards import RELEASE, Guards
+from wsp_core.safety.guards import Guards
 from wsp_core.safety.interlock import Interlock
+from wsp_core.safety.rest import Standing
 
 
 class ContinuousController:
@@ -31,36 +33,54 @@ class ContinuousController:
         self.operator_name = ""
         self.slipped_s = 0.0  # The real time that this window has lost. The caller adds to it.
         self._timeline = timeline
-        self._interlock = interlock
+        self._interlock, self._halts = interlock, len(interlock.halts)
         world, limits = timeline.world, timeline.info.settings.limits
         self._robot, self._kinematics = world.robot, world.kinematics
         self._guards = Guards(world.robot, world.kinematics, limits, world.table_height_m)
-        self._arbiters = {
-            arm.name: InputArbiter(limits, interlock.barred.setdefault(arm.name, {}))
-            for arm in world.robot.arms
-        }
+        self._arbiters = {arm.name: InputArbiter(limits) for arm in world.robot.arms}
         self._servos = {arm.name: Servo(arm, self._guards) for arm in world.robot.arms}
         self._acting: dict[str, list[str]] = {}
         self._sources: dict[str, None] = {}
         self._human = True
 
-    def submit(self, intent: Intent, now_s: float) -> bool:
-        """Take one input for one arm, and return whether it will move anything.
+    def submit(self, intents: Sequence[Intent], now_s: float, *, stale: bool = False) -> None:
+        """Take what one message asks of the arms. If it is `stale`, it moves nothing.
 
         Raises `Refusal` for an unknown arm or frame.
         """
-        arm = self._robot.arm(intent.arm)
+        for intent in intents:
+            self._check(intent)
+        blocked = bool(self._blocker(now_s)) or stale
+        targets = self._timeline.standing_targets()
+        joints = {arm.name: targets[self._robot.joint_slice(arm)] for arm in self._robot.arms}
+        standing = {arm: Standing(joints[arm].tolist(), at) for arm, at in self.openings.items()}
+        admitted, withheld = self._interlock.rest.admit(intents, standing, now_s, blocked=blocked)
+        for arm, why in withheld.items():
+            self._arbiters[arm].show(why, now_s)
+        for intent in admitted:
+            if self._arbiters[intent.arm].submit(intent, now_s, joints[intent.arm]):
+                if not self.running:
+                    self._start()
+                self._human &= intent.human
+
+    def _check(self, intent: Intent) -> None:
+        self._robot.arm(intent.arm)
         if intent.frame not in FRAMES:
             raise Refusal(unknown_name("frame", intent.frame, FRAMES))
         if intent.frame == "camera" and not self._robot.cameras[0].posed:
             raise Refusal("the camera frame needs the camera's pose: add it to the robot's config")
-        joints_rad = self._timeline.standing_targets()[self._robot.joint_slice(arm)]
-        moves = self._arbiters[arm.name].submit(intent, now_s, joints_rad, self._interlock.blocker)
-        if moves and not self.running:
-            self._start()
-        if moves:
-            self._human &= intent.human
-        return moves
+
+    def _blocker(self, now_s: float) -> str:
+        """What halts the arms now, or did since the last call. It has then let go of everything."""
+        interlock = self._interlock
+        blocker, halts = interlock.blocker, interlock.halts[self._halts :]
+        self._halts += len(halts)
+        interlock.rest.note_halts(self._halts, now_s)
+        if blocker or halts:
+            self.halt()
+            for arbiter in self._arbiters.values():
+                arbiter.let_go()
+        return blocker or next(iter(halts), "")
 
     def _start(self) -> None:
         timeline = self._timeline
@@ -116,16 +136,12 @@ class ContinuousController:
         With `ending`, the arms brake, and the window closes at the first frame that finds them at
         rest.
         """
-        timeline, blocker = self._timeline, self._interlock.blocker
+        timeline, blocker = self._timeline, self._blocker(now_s)
         targets = timeline.standing_targets().copy()
         requests = []
         for arm in self._robot.arms:
-            arbiter = self._arbiters[arm.name]
-            if blocker:
-                arbiter.hold(RELEASE, now_s, bar=True)
-                self._servos[arm.name].halt()
-            elif ending:
-                arbiter.hold("the take is ending", now_s)
+            if ending:
+                self._arbiters[arm.name].hold("the take is ending", now_s)
             requests.append(self._move(arm, targets, now_s, blocker))
         timeline.advance(targets, wait=ending)
         timeline.sink.requests(timeline.tick, requests)

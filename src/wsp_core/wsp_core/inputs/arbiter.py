@@ -18,7 +18,6 @@ from wsp_core.safety.limits import Limits
 _LEASH_M = 0.02
 _LEASH_RAD = 0.1
 _LINK_LOST_S = 0.5
-_NEAR_RAD = 0.05
 _SHOWN_S = 1.0
 
 
@@ -37,14 +36,14 @@ class ArmGoal:
 class InputArbiter:
     """Lets one source at a time drive one arm. Times are seconds on a steady clock."""
 
-    def __init__(self, limits: Limits, barred: dict[str, str]) -> None:
+    def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._intent: Intent | None = None
         self._last_input_s: dict[str, float] = {}
         self._goal: Pose | None = None
         self._anchor: tuple[Pose, Pose, QuatWxyz] | None = None  # Device, tool and frame.
         self._gripper: Intent | None = None
-        self._barred = barred
+        self._barred: dict[str, str] = {}  # Why a source needs its clutch pressed again.
         self._fault = ("", -math.inf)
 
     def faults(self, now_s: float) -> list[str]:
@@ -52,33 +51,36 @@ class InputArbiter:
         name, since_s = self._fault
         return [name] if now_s < since_s + _SHOWN_S else []
 
-    def hold(self, why: str, now_s: float, *, bar: bool = False) -> None:
-        """Drops the current input. With `bar`, its source must be let go of to drive again."""
-        if self._intent and bar:
-            self._barred[self._intent.source] = why
-        self._intent = self._goal = self._anchor = self._gripper = None
+    def show(self, why: str, now_s: float) -> None:
+        """Adds a reason to `faults`."""
         self._fault = (why, now_s)
 
-    def submit(self, intent: Intent, now_s: float, targets_rad: Vector, blocker: str) -> bool:
+    def let_go(self) -> None:
+        """Drops the current input."""
+        self._intent = self._goal = self._anchor = self._gripper = None
+
+    def hold(self, why: str, now_s: float) -> None:
+        """Drops the current input, and shows why."""
+        self.let_go()
+        self.show(why, now_s)
+
+    def submit(self, intent: Intent, now_s: float, targets_rad: Vector) -> bool:
         """Offers an intent, and says whether it will move anything.
 
-        `targets_rad` are the arm's current joint targets. `blocker` is why nothing may move, or
-        empty.
+        `targets_rad` are the arm's current joint targets.
         """
         source, current = intent.source, self._intent
         gap_s, self._last_input_s[source] = now_s - self._last_input_s.get(source, now_s), now_s
-        # Joints have no neutral. They are let go of by coming to where the robot is.
-        is_near = intent.joints_rad and np.abs(intent.joints_rad - targets_rad).max() < _NEAR_RAD
-        if intent.is_neutral or is_near:
+        if intent.is_neutral:
             self._barred.pop(source, None)
         if current and current.source != source and not intent.is_neutral:
             if now_s - self._last_input_s[current.source] <= self._limits.input_timeout_s:
                 return False
             self._intent = self._goal = self._anchor = current = None
 
-        if fault := self._fault_in(intent, gap_s, targets_rad, blocker):
-            if intent.pose or (blocker and not intent.is_neutral):
-                self._barred.setdefault(source, guards.RELEASE if blocker else fault)
+        if fault := self._fault_in(intent, gap_s, targets_rad):
+            if intent.pose:
+                self._barred.setdefault(source, fault)
             if not intent.is_neutral or not intent.is_finite:
                 self.hold(fault, now_s)
             return False
@@ -94,12 +96,12 @@ class InputArbiter:
             self._intent = self._goal = self._anchor = None
         return not intent.is_neutral or intent.gripper is not None
 
-    def _fault_in(self, intent: Intent, gap_s: float, targets_rad: Vector, blocker: str) -> str:
+    def _fault_in(self, intent: Intent, gap_s: float, targets_rad: Vector) -> str:
         limits, last = self._limits, self._intent.pose if self._intent else None
         if not intent.is_finite:
             return guards.NON_FINITE
-        if blocker or intent.source in self._barred:
-            return blocker or self._barred[intent.source]
+        if intent.source in self._barred:
+            return self._barred[intent.source]
         if (
             intent.joints_rad
             and np.abs(intent.joints_rad - targets_rad).max() > limits.max_jump_rad

@@ -25,6 +25,7 @@ JUMP = "input jump"
 NON_FINITE = "non-finite input"
 SILENCE = "input silent"
 RELEASE = "release the input"
+MATCH_GRIPPER = "match the gripper's opening"
 
 # Weighs a radian of the tool's turn against a metre of its travel.
 TURN_LEVER_M = 0.3

@@ -1,6 +1,9 @@
 """Whether anything may move: the latched emergency stop, and arming for hardware."""
 
+import time
+
 from wsp_core.errors import WspError, unknown_name
+from wsp_core.safety.rest import RestGate
 
 STOPPED = "emergency stop"
 DISARMED = "disarmed"
@@ -16,9 +19,10 @@ class Interlock:
         self.cause = ""  # Why the robot was disarmed, unless the operator asked for it.
         # By subject, one sentence that the operator is shown for as long as it is here.
         self.notices: dict[str, str] = {}
-        # By arm: each input source that must be released before it may drive again, and why.
-        # It is kept here because it must outlast a take.
-        self.barred: dict[str, dict[str, str]] = {}
+        # The blocker each time that one began. Whoever was too busy to see it finds it here.
+        self.halts: list[str] = []
+        self.rest = RestGate()  # Here, because a bar outlasts a take. For the take's thread only.
+        self._afresh_unix_s = 0.0
 
     @property
     def blocker(self) -> str:
@@ -36,19 +40,36 @@ class Interlock:
         """Disarm hardware. If it is disarmed already, the first cause is kept."""
         if self.is_hardware and self.armed:
             self.armed, self.cause = False, cause
+            if not self.stopped:
+                self.halts.append(DISARMED)
 
     def arm(self) -> None:
         """Let the robot move. Raises `WspError` while the emergency stop is latched."""
         if self.stopped:
             raise WspError(self.refusal())
+        if not self.armed:
+            self.start_afresh()
         self.armed, self.cause = True, ""
+
+    def start_afresh(self) -> None:
+        """Void whatever has arrived so far and is still waiting to be acted on."""
+        self._afresh_unix_s = time.time()
+
+    def is_stale(self, arrived_unix_s: float) -> bool:
+        """Whether a message arrived before the last reset, arming or new take."""
+        # If the wall clock has been set back, it says nothing of the order.
+        return arrived_unix_s < self._afresh_unix_s <= time.time()
 
     def act(self, action: str) -> None:
         """Do `stop`, `reset`, `arm` or `disarm`, or raise `WspError`. A reset does not arm."""
         if action == "stop":
-            self.stopped = True
+            if not self.stopped:
+                self.stopped = True
+                self.halts.append(STOPPED)
             self.disarm(STOPPED)
         elif action == "reset":
+            if self.stopped:
+                self.start_afresh()
             self.stopped = False
         elif action == "arm":
             self.arm()

@@ -45,6 +45,11 @@ def check_step(
         outcomes["orientation"] = _orientation(evidence, pose, limits)
     outcomes["inactive_arm_lock"] = _inactive_arm_lock(evidence, limits, locked_right)
     outcomes["action_effect"] = _action_effect(evidence, limits)
+    if evidence.cut_short_by:
+        for outcome in filter(None, outcomes.values()):
+            outcome.pop("warning", None)  # One warning stands for every shortfall.
+        warning = f"cut short ({evidence.cut_short_by})"
+        outcomes["cut_short"] = {"applicable": True, "pass": True, "warning": warning}
     return outcomes
 
 
@@ -184,7 +189,9 @@ def _gripper(evidence: StepEvidence, limits: Thresholds) -> Outcome:
         "tolerance": tolerance,
     }
     if not (direction_ok and in_range):
-        return _outcome(details, f"the target went from {before:.3f} to {after:.3f}")
+        excuse = _excuse(evidence, sign * (after - before), evidence.step, limits)
+        problem = f"the target went from {before:.3f} to {after:.3f}"
+        return _outcome(details, problem, excuse if evidence.cut_short_by and in_range else None)
     if evidence.measured is None:
         return _outcome(details, None)
 
@@ -215,7 +222,9 @@ def _inactive_arm_lock(
         "tolerance": limits.lock_tolerance,
     }
     problem = None
-    if error > limits.lock_tolerance:
+    # A real robot that is halted is held where it is measured, so only its motion can be judged.
+    is_held = evidence.cut_short_by and evidence.idle_measured is not None
+    if error > limits.lock_tolerance and not is_held:
         problem = f"a target of the idle {idle} arm changed by {error:.2g}"
     elif evidence.idle_measured is not None:
         *joints_rad, gripper = evidence.idle_measured.sizes()
@@ -245,7 +254,9 @@ def _action_effect(evidence: StepEvidence, limits: Thresholds) -> Outcome:
         return _outcome(details, None)
     if change <= tolerance:
         # A command that pushes a blocked arm on asks for the same target as the one before it.
-        blocked_by = None if is_gripper else obstacle(evidence, limits)
+        blocked_by = (
+            None if is_gripper and not evidence.cut_short_by else obstacle(evidence, limits)
+        )
         return _outcome(details, "no target changed", blocked_by)
     if evidence.measured is None:
         return _outcome(details, None)

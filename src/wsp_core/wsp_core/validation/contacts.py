@@ -19,7 +19,9 @@ def world_axis(evidence: StepEvidence) -> Sequence[float]:
 
 
 def obstacle(evidence: StepEvidence, limits: Thresholds) -> str | None:
-    """The name of what pushed against the motion when the command ended, if anything did."""
+    """The name of what cut the command short or pushed against it at its end, if anything did."""
+    if evidence.cut_short_by:
+        return evidence.cut_short_by
     axis = world_axis(evidence)
     if not evidence.contacts_known and evidence.command == "close":
         return UNSENSED

@@ -85,6 +85,7 @@ class StepEvidence:
     gripper_stops: Sequence[float]  # The least and greatest opening that the fingers can reach.
     contacts: list[ContactEvidence]
     contacts_known: bool
+    cut_short_by: str = ""  # The stop or the disarming that ended it early, if one did.
 
     @property
     def shrink(self) -> float:

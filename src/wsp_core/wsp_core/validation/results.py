@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from wsp_core.clock import TICK_S
-from wsp_core.control.commands import COMMANDS, CONTINUOUS
+from wsp_core.control.commands import COMMANDS
 from wsp_core.geometry import rotations
 from wsp_core.records import CommandResult, Contact, Travel
 from wsp_core.validation import evidence
@@ -24,12 +24,11 @@ def logged_command(result: CommandResult) -> LoggedCommand:
     """The evidence of a command that ran. A number that is not finite makes it `BadEvidence`."""
     found: StepEvidence | WindowEvidence | BadEvidence
     try:
-        found = evidence.checked_window(window_of(result)) if result.travels else _step(result)
+        found = evidence.checked_window(window_of(result)) if result.is_window else _step(result)
     except BadEvidence as error:
         found = error
     command = result.command
-    name = CONTINUOUS if result.travels else command.name
-    return LoggedCommand(name, result.index, command.sender, command.sequence, found)
+    return LoggedCommand(command.name, result.index, command.sender, command.sequence, found)
 
 
 def screen_world_axis(result: CommandResult) -> list[float]:
@@ -110,4 +109,5 @@ def _step(result: CommandResult) -> StepEvidence:
         gripper_stops=numbers(before.gripper_stops, "gripper_stops"),
         contacts=evidence.checked_contacts(_contacts(result.contacts)),
         contacts_known=result.contacts_known,
+        cut_short_by=result.cut_short_by,
     )

@@ -33,12 +33,12 @@ _COPIED_FROM_PLAN = (
 
 def log_entry(result: CommandResult, info: TakeInfo) -> Json:
     """The entry of a command that ran, or of a window of continuous motion."""
-    return _window_entry(result, info) if result.travels else _step_entry(result, info)
+    return _window_entry(result, info) if result.is_window else _step_entry(result, info)
 
 
 def planner_keys(result: CommandResult, info: TakeInfo) -> Json:
     """An entry's `planner`, and its `path_steps`, which counts physics ticks."""
-    if result.travels:
+    if result.is_window:
         planner = "continuous_servo"
     elif (family := COMMANDS[result.command.name].family) == "gripper":
         planner = "gripper_ramp"
@@ -81,6 +81,7 @@ def _step_entry(result: CommandResult, info: TakeInfo) -> Json:
         "gripper_stops": list(start.gripper_stops),
         "contacts": [contact.model_dump() for contact in result.contacts],
         "contacts_known": result.contacts_known,
+        **({"cut_short_by": result.cut_short_by} if result.cut_short_by else {}),
         "arm_count": len(before.arms),
         **({"screen_world_axis": screen_world_axis(result)} if result.on_screen else {}),
         "active_arm": command.arm,

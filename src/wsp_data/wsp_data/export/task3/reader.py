@@ -94,6 +94,7 @@ def _step(entry: Untrusted, command: str, needs_measured: bool) -> StepEvidence:
         gripper_stops=numbers(entry.get("gripper_stops", (0, 1)), "gripper_stops", 2),
         contacts=evidence.checked_contacts(_contacts(entry)),
         contacts_known=entry.get("contacts_known") is not False,
+        cut_short_by=cause if isinstance(cause := entry.get("cut_short_by"), str) else "",
     )
 
 

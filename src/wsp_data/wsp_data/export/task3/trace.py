@@ -82,7 +82,7 @@ def trace_header(take: RecordedTake) -> Json:
         "arms_used": sorted(set(arms)),
         **settings_keys(info),
         **{f"initial_{arm}_action": action for arm, action in initial.items()},
-        "right_locked_action": None if "right" in arms else initial.get("right"),
+        "right_locked_action": None if "right" in arms else _lock(take, initial.get("right")),
         "video": VIDEO_FILE,
         "raw_video": RAW_VIDEO_FILE,
         "first_frame": FIRST_FRAME_FILE,
@@ -142,8 +142,15 @@ def frame_times_s(frames: int) -> list[float]:
     return [frame / TASK3_FPS for frame in range(frames)]
 
 
+def _lock(take: RecordedTake, action: list[float] | None) -> list[float] | None:
+    """None if a real robot's right arm got new targets, as it does whenever it is disarmed."""
+    if action and take.info.on_hardware:
+        return action if all(r.after.arm("right").action == action for r in take.executed) else None
+    return action
+
+
 def _arms_moved(result: CommandResult) -> list[str]:
-    if not result.travels:
+    if not result.is_window:
         return [result.command.arm]
     return [a.name for a in result.after.arms if a.action != result.before.arm(a.name).action]
 
