@@ -113,6 +113,17 @@ def parse_request(text: str | bytes, kind: str | None = None) -> Request:
         raise WspError(f"{where} is not acceptable: {first['msg']}") from error
 
 
+def halt_in(text: str) -> Request | None:
+    """The `stop` or `disarm` in a message, whatever else is wrong with it."""
+    if '"stop"' not in text and '"disarm"' not in text:
+        return None
+    try:
+        kind = _OBJECT.validate_json(text).get("type")
+    except ValidationError:
+        return None
+    return Request.model_validate({"type": kind}) if kind in ("stop", "disarm") else None
+
+
 def key_bindings() -> str:
     """A JSON object from each browser key code to its command."""
     return json.dumps({code: name for name, m in COMMANDS.items() for code in m.key_codes})

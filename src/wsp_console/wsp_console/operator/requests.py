@@ -45,17 +45,24 @@ class TeleopRequestHandler:
         self._changing = asyncio.Lock()
         self._undoing = 0
         self._held: list[Request] = []  # Commands typed straight after an undo.
+        self._halts = 0  # Stops and disarms so far.
 
     def command(self, request: Request) -> None:
         """Sends a stop, a continuous input or a step. A step that cannot run raises `WspError`."""
         if request.type == "stop":
             self.graph.stop()
+            self._void_waiting()
         elif request.type == "drive":
             self._drive(request)
         elif request.type == "tracking":
             self._track(request)
         else:
             self._step(request)
+
+    def _void_waiting(self) -> None:
+        """Nothing that was asked for before a stop or a disarm may move the robot after it."""
+        self._halts += 1
+        self._held.clear()
 
     def _track(self, request: Request) -> None:
         if request.xr and (info := self.state.info) and self.state.is_open:
@@ -64,9 +71,10 @@ class TeleopRequestHandler:
 
     def _drive(self, request: Request) -> None:
         info = self.state.info
-        if info is None or not self.state.is_open or self.state.activity:
-            return  # It streams, so some always arrive as a take ends.
-        if info.settings.mode != "continuous":
+        if info is None:
+            return
+        # Between takes it is passed on too, so that an input held all along is known to be.
+        if info.settings.mode != "continuous" and self.state.is_open and not self.state.activity:
             raise WspError("this take is in step mode: start a continuous one")
         self.graph.drive(
             Drive(
@@ -111,9 +119,13 @@ class TeleopRequestHandler:
 
     async def handle(self, request: Request) -> Json | None:
         """Carries out any other request, once the simulator has loaded."""
+        if request.type == "disarm":
+            self._void_waiting()
+        halts = self._halts
         await self.opened.wait()
         if request.type in ("reset_stop", "arm", "disarm"):
-            await self.graph.set_safety(request.type.removesuffix("_stop"))
+            if request.type == "disarm" or halts == self._halts:
+                await self.graph.set_safety(request.type.removesuffix("_stop"))
             return None
         if request.type == "undo":
             return await self._undo()

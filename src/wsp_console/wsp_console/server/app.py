@@ -69,6 +69,7 @@ def make_app(
             web.static("/static", STATIC, follow_symlinks=True),  # colcon may symlink them.
             web.get("/ws", sockets.serve),
             web.get("/ws/cameras/{camera}", sockets.serve),
+            web.post("/api/stop", sockets.post_stop),
             web.get("/status", status),
             web.get("/api/keys", keys),
             *routes,

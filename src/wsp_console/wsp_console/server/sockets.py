@@ -20,10 +20,9 @@ MOST_SOCKETS = 64  # A page uses one for each camera.
 MOST_MESSAGES_PER_S = 200  # Twice that for a page, which also confirms each picture.
 MOST_UNANSWERED = 8
 
-_FOR_ANYONE = ("evaluate_trace", "stop", "disarm")
-_IMMEDIATE = ("drive", "tracking", "stop")
+_IMMEDIATE = ("drive", "tracking")
 _MOTIONS = ("command", "keydown", "drive", "tracking")
-_NEVER_DELAYED = ("stop", "disarm", "reset_stop", "arm")  # Or a late reset would undo a stop.
+_NEVER_DELAYED = ("reset_stop", "arm")  # Or a late reset would undo a stop.
 
 
 class RequestHandler(Protocol):
@@ -48,6 +47,7 @@ class Sockets:
         self._viewers = handler.state.clients.viewers
         self._control = ControlLock(self._viewers)
         self._requests: dict[asyncio.Task[None], Viewer] = {}  # These outlive their page.
+        self._halts = 0  # Stops and disarms so far.
 
     async def close_all(self, _app: web.Application) -> None:
         """Closes every socket, as the server shuts down."""
@@ -75,7 +75,10 @@ class Sockets:
             async for message in socket:
                 now = int(time.monotonic())
                 second, count = now, count + 1 if now == second else 1
-                if count > most:
+                if message.type == WSMsgType.TEXT and (halt := protocol.halt_in(message.data)):
+                    self._halt(viewer, halt)
+                    await asyncio.sleep(0)
+                elif count > most:
                     if count == most + 1:
                         viewer.put_error(f"over {most} messages a second: slow down")
                     await asyncio.sleep(0)  # A flood must not keep the others waiting.
@@ -91,6 +94,25 @@ class Sockets:
             self._control.leave(viewer)
             pump.cancel()
         return socket
+
+    async def post_stop(self, _request: web.Request) -> web.Response:
+        """The stop over HTTP, for a client whose socket is down, refused or backed up."""
+        self._halts += 1
+        self._handler.command(protocol.Request(type="stop"))
+        return web.json_response({"type": "stop_heard"})
+
+    def _halt(self, viewer: Viewer, request: protocol.Request) -> None:
+        """A stop or a disarm is obeyed from anyone, at once, and whatever the limits."""
+        self._halts += 1
+        if request.type == "disarm":
+            self._begin(viewer, request)
+            return
+        try:
+            self._handler.command(request)
+        except WspError as error:
+            viewer.put_error(str(error))
+        if viewer.detailed:
+            viewer.put(json.dumps({"type": "stop_heard"}))
 
     def _link(self) -> ConsoleLink | None:
         if link := self._handler.state.link:
@@ -114,7 +136,7 @@ class Sockets:
                 change(viewer)
                 viewer.put(control.message(viewer))
                 return
-            if request.type not in _FOR_ANYONE:
+            if request.type != "evaluate_trace":
                 control.require(viewer)
         except WspError as error:
             viewer.put_error(str(error))
@@ -126,7 +148,12 @@ class Sockets:
         elif request.type in _MOTIONS and link.inputs.loses():
             link.lost_inputs += 1
         else:
-            link.inputs.carry(partial(self._dispatch, viewer, request))
+            link.inputs.carry(partial(self._deliver, viewer, request, self._halts))
+
+    def _deliver(self, viewer: Viewer, request: protocol.Request, halts: int) -> None:
+        """A motion that a stop has overtaken must not run after the reset."""
+        if halts == self._halts or request.type not in _MOTIONS:
+            self._dispatch(viewer, request)
 
     def _dispatch(self, viewer: Viewer, request: protocol.Request) -> None:
         try:
@@ -138,6 +165,9 @@ class Sockets:
         except WspError as error:
             viewer.put_error(str(error))
             return
+        self._begin(viewer, request)
+
+    def _begin(self, viewer: Viewer, request: protocol.Request) -> None:
         task = asyncio.create_task(self._answer(viewer, request))
         self._requests[task] = viewer
         task.add_done_callback(self._requests.pop)

@@ -5,6 +5,8 @@ import { getJson } from "./link.js";
 import { localMs } from "./timing.js";
 
 const QUARTER = 0.25;
+const FIELDS = "input:not([type=checkbox], [type=range]), select, option, textarea";
+const TEXT_FIELDS = "input:not([type]), textarea";
 const TOGGLES = { KeyC: "cues", KeyG: "ghost" };
 
 export class Controls {
@@ -16,8 +18,8 @@ export class Controls {
   #shift = false;
   #bindings = {};
 
-  constructor({ onCommand, onHeld, onChange, shortcuts = {} }) {
-    Object.assign(this, { onCommand, onHeld, onChange, shortcuts });
+  constructor({ onCommand, onHeld, onChange, mayBeMoving, shortcuts = {} }) {
+    Object.assign(this, { onCommand, onHeld, onChange, mayBeMoving, shortcuts });
     getJson("api/keys").then((bindings) => (this.#bindings = bindings));
     for (const button of document.querySelectorAll("[data-command]")) {
       button.title = button.dataset.command;
@@ -31,6 +33,9 @@ export class Controls {
       button.onclick = () => this.#chooseScale(button.dataset.scale);
     }
     byId("custom-scale").oninput = () => this.#chooseScale("custom");
+    // While capturing, so that nothing on the page can take Space first.
+    for (const type of ["keydown", "keyup"]) addEventListener(type, (event) => this.#space(event), true);
+    addEventListener("focusin", ({ target }) => target.matches?.(FIELDS) && this.letGo());
     addEventListener("keydown", (event) => this.#keydown(event));
     addEventListener("keyup", ({ code, shiftKey, key }) => {
       this.#holdShift(shiftKey);
@@ -49,7 +54,10 @@ export class Controls {
   }
 
   letGo() {
-    for (const command of [...this.held.keys()]) this.#hold(command, null);
+    if (!this.held.size) return;
+    this.held.clear();
+    for (const button of document.querySelectorAll(".held")) button.classList.remove("held");
+    this.onHeld();
   }
 
   swapArms() {
@@ -98,15 +106,22 @@ export class Controls {
     this.#chooseScale(this.#scaleName);
   }
 
+  /** In a text field it types a space as well, and only types while nothing can be moving. */
+  #space(event) {
+    if (event.code !== "Space") return;
+    const isTyped = event.target.matches?.(TEXT_FIELDS);
+    if (!isTyped) {
+      event.preventDefault(); // Or it would also press the button that has the focus.
+      event.stopPropagation();
+    }
+    if (event.type === "keydown" && !event.repeat && (!isTyped || this.mayBeMoving())) this.shortcuts.Space();
+  }
+
   #keydown(event) {
     const { code, target } = event;
-    if (code === "Space" && !target.matches?.("input:not([type]), textarea")) {
-      event.preventDefault(); // The stop works wherever a space is not being typed.
-      if (!event.repeat) this.shortcuts.Space();
-      return;
-    }
+    if (code === "Space") return;
     if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (target.matches?.("input:not([type=checkbox], [type=range]), select, textarea")) {
+    if (target.matches?.(FIELDS)) {
       if (code === "Escape" || (code === "Enter" && !target.form)) target.blur();
       return;
     }

@@ -25,6 +25,9 @@ export class Driver {
   #releases = 0;
   #focused = true;
   #sources = {};
+  #asking = new Set(); // Each arm and source that the last message moved.
+  #situation = "";
+  #restedPads = new Set(); // By index, those that have been at rest since the situation changed.
 
   /** `view` gives the page's state, and `mayDrive` whether there is a continuous take to drive. */
   constructor({ controls, view, mayDrive, request }) {
@@ -38,29 +41,54 @@ export class Driver {
     setInterval(() => this.send(), PERIOD_MS);
   }
 
-  #loseFocus() {
-    if (this.#releases && this.mayDrive()) this.request({ type: "drive", hold: "focus lost" });
-    this.#focused = false;
+  get isDriving() {
+    return this.#releases > 0;
+  }
+
+  /** After a stop, a reset, arming, or a change of arm, take or control, every input starts afresh. */
+  noteChanges() {
+    const { status, arm } = this.view();
+    const situation = `${[status?.take_id, status?.safety.stopped, status?.safety.armed, arm, this.mayDrive()]}`;
+    if (situation === this.#situation) return;
+    this.#situation = situation;
+    this.#letGo();
+  }
+
+  #letGo() {
+    this.#restedPads.clear();
     this.drags.release();
     this.controls.letGo();
   }
 
+  #loseFocus() {
+    if (this.#releases && this.mayDrive()) this.request({ type: "drive", hold: "focus lost" });
+    this.#focused = false;
+    this.#letGo();
+  }
+
   send() {
     const connected = readGamepads();
-    if (connected.some((pad) => pad.stop)) this.request({ type: "stop" });
+    if (connected.some((pad) => pad.stop)) this.view().stop.press();
     const pads = this.#focused ? connected : [];
     if (pads[0]?.swap) this.controls.swapArms();
-    if (!this.mayDrive()) return;
+    for (const pad of pads) if (!isMoving(pad)) this.#restedPads.add(pad.index);
+    if (!this.mayDrive()) {
+      this.#releases = 0;
+      this.#asking.clear();
+      return;
+    }
 
     const { info, arm: chosen, scale } = this.view();
     const names = info.robot.arms.map((arm) => arm.name);
     const order = [chosen, ...names.filter((name) => name !== chosen)];
     const keys = this.#focused ? ofKeys(this.controls.held) : STILL;
-    const parts = order.map((name, i) => this.#part(name, i ? STILL : keys, pads[i], info.settings, scale));
+    const rested = pads.map((pad) => (this.#restedPads.has(pad.index) ? pad : null));
+    const parts = order.map((name, i) => this.#part(name, i ? STILL : keys, rested[i], info.settings, scale));
     const active = parts.filter((part) => part.active);
+    const pressed = this.#newlyPressed(active.map((part) => part.message));
     this.#releases = active.length ? RELEASE_MESSAGES + 1 : Math.max(0, this.#releases - 1);
     if (!this.#releases) return;
-    this.request({
+    const message = {
       type: "drive",
       frame: parts.some((part) => part.message.clutch) ? "world" : byId("axes").value,
       arms: parts.map((part) => part.message),
@@ -72,7 +100,18 @@ export class Driver {
         gamepads: pads.map((pad) => pad.raw),
         pointers: order.map((name) => this.drags.of(name)?.pixel).filter(Boolean),
       },
-    });
+    };
+    // wsp may have missed an input's release, so word of it goes before each press.
+    if (pressed.length) this.request({ ...message, arms: pressed });
+    this.request(message);
+  }
+
+  /** Each arm and source that has just begun to move, as a part at rest. */
+  #newlyPressed(messages) {
+    const name = ({ arm, source }) => `${arm} ${source}`;
+    const arms = messages.filter((message) => !this.#asking.has(name(message))).map(({ arm, source }) => ({ arm, source }));
+    this.#asking = new Set(messages.map(name));
+    return arms;
   }
 
   #part(arm, keys, pad, settings, scale) {

@@ -23,6 +23,7 @@ export function readGamepads() {
     const held = (name) => pad.buttons[BUTTONS[name]]?.value ?? 0;
     const gripper = held("open") - held("close");
     return {
+      index: pad.index,
       linear: [stick(pad.axes[1]), stick(pad.axes[0]), stick(pad.axes[3])],
       angular: [held("rollRight") - held("rollLeft"), held("pitchUp") - held("pitchDown"), stick(pad.axes[2])],
       gripper: Math.abs(gripper) > 0.05 ? gripper : 0,

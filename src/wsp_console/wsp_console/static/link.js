@@ -1,6 +1,7 @@
 const RETRY_MS = 500;
 
-/** A WebSocket that reconnects. The server sends the whole state on each connection. */
+/** A WebSocket that reconnects. The server sends the whole state on each connection.
+ * Returns a function that sends a message, and says whether the socket was open. */
 export function connect(path, { onMessage, onFrame, onOpen, onClose }) {
   const url = new URL(path, location.href);
   url.protocol = url.protocol.replace("http", "ws");
@@ -20,7 +21,9 @@ export function connect(path, { onMessage, onFrame, onOpen, onClose }) {
   };
   open();
   return (message) => {
-    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+    const isOpen = socket.readyState === WebSocket.OPEN;
+    if (isOpen) socket.send(JSON.stringify(message));
+    return isOpen;
   };
 }
 

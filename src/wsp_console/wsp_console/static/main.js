@@ -8,13 +8,18 @@ import { resetLog, showLogRow } from "./log.js";
 import { Original } from "./original.js";
 import { drawOverlay } from "./overlay.js";
 import { isRecording, showStatus, showSuccess, showTake } from "./status.js";
+import { Stop } from "./stop.js";
 import { Takes } from "./takes.js";
 import { Clock, describeLink } from "./timing.js";
 import { Transport } from "./transport.js";
 
-const state = { status: null, info: null, telemetry: null, control: { holder: "nobody", asker: "nobody" } };
+const MOVING_MS = 2000; // For this long after the take's clock last ran, the robot may be moving.
+
+const stop = new Stop({ send: (message) => send(message), onChange: () => showStatus(state) });
+const state = { stop, status: null, info: null, telemetry: null, control: { holder: "nobody", asker: "nobody" } };
 let askedForFirstTake = false;
 let redrawing = null;
+let tickedMs = -Infinity;
 const showFiguresSoon = atMostEvery(SIDE_VIEW_MS, showFigures);
 const complain = (error) => toast(error.message, "fail");
 
@@ -31,11 +36,15 @@ const undo = () => request({ type: "undo" });
 const controls = new Controls({
   onCommand: request,
   onHeld: () => driver.send(),
-  onChange: redraw,
+  onChange() {
+    driver.noteChanges();
+    redraw();
+  },
+  mayBeMoving,
   shortcuts: {
     Backspace: undo,
     KeyN: click("next"),
-    Space: () => (state.status?.playback ? byId("pause").click() : request({ type: "stop" })),
+    Space: () => (document.body.classList.contains("playing") ? byId("pause").click() : stop.press()),
   },
 });
 const view = () => ({ ...state, arm: controls.arm, scale: controls.scale });
@@ -43,7 +52,7 @@ const driver = new Driver({
   controls,
   view,
   request,
-  mayDrive: () => controls.continuous && isRecording(state.status) && !state.status.playback && state.control.holder !== "other",
+  mayDrive: () => controls.continuous && isRecording(state.status) && !state.status.activity && !state.status.playback && state.control.holder !== "other",
 });
 const transport = new Transport(request);
 const takes = new Takes({
@@ -56,6 +65,14 @@ const original = new Original({
   onPicture: redraw,
   onStart: (id, frame) => request({ type: "start_session", episode_id: id, frame_id: frame, mode: byId("mode").value }),
 });
+
+function mayBeMoving() {
+  const { status } = state;
+  if (!status) return true;
+  const { stopped, armed, is_hardware: isHardware } = status.safety;
+  if (stopped || !armed || status.playback) return false;
+  return isHardware || status.state === "running" || driver.isDriving || performance.now() < tickedMs + MOVING_MS;
+}
 
 function redraw() {
   if (!state.info) return;
@@ -98,6 +115,7 @@ const handlers = {
     if (!state.status.playback) original.follow(info).catch(complain);
   },
   telemetry(telemetry) {
+    if (telemetry.tick > state.telemetry?.tick) tickedMs = performance.now();
     state.telemetry = telemetry;
     // However fast it comes, the page must stay free to send its input.
     redrawing ??= requestAnimationFrame(() => {
@@ -106,6 +124,7 @@ const handlers = {
       redraw();
     });
   },
+  stop_heard: () => stop.onHeard(),
   pong: (pong) => clock.pong(pong),
   link(link) {
     setChip(byId("chip-delay"), ...describeLink(link));
@@ -129,11 +148,18 @@ const handlers = {
 };
 
 const send = connect(`ws?detail&view=flat&tab=${tabName()}`, {
-  onMessage: (message) => handlers[message.type]?.(message),
+  onMessage(message) {
+    handlers[message.type]?.(message);
+    driver.noteChanges();
+  },
   onFrame: painter(byId("picture"), (view, displayedMs) => send(clock.confirmation(view, displayedMs))),
-  onOpen: () => clock.ping(),
+  onOpen() {
+    stop.onOpen();
+    clock.ping();
+  },
   onClose() {
     state.status = null;
+    driver.noteChanges();
     showStatus(state);
   },
 });
@@ -142,7 +168,8 @@ byId("cues").onchange = byId("ghost").onchange = redraw;
 byId("finish").onclick = () => request({ type: "finish" });
 byId("discard").onclick = () => request({ type: "discard" });
 byId("export").onclick = () => exportTake(state.status.take_id);
-for (const id of ["stop", "reset-stop", "arm", "disarm"]) byId(id).onclick = () => request({ type: id.replace("-", "_") });
+byId("stop").onclick = byId("takes-stop").onclick = () => stop.press();
+for (const id of ["reset-stop", "arm", "disarm"]) byId(id).onclick = () => request({ type: id.replace("-", "_") });
 byId("undo").onclick = undo;
 byId("next").onclick = () => request({ type: "next", mode: byId("mode").value });
 byId("continue").onclick = () => request({ type: "continue", take_id: state.status.resumable.take_id });

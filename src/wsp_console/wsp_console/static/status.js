@@ -40,7 +40,7 @@ function showNotice({ error, warning, resumable, received, take_state: takeState
 }
 
 /** `status` is null while there is no connection. */
-export function showStatus({ status, control }) {
+export function showStatus({ status, control, stop }) {
   const settled = Boolean(status) && !status.activity;
   const free = settled && control.holder !== "other";
   const live = free && isRecording(status);
@@ -53,10 +53,10 @@ export function showStatus({ status, control }) {
   byId("undo").disabled = !live || !(status.command_count || status.state === "running");
   byId("export").disabled = !free || !status.command_count || status.take_state === "discarded";
   for (const button of document.querySelectorAll("[data-command]")) button.disabled = !live;
+  showSafety(status?.safety, free, stop.isUnsent);
   if (!status) return;
 
   showNotice(status);
-  showSafety(status.safety, free);
   byId("queue").textContent = status.queue ? `${status.queue.done}/${status.queue.total}` : "";
   byId("chip-scripted").hidden = !status.scripted;
   setText(byId("chip-failed"), status.failed ? `${status.failed} failed` : "");

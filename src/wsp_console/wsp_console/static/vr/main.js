@@ -1,5 +1,6 @@
 import { byId, setText } from "../dom.js";
 import { connect, tabName } from "../link.js";
+import { Stop } from "../stop.js";
 import { Clock, localMs, newestDecoder } from "../timing.js";
 import { aimedAt, Panels } from "./panels.js";
 import { gazeOf, handsOf, isPerson, mayBeClutched, poseList } from "./sampling.js";
@@ -13,7 +14,8 @@ const NOTICE_MS = 5000;
 const PICTURE_M = 20;
 const BUTTONS = { stick: 3, stop: 5 };
 
-const state = { status: null, info: null, telemetry: null, link: null, notice: null, control: { holder: "nobody" } };
+const stop = new Stop({ send: (message) => send(message), onChange: showOnPage });
+const state = { stop, status: null, info: null, telemetry: null, link: null, notice: null, control: { holder: "nobody" } };
 const operator = byId("operator");
 operator.value = localStorage.getItem("operator") ?? "";
 operator.oninput = () => localStorage.setItem("operator", operator.value);
@@ -54,7 +56,7 @@ function buttons() {
     { label: `Scale ${scale}×`, enabled: true, act: nextScale },
     { label: "Start", enabled: free, act: start },
     { label: "Next", enabled: free, act: () => request("next", { mode: "continuous" }) },
-    { label: "Stop", tone: "fail", enabled: Boolean(status), act: () => request("stop") },
+    { label: "Stop", tone: "fail", enabled: true, act: () => stop.press() },
     { label: "Finish", enabled: live, act: () => request("finish") },
     { label: "Discard", enabled: live, act: () => request("discard") },
     { label: "Reset stop", enabled: free && stopped, act: () => request("reset_stop") },
@@ -75,7 +77,7 @@ function readButtons(sources) {
   const pressed = Object.fromEntries(
     Object.entries(BUTTONS).map(([name, index]) => [name, controllers.some(({ gamepad }) => gamepad?.buttons[index]?.pressed)]),
   );
-  if (pressed.stop && (!wasPressed.stop || !state.status?.safety.stopped)) request("stop");
+  if (pressed.stop && (!wasPressed.stop || !state.status?.safety.stopped)) stop.press();
   if (pressed.stick && !wasPressed.stick) recentre();
   wasPressed = pressed;
 }
@@ -154,7 +156,7 @@ async function enter() {
 
 function showOnPage() {
   const text = statusLines(state, inVr && picture ? localMs() - picture.receivedMs : null).map(([line]) => line);
-  byId("status").textContent = inVr || !state.status ? text.join("\n") : (state.info?.episode.instruction ?? "");
+  byId("status").textContent = inVr || !state.status || stop.isUnsent ? text.join("\n") : (state.info?.episode.instruction ?? "");
 }
 
 const handlers = {
@@ -163,6 +165,7 @@ const handlers = {
   take: ({ info }) => Object.assign(state, { info: { ...info, episode_id: `${info.episode.task}__${info.episode.index}` }, telemetry: null }),
   telemetry: (telemetry) => (state.telemetry = telemetry),
   link: (link) => (state.link = link),
+  stop_heard: () => stop.onHeard(),
   pong: (pong) => clock.pong(pong),
   error: ({ message }) => notify(message, "fail"),
   ended: ({ bag, discarded }) => notify(!bag ? "Nothing moved, so nothing was kept." : discarded ? "It is in the bin." : "Saved.", "pass"),
@@ -181,6 +184,7 @@ const send = connect(`ws?detail&view=stereo&tab=${tabName()}`, {
     (view) => send(clock.confirmation(view, null)),
   ),
   onOpen() {
+    stop.onOpen();
     newSession();
     clock.ping();
   },
@@ -190,6 +194,7 @@ const send = connect(`ws?detail&view=stereo&tab=${tabName()}`, {
   },
 });
 
+addEventListener("keydown", ({ code, repeat, target }) => code === "Space" && !repeat && (inVr || target !== operator) && stop.press(), true);
 byId("enter").onclick = () => enter().catch((error) => setText(byId("problem"), `VR did not start: ${error.message}`));
 history.replaceState(null, "", location.pathname); // A token is in a cookie by now.
 if (await navigator.xr?.isSessionSupported("immersive-vr").catch(() => false)) byId("enter").disabled = false;

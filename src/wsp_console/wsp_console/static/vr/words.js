@@ -1,7 +1,7 @@
 // The status in the headset, as up to four lines with their tones.
 
 import { sentence } from "../dom.js";
-import { banner } from "../safety.js";
+import { banner, UNSENT } from "../safety.js";
 import { describeLink } from "../timing.js";
 
 const STALE_MS = 700;
@@ -23,6 +23,7 @@ export function statusLines(state, pictureAgeMs) {
   const { status, info, notice } = state;
   const live = status?.take_state === "recording" && !status.activity && state.control.holder !== "other";
   const lines = [
+    state.stop.isUnsent && UNSENT,
     takeLine(state),
     status && banner(status.safety),
     status?.error && [sentence(status.error), "fail"],
