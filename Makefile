@@ -41,7 +41,7 @@ format: .venv/installed-dev
 clean:
 	rm -rf .venv node_modules build install log
 
-.venv/installed: pyproject.toml constraints.txt $(wildcard msg/* srv/* cmake/* src/wsp_msgs/*)
+.venv/installed: pyproject.toml constraints.txt $(wildcard msg/* srv/* cmake/* cmake/*/*/* src/wsp_msgs/*)
 	scripts/system-packages.sh run $(PYTHON)
 	test -x $(BIN)/pip || $(PYTHON) -m venv --clear .venv
 	@echo "Installing wsp into .venv and compiling its messages. This takes a few minutes, once."

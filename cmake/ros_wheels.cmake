@@ -1,4 +1,4 @@
-# Lets the pip build compile wsp_msgs against the ROS wheels. colcon does not use this file.
+# Lets the pip build compile messages against the ROS wheels. colcon does not use this file.
 
 # pip's build environment is a prefix that CMake cannot guess, so ask where ament lies.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

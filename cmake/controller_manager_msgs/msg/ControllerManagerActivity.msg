@@ -1,0 +1,3 @@
+std_msgs/Header header
+NamedLifecycleState[] controllers
+NamedLifecycleState[] hardware_components
