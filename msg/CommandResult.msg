@@ -16,6 +16,6 @@ Telemetry after
 geometry_msgs/Pose planned_tool_pose  # World frame.
 Contact[] contacts      # On the commanded arm when the command ended.
 bool contacts_known     # False on hardware, which reports none.
-float64 wall_s          # How long a window really took.
+float64 wall_s          # How long a window, or a real robot's step, really took.
 float64 lag_s           # How far behind its targets the robot may be.
-Travel[] travels        # Of a window.
+Travel[] travels        # Of a window. A step that was cut short has one, with the cause as its guard.

@@ -5,8 +5,9 @@ import time
 
 import yaml
 from geometry_msgs.msg import TwistStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo, Image, JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 
 from support.product import ROOT
 from support.ros import Peer
@@ -40,20 +41,14 @@ def write_config(folder, edit=lambda config: None):
     return folder / "fake.yaml"
 
 
-class FakeRobot(Peer):
-    def __init__(self):
-        self.positions = dict(zip(JOINTS, START_RAD, strict=True))
-        self.commands, self.twists = [], []
-        self.silent = self.jammed = self._done = False
+class FakeCamera(Peer):
+    """A red picture at 50 Hz, from a node that spins by itself."""
 
     def __enter__(self):
-        node = super().__enter__().node
-        self._states = node.create_publisher(JointState, "/fake/joint_states", 1)
+        node, self._done = super().__enter__().node, False
         self._images = node.create_publisher(Image, "/fake/image_raw", 1)
         self._infos = node.create_publisher(CameraInfo, "/fake/camera_info", 1)
-        node.create_subscription(Float64MultiArray, "/fake/commands", self._obey, 100)
-        node.create_subscription(TwistStamped, "/fake/twists", self.twists.append, 100)
-        node.create_timer(0.02, self._publish)
+        node.create_timer(0.02, self._send_frame)
         self._thread = threading.Thread(target=self._spin)
         self._thread.start()
         return self
@@ -67,17 +62,7 @@ class FakeRobot(Peer):
         while not self._done:
             self.executor.spin_once(timeout_sec=0.1)
 
-    def _obey(self, message):
-        self.commands.append(list(message.data)[::-1])
-        if not self.jammed:
-            self.positions = dict(zip(JOINTS, self.commands[-1], strict=True))
-
-    def _publish(self):
-        if not self.silent:
-            names = sorted(self.positions)
-            self._states.publish(
-                JointState(name=names, position=[self.positions[n] for n in names])
-            )
+    def _send_frame(self):
         image = Image(
             width=33, height=25, encoding="bgr8", step=99, data=bytes([0, 0, 220] * 33 * 25)
         )
@@ -86,3 +71,33 @@ class FakeRobot(Peer):
         )
         self._images.publish(image)
         self._infos.publish(CameraInfo(width=33, height=25))
+
+
+class FakeRobot(FakeCamera):
+    def __init__(self):
+        super().__init__()
+        self.positions = dict(zip(JOINTS, START_RAD, strict=True))
+        self.commands, self.twists = [], []
+        self.silent = self.jammed = False
+
+    def __enter__(self):
+        node = super().__enter__().node
+        node.declare_parameter("joints", JOINTS[::-1])
+        self._states = node.create_publisher(JointState, "/fake/joint_states", 1)
+        node.create_subscription(Float64MultiArray, "/fake/commands", self._obey, 100)
+        node.create_subscription(TwistStamped, "/fake/twists", self.twists.append, 100)
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        urdf = String(data=(ROOT / "config/robots/ur5e.urdf").read_text())
+        node.create_publisher(String, "/fake/robot_description", latched).publish(urdf)
+        node.create_timer(0.02, self._send_state)
+        return self
+
+    def _obey(self, message):
+        self.commands.append(list(message.data)[::-1])
+        if not self.jammed:
+            self.positions = dict(zip(JOINTS, self.commands[-1], strict=True))
+
+    def _send_state(self):
+        if not self.silent:
+            names, positions = zip(*sorted(self.positions.items()), strict=True)
+            self._states.publish(JointState(name=names, position=positions))

@@ -7,10 +7,13 @@ from support.product import wait_until
 
 
 class Peer:
+    def __init__(self, name="peer"):
+        self._name = name
+
     def __enter__(self):
         self.context = rclpy.Context()
         rclpy.init(context=self.context, args=[])
-        self.node = rclpy.create_node("peer", context=self.context)
+        self.node = rclpy.create_node(self._name, context=self.context)
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
         return self

@@ -10,22 +10,25 @@ import pytest
 import yaml
 from PIL import Image
 from playwright.sync_api import expect
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import JointState, Joy
+from std_msgs.msg import Float64MultiArray
 
 from support.bags import read_bag
 from support.commands import wsp as in_process
 from support.fake_robot import JOINTS, START_RAD, FakeRobot, write_config
 from support.page import Console
 from support.product import ROOT, Running, Teleop, command_line, wait_until, wsp
+from support.ros import Peer
 from support.sockets import Client
 
-CONFIGS = [path.stem for path in sorted((ROOT / "config" / "robots").glob("*.yaml"))]
 SCRIPT = "left up 0.4\nleft lift\nleft yaw_pos 0.5\nleft close"
 
 
 @pytest.mark.parametrize(
-    ("name", "mode"), [*((n, "step") for n in CONFIGS), ("widowx_ai_pair", "continuous")]
+    ("name", "mode"), [("ur5e", "step"), ("widowx_ai_pair", "step"), ("mock", "continuous")]
 )
 def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, mode):
     (tmp_path / "script").write_text(SCRIPT)
@@ -46,13 +49,53 @@ def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, m
     trace = json.loads((Path(done.json["takes"][0]) / "teleoperation_trace.json").read_text())
     assert (trace["backend"], trace["versions"]["robot"]) == ("robot", "mock")
     assert len(trace["frame_ages_sec"]) == len(trace["frame_actions"]) == trace["frames"]
-    assert len(trace["action_names"]) == {"franka": 8, "ur5e": 7, "widowx_ai_pair": 14}[name]
+    assert len(trace["action_names"]) == (7 if name == "ur5e" else 14)
 
     poses = [m.pose.position for m in read_bag(Path(driven.json["bag"]))["/wsp/left/tool_pose"]]
     moved_m = (poses[-1].x - poses[0].x, poses[-1].y - poses[0].y, poses[-1].z - poses[0].z)
     # A script's velocities last as long as the wall clock says, so a busy machine cuts them short.
     assert moved_m == pytest.approx((0, 0.024, 0.02), abs=0.002 if mode == "step" else 0.015)
     assert "not simulated" in in_process("replay", driven.json["bag"]).stderr
+
+
+def test_the_mocks_faults_disarm_by_name_and_the_take_says_what_happened(tmp_path):
+    flags = ("--robot", "mock", "--robot", "franka")
+    with (
+        Teleop(tmp_path, tmp_path, *flags, episode="demonstration__0") as teleop,
+        Client(teleop.url, "ws?detail") as client,
+        Peer() as peer,
+    ):
+
+        def fault(**values):
+            given = [Parameter(n, value=value).to_parameter_msg() for n, value in values.items()]
+            peer.call(SetParameters, "/mock_robot/set_parameters", parameters=given)
+
+        def notices():
+            return " ".join(teleop.get("status")["safety"]["guards"])
+
+        arm(teleop, client)
+        client.do("left", "lift")
+        closed = client.do("left", "close")["telemetry"]["robot"]["left"]["gripper_runtime"]
+        assert closed["qpos_mean"] < 0.7
+
+        for name, broken, sound, words in [
+            ("inactive_controllers", "fr3_arm_controller", "", "fr3_arm_controller is inactive"),
+            ("driver", "frozen", "alive", "have not advanced"),
+        ]:
+            fault(**{name: broken})
+            assert words in until_disarmed(teleop)
+            assert words in client.ask("arm", "error")["message"]
+            wait_until(lambda said=words: said in notices(), "a notice")
+            fault(**{name: sound})
+            wait_until(lambda: not notices(), "the fault to clear")
+            arm(teleop, client)
+
+        fault(abort_goals=True)
+        client.do("left", "close")
+        wait_until(lambda: "for fr3_finger_joint1 was aborted" in notices(), "a notice")
+        bag = client.ask("finish", "ended")["bag"]
+    report = in_process("validate", bag).stdout
+    assert "fr3_arm_controller is inactive" in report and "was aborted" in report
 
 
 @pytest.fixture
@@ -108,7 +151,22 @@ def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tm
             assert "tracking error" in until_disarmed(teleop)
             held = [robot.positions[name] for name in JOINTS]
             wait_until(lambda: robot.commands[-1] == held, "a hold where it stands")
-            assert np.abs(np.subtract(robot.commands[-40:], held)).max() < 0.15
+            assert np.abs(np.subtract(robot.commands[-1], held)).max() == 0
+
+            robot.jammed = False
+            wait_until(rearmed, "the robot to be free")
+            robot.commands.clear()
+            with Peer("intruder") as intruder:
+                zeros = intruder.publisher(JointState, "/fake/joint_states")
+
+                def disputed():
+                    zeros.publish(JointState(name=sorted(JOINTS), position=[0.0] * 6))
+                    return teleop.get("status")["safety"]["cause"]
+
+                assert "two publishers disagree" in wait_until(disputed, "the dispute")
+                disputed()
+                assert "(from /intruder, /peer)" in client.ask("arm", "error")["message"]
+            assert robot.commands == []
 
 
 def test_the_stop_cuts_a_step_short_and_disarms(robot, tmp_path):
@@ -153,14 +211,14 @@ def test_wsp_drive_never_arms_real_hardware(robot, tmp_path):
 
 
 def test_what_is_missing_is_named_with_what_was_seen(robot, tmp_path):
-    """Each case waits for discovery to time out, so they wait together, two as a bare node."""
+    """Each case waits for discovery to time out, so they wait together, most as a bare node."""
 
     def config(name, edit):
         (tmp_path / name).mkdir()
         return write_config(tmp_path / name, edit)
 
-    def bridge(name, edit):
-        values = ("-p", f"robot:={config(name, edit)}", "-p", "discovery_timeout:=5")
+    def bridge(name, edit, *remap):
+        values = ("-p", f"robot:={config(name, edit)}", "-p", "discovery_timeout:=5", *remap)
         node = (sys.executable, "-m", "wsp.nodes.robot_bridge")
         return Running([*node, "--ros-args", "-r", f"__ns:=/{name}", *values])
 
@@ -172,11 +230,15 @@ def test_what_is_missing_is_named_with_what_was_seen(robot, tmp_path):
     no_topic = config("topic", lambda c: c.update(joint_state_topics=["/js"]))
     flags = ("--robot", no_topic, "--port", 0, "--discovery-timeout", 5, "--bag-root", tmp_path)
     with (
+        Peer("rosbag2_recorder") as recorder,
         Running(command_line("teleop", *flags)) as topic,
         bridge("controller", lambda c: c["controllers"][0].update(topic="/arm")) as controller,
-        bridge("joint", lambda c: c.update(joint_state_topics=["/fake/some_states"])) as joint,
+        bridge("joint", dict, "-r", "/fake/joint_states:=/fake/some_states") as joint,
+        bridge("order", lambda c: c["controllers"][0].update(joints=JOINTS)) as order,
     ):
-        assert [running.wait() for running in (topic, controller, joint)] == [2, 2, 2]
+        recorder.node.create_subscription(Float64MultiArray, "/arm", print, 1)
+        assert [running.wait() for running in (topic, controller, joint, order)] == [2] * 4
+    assert "/peer has the joints [wrist_3_joint, wrist_2_joint" in order.output
     assert "nothing publishes /js: the graph has /fake/joint_states" in topic.output
     assert "listens on /arm: the graph has /fake/commands" in controller.output
     assert "has no elbow_joint: it has shoulder_lift_joint, shoulder_pan_joint" in joint.output

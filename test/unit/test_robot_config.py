@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from wsp.settings.configuration import find_config, resolve, robot_choice
+from wsp.settings.configuration import find_config, resolve, robot_choice, shipped_config
 from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
 from wsp_core.robot_config import RobotConfig
@@ -39,6 +39,8 @@ def write_config(folder, edit=lambda config: None):
             lambda c: c["arms"]["left"]["joints"].reverse(),
             "list shoulder_pan_joint, shoulder_lift",
         ),
+        (lambda c: c.update(parts=[{"urdf": c["urdf"]}]), "urdf and parts both describe"),
+        (lambda c: c.update(parts=[{"urdf": c.pop("urdf")}] * 2), "give each part a prefix"),
         (lambda c: c.update(urdf="none.urdf"), "cannot read .*none.urdf"),
         (lambda c: c.update(urdf="fake.yaml"), "not valid XML"),
     ],
@@ -48,13 +50,13 @@ def test_a_mistake_in_a_config_is_named(tmp_path, edit, words):
     with pytest.raises(WspError, match=words):
         config = read_document(path, RobotConfig, "")
         configured.describe(
-            config, configured.framed_urdf(config, configured.read_urdf(config.urdf, path)), ()
+            config, configured.framed_urdf(config, configured.whole_urdf(config, path, str)), ()
         )
 
 
 def test_a_config_is_found_by_name_or_path_with_or_without_the_mock(tmp_path):
     path = write_config(tmp_path)
-    assert robot_choice("mock") == (find_config("robots", "widowx_ai_pair"), True)
+    assert robot_choice("mock") == (shipped_config().with_name("mock.yaml"), True)
     assert robot_choice("UR5e.yaml") == (find_config("robots", "ur5e"), False)
     assert robot_choice(resolve(str(path), {"robot": "mock"}).robot) == (path, True)
     with pytest.raises(WspError, match="franka, ur5e"):

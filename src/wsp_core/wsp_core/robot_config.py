@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, PositiveFloat, model_validator
+from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
@@ -50,6 +50,11 @@ class GripperConfig(Section):
             raise ValueError("closed and open must differ")
         return self
 
+    @property
+    def travel(self) -> float:
+        """How far the joint moves between closed and open."""
+        return abs(self.open - self.closed)
+
 
 class ArmConfig(Section):
     """An arm's joints from the base outwards, and where its tool is."""
@@ -72,6 +77,8 @@ class ControllerConfig(Section):
     topic: TopicName
     joints: tuple[str, ...] = Field(min_length=1)  # In the order of the controller's own list.
     max_effort: PositiveFloat = 20.0
+    preempts: bool = False  # Whether a gripper's new goal replaces the one that is running.
+    slack_rad: NonNegativeFloat = 0.0  # The lead that a soft joint needs before it moves.
 
 
 class CameraConfig(Section):
@@ -103,6 +110,15 @@ class HeadConfig(HeadLimits):
         return self
 
 
+class PartConfig(Section):
+    """One of several robots with a URDF each, such as two arms that are launched apart."""
+
+    urdf: str = ""  # A file, or empty to read `description_topic`.
+    description_topic: TopicName = "/robot_description"
+    prefix: str = ""  # It is put before the name of each of its links and joints.
+    base: Mount = Field(default_factory=Mount)  # Its root, in the frame of the whole robot.
+
+
 class MockConfig(Section):
     """The mock robot's URDF, if it is not the config's own, and its joints' start positions."""
 
@@ -114,8 +130,10 @@ class RobotConfig(Section):
     """The whole file. Each of the arms' joints must have exactly one controller."""
 
     name: Name
+    launch: str = ""  # How the robot's own stack is started. It is only shown, and never run.
     urdf: str = ""  # A file, or empty to read `description_topic`.
     description_topic: TopicName = "/robot_description"
+    parts: tuple[PartConfig, ...] = ()  # In place of those two.
     joint_state_topics: tuple[TopicName, ...] = ("/joint_states",)
     base: Mount = Field(default_factory=Mount)  # The URDF's root, in the world.
     table_height_m: float
@@ -128,15 +146,40 @@ class RobotConfig(Section):
     mock: MockConfig = Field(default_factory=MockConfig)
 
     @property
+    def grippers(self) -> list[GripperConfig]:
+        """Those of the arms that have one."""
+        return [arm.gripper for arm in self.arms.values() if arm.gripper]
+
+    @property
+    def all_controllers(self) -> list[ControllerConfig]:
+        """`controllers`, and the head's."""
+        return [*self.controllers, *([self.head.controller] if self.head else ())]
+
+    @property
+    def top_speeds_rad_s(self) -> dict[str, float]:
+        """The speed limit of each joint of the arms and the head."""
+        joints = (name for arm in self.arms.values() for name in arm.joints)
+        speeds = dict.fromkeys(joints, self.limits.max_joint_speed_rad_s)
+        if head := self.head:
+            speeds |= dict.fromkeys(head.controller.joints, head.max_speed_rad_s)
+        return speeds
+
+    @property
     def joint_names(self) -> list[str]:
         """The joints of all arms, and then those of their grippers."""
-        grippers = [arm.gripper.joint for arm in self.arms.values() if arm.gripper]
+        grippers = [gripper.joint for gripper in self.grippers]
         return [*(name for arm in self.arms.values() for name in arm.joints), *grippers]
 
     @property
     def measured_joints(self) -> list[str]:
         """The joints whose states must be published: `joint_names`, and the head's."""
         return [*self.joint_names, *(self.head.controller.joints if self.head else ())]
+
+    @model_validator(mode="after")
+    def _has_one_description(self) -> "RobotConfig":
+        if self.urdf and self.parts:
+            raise ValueError("urdf and parts both describe the robot: keep one")
+        return self
 
     @model_validator(mode="after")
     def _head_is_its_own(self) -> "RobotConfig":
@@ -160,9 +203,12 @@ class RobotConfig(Section):
                 f"{next(iter(counts))} has a controller, but is in no arm: add it to one"
             )
         whole_arms = [arm.joints for arm in self.arms.values()]
+        fingers = [(gripper.joint,) for gripper in self.grippers]
         for controller in self.controllers:
-            if controller.type in GRIPPER_ACTIONS and len(controller.joints) > 1:
-                raise ValueError(f"{controller.topic} is a gripper action: give it one joint")
+            if controller.type in GRIPPER_ACTIONS and controller.joints not in fingers:
+                raise ValueError(
+                    f"{controller.topic} is a gripper action: give it one joint, a gripper's"
+                )
             if controller.type == "moveit_servo" and controller.joints not in whole_arms:
                 raise ValueError(f"{controller.topic} takes twists: give it one arm's joints")
         return self

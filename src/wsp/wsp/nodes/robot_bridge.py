@@ -12,6 +12,7 @@ from wsp.ros.session_server import SessionServer
 from wsp.session.session import Session, SessionParts
 from wsp.session.take_setup import take_settings
 from wsp.settings.configuration import read_robot_config, robot_choice
+from wsp_core.errors import WspError
 from wsp_core.robot_config import RobotConfig
 
 _log = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ _MOCK_STALE_S = 1.0  # The mock shares a busy machine with everything else.
 def _serve(
     runtime: Runtime, robot: RobotConnection, world: RobotWorld, config: RobotConfig
 ) -> None:
-    settings, told = runtime.settings, ""
+    settings = runtime.settings
     guarded = take_settings(settings).model_copy(
         update={"limits": config.limits, "guard_steps": True}
     )
@@ -36,12 +37,9 @@ def _serve(
 
     def show() -> None:
         """The robot is to be seen while the take's clock stands still, too."""
-        nonlocal told
         if robot.failure:
             raise robot.failure
-        if (cause := world.drives.cause) and cause != told:
-            _log.warning(f"the robot is held and disarmed: {cause}")
-        told = cause
+        live.tell_events(record=session.take is not None)
         if session.take:
             live.preview(session.take.timeline.tick)
             output.preview(session.take.timeline.read_telemetry(), {})
@@ -60,7 +58,12 @@ def _run(runtime: Runtime) -> None:
         patient = {"stale_state_s": max(_MOCK_STALE_S, config.limits.stale_state_s)}
         config = config.model_copy(update={"limits": config.limits.model_copy(update=patient)})
     with closing(RobotConnection(runtime, is_mock=is_mock)) as robot:
-        world = RobotWorld(robot, config, path, runtime.settings.jpeg_quality)
+        try:
+            world = RobotWorld(robot, config, path, runtime.settings.jpeg_quality)
+        except WspError as error:
+            if is_mock or not config.launch:
+                raise
+            raise WspError(f"{error} (this config expects: {config.launch})") from error
         try:
             _serve(runtime, robot, world, config)
         finally:

@@ -49,7 +49,9 @@ def robot_choice(text: str) -> tuple[Path, bool]:
     """The `robot` parameter as a config file, and whether the mock stands in for the robot."""
     parts = [part for part in text.split(":") if part]
     names = [part for part in parts if part.lower() != MOCK]
-    return find_config("robots", ":".join(names) or "widowx_ai_pair"), len(names) < len(parts)
+    if not names:
+        return shipped_config().with_name("mock.yaml"), bool(parts)
+    return find_config("robots", ":".join(names)), len(names) < len(parts)
 
 
 def read_robot_config(path: Path) -> "RobotConfig":

@@ -61,6 +61,7 @@ class RecordedTake:
     image_stamps_ns: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     link: list[BagMessage] = field(default_factory=list)  # For the audit, still encoded.
     rewinds: list[Rewind] = field(default_factory=list)
+    robot_events: list[tuple[int, str]] = field(default_factory=list)  # Each with its tick.
 
     @property
     def executed(self) -> list[CommandResult]:
@@ -151,10 +152,11 @@ class RecordedTake:
         return [age_ns / 1e9 for _, age_ns in align(stamped, grid_ns)]
 
     def warnings(self) -> list[str]:
-        """Where a real robot's take or its cameras ran slowly, though not enough to fail it."""
+        """What went wrong with a real robot's take or its cameras, though not enough to fail it."""
         pace = self.pace
-        behind = [pace.describe()] if pace.is_behind and not pace.is_too_far_behind else []
-        return behind + [
+        found = [pace.describe()] if pace.is_behind and not pace.is_too_far_behind else []
+        found += [f"at {tick * TICK_S:.1f} s, {text}" for tick, text in self.robot_events]
+        return found + [
             f"{camera} ran at {fps:.1f} fps for {(end_ns - start_ns) / 1e9:.1f} s, "
             f"from {(start_ns - self.info.start_stamp_ns) / 1e9:.1f} s"
             for camera, stamps_ns in self.image_stamps_ns.items()
@@ -271,6 +273,8 @@ def _absorb(take: RecordedTake, position: int, message: BagMessage) -> None:
         take.rewind(Rewind(position, tick, undo.number))
     elif topic in (topics.LINK, topics.INPUT_TIMINGS, topics.TRACKING):
         take.link.append(message)
+    elif topic == topics.ROBOT_EVENTS:
+        take.robot_events.append((tick, message.decode().text))
     elif topic == topics.COMMANDS:
         take.commands.append(Command.model_validate(message.decode()))
     elif topic == topics.RESULTS:

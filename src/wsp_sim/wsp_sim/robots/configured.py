@@ -1,26 +1,75 @@
 """A robot's config and URDF as a `Robot`, with frames for the world, the tools and the cameras."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree as ET
 
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.text import read_text
 from wsp_core.robot import Arm, Camera, Gripper, Joint, Robot
-from wsp_core.robot_config import ArmConfig, Mount, RobotConfig
+from wsp_core.robot_config import ArmConfig, Mount, PartConfig, RobotConfig
 from wsp_core.topics import WORLD_FRAME
-from wsp_sim.robots import find_robot
+from wsp_sim.robots import find_robot, widowx
 from wsp_sim.robots.urdf import add_frame, add_joint, joints_above, root_links
 
 _BUILT_IN = "builtin:"
 
 
 def read_urdf(name: str, config_file: Path) -> str:
-    """`name` is a file, relative to the config, or `builtin:` and a simulated robot's name."""
+    """`name` is a file, relative to the config, or `builtin:` and a built-in robot's name."""
+    if name == _BUILT_IN + widowx.ONE_ARM:
+        return widowx.one_arm_urdf()
     if name.startswith(_BUILT_IN):
         return find_robot(name.removeprefix(_BUILT_IN)).urdf()
     return read_text(config_file.parent / Path(name).expanduser())
+
+
+def whole_urdf(config: RobotConfig, config_file: Path, read_topic: Callable[[str], str]) -> str:
+    """The config's URDF, or its parts' joined into one. `read_topic` gives a published one."""
+
+    def read(source: RobotConfig | PartConfig) -> str:
+        if source.urdf:
+            return read_urdf(source.urdf, config_file)
+        return read_topic(source.description_topic)
+
+    if not config.parts:
+        return read(config)
+    return joined_urdf(config.name, [(part, read(part)) for part in config.parts])
+
+
+def joined_urdf(name: str, parts: Sequence[tuple[PartConfig, str]]) -> str:
+    """One URDF from several, each fixed at its `base`. Raises `WspError` if their names clash."""
+    whole = ET.Element("robot", name=name)
+    ET.SubElement(whole, "link", name=WORLD_FRAME)
+    for number, (part, urdf) in enumerate(parts, start=1):
+        model, _ = parse(urdf)
+        named = [*model.iterfind("link"), *model.iterfind("joint")]
+        for element in (*named, *model.iterfind("joint/*")):
+            for key in {"name", "link", "joint"} & set(element.attrib):
+                old = element.attrib[key]
+                element.set(
+                    key, f"part_{number}_world" if old == WORLD_FRAME else part.prefix + old
+                )
+        whole.extend([*model.iterfind("material"), *named])
+        (root,) = root_links(model)
+        add_joint(whole, f"wsp_part_{number}", "fixed", WORLD_FRAME, root, part.base.pose)
+    uses = Counter((e.tag, e.get("name")) for e in whole if e.tag != "material")
+    if shared := [key for key, count in uses.items() if count > 1]:
+        raise WspError("two parts have the {} {}: give each part a prefix".format(*shared[0]))
+    return ET.tostring(whole, encoding="unicode")
+
+
+def parse(urdf: str) -> tuple[ET.Element, str]:
+    """The model and its root link. Raises `WspError` if it is not one robot's XML."""
+    try:
+        model = ET.fromstring(urdf.strip())
+    except ET.ParseError as error:
+        raise WspError(f"the URDF is not valid XML ({error}): give xacro's output") from error
+    if len(roots := root_links(model)) != 1:
+        raise WspError(f"the URDF has {len(roots)} root links: give xacro's output for one robot")
+    return model, roots[0]
 
 
 def tool_frame(arm: str) -> str:
@@ -38,15 +87,8 @@ def framed_urdf(config: RobotConfig, urdf: str) -> str:
 
     Raises `WspError` if it is not one robot's XML, or lacks a link that the config names.
     """
-    try:
-        model = ET.fromstring(urdf.strip())
-    except ET.ParseError as error:
-        raise WspError(f"the URDF is not valid XML ({error}): give xacro's output") from error
+    model, root = parse(urdf)
     links = [link.get("name", "") for link in model.iterfind("link")]
-    roots = root_links(model)
-    if len(roots) != 1:
-        raise WspError(f"the URDF has {len(roots)} root links: give xacro's output for one robot")
-    root = roots[0]
     if root != WORLD_FRAME or config.base != Mount():
         for element in (*model.iter("link"), *model.iter("parent"), *model.iter("child")):
             for key in ("name", "link"):

@@ -19,6 +19,7 @@ from wsp_sim.robots.meshes import USUAL_TRIANGLES, lighter
 from wsp_sim.robots.urdf import add_frame
 
 MESH_URI = "package://trossen_arm_sim/assets/"
+ONE_ARM = "widowx_ai"
 
 # The wrist bends 90 degrees at most. From table level it could not point straight down
 # above a stack, so the arms stand on risers.
@@ -108,6 +109,15 @@ class _WidowXPair(RobotModel):
 
 
 PAIR = _WidowXPair()
+
+
+def one_arm_urdf() -> str:
+    """One arm at the origin, with the names that Trossen's own description gives its parts."""
+    robot = ET.Element("robot", name=ONE_ARM)
+    ET.SubElement(robot, "link", name=WORLD_FRAME)
+    mjcf.ArmConverter(_mjcf(), robot, "", MESH_URI, _MAX_SPEED_RAD_S).add(Pose())
+    add_frame(robot, "ee_gripper_link", "link_6", mjcf.site_pose(_mjcf(), "ee_site"))
+    return ET.tostring(robot, encoding="unicode")
 
 
 def assets_folder() -> Path:

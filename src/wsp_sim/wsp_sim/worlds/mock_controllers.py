@@ -3,11 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from wsp_core.errors import Refusal
 from wsp_core.robot import Vector
+
+_WHOLE_TRAVEL_S = 0.5
+_REACHED_OF_TRAVEL = 0.02
+_STALL_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -20,10 +25,13 @@ class Point:
 
 
 class PositionController:
-    """The targets of some joints over time. A bad command raises `Refusal`, and changes nothing."""
+    """The targets of some joints over time. A bad command raises `Refusal`, and changes nothing.
+
+    While it is not `active` it drops every command, without a word.
+    """
 
     def __init__(self, joints: Sequence[str], positions: Sequence[float]) -> None:
-        self.joints = list(joints)
+        self.joints, self.active = list(joints), True
         self._times_s, self._points = [0.0], np.array([positions])
 
     def at(self, time_s: float) -> Vector:
@@ -32,13 +40,28 @@ class PositionController:
 
     def forward(self, values: Sequence[float]) -> None:
         """Sets the targets at once, as a forward position controller does."""
-        self._check(values)
-        self._times_s, self._points = [0.0], np.array([values])
+        if self.active:
+            self._check(values)
+            self._times_s, self._points = [0.0], np.array([values])
+
+    def switch(self, *, active: bool, measured: Sequence[float]) -> None:
+        """Activates or deactivates it. Either way, the joints stay where they are."""
+        self.active, self._times_s, self._points = active, [0.0], np.array([measured])
 
     def follow(
-        self, names: Sequence[str], points: Sequence[Point], stamp_s: float, now_s: float
+        self,
+        names: Sequence[str],
+        points: Sequence[Point],
+        stamp_s: float,
+        now_s: float,
+        measured: Sequence[float],
     ) -> None:
-        """Replaces the running trajectory with one that starts at `stamp_s`. Zero means now."""
+        """Replaces the running trajectory with one that starts at `stamp_s`. Zero means now.
+
+        The way to its first point begins at the `measured` positions, and not at the last targets.
+        """
+        if not self.active:
+            return
         if sorted(names) != sorted(self.joints):
             raise Refusal(f"it names {list(names)}, and every one of {self.joints} is required")
         if not points:
@@ -62,7 +85,7 @@ class PositionController:
             for t, p in zip(times_s, points, strict=True)
             if t >= now_s
         ]
-        self._points = np.array([self.at(now_s), *(positions for _, positions in ahead)])
+        self._points = np.array([measured, *(positions for _, positions in ahead)])
         self._times_s = [now_s - 1e-6, *(time_s for time_s, _ in ahead)]
 
     def _check(self, values: Sequence[float]) -> None:
@@ -70,3 +93,28 @@ class PositionController:
             raise Refusal(f"it has {len(values)} positions for {len(self.joints)} joints")
         if not all(map(math.isfinite, values)):
             raise Refusal("it is not finite")
+
+
+class GripperGoal:
+    """One goal of a gripper's action. The fingers go to it at a steady pace."""
+
+    def __init__(
+        self,
+        controller: PositionController,
+        position: float,
+        fingers: float,
+        travel: float,
+        now_s: float,
+    ) -> None:
+        self._position, self._tolerance = position, _REACHED_OF_TRAVEL * travel
+        duration_s = abs(position - fingers) / travel * _WHOLE_TRAVEL_S
+        self._stalls_s = now_s + duration_s + _STALL_S
+        controller.follow(
+            controller.joints, [Point([position], [], duration_s)], 0, now_s, [fingers]
+        )
+
+    def outcome(self, fingers: float, now_s: float) -> Literal["reached", "stalled"] | None:
+        """How it has ended, or None while it runs."""
+        if abs(fingers - self._position) <= self._tolerance:
+            return "reached"
+        return "stalled" if now_s > self._stalls_s else None

@@ -5,12 +5,11 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from wsp.recording.interfaces import message_class
-from wsp.ros.runtime import Runtime
+from wsp.ros.runtime import Runtime, SteadyNode
 from wsp_core.errors import WspError
 
 _POLL_S = 0.02
@@ -22,19 +21,25 @@ def mock_topic(topic: str) -> str:
     return f"mock/{topic.lstrip('/')}"
 
 
+def node_of(endpoint: Any) -> str:
+    """The full name of the node that has a publisher or a subscription."""
+    return f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"
+
+
 class RobotConnection:
     """Finds and subscribes to the robot's topics, or to the mock's in their place."""
 
     def __init__(self, runtime: Runtime, *, is_mock: bool) -> None:
         self.is_mock = is_mock
-        self.node = rclpy.create_node(
-            "robot_bridge_io",
+        self.node = SteadyNode(
+            f"{runtime.node.get_name()}_io",
             namespace=runtime.node.get_namespace(),
-            use_global_arguments=False,
+            use_global_arguments=False,  # They would give it the main node's name.
             start_parameter_services=False,
         )
         self.failure: BaseException | None = None
-        self._timeout_s = _MOCK_START_S if is_mock else runtime.settings.discovery_timeout
+        self.timeout_s = _MOCK_START_S if is_mock else runtime.settings.discovery_timeout
+        self._main_node = runtime.node
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self._closing = False
@@ -55,12 +60,12 @@ class RobotConnection:
         self._thread.join()
 
     def name(self, topic: str) -> str:
-        """A topic's full name on the graph."""
-        return str(self.node.resolve_topic_name(mock_topic(topic) if self.is_mock else topic))
+        """A topic's full name on the graph, after the remaps that this process was given."""
+        return str(self._main_node.resolve_topic_name(mock_topic(topic) if self.is_mock else topic))
 
     def wait_for(self, problem: Callable[[], str]) -> None:
         """Waits until `problem` returns nothing. After the timeout, raises it as a `WspError`."""
-        deadline_s = time.monotonic() + self._timeout_s
+        deadline_s = time.monotonic() + self.timeout_s
         while found := problem():
             if self.failure:
                 raise self.failure
@@ -68,20 +73,30 @@ class RobotConnection:
                 raise WspError(found)
             time.sleep(_POLL_S)
 
-    def others(self, types: Sequence[str], *, published: bool = True) -> str:
-        """What the graph has of these types, for a message about a topic that it lacks."""
-        count = self.node.count_publishers if published else self.node.count_subscribers
+    def others(self, types: Sequence[str], in_use: Callable[[str], object] | None = None) -> str:
+        """What the graph has of these types, for a message about a topic that it lacks.
+
+        By default, a topic is `in_use` if something publishes it.
+        """
+        in_use = in_use or self.node.count_publishers
         found = [
             name
             for name, kinds in self.node.get_topic_names_and_types()
-            if set(kinds) & set(types) and "/wsp/" not in name and count(name)
+            if set(kinds) & set(types) and "/wsp/" not in name and in_use(name)
         ]
         if found:
             return f"the graph has {', '.join(sorted(found)[:8])}"
-        return f"the graph has no {types[0]}; check ROS_DOMAIN_ID and the discovery range"
+        return (
+            f"the graph has no {types[0]}: check ROS_DOMAIN_ID, "
+            "and pass --discovery-range SUBNET if the robot is on another computer"
+        )
+
+    def publishers(self, name: str) -> list[str]:
+        """The nodes that publish a topic, given its full name."""
+        return sorted(map(node_of, self.node.get_publishers_info_by_topic(name)))
 
     def subscribe(
-        self, topic: str, types: Sequence[str], callback: Callable[[Any], None], depth: int
+        self, topic: str, types: Sequence[str], callback: Callable[..., None], depth: int
     ) -> str:
         """With the type and QoS that its publishers offer. Returns the topic's full name."""
         name = self.name(topic)

@@ -10,14 +10,12 @@ from wsp_msgs import msg
 
 from wsp.recording import images, messages
 from wsp.ros.hardware.cameras import CameraFeed
-from wsp.ros.hardware.connection import RobotConnection
-from wsp.ros.hardware.controllers import open_controller
-from wsp.ros.hardware.drives import Drives
-from wsp.ros.hardware.joint_states import JointStates
 from wsp.ros.stereo_head import StereoFrame, StereoHead
 from wsp_core.control.timeline import Timeline
 from wsp_core.errors import WspError
 from wsp_core.geometry.stereo import Lens
+from wsp_core.hardware.drives import Drives
+from wsp_core.hardware.joint_states import JointStates
 from wsp_core.inputs.tracking import Angles, Gaze, Gimbal
 from wsp_core.robot_config import HeadConfig
 from wsp_core.streams import StreamSpec
@@ -38,7 +36,6 @@ class RobotHead(StereoHead):
 
     def __init__(
         self,
-        connection: RobotConnection,
         config: HeadConfig,
         config_file: Path,
         feeds: Sequence[CameraFeed],
@@ -65,12 +62,9 @@ class RobotHead(StereoHead):
         self._rectifiers: list[Callable[[RgbImage], RgbImage] | None] = [
             None if lens.is_rectified else rectifier(lens) for lens in self._lenses
         ]
-        self._controller = open_controller(connection, config.controller)
-        connection.wait_for(self._controller.problem)
         self._gimbal = Gimbal(config)
         self._angles: deque[tuple[float, Angles]] = deque(maxlen=_REMEMBERED)
         self._shown_s = [0.0, 0.0]
-        drives.on_disarm.append(lambda: self._send(self._measured_rad()))
 
     def _measured_rad(self) -> Angles:
         yaw, pitch = (self._states.latest[name] for name in self._config.controller.joints)
@@ -83,8 +77,7 @@ class RobotHead(StereoHead):
 
     def _send(self, angles_rad: Angles) -> None:
         parts = zip(self._config.controller.joints, angles_rad, self._config.signs, strict=True)
-        targets = {name: angle_rad * sign for name, angle_rad, sign in parts}
-        self._controller.send(targets, targets, targets)
+        self._drives.turn_head({name: angle_rad * sign for name, angle_rad, sign in parts})
 
     def follow(self, gaze_rad: Angles) -> Gaze:
         """It moves only while the robot is armed, and its target stays near where it is."""

@@ -1,15 +1,20 @@
 """A take on a real robot: its pace, and its free-running cameras in the take's time."""
 
+import logging
 import time
 
 from typing_extensions import override
+from wsp_msgs import msg
 
 from wsp.ros.graph_output import GraphOutput
 from wsp.ros.hardware.world import RobotWorld
+from wsp_core import topics
 from wsp_core.clock import SAMPLE_S
 from wsp_core.control.timeline import Hardware
 from wsp_core.robot import Vector
 from wsp_core.takes import TakeInfo
+
+_log = logging.getLogger(__name__)
 
 
 class LiveRobot(Hardware):
@@ -49,6 +54,14 @@ class LiveRobot(Hardware):
                 self._last_ns[feed.name] = stamp_ns = max(stamp_ns, self._info.start_stamp_ns)
                 self._output.native_image(feed.name, stamp_ns, image, feed.calibration)
         self.preview(tick)
+        self.tell_events(record=True)
+
+    def tell_events(self, *, record: bool) -> None:
+        """Logs what has gone wrong with the robot, and with `record`, adds it to the open take."""
+        while self._world.drives.events:
+            _log.warning(event := self._world.drives.events.popleft())
+            if record:
+                self._output.record(topics.ROBOT_EVENTS, msg.RobotEvent(text=event))
 
     def preview(self, tick: int) -> None:
         """Shows each camera's newest frame, if it has not been shown."""

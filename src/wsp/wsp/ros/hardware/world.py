@@ -1,5 +1,6 @@
 """A real robot as a `World`, and as the backend that always gives that one world."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -9,13 +10,16 @@ from typing_extensions import override
 from wsp.backends import Backend, Capabilities, ReferenceEpisode
 from wsp.ros.hardware.cameras import CameraFeed
 from wsp.ros.hardware.connection import RobotConnection
-from wsp.ros.hardware.drives import Drives
+from wsp.ros.hardware.controller_watch import ControllerManagers
+from wsp.ros.hardware.description import read_description
 from wsp.ros.hardware.head import RobotHead
-from wsp.ros.hardware.joint_states import JointStates
-from wsp_core.clock import SAMPLE_TICKS
+from wsp.ros.hardware.joint_states import follow_joint_states
+from wsp.ros.hardware.ports import open_drive
+from wsp_core.clock import SAMPLE_S, SAMPLE_TICKS
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.errors import WspError
 from wsp_core.geometry.transforms import TransformTree, chain_to
+from wsp_core.hardware.drives import Drives
 from wsp_core.records import CameraState
 from wsp_core.robot import CameraChoice, Vector
 from wsp_core.robot_config import RobotConfig
@@ -24,6 +28,7 @@ from wsp_sim.robots import configured
 from wsp_sim.robots.kinematics import UrdfKinematics
 
 _EPISODES_PER_TASK = 50
+_BLIND_S = 1.0
 
 
 class RobotWorld(World):
@@ -32,10 +37,12 @@ class RobotWorld(World):
     def __init__(
         self, connection: RobotConnection, config: RobotConfig, config_file: Path, jpeg_quality: int
     ) -> None:
-        self.urdf = configured.framed_urdf(config, _urdf(connection, config, config_file))
+        self.urdf = configured.framed_urdf(
+            config, read_description(connection, config, config_file)
+        )
         configured.describe(config, self.urdf, ())  # A mistake here is named before any wait.
         self.table_height_m = config.table_height_m
-        self._states = JointStates(connection, config.joint_state_topics, config.measured_joints)
+        self._states = follow_joint_states(connection, config)
         self.feeds = [
             CameraFeed(connection, name, c, jpeg_quality) for name, c in config.cameras.items()
         ]
@@ -45,13 +52,16 @@ class RobotWorld(World):
         self.kinematics = UrdfKinematics(self.urdf, self.robot)
         self._tree = TransformTree(self.urdf)
         self.drives = Drives(
-            connection, config, self.robot, self._tree, self._states, self.feeds[0]
+            config,
+            self.robot,
+            self._states,
+            partial(open_drive, connection, ControllerManagers(connection), self._tree),
+            partial(self.feeds[0].silence, _BLIND_S + config.limits.stale_state_s),
         )
+        connection.node.create_timer(SAMPLE_S, self.drives.watch)
         self.head = None
         if head := config.head:
-            self.head = RobotHead(
-                connection, head, config_file, self.feeds, self._states, self.drives
-            )
+            self.head = RobotHead(head, config_file, self.feeds, self._states, self.drives)
         known = {joint.name for joint in self._tree.joints} & set(self._states.latest)
         self._joint_names = list(dict.fromkeys([*self.robot.joint_names, *sorted(known)]))
 
@@ -60,7 +70,7 @@ class RobotWorld(World):
         self, start: Vector, end: Vector, *, ticks: int = SAMPLE_TICKS, force: bool = False
     ) -> None:
         if ticks == SAMPLE_TICKS:  # Anything else is a simulator's settling.
-            self.drives.send(start, end)
+            self.drives.send(end)
 
     @override
     def sample(self) -> Sample:
@@ -95,19 +105,6 @@ class RobotWorld(World):
 
     def close(self) -> None:
         """The robot outlives each take."""
-
-
-def _urdf(connection: RobotConnection, config: RobotConfig, config_file: Path) -> str:
-    if config.urdf:
-        return configured.read_urdf(config.urdf, config_file)
-    received: list[Any] = []
-    name = connection.subscribe(
-        config.description_topic, ["std_msgs/msg/String"], received.append, 1
-    )
-    connection.wait_for(
-        lambda: "" if received else f"{name} is silent: start robot_state_publisher, or set urdf"
-    )
-    return str(received[0].data)
 
 
 class RobotBackend(Backend):

@@ -1,0 +1,1 @@
+"""What may be sent to a real robot, and which of its reports to believe. It needs no ROS."""
