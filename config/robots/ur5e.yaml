@@ -1,5 +1,12 @@
-# A Universal Robots UR5e with a Robotiq 2F-85, under the ur_robot_driver's forward position controller.
+# A Universal Robots UR5e with a Robotiq 2F-85, under ur_robot_driver and ros2_robotiq_gripper.
+#
+# UR's own description has no gripper. Give the launch file a description_file that mounts the
+# robotiq_gripper macro on tool0, and add robotiq_gripper_controller to its controllers.
 name: ur5e
+launch: >-
+  ros2 launch ur_robot_driver ur_control.launch.py ur_type:=ur5e robot_ip:=ADDRESS
+  initial_joint_controller:=forward_position_controller, with a Robotiq 2F-85 added to its description
+  and its controllers. For the arm alone, use the config ur5e_arm
 base: {rpy_rad: [0, 0, 1.5708]}  # So that its x is the console's "away".
 table_height_m: 0.0
 arms:
@@ -9,10 +16,11 @@ arms:
     gripper: {joint: robotiq_85_left_knuckle_joint, closed: 0.79, open: 0.0}
 controllers:
   - {type: forward_position, topic: /forward_position_controller/commands, joints: *arm}
-  - {type: parallel_gripper_action, topic: /robotiq_gripper_controller/gripper_cmd, joints: [robotiq_85_left_knuckle_joint]}
+  - {type: parallel_gripper_action, topic: /robotiq_gripper_controller/gripper_cmd, joints: [robotiq_85_left_knuckle_joint], preempts: true}
 cameras:
   head_camera:
-    topic: /camera/color/image_raw/compressed
+    # A RealSense. /compressed needs the package compressed_image_transport.
+    topic: /camera/camera/color/image_raw/compressed
     # Measure yours, or remove this and do without depth cues.
     optical_pose: {xyz_m: [0.75, -0.1, 0.75], rpy_rad: [-2.1, 0, 0.95]}
 limits:
