@@ -22,6 +22,7 @@ from wsp.cli import (
     render,
     replay,
     retime,
+    robot,
     score,
     teleop,
     validate,
@@ -51,7 +52,7 @@ def build_parser() -> argparse.ArgumentParser:
         *(teleop, drive, humanoid, recover, replay, render),
         *(validate, audit, inspect, view, export, verify, score),
         *(retime, qualify, release),
-        *(doctor, bench),
+        *(robot, doctor, bench),
     ):
         module.register(commands)
     return parser
