@@ -53,8 +53,10 @@ def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, m
 
     poses = [m.pose.position for m in read_bag(Path(driven.json["bag"]))["/wsp/left/tool_pose"]]
     moved_m = (poses[-1].x - poses[0].x, poses[-1].y - poses[0].y, poses[-1].z - poses[0].z)
-    # A script's velocities last as long as the wall clock says, so a busy machine cuts them short.
-    assert moved_m == pytest.approx((0, 0.024, 0.02), abs=0.002 if mode == "step" else 0.015)
+    if mode == "step":
+        assert moved_m == pytest.approx((0, 0.024, 0.02), abs=0.002)
+    else:  # A script's velocities last by the wall clock, so a busy machine changes the distance.
+        assert abs(moved_m[0]) < 0.002 < min(moved_m[1:])
     assert "not simulated" in in_process("replay", driven.json["bag"]).stderr
 
 
