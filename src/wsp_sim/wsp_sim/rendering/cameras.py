@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 Preset = Literal["fast", "shadows", "rt"]
 
 FAST_SHADER = str(Path(__file__).parent / "shaders" / "fast")
+_LAYERS_SHADER = str(Path(FAST_SHADER).with_name("layers"))
 _FRAME_DEADLINE_S = 300
 _KEEPER_SIZE_PX = (3, 3)
 
@@ -101,7 +102,7 @@ class SceneCamera:
         self, optical_pose: Any, robot_links: Collection[Any]
     ) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
         """Which pixels are the robot, and depth along the optical axis in millimetres."""
-        _expose(self._scene, [camera := self._aimed("minimal", optical_pose)])
+        _expose(self._scene, [camera := self._aimed(_LAYERS_SHADER, optical_pose)])
         with _deadline():
             picture = camera.get_picture("PositionSegmentation")
         mask = np.isin(picture[..., 3], [link.entity.per_scene_id for link in robot_links])
