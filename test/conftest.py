@@ -12,8 +12,8 @@ pytest.register_assert_rewrite("support")
 # A worker takes a whole file at a time. These start first, so that neither is left with one last.
 LONGEST_FILES = (
     "test_robot_bridge.py",
+    "test_release.py",  # It draws nothing at first, while the other worker fetches a driver.
     "test_crashes.py",
-    "test_release.py",
     "test_graph.py",
     "test_vr.py",
 )
@@ -43,6 +43,9 @@ DOMAIN, _CLAIM = claim_ros_domain()
 os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(DOMAIN))
 for name in ("ROBOTWIN_ROOT", "ROBOTWIN_PYTHON", "WORLDSIMPROBE_TASK3_ANNOTATION_ROOT"):
     os.environ.pop(name, None)
+
+# Each of the hundreds of processes would start BLAS threads and search for pydantic's plug-ins.
+os.environ.update(OPENBLAS_NUM_THREADS="1", PYDANTIC_DISABLE_PLUGINS="__all__")
 
 # A background job ignores SIGINT, and the programs that tests stop with it would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -90,3 +93,11 @@ def checkout(tmp_path_factory):
     from support.robotwin import build_checkout
 
     return build_checkout(tmp_path_factory.mktemp("checkout") / "机器人 Twin")
+
+
+@pytest.fixture(scope="session")
+def numbered_episodes(tmp_path_factory):
+    from support.datasets import write_numbered_episodes
+    from support.lerobot_exports import LENGTHS
+
+    return write_numbered_episodes(tmp_path_factory.mktemp("numbered") / "count/clean", LENGTHS)

@@ -1,6 +1,5 @@
 """`wsp export lerobot`, `wsp verify`, and `wsp inspect` on datasets."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -14,32 +13,17 @@ from rosbags.typesys import Stores, get_typestore
 from support import datasets
 from support.bags import read_bag, rewrite_bag
 from support.commands import wsp
+from support.lerobot_exports import LENGTHS, export, load
 from support.product import ROOT, shared
 from wsp_data.export.evidence import compare_video
 
 SAMPLE = ROOT / "bags" / "sample"
 HEAD = "observation.images.head_camera"
-LENGTHS = [5 + (n * 37) % 60 for n in range(24)]
-
-
-def export(*arguments, out, status=0):
-    done = wsp("export", "lerobot", *arguments, "--out", out, "--workers", 1, "--json")
-    assert done.returncode == status, done.stderr
-    return done.json
-
-
-def load(root, name):
-    return json.loads((root / "meta" / name).read_text())
 
 
 @pytest.fixture(scope="module")
-def episodes(tmp_path_factory):
-    return datasets.write_numbered_episodes(tmp_path_factory.mktemp("e") / "count/clean", LENGTHS)
-
-
-@pytest.fixture(scope="module")
-def many(episodes, tmp_path_factory):
-    export(episodes, out=(out := tmp_path_factory.mktemp("many")))
+def many(numbered_episodes, tmp_path_factory):
+    export(numbered_episodes, out=(out := tmp_path_factory.mktemp("many")))
     return out
 
 
@@ -146,14 +130,14 @@ def test_each_frame_is_compared_with_its_source(many, numbers, fps, size_px, wor
     assert words in problem
 
 
-def test_a_dataset_refuses_what_does_not_fit_it(episodes, many, tmp_path):
+def test_a_dataset_refuses_what_does_not_fit_it(numbered_episodes, many, tmp_path):
     shutil.copytree(many, tmp_path, dirs_exist_ok=True)
     assert (
         "the dataset's fps is 50/3"
-        in export(episodes, "--fps", 30, out=tmp_path, status=2)["error"]
+        in export(numbered_episodes, "--fps", 30, out=tmp_path, status=2)["error"]
     )
     assert "camera sizes" in export(SAMPLE, out=tmp_path, status=2)["errors"][0]["message"]
-    assert "did not write it" in export(episodes, out=episodes, status=2)["error"]
+    assert "did not write it" in export(numbered_episodes, out=numbered_episodes, status=2)["error"]
 
 
 def test_a_task3_export_is_verified_too(tmp_path):

@@ -63,7 +63,7 @@ def write_video(path, pictures, fps):
 
 
 def write_r1pro_shaped(root, rows=1956):
-    """Generated, in the shape of a BEHAVIOR episode. Value c of row r is r + c / 100."""
+    """In the shape of a BEHAVIOR episode, with small pictures. Value c of row r is r + c / 100."""
     widths = {"observation.state": 61, "action": 23, "observation.cam_rel_poses": 21}
     columns = {
         key: list(np.arange(rows)[:, None] + np.arange(width) / 100)
@@ -80,12 +80,12 @@ def write_r1pro_shaped(root, rows=1956):
     features = {
         key: {"dtype": "float32", "shape": [width], "names": None} for key, width in widths.items()
     }
-    for camera, side in (("left_wrist", 480), ("right_wrist", 480), ("head", 720)):
+    for camera, side in (("left_wrist", 48), ("right_wrist", 48), ("head", 72)):
         features[key := f"observation.images.rgb.{camera}"] = {
             "dtype": "video",
             "shape": [side, side, 3],
         }
-        pictures = (numbered(row + 2000 * (side == 480), (side, side)) for row in range(rows))
+        pictures = (numbered(row + 2000 * (side == 48), (side, side)) for row in range(rows))
         write_video(root / f"videos/task-0000/{key}/episode_00000010.mp4", pictures, 30)
     info = {"codebase_version": "v2.1", "robot_type": "R1Pro", "fps": 30, "chunks_size": 10000}
     info |= {"total_episodes": 1, "total_frames": rows, "features": features}

@@ -56,6 +56,10 @@ class Console(Tab):
 
     def start_take(self, button="#start"):
         expect(self.page.locator("#episode option").first).to_be_attached()
+        self.wait_for("status", bool)
+        # A take that was open already may be drawn late, and would pass for the new one.
+        if old := self.latest["status"].get("take_id"):
+            expect(self.page.locator("#live-note")).to_have_text(old)
         old = self.page.inner_text("#live-note")
         self.page.click(button)
         expect(self.page.locator("#live-note")).not_to_have_text(old)

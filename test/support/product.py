@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -24,6 +25,7 @@ ALL_COMMANDS = [
 ]
 # Quick to draw, for tests that do not look at the pictures.
 SMALL = ("--cameras", "head_camera", "--head-camera-size", "160x120")
+HALF_SIZE = ("--head-camera-size", "320x240", "--wrist-camera-size", "160x120")  # All the cameras.
 
 fetch = build_opener(ProxyHandler({})).open
 
@@ -67,6 +69,24 @@ def is_running(process):
         return False
 
 
+def arguments_of(process):
+    """None, if it has ended since it was listed."""
+    try:
+        return process.cmdline()
+    except psutil.NoSuchProcess:
+        return []
+
+
+@contextmanager
+def suspended(process):
+    """It goes on afterwards even if the test fails, as later tests may share it."""
+    process.suspend()
+    try:
+        yield
+    finally:
+        process.resume()
+
+
 class Running:
     """A command that goes on in the background, with its output gathered."""
 
@@ -98,12 +118,18 @@ class Running:
 
     def node(self, name):
         names = (f"wsp.nodes.{name}", f"__node:={name}")
-        return next(p for p in self.descendants() if set(names) & set(p.cmdline()))
+        return next(p for p in self.descendants() if set(names) & set(arguments_of(p)))
 
     def wait(self):
         status = self.process.wait(90)
         self._reader.join(30)
         return status
+
+    def kill_when(self, condition, what):
+        """On a busy machine the moment can pass unseen, and the command then ends by itself."""
+        wait_until(lambda: condition() or self.process.poll() is not None, what)
+        self.process.kill()
+        assert self.wait() in (0, -signal.SIGKILL), self.output
 
     def interrupt(self):
         """Ctrl-C, which a terminal sends to the whole process group."""
@@ -114,8 +140,11 @@ class Running:
         return self
 
     def __exit__(self, *_):
-        if self.process.poll() is None:
-            self.interrupt()
+        try:
+            if self.process.poll() is None:
+                self.interrupt()
+        finally:
+            self.process.kill()  # One that hangs would take the namespace of the next test's graph.
 
 
 class Teleop(Running):

@@ -23,6 +23,14 @@ SEVEN_HOME_RAD = [0.0, 0.1, 0.0, 1.9, 0.0, 1.14, 0.0]
 INSTRUCTION = "Put the <green> block on the red one, s'il vous plaît."
 
 _IDENTITY = np.eye(3).tolist()
+_QUICK_SHADER = """
+import sapien
+
+from wsp_sim.rendering.cameras import FAST_SHADER
+
+_set = sapien.render.set_camera_shader_dir
+sapien.render.set_camera_shader_dir = lambda name: _set(FAST_SHADER if name == "default" else name)
+"""
 
 
 def backend(root=None, config="pair_clean", **values):
@@ -37,9 +45,14 @@ def write(path, content):
     path.write_text(content if isinstance(content, str) else yaml.safe_dump(content), "utf-8")
 
 
-def build_checkout(root, *, newer=False):
-    """`pair_clean` is one model with six joints an arm, and `seven_clean` two models of seven."""
+def build_checkout(root, *, newer=False, real_shader=False):
+    """`pair_clean` is one model with six joints an arm, and `seven_clean` two models of seven.
+
+    With `real_shader` it draws as RoboTwin does, which costs each process 10 s or more on a CPU.
+    """
     shutil.copytree(Path(__file__).parent / "checkout", root)
+    if not real_shader:
+        write(root / "envs/__init__.py", _QUICK_SHADER)
     configs = "env_cfg/task_config" if newer else "task_config"
     write(root / "envs/_GLOBAL_CONFIGS.py", f'CONFIGS_PATH = ROOT_PATH + "{configs}/"\n')
     table = {name: {"file_path": f"./assets/embodiments/{name}/"} for name in ("pair", "seven")}

@@ -9,6 +9,18 @@ import pytest
 
 from support import commands, product
 
+UNUSED_FEATURES = (
+    # Each page would come with two more, for the pop-ups of an address bar that is never shown.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "InitialWebUI"),
+    "SpareRendererForSitePerProcess",
+    # This replaces Playwright's list, so it repeats what keeps Chromium steady and offline.
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "PaintHolding"),
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "ThirdPartyStoragePartitioning"),
+    *("SuppressFullscreenFromUnfocusedView", "AvoidCorsURLLoaderRestartOnRedirect"),
+    *("LensOverlay", "MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying"),
+    *("AimEnabled", "PreconnectToSearch", "Translate"),
+)
+
 
 @pytest.fixture(scope="session")
 def driven(run_folder, episode_root):
@@ -22,7 +34,7 @@ def driven(run_folder, episode_root):
             done = product.wsp(
                 *("drive", script, "--episode-id", product.EPISODE, "--json"),
                 *("--bag-root", run_folder / "driven", "--episode-root", episode_root),
-                *("--operator-name", "Zoë: 007"),
+                *("--operator-name", "Zoë: 007", *product.HALF_SIZE),
             )
             outcome.write_bytes(pickle.dumps(done))
     done = pickle.loads(outcome.read_bytes())
@@ -56,5 +68,8 @@ def browser():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
             executable_path=next(path for path in found if path),
-            args=[*quiet.split(), "--no-first-run", "--enable-unsafe-swiftshader"],
+            args=[
+                *(*quiet.split(), "--no-first-run", "--enable-unsafe-swiftshader"),
+                f"--disable-features={','.join(UNUSED_FEATURES)}",
+            ],
         )

@@ -9,13 +9,14 @@ from playwright.sync_api import expect
 
 from support.bags import read_bag
 from support.page import Console
-from support.product import Teleop, wait_until, wsp
+from support.product import HALF_SIZE, Teleop, wait_until, wsp
 from support.stacking import stack_green_on_red
 
 
 @pytest.fixture(scope="module")
 def teleop(tmp_path_factory, episode_root):
-    with Teleop(tmp_path_factory.mktemp("browser"), episode_root, "--allow-scripted") as running:
+    folder = tmp_path_factory.mktemp("browser")
+    with Teleop(folder, episode_root, *HALF_SIZE, "--allow-scripted") as running:
         yield running
 
 
@@ -98,7 +99,7 @@ def test_the_picture_is_in_true_colours_and_cues_and_ghost_are_drawn_over_it(con
     console.wait_for_pixel("#picture", u, v, "r > 140 && g < 90 && b < 90")
     wait_until(lambda: console.painted_share("#overlay") > 0.001, "the cues")
     page.keyboard.press("c")
-    assert console.painted_share("#overlay") == 0
+    wait_until(lambda: console.painted_share("#overlay") == 0, "the cues to go")
 
     page.keyboard.press("g")
     console.wait_for_pixel("#overlay", u, v, "r > 140 && g < 90 && b < 90")
@@ -138,19 +139,19 @@ def test_a_failed_export_shows_its_error(console, teleop):
     expect(console.page.locator("#toast.fail")).to_contain_text("teleoperation_trace.json")
 
 
-@pytest.mark.parametrize("size", [(1280, 600), (1366, 660), (1920, 1000)])
-def test_everything_fits_a_laptop_screen(console, size):
-    console.page.set_viewport_size({"width": size[0], "height": size[1]})
-    clipped = console.page.evaluate(
-        """() => [...document.querySelectorAll("button, input, select, canvas, video")]
-          .filter((node) => node.checkVisibility())
-          .filter((node) => {
-            const box = node.getBoundingClientRect();
-            const frame = (node.closest(".card") ?? document.body).getBoundingClientRect();
-            return box.right > Math.min(frame.right, innerWidth)
-              || box.bottom > Math.min(frame.bottom, innerHeight);
-          })
-          .map((node) => node.outerHTML)"""
-    )
-    assert clipped == []
-    assert console.page.locator("#picture").bounding_box()["height"] > 340
+def test_everything_fits_a_laptop_screen(console):
+    for width, height in ((1280, 600), (1366, 660), (1920, 1000)):
+        console.page.set_viewport_size({"width": width, "height": height})
+        clipped = console.page.evaluate(
+            """() => [...document.querySelectorAll("button, input, select, canvas, video")]
+              .filter((node) => node.checkVisibility())
+              .filter((node) => {
+                const box = node.getBoundingClientRect();
+                const frame = (node.closest(".card") ?? document.body).getBoundingClientRect();
+                return box.right > Math.min(frame.right, innerWidth)
+                  || box.bottom > Math.min(frame.bottom, innerHeight);
+              })
+              .map((node) => node.outerHTML)"""
+        )
+        assert clipped == [], width
+        assert console.page.locator("#picture").bounding_box()["height"] > 340, width

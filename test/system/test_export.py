@@ -11,7 +11,7 @@ from PIL import Image
 from support.bags import read_bag, rewrite_bag
 from support.commands import wsp
 from support.physics import Rig
-from support.product import ROOT, Running, command_line, digest, shared, wait_until
+from support.product import ROOT, Running, command_line, digest, shared
 
 FILES = [
     "dataset_row.json",
@@ -87,13 +87,13 @@ def test_the_video_is_ten_frames_a_second_of_physics_with_an_action_for_each(exp
 
 def test_red_is_red_in_every_picture(exported, episode_root):
     original = episode_root / load(exported)["reference_video"]
-    assert red_pixels(np.asarray(Image.open(exported / "first_frame.png"))) > 1000
+    assert red_pixels(np.asarray(Image.open(exported / "first_frame.png"))) > 250
     for path in (exported / "teleoperation.mp4", original):
         with av.open(str(path)) as video:
             stream = video.streams.video[0]
             assert (stream.codec_context.name, stream.codec_context.pix_fmt) == ("h264", "yuv420p")
             assert stream.codec_context.colorspace == 6  # BT.601
-            assert red_pixels(next(video.decode(stream)).to_ndarray(format="rgb24")) > 1000
+            assert red_pixels(next(video.decode(stream)).to_ndarray(format="rgb24")) > 250
 
 
 def test_the_original_episode_is_in_robotwins_layout_and_marked_scripted(exported, episode_root):
@@ -174,9 +174,7 @@ def test_a_killed_export_leaves_no_half_folder_and_a_rerun_finishes_it(bag, expo
     (earlier,) = wsp("export", "task3", sample, *flags, "--json").json["takes"]
     before = digest(tmp_path / earlier)
     with Running(command_line("export", "task3", bag, *flags)) as export:
-        wait_until(lambda: any(tmp_path.glob(".partial-*/first_frame.png")), "the export to begin")
-        export.process.kill()
-        export.wait()
+        export.kill_when(lambda: any(tmp_path.glob(".partial-*/first_frame.png")), "a first file")
     whole = [path for path in tmp_path.glob("[!.]*") if path.is_dir()]
     assert all(sorted(p.name for p in folder.iterdir()) == FILES for folder in whole)
 

@@ -11,32 +11,16 @@ import pytest
 
 from support import datasets
 from support.commands import wsp
-from support.product import ROOT, Running, command_line, wait_until
+from support.lerobot_exports import export, load
+from support.product import ROOT, Running, command_line
 from wsp_data.export.lerobot.reader import StoredDataset
 
 SAMPLE = ROOT / "bags" / "sample"
-HEAD = "observation.images.head_camera"
-LENGTHS = [5 + (n * 37) % 60 for n in range(24)]
-
-
-def export(*arguments, out, status=0):
-    done = wsp("export", "lerobot", *arguments, "--out", out, "--json")
-    assert done.returncode == status, done.stderr
-    return done.json
-
-
-def load(root, name):
-    return json.loads((root / "meta" / name).read_text())
 
 
 @pytest.fixture(scope="module")
-def episodes(tmp_path_factory):
-    return datasets.write_numbered_episodes(tmp_path_factory.mktemp("e") / "count/clean", LENGTHS)
-
-
-@pytest.fixture(scope="module")
-def many(episodes, tmp_path_factory):
-    export(episodes, "--workers", 2, out=(out := tmp_path_factory.mktemp("many")))
+def many(numbered_episodes, tmp_path_factory):
+    export(numbered_episodes, workers=2, out=(out := tmp_path_factory.mktemp("many")))
     return out
 
 
@@ -56,16 +40,15 @@ def test_lerobot_itself_gives_the_right_frame_for_each_row(many):
         assert (state, action, task) == (number, number + 1, f"Task {number // 100 % 3}")
 
 
-def test_a_killed_append_leaves_the_dataset_whole_and_a_rerun_finishes_it(episodes, many, tmp_path):
-    export(episodes / "data/episode0.hdf5", out=tmp_path)
-    with Running(command_line("export", "lerobot", episodes, "--out", tmp_path)) as appending:
-        wait_until(
-            lambda: any(tmp_path.glob(".pending/meta/wsp/episode_000002.json")), "two episodes"
-        )
-        appending.process.kill()
-        appending.wait()
+def test_a_killed_append_leaves_the_dataset_whole_and_a_rerun_finishes_it(
+    numbered_episodes, many, tmp_path
+):
+    export(numbered_episodes / "data/episode0.hdf5", out=tmp_path)
+    second = tmp_path / ".pending/meta/wsp/episode_000002.json"
+    with Running(command_line("export", "lerobot", numbered_episodes, "--out", tmp_path)) as append:
+        append.kill_when(second.exists, "two more episodes")
     assert wsp("verify", tmp_path).returncode == 0
-    result = export(episodes, out=tmp_path)
+    result = export(numbered_episodes, out=tmp_path)
     assert result["episodes"] == 24 and len(result["skipped"]) >= 3
     assert datasets.table(tmp_path) == datasets.table(many)
     assert load(tmp_path, "stats.json") == load(many, "stats.json")

@@ -79,7 +79,7 @@ def test_calibration_puts_each_block_on_pixels_of_its_true_colour(topics, camera
     rgb = np.asarray(Image.open(io.BytesIO(jpeg))).astype(int)
     coloured = rgb[..., channel] > np.delete(rgb, channel, axis=2).max(axis=2) + 50
     rows, columns = np.nonzero(coloured)
-    assert (columns.mean(), rows.mean()) == pytest.approx((u, v), abs=5)
+    assert (columns.mean(), rows.mean()) == pytest.approx((u, v), abs=2.5)
 
 
 @pytest.mark.parametrize(

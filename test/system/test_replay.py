@@ -7,12 +7,12 @@ from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import RigidTransform, Rotation
 from sensor_msgs.msg import JointState
-from wsp_msgs import msg, srv
+from wsp_msgs import srv
 
 from support.bags import read_bag, rewrite_bag, stamp_ns
 from support.commands import wsp
 from support.page import Console
-from support.product import EPISODE, ROOT, SMALL, Running, Teleop, command_line
+from support.product import ROOT, Running, command_line
 from support.ros import Peer
 
 SAMPLE = ROOT / "bags" / "sample"
@@ -100,19 +100,3 @@ def test_play_publishes_the_bag_with_pause_rate_and_seek(browser):
             assert [stamp_ns(message) for message in states] == recorded[51:]
             expect(page.locator("#pause")).to_have_text("Play")
         assert "use 0.05 to 16" in peer.call(srv.SetPlayback, "/wsp/set_playback", rate=0.0).message
-
-
-def test_played_commands_drive_the_simulator_again_and_are_not_human(tmp_path, episode_root):
-    played = read_bag(SAMPLE)["/wsp/commands"][:5]
-    with Teleop(tmp_path, episode_root, *SMALL, episode=EPISODE) as teleop, Peer() as peer:
-        verdicts = peer.listen(msg.Verdict, "/wsp/verdicts")
-        publisher = peer.publisher(msg.Command, "/wsp/commands")
-        for command in played:
-            fields = {k: getattr(command, k) for k in ("arm", "name", "scale", "take_id", "sender")}
-            publisher.publish(msg.Command(**fields, sequence=command.sequence, human=True))
-        peer.until(lambda: len(verdicts) == 5)
-        bag = peer.call(srv.EndTake, "/wsp/finish_take").bag
-        assert teleop.get("api/takes")["takes"][0]["source_type"] == "scripted"
-    report = wsp("validate", bag, "--json").json
-    assert report["order"]["observed_commands"] == [command.name for command in played]
-    assert report["failures"] == []

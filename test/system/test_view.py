@@ -133,7 +133,7 @@ def test_a_published_r1pro_shaped_episode_on_a_plain_file_server(browser, tmp_pa
             assert values(page, "left arm J1") == pytest.approx([row + 0.03, row + 0.07])
             assert values(page, "right arm J1") == pytest.approx([row + 0.28, row + 0.15])
         page.get_by_text("left wrist").click()
-        wait_until(lambda: page.locator("#video").evaluate("v => v.videoWidth") == 480, "the wrist")
+        wait_until(lambda: page.locator("#video").evaluate("v => v.videoWidth") == 48, "the wrist")
         expect(page.locator("#curtain")).to_be_hidden()
         wait_until(lambda: datasets.number_in(picture(page)) == 2000 + 1234, "the same row")
         expect(page.locator("#facts")).to_contain_text("Successnot recorded")

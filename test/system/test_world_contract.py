@@ -17,12 +17,12 @@ STEPS = {"planar": 0.06, "vertical": 0.02, "rotation": math.radians(8)}
 
 
 @pytest.fixture(scope="module", params=["embedded", "one model", "two 7-joint models"])
-def backend(request, checkout, episode_root, tmp_path_factory):
+def backend(request, episode_root, tmp_path_factory):
     if request.param == "embedded":
         return robotwin.backend(episode_root=episode_root, head_camera_size=SMALL[-1])
     folder = tmp_path_factory.mktemp("contract")
     if request.param == "one model":
-        return robotwin.backend(checkout, annotation_root=folder)
+        return robotwin.backend(robotwin.build_checkout(folder / "older", real_shader=True))
     return robotwin.backend(robotwin.build_checkout(folder / "newer", newer=True), "seven_clean")
 
 
