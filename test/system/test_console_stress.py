@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 
 from support.page import Console
-from support.product import EPISODE, SMALL, Teleop, fetch, wait_until
+from support.product import EPISODE, SMALL, Teleop, fetch, suspended, wait_until
 from support.sockets import Client
 
 
@@ -50,13 +50,11 @@ def test_a_second_tab_watches_until_control_is_handed_over(teleop, browser):
 
 
 def test_key_mashing_builds_no_backlog(teleop, client):
-    simulator = teleop.node("simulator")
-    simulator.suspend()
-    for _ in range(100):
-        client.send("keydown", code="KeyQ", scale=0.1)
-    for _ in range(96):
-        assert "4 commands behind" in client.until("error")["message"]
-    simulator.resume()
+    with suspended(teleop.node("simulator")):
+        for _ in range(100):
+            client.send("keydown", code="KeyQ", scale=0.1)
+        for _ in range(96):
+            assert "4 commands behind" in client.until("error")["message"]
     assert client.until("status", lambda status: status["state"] == "ready")["received"] == 4
 
 

@@ -18,7 +18,7 @@ from wsp_msgs import msg, srv
 from support.bags import read_bag
 from support.commands import wsp
 from support.page import Console
-from support.product import EPISODE, ROOT, SMALL, Teleop, wait_until
+from support.product import EPISODE, ROOT, SMALL, Teleop, suspended, wait_until
 from support.ros import Peer
 from support.sockets import Client
 
@@ -135,6 +135,8 @@ def test_losing_focus_holds_and_the_stop_key_latches(console):
     page.keyboard.up("j")
     page.keyboard.press("Space")
     expect(page.locator("#guards")).to_contain_text("Emergency stop")
+    tick = console.latest["telemetry"]["tick"] + 50  # Telemetry can be older than the notice.
+    console.wait_for("telemetry", lambda telemetry: telemetry["tick"] >= tick)
     tick = console.latest["telemetry"]["tick"]
     held = console.latest["telemetry"]["arms"][0]["joint_targets_rad"]
     page.keyboard.down("q")
@@ -249,9 +251,8 @@ def test_a_stall_is_reported_and_recorded_as_a_shortfall(peer, teleop):
         lambda arms: arms[0].gripper_target < 0.6,
     )
     verdicts = peer.listen(msg.Verdict, "/wsp/verdicts")
-    teleop.node("simulator").suspend()
-    time.sleep(0.6)  # The stall itself.
-    teleop.node("simulator").resume()
+    with suspended(teleop.node("simulator")):
+        time.sleep(0.6)  # The stall itself.
     peer.until(lambda: any("real_time" in verdict.checks for verdict in verdicts))
     teleop.expect("% of real time")
     report = wsp("validate", peer.call(srv.EndTake, "/wsp/finish_take").bag, "--json").json

@@ -24,6 +24,7 @@ from support.product import (
     command_line,
     digest,
     is_running,
+    suspended,
     wait_until,
     wsp,
 )
@@ -144,11 +145,14 @@ def test_with_a_stalled_recorder_stored_plus_lost_is_sent(tmp_path, episode_root
         states = peer.listen(msg.SceneState, "/wsp/scene_state", 5000)
         verdicts = peer.listen(msg.Verdict, "/wsp/verdicts")
         commands = peer.publisher(msg.Command, "/wsp/commands")
-        teleop.node("recorder").suspend()
-        for name in ["close", "open"] * 15:
-            commands.publish(msg.Command(arm="left", name=name))
-        peer.until(lambda: len(verdicts) == 30)
-        teleop.node("recorder").resume()
+        results = peer.listen(msg.CommandResult, "/wsp/command_results")
+        with suspended(teleop.node("recorder")):
+            for name in ["close", "open"] * 15:
+                commands.publish(msg.Command(arm="left", name=name))
+            peer.until(lambda: len(verdicts) == 30)
+        # Topics do not keep step with each other.
+        peer.until(lambda: results and results[-1].index == 30)
+        peer.until(lambda: states and states[-1].tick == results[-1].after.tick)
         bag = Path(peer.call(srv.EndTake, "/wsp/finish_take").bag)
     topics, sent = read_bag(bag), states[-1].tick // 5 + 1
     end = json.loads(topics["/wsp/take"][-1].end_json)

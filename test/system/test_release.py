@@ -12,7 +12,7 @@ import pytest
 
 from support import commands, datasets
 from support.cluster import busy_workers, two_nodes
-from support.product import ROOT, Running, command_line, wait_until, wsp
+from support.product import ROOT, Running, arguments_of, command_line, wait_until, wsp
 
 TASK = ("release", "--task", "put_object_cabinet", "--scenes", 1, "--seed", 3, "--json")
 TWO = (*TASK, "--episodes", 2, "--bins", 2, "--no-video")
@@ -64,7 +64,7 @@ def test_two_workers_give_the_same_files_despite_an_interruption_and_a_death(roo
     with Running(line) as second:
 
         def workers():
-            return [p for p in second.descendants() if "spawn_main" in " ".join(p.cmdline())]
+            return [p for p in second.descendants() if "spawn_main" in " ".join(arguments_of(p))]
 
         wait_until(
             lambda: len(list(tmp_path.glob(".unfinished-release/*.npz"))) > 1, "frozen controls"
