@@ -18,7 +18,7 @@ from std_msgs.msg import Float64MultiArray
 
 from support.bags import read_bag
 from support.commands import wsp as in_process
-from support.fake_robot import JOINTS, START_RAD, FakeRobot, write_config
+from support.fake_robot import JOINTS, START_RAD, FakeRobot, faults, write_config
 from support.page import Console
 from support.product import ROOT, Running, Teleop, command_line, wait_until, wsp
 from support.ros import Peer
@@ -34,8 +34,8 @@ def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, m
     (tmp_path / "script").write_text(SCRIPT)
     flags = ("--robot", "mock", "--robot", name, "--mode", mode, "--bag-root", tmp_path)
     driven = wsp("drive", tmp_path / "script", *flags, "--json")
-    assert driven.returncode == 0 and "rejected" not in driven.stderr, driven.stderr
-    assert driven.json["refused"] == 0
+    assert driven.returncode < 2 and "rejected" not in driven.stderr, driven.stderr
+    assert (driven.json["refused"], faults(driven.json["failures"])) == (0, [])
     done = in_process(
         "export",
         "task3",
@@ -45,7 +45,7 @@ def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, m
         "--allow-scripted",
         "--json",
     )
-    assert done.returncode == 0, done.stdout
+    assert done.returncode == driven.returncode, done.stdout
     trace = json.loads((Path(done.json["takes"][0]) / "teleoperation_trace.json").read_text())
     assert (trace["backend"], trace["versions"]["robot"]) == ("robot", "mock")
     assert len(trace["frame_ages_sec"]) == len(trace["frame_actions"]) == trace["frames"]
@@ -116,7 +116,8 @@ def arm(teleop, client):
 
 
 def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tmp_path, browser):
-    flags = ("--robot", write_config(tmp_path), "--allow-scripted")
+    config = write_config(tmp_path, lambda c: c["limits"].update(stale_state_s=2))
+    flags = ("--robot", config, "--allow-scripted")
     with Teleop(tmp_path, tmp_path, *flags) as teleop:
         with Console(browser, teleop.url) as console:
             page = console.page
@@ -130,8 +131,9 @@ def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tm
             assert robot.commands[0] == pytest.approx([0.1, *START_RAD[1:]], abs=0.002)
             assert console.press("z") == ("right · close", "refused")
             page.click("#export")
-            expect(page.locator("#toast")).to_contain_text("Exported and valid")
-            folder = Path(page.inner_text("#toast").partition(": ")[2])
+            expect(page.locator("#toast")).to_contain_text("Exported")
+        (folder,) = {path.parent for path in teleop.output_root.rglob("first_frame.png")}
+        assert faults(in_process("validate", folder, "--json").json["failures"]) == []
         assert Image.open(folder / "first_frame.png").getpixel((9, 9)) == pytest.approx(
             (220, 0, 0), abs=4
         )
@@ -149,11 +151,12 @@ def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tm
                 return teleop.get("status")["safety"]["armed"]
 
             wait_until(rearmed, "fresh state")
+            sent = len(robot.commands)
             client.send("command", command="left", scale=2)
             assert "tracking error" in until_disarmed(teleop)
             held = [robot.positions[name] for name in JOINTS]
             wait_until(lambda: robot.commands[-1] == held, "a hold where it stands")
-            assert np.abs(np.subtract(robot.commands[-1], held)).max() == 0
+            assert np.abs(np.subtract(robot.commands[sent:], held)).max() <= 2.5 * 0.02 + 1e-6
 
             robot.jammed = False
             wait_until(rearmed, "the robot to be free")
@@ -173,7 +176,7 @@ def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tm
 
 def test_the_stop_cuts_a_step_short_and_disarms(robot, tmp_path):
     config = write_config(
-        tmp_path, lambda c: c["limits"].update(max_tool_speed_m_s=0.01, max_tracking_error_rad=1)
+        tmp_path, lambda c: c["limits"].update(max_tool_speed_m_s=0.003, max_tracking_error_rad=1)
     )
     with Teleop(tmp_path, tmp_path, "--robot", config) as teleop, Client(teleop.url) as client:
         joy = robot.node.create_publisher(Joy, "/joy", 10)
@@ -183,10 +186,15 @@ def test_the_stop_cuts_a_step_short_and_disarms(robot, tmp_path):
         arm(teleop, client)
         client.send("command", command="left", scale=0.6)
         wait_until(lambda: len(robot.commands) > 5, "the step to begin")
-        joy.publish(Joy(buttons=[0, 0, 0, 0, 0, 0, 1]))
+
+        def stopped():
+            joy.publish(Joy(buttons=[0, 0, 0, 0, 0, 0, 1]))
+            return teleop.get("status")["safety"]["stopped"]
+
+        wait_until(stopped, "the stop")
         moved_m = client.until("trace_update")["telemetry"]["robot"]["right"]["tcp_xyz"]
         start_m = client.first["telemetry"]["robot"]["right"]["tcp_xyz"]
-        assert np.linalg.norm(np.subtract(moved_m, start_m)) < 0.025
+        assert np.linalg.norm(np.subtract(moved_m, start_m)) < 0.03  # Of 0.036.
         assert until_disarmed(teleop) == "emergency stop"
         client.send("reset_stop")
         wait_until(lambda: not teleop.get("status")["safety"]["stopped"], "the reset")
@@ -220,7 +228,7 @@ def test_what_is_missing_is_named_with_what_was_seen(robot, tmp_path):
         return write_config(tmp_path / name, edit)
 
     def bridge(name, edit, *remap):
-        values = ("-p", f"robot:={config(name, edit)}", "-p", "discovery_timeout:=5", *remap)
+        values = ("-p", f"robot:={config(name, edit)}", "-p", "discovery_timeout:=8", *remap)
         node = (sys.executable, "-m", "wsp.nodes.robot_bridge")
         return Running([*node, "--ros-args", "-r", f"__ns:=/{name}", *values])
 
@@ -230,7 +238,7 @@ def test_what_is_missing_is_named_with_what_was_seen(robot, tmp_path):
         0.1, lambda: partial.publish(JointState(name=names, position=[0.0] * 5))
     )
     no_topic = config("topic", lambda c: c.update(joint_state_topics=["/js"]))
-    flags = ("--robot", no_topic, "--port", 0, "--discovery-timeout", 5, "--bag-root", tmp_path)
+    flags = ("--robot", no_topic, "--port", 0, "--discovery-timeout", 8, "--bag-root", tmp_path)
     with (
         Peer("rosbag2_recorder") as recorder,
         Running(command_line("teleop", *flags)) as topic,

@@ -82,8 +82,11 @@ def test_state_that_stops_disarms_in_time(driver, words):
 
 def test_an_inactive_controller_disarms_and_is_refused_by_name():
     bench = armed()
+    bench.period(bench.along(PAN, 0))
     bench.switch(active=False)
-    bench.run(0.04)
+    bench.run(0.04, bench.along(PAN, 0.5))
+    bench.run(0.02)
+    assert len(bench.messages) == 1
     assert "the controller /arm is inactive" in bench.drives.cause
     assert "--activate arm" in bench.drives.notices["robot"]
     with pytest.raises(WspError, match="/arm is inactive"):

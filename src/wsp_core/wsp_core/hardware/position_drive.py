@@ -165,7 +165,7 @@ class PositionDrive(Drive):
             self._context.report(self._config.topic, "")
         if not self._has_sent:
             return
-        if trusted:
+        if trusted and not self.problem():  # A controller with other joints would misread it.
             self._publish(None, self._sent | {n: self._position_now(n) for n in self._top_speeds})
         for name, grip in self._grips.items():
             grip.keep(self._sent[name])

@@ -47,12 +47,13 @@ class ControllerManagers:
     def __init__(self, connection: RobotConnection) -> None:
         self._node = connection.node
         self._states: dict[str, dict[str, str] | None] = {}  # By manager. None until it reports.
+        self._node.create_timer(_ASK_AGAIN_S, self.refresh)
 
     def refresh(self) -> None:
         """Subscribes to the managers that have appeared."""
         for topic, kinds in self._node.get_topic_names_and_types():
             if ACTIVITY in kinds and (manager := topic.rpartition("/")[0]) not in self._states:
-                self._states[manager] = None
+                self._states.setdefault(manager, None)
                 hear = partial(self._on_activity, manager)
                 self._node.create_subscription(message_class(ACTIVITY), topic, hear, LATCHED_QOS)
 
@@ -116,7 +117,6 @@ class ControllerWatch:
         connection.node.create_timer(_REFRESH_S, self._refresh)
 
     def _refresh(self) -> None:
-        self._managers.refresh()
         types = GRIPPER_ACTIONS if self._is_action else (self._config.type,)
         wanted = {GRAPH_TYPES[kind]: kind for kind in types}
         endpoints, found = takers(self._connection, self.name, is_action=self._is_action), []
@@ -125,6 +125,8 @@ class ControllerWatch:
                 self._queries[key] = ParameterQuery(self._connection, node_of(endpoint))
             self.type = wanted[endpoint.topic_type]
             found.append((node_of(endpoint), self._queries[key].poll()))
+        if found != self._found:  # A new controller may have a new manager.
+            self._managers.refresh()
         if not found:
             self._absence = self._explain_absence(endpoints, list(wanted))
         self._found = found
