@@ -39,6 +39,7 @@ def test_the_simulator_leaves_a_robots_topics_alone_and_says_so(peer, teleop):
 
 def test_what_another_node_publishes_on_its_topics_stays_out_of_the_take(peer, teleop):
     names = ("/joint_states", "/head_camera/image_raw/compressed")
+    later = header(time.time_ns() + 10**12, "intruder")  # The recorder drops what is too early.
     heard, intruders = [], []
     for kind, name in zip((JointState, CompressedImage), names, strict=True):
         heard.append(peer.listen(kind, f"/wsp_2{name}"))
@@ -47,7 +48,7 @@ def test_what_another_node_publishes_on_its_topics_stays_out_of_the_take(peer, t
         client.start(EPISODE)
         for command in ("lift", "delift"):
             for intruder in intruders:
-                intruder.publish(intruder.msg_type(header=header(time.time_ns(), "intruder")))
+                intruder.publish(intruder.msg_type(header=later))
             client.do("left", command)
         bag = Path(client.ask("finish", "ended")["bag"])
         client.start(EPISODE)

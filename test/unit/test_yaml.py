@@ -36,6 +36,7 @@ BAD = {
     "python tag": ("a: !!python/name:int", "line 1: not valid YAML (could not determine"),
     "wrong escape": ('a: 1\nb: "\\U99999999"', "line 2: not valid YAML"),
     "control character": ("a: 1\nb: \0", "line 2: it has a control character"),
+    "no-break space": ("a: 1\nb:\xa02\nc: 3", "line 2: a no-break space follows the colon"),
     "open quote": ('a: "x\nb: 1', "line 2: not valid YAML (while scanning a quoted scalar from"),
     "repeated key": ("limits: 1\nb: 1\nlimits: 2", "line 3: the key 'limits' is also on line 1"),
     "repeated inner key": ("a:\n  b: 1\n  'B': 2", "line 3: the key 'B' is also on line 2"),
@@ -49,7 +50,7 @@ def file(tmp_path):
 
 @pytest.mark.parametrize(("text", "words"), BAD.values(), ids=BAD)
 def test_a_bad_file_is_refused_with_its_line_and_the_cause(file, text, words):
-    file.write_text(text)
+    file.write_text(text, "utf-8")
     done = wsp("teleop", "--config", file)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert f"{file}, {words}" in done.stderr

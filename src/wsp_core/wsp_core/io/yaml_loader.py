@@ -35,6 +35,9 @@ def load_yaml(text: str, *, as_written: bool = False) -> Any:
         raise YamlMistake(line_index, "it has a control character", "give a text file") from error
     except yaml.MarkedYAMLError as error:
         assert error.problem_mark is not None
+        for at, line in enumerate(text.split("\n")[: error.problem_mark.line + 1]):
+            if ":\xa0" in line:  # As pasted from a web page. It looks right, and fails further on.
+                raise YamlMistake(at, "a no-break space follows the colon", "retype it") from error
         cause = f"{error.context}, {error.problem}" if error.context else error.problem
         if (begun := error.context_mark) and begun.line != error.problem_mark.line:
             cause = f"{error.context} from line {begun.line + 1}, {error.problem}"
