@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from support.commands import wsp
+from wsp.namespaces import Namespace
 from wsp.settings.discovery import RANGE_VARIABLE, describe_discovery
 from wsp.settings.models import Settings
 from wsp_core.errors import WspError
@@ -26,6 +27,7 @@ def start(monkeypatch, tmp_path):
 
     monkeypatch.setattr("asyncio.create_subprocess_exec", refuse)
     monkeypatch.setattr("wsp.supervisor.check_ros", lambda: None)
+    monkeypatch.setattr("wsp.supervisor.claim_namespace", lambda *_: Namespace("/"))
     monkeypatch.setattr("wsp_humanoid.extra.require", lambda *_: None)
     monkeypatch.setenv(RANGE_VARIABLE, "SUBNET")
     monkeypatch.chdir(tmp_path)

@@ -8,6 +8,8 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import psutil
+
 from wsp.settings.discovery import RANGE_VARIABLE
 from wsp_core import topics
 from wsp_core.errors import WspError
@@ -15,8 +17,10 @@ from wsp_core.errors import WspError
 # The nodes that publish `joint_states` and `tf` for a robot that is not there.
 _IMITATORS = {"simulator", "player", "tracker"}
 _MOST_GRAPHS = 1000
-_LOOPBACK_WAIT_S, _NETWORK_WAIT_S = 0.6, 2.0
-_PROBE_DEADLINE_S = 30.0
+# A newcomer can miss a node's first answer, and Fast DDS announces it again within 3 s.
+_LISTEN_S = 4.0
+_PROBE_DEADLINE_S = 60.0
+_FIRST_PORT, _PORTS_PER_DOMAIN = 7400, 250  # Fixed by the RTPS standard.
 
 _claims: list[socket.socket] = []
 
@@ -60,17 +64,27 @@ def _claim(base: str, number: int) -> socket.socket | None:
     return claim
 
 
+def _is_alone(discovery_range: str) -> bool:
+    """Whether no node can be in reach, which spares the usual start the wait for one."""
+    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+    reaches_out = any(map(os.environ.get, ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")))
+    is_dds = "zenoh" not in os.environ.get("RMW_IMPLEMENTATION", "")
+    if discovery_range != "LOCALHOST" or reaches_out or not (is_dds and domain.isdecimal()):
+        return False
+    ports = (found.laddr.port for found in psutil.net_connections("udp") if found.laddr)
+    return all((port - _FIRST_PORT) // _PORTS_PER_DOMAIN != int(domain) for port in ports)
+
+
 def _is_published(topic: str, discovery_range: str) -> bool:
     """A child looks, as a launch file must not change the range of the process that includes it."""
-    is_local = discovery_range == "LOCALHOST" and not os.environ.get("ROS_STATIC_PEERS")
-    wait_s = _LOOPBACK_WAIT_S if is_local else _NETWORK_WAIT_S
+    if _is_alone(discovery_range):
+        return False
     try:
         done = subprocess.run(
-            [sys.executable, "-m", "wsp.ros.publisher_probe", topic, str(wait_s)],
+            [sys.executable, "-m", "wsp.ros.publisher_probe", topic, str(_LISTEN_S)],
             env={**os.environ, RANGE_VARIABLE: discovery_range},
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            start_new_session=True,  # Or Ctrl-C would end it, which reads as "free".
             timeout=_PROBE_DEADLINE_S,
             check=False,
         )

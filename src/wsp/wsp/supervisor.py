@@ -35,27 +35,21 @@ class _Child:
         self.ended = asyncio.create_task(self._relay())
 
     @classmethod
-    async def start(cls, spec: graph.NodeSpec) -> "_Child":
-        arguments = ["--ros-args"]
+    async def start(cls, spec: graph.NodeSpec, namespace: str) -> "_Child":
+        arguments = ["--ros-args", "-r", f"__ns:={namespace}"]
         for name, value in spec.parameters.items():
             arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-u", "-m", f"wsp.nodes.{spec.name}", *arguments),
             env={"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{message}", **os.environ}
             | {SUPERVISOR_VARIABLE: str(os.getpid())},
-            stdin=asyncio.subprocess.PIPE,
+            stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
             start_new_session=True,  # Ctrl-C reaches only us, and we stop the nodes in order.
             limit=1 << 24,
         )
         return cls(spec.name, process)
-
-    def join(self, namespace: str) -> None:
-        """The node waits for this before it starts ROS."""
-        assert self.process.stdin is not None
-        self.process.stdin.write(f"{namespace}\n".encode())
-        self.process.stdin.close()
 
     async def _relay(self) -> int:
         assert self.process.stdout is not None
@@ -90,22 +84,16 @@ async def supervise(
     specs = graph.describe(nodes, settings)
     check_ros()
     limit_discovery(settings)
+    names = [spec.name for spec in specs]
+    namespace = await asyncio.to_thread(claim_namespace, names, settings.discovery_range)
+    if namespace.notice:
+        _log.warning(namespace.notice)
 
     interrupted = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, interrupted.set)
-    children = [await _Child.start(spec) for spec in specs]
-
-    async def join_and_work() -> T:
-        names, reach = [spec.name for spec in specs], settings.discovery_range
-        namespace = await asyncio.to_thread(claim_namespace, names, reach)
-        if namespace.notice:
-            _log.warning(namespace.notice)
-        for child in children:
-            child.join(namespace.name)
-        return await work(namespace.name)
-
-    working = asyncio.create_task(join_and_work())
+    children = [await _Child.start(spec, namespace.name) for spec in specs]
+    working = asyncio.ensure_future(work(namespace.name))
     waiting = asyncio.create_task(interrupted.wait())
     try:
         watched = [working, waiting, *(child.ended for child in children)]

@@ -193,8 +193,6 @@ def run_node(name: str, body: Callable[[Runtime], None]) -> NoReturn:
             os._exit(0)  # It went before we could ask to follow it.
     status, runtime = 0, None
     try:
-        if supervisor:  # It chooses the namespace while the nodes import their modules.
-            sys.argv += ["--ros-args", "-r", f"__ns:={sys.stdin.readline().strip()}"]
         runtime = Runtime(name)
         body(runtime)
     except KeyboardInterrupt:
