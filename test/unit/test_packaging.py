@@ -30,7 +30,7 @@ ONLY_ON_PYPI = {
     "typing_extensions",
 }
 EXTRAS = {"cryptography", "mink", "mujoco", "onnxruntime", "ray", "scipy", "segno"}
-NOT_IMPORTED = {"ros2launch", "rosbag2_storage_mcap", "tf2_msgs"}
+NOT_IMPORTED = {"controller_manager_msgs", "ros2launch", "rosbag2_storage_mcap", "tf2_msgs"}
 
 
 @pytest.mark.parametrize(
