@@ -1,11 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+MESSAGE_SOURCES := $(shell find msg srv cmake src/wsp_msgs -type f)
+
+# uv saves the tests minutes. Running wsp needs only pip, which follows the user's own settings.
+USE_UV ?= $(filter test% lint format,$(MAKECMDGOALS))
+ifeq ($(USE_UV),)
+INSTALLER := .venv/created
+INSTALL := $(BIN)/pip install --quiet -c constraints.txt
+else
+INSTALLER := $(BIN)/uv
+INSTALL := $(BIN)/uv pip install --quiet -c constraints.txt --python $(BIN)/python
+endif
 
 # The tests start hundreds of processes, and each would compile wsp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup teleop test test-fast lint format clean
+.PHONY: setup teleop test test-unit test-fast lint format clean
 
 setup: .venv/installed
 
@@ -14,17 +25,21 @@ teleop: setup
 	$(BIN)/wsp teleop $(ARGS)
 
 # Choose tests with ARGS, as in: make test ARGS="-k undo"
-test: lint
+# The set-up, the linters and the unit tier overlap. The other tiers have the machine to themselves.
+test:
 ifdef ARGS
+	$(MAKE) --no-print-directory --jobs=2 lint
 	$(PYTEST) $(ARGS)
 else
-	$(PYTEST) test/unit
+	$(MAKE) --no-print-directory --jobs=2 lint test-unit
 	$(PYTEST) --ignore test/unit
 endif
 
 # The unit tier runs by itself, which lets it check that it loads no ROS, SAPIEN or browser.
-test-fast: .venv/installed-dev
+test-unit: .venv/installed-dev
 	$(PYTEST) test/unit
+
+test-fast: test-unit
 	$(PYTEST) test/sim -m "not slow"
 
 lint: .venv/installed-dev node_modules/installed
@@ -41,19 +56,26 @@ format: .venv/installed-dev
 clean:
 	rm -rf .venv node_modules build install log
 
-.venv/installed: pyproject.toml constraints.txt $(wildcard msg/* srv/* cmake/* cmake/*/*/* src/wsp_msgs/*)
+.venv/created: scripts/system-packages.sh
 	scripts/system-packages.sh run $(PYTHON)
 	test -x $(BIN)/pip || $(PYTHON) -m venv --clear .venv
+	touch $@
+
+# Without MAKEFLAGS, the compiler uses every core whatever --jobs says.
+.venv/installed: pyproject.toml constraints.txt $(MESSAGE_SOURCES) | $(INSTALLER)
 	@echo "Installing wsp into .venv and compiling its messages. This takes a few minutes, once."
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[headset,humanoid]"
+	MAKEFLAGS= $(INSTALL) -e ".[headset,humanoid]"
 	$(BIN)/python -m compileall -q src
 	touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt
-	$(BIN)/pip install --quiet -c constraints.txt -r requirements-dev.txt
+.venv/installed-dev: .venv/installed requirements-dev.txt | $(INSTALLER)
+	$(INSTALL) -r requirements-dev.txt
 	touch $@
 
-node_modules/installed: package.json | .venv/installed-dev
+$(BIN)/uv: | .venv/created
+	$(BIN)/pip install --quiet -c constraints.txt uv
+
+node_modules/installed: package.json | .venv/created
 	scripts/system-packages.sh test $(PYTHON)
 	npm install --no-package-lock --no-audit --no-fund --silent
 	touch $@
