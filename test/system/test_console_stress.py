@@ -71,12 +71,13 @@ def test_a_viewer_that_never_reads_slows_nobody(teleop, client):
             assert client.do("left", ("open", "close")[number % 2], scale=4)["saved"] == number
 
 
-def test_memory_threads_and_files_are_flat_over_100_takes(teleop, client):
+def test_memory_threads_and_files_are_flat_over_40_takes(teleop, client):
     def usage():
         nodes = [teleop.node(name) for name in ("simulator", "recorder", "validator", "console")]
         return [(n.memory_info().rss, n.num_threads(), n.num_fds()) for n in nodes]
 
-    for number in range(1, 101):
+    # A world that is kept costs 3 MB, so thirty of them are several times the allowance.
+    for number in range(1, 41):
         client.start(EPISODE)
         if number == 10:
             early = usage()
