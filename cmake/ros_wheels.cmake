@@ -31,3 +31,12 @@ function(drop_missing_include_folders)
   endforeach()
 endfunction()
 cmake_language(DEFER CALL drop_missing_include_folders)
+
+# Each message's files spend their time on the same large headers, so they are compiled as one.
+function(compile_messages_together)
+  foreach(part generator_py typesupport_c typesupport_fastrtps_c typesupport_introspection_c)
+    set_target_properties(${PROJECT_NAME}__rosidl_${part}
+      PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL compile_messages_together)
