@@ -1,14 +1,15 @@
 """One script gives the same take in one process as through the graph."""
 
 import wsp
+from support.product import HALF_SIZE
 from wsp_data.bags.take import load_take
 
 
 def test_a_session_records_what_the_graph_does(bag, tmp_path):
     theirs = load_take(bag)
-    with wsp.Session(
-        theirs.info.episode.task, seed=theirs.info.episode.seed, bag_root=tmp_path
-    ) as session:
+    episode = theirs.info.episode
+    sizes = {"head_camera_size": HALF_SIZE[1], "wrist_camera_size": HALF_SIZE[3]}
+    with wsp.Session(episode.task, seed=episode.seed, bag_root=tmp_path, **sizes) as session:
         for command in theirs.commands:
             session.step(command.arm, command.name, command.scale)
         ours = load_take(session.finish())
