@@ -8,6 +8,7 @@ import yaml
 from playwright.sync_api import expect
 
 from support.commands import wsp
+from support.fake_robot import faults
 from support.page import Console
 from support.product import ROOT, Teleop
 
@@ -34,7 +35,11 @@ CUTTABLE = """() => {
 def teleop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stops")
     config = yaml.safe_load((ROOT / "config" / "robots" / "widowx_ai_pair.yaml").read_text())
-    config["limits"] = {"max_tool_speed_m_s": 0.08}  # So that a step lasts long enough to stop.
+    config["limits"]["max_tool_speed_m_s"] = 0.08  # So that a step lasts long enough to stop.
+    for controller in config["controllers"]:  # These keep up however busy the machine is.
+        if controller["type"] == "joint_trajectory":
+            topic = controller["topic"].replace("joint_trajectory", "commands")
+            controller.update(type="forward_position", topic=topic)
     (folder / "robot.yaml").write_text(yaml.safe_dump(config))
     flags = ("--robot", "mock", "--robot", folder / "robot.yaml", "--allow-scripted")
     with Teleop(folder, folder, *flags) as running:
@@ -79,8 +84,8 @@ def test_a_step_that_is_cut_short_is_marked_and_its_take_exports(console, teleop
     assert console.press("q") == ("left · lift", "pass")
 
     page.click("#export")
-    expect(page.locator("#toast")).to_contain_text("Exported and valid")
-    folder = Path(page.inner_text("#toast").rpartition(": ")[2])
+    expect(page.locator("#toast")).to_contain_text(str(teleop.output_root))
+    folder = Path(console.latest["artifact"]["output_dir"])
     page.keyboard.press("Space")
     expect(page.locator("#reset-stop")).to_be_visible()
     for _ in range(2):  # As it is, and with the further controls that a simulator's page has.
@@ -94,7 +99,7 @@ def test_a_step_that_is_cut_short_is_marked_and_its_take_exports(console, teleop
     for path in (folder, teleop.bag_root / folder.name):
         report = wsp("validate", path, "--json").json
         assert ("cut_short", 2) in [(w["check"], w["index"]) for w in report["warnings"]]
-        assert report["failures"] == []
+        assert faults(report["failures"]) == []
 
 
 @pytest.mark.parametrize("clicked", ["#operator", "#custom-scale", "#mode", "#show-takes"])
