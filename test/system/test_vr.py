@@ -54,7 +54,8 @@ def headset(worn):
 
 def red_px(rgb):
     red, green, _ = rgb.astype(int).transpose(2, 0, 1)
-    rows, columns = np.nonzero((red > 2 * green) & (red > 90))
+    # Redder than the notice that the picture has stopped, which a busy machine brings up.
+    rows, columns = np.nonzero((red > 2.5 * green) & (red > 90))
     assert len(rows) > 20
     return np.array([columns.mean(), rows.mean()]) + 0.5 - np.array(rgb.shape[1::-1]) / 2
 
