@@ -1,7 +1,7 @@
 """A plain rclpy node, as a user would write one."""
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
 
 from support.product import wait_until
 
@@ -24,12 +24,22 @@ class Peer:
         rclpy.shutdown(context=self.context)
 
     def until(self, condition):
-        def check():
-            for _ in range(20):
-                self.executor.spin_once(timeout_sec=0)
-            return condition()
+        return wait_until(lambda: self._run_callbacks() or condition(), "the graph")
 
-        return wait_until(check, "the graph")
+    def _run_callbacks(self):
+        """Stops early once a whole pass finds nothing, as each pass builds a new wait set."""
+        pass_has_ended = False
+        for _ in range(20):
+            try:
+                callback, _, _ = self.executor.wait_for_ready_callbacks(timeout_sec=0)
+            except TimeoutException:
+                if pass_has_ended:
+                    return
+                pass_has_ended = True
+            else:
+                pass_has_ended = False
+                callback()
+                callback.result()
 
     def listen(self, kind, topic, qos=1000):
         received = []
