@@ -48,7 +48,7 @@ def test_the_doctor_gives_the_fix_for_each_problem(tmp_path):
         config["cameras"]["wrist"] = {"topic": "/wrist/image_raw"}
 
     with ExitStack() as stack:
-        robot, copier = map(stack.enter_context, (FakeRobot(), Peer("joint_state_publisher")))
+        copier, robot = map(stack.enter_context, (Peer("joint_state_publisher"), FakeRobot()))
         ActionServer(robot.node, ParallelGripperCommand, "/hand", print)
         copy = copier.node.create_publisher(JointState, "/copy", 1)
         frozen = robot.node.create_publisher(JointState, "/frozen", 1)
