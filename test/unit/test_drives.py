@@ -83,10 +83,11 @@ def test_state_that_stops_disarms_in_time(driver, words):
 def test_an_inactive_controller_disarms_and_is_refused_by_name():
     bench = armed()
     bench.period(bench.along(PAN, 0))
+    bench.messages.clear()
     bench.switch(active=False)
     bench.run(0.04, bench.along(PAN, 0.5))
     bench.run(0.02)
-    assert len(bench.messages) == 1
+    assert bench.messages == []
     assert "the controller /arm is inactive" in bench.drives.cause
     assert "--activate arm" in bench.drives.notices["robot"]
     with pytest.raises(WspError, match="/arm is inactive"):
@@ -111,8 +112,10 @@ def test_commands_that_were_held_back_catch_up_at_the_speed_limit():
     bench = armed()
     bench.jammed = True
     bench.run(0.3, bench.along(PAN, 0.5))
+    assert bench.drives.is_catching_up()
     bench.jammed = False
     bench.run(1)
+    assert not bench.drives.is_catching_up()
     assert bench.drives.armed and bench.drives.notices == {}
     assert bench.positions[PAN] == pytest.approx(0.15, abs=1e-4)
     assert np.diff([sent[PAN] for sent, *_ in bench.messages]).max() <= 0.02 + 1e-6

@@ -42,7 +42,8 @@ def test_the_mock_rejects_what_ros2_control_would(names, points, stamp_s, words)
 def test_a_trajectory_restarts_from_the_measured_state():
     controller = PositionController(["a"], [1.0])
     controller.follow(["a"], [Point([2.0], [], 1.0)], 0, 10.0, measured=[0.0])
-    assert controller.at(10.5) == pytest.approx([1.0], abs=1e-5)
+    targets = [controller.at(time_s)[0] for time_s in (9.9, 10.0, 10.25)]
+    assert targets == pytest.approx([1.0, 0.0, 0.5], abs=1e-5)
 
 
 def test_an_inactive_controller_drops_commands_and_starts_again_where_the_joint_is():

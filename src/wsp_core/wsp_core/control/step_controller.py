@@ -133,6 +133,8 @@ class StepController:
 
     def _is_still(self, *, patient: bool) -> bool:
         timeline, sample = self._timeline, self._timeline.sample
+        if timeline.hardware and timeline.hardware.is_catching_up():
+            return False
         for name, target in zip(timeline.world.robot.joint_names, timeline.targets, strict=True):
             at = sample.joint_names.index(name)
             arrived = abs(sample.positions[at] - target) < _ARRIVED_RAD

@@ -36,6 +36,9 @@ class Hardware(Protocol):
     def standing_targets(self) -> Vector:
         """The joint targets in force. While the robot is disarmed, they follow its joints."""
 
+    def is_catching_up(self) -> bool:
+        """Whether some of the motion that it was given has yet to begin."""
+
     def record_frames(self, tick: int) -> None:
         """Record the camera frames that have arrived since the last call."""
 

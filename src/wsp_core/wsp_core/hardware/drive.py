@@ -42,6 +42,9 @@ class Drive(Protocol):
     def watch(self) -> str:
         """Sends what is overdue, and says why the robot must be disarmed, if it must."""
 
+    def is_catching_up(self) -> bool:
+        """Whether some of the motion that it was given has yet to begin."""
+
     def hold(self, *, trusted: bool) -> None:
         """Ends all motion. `trusted` says whether the joint states can be believed."""
 

@@ -111,6 +111,11 @@ class Drives(Interlock):
             if self._targets_are_known and self._send(self._arms, self._named(targets)):
                 self._targets = targets
 
+    def is_catching_up(self) -> bool:
+        """Whether the robot may yet move for targets that it has been given."""
+        with self.lock:
+            return self.armed and any(drive.is_catching_up() for drive in self._arms)
+
     def turn_head(self, targets: Joints) -> None:
         """Commands the head's two joints, if the robot is armed."""
         with self.lock:

@@ -77,11 +77,21 @@ class GripperDrive(Drive):
             self._port.send_goal(self._goal, partial(self._on_end, self._goals, self._goal))
         return ""
 
+    @override
+    def is_catching_up(self) -> bool:
+        return self._needs_goal or self._is_starting
+
+    @property
+    def _needs_goal(self) -> bool:
+        return abs(self._wanted - self._answered) > _RESTING_OF_TRAVEL * self._gripper.travel
+
+    @property
+    def _is_starting(self) -> bool:
+        return self._is_busy and self._context.clock() - self._goal_s < _STARTING_S
+
     def _is_goal_due(self) -> bool:
         now_s, gripper = self._context.clock(), self._gripper
-        if abs(self._wanted - self._answered) <= _RESTING_OF_TRAVEL * gripper.travel:
-            return False
-        if now_s - self._goal_s < _GOAL_EVERY_S:
+        if not self._needs_goal or now_s - self._goal_s < _GOAL_EVERY_S:
             return False
         if self._config.preempts:
             return True
@@ -103,8 +113,7 @@ class GripperDrive(Drive):
     def hold(self, *, trusted: bool) -> None:
         """Fingers that stand still keep their goal: cancelling it would loosen a grasp."""
         speed = abs(self._context.states.latest[self._joint].velocity) / self._gripper.travel
-        is_starting = self._context.clock() - self._goal_s < _STARTING_S
-        if self._is_busy and (is_starting or speed > _STILL_OF_TRAVEL_S or not trusted):
+        if self._is_starting or (self._is_busy and (speed > _STILL_OF_TRAVEL_S or not trusted)):
             self._port.cancel_goal()
             self._goal, self._ended = None, self._goals
         self._grip.keep(self._goal)

@@ -138,6 +138,10 @@ class PositionDrive(Drive):
         self._say_if_held_back()
         return ""
 
+    @override
+    def is_catching_up(self) -> bool:
+        return any(self._sent[name] != self._wanted[name] for name in self._top_speeds)
+
     def _step_rad(self, name: str) -> float:
         return self._top_speeds[name] * SAMPLE_S
 

@@ -85,6 +85,10 @@ class TwistDrive(Drive):
         return f"tracking error: the tool that {self._config.topic} moves is {gap} from its target"
 
     @override
+    def is_catching_up(self) -> bool:
+        return False
+
+    @override
     def hold(self, *, trusted: bool) -> None:
         self._port.publish(np.zeros(6))
 

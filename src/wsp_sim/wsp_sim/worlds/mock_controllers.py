@@ -85,8 +85,9 @@ class PositionController:
             for t, p in zip(times_s, points, strict=True)
             if t >= now_s
         ]
-        self._points = np.array([measured, *(positions for _, positions in ahead)])
-        self._times_s = [now_s - 1e-6, *(time_s for time_s, _ in ahead)]
+        before = self.at(now_s)  # For physics that is running late.
+        self._points = np.array([before, measured, *(positions for _, positions in ahead)])
+        self._times_s = [now_s - 2e-6, now_s - 1e-6, *(time_s for time_s, _ in ahead)]
 
     def _check(self, values: Sequence[float]) -> None:
         if len(values) != len(self.joints):

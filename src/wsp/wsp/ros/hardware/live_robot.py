@@ -35,6 +35,10 @@ class LiveRobot(Hardware):
         return self._world.drives.standing_targets()
 
     @override
+    def is_catching_up(self) -> bool:
+        return self._world.drives.is_catching_up()
+
+    @override
     def wait_for_sample(self) -> None:
         now_s = time.monotonic()
         self._due_s += SAMPLE_S
