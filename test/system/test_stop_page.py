@@ -36,10 +36,6 @@ def teleop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stops")
     config = yaml.safe_load((ROOT / "config" / "robots" / "widowx_ai_pair.yaml").read_text())
     config["limits"]["max_tool_speed_m_s"] = 0.08  # So that a step lasts long enough to stop.
-    for controller in config["controllers"]:  # These keep up however busy the machine is.
-        if controller["type"] == "joint_trajectory":
-            topic = controller["topic"].replace("joint_trajectory", "commands")
-            controller.update(type="forward_position", topic=topic)
     (folder / "robot.yaml").write_text(yaml.safe_dump(config))
     flags = ("--robot", "mock", "--robot", folder / "robot.yaml", "--allow-scripted")
     with Teleop(folder, folder, *flags) as running:

@@ -1,6 +1,7 @@
 """The robot bridge: a `Session` on a real robot, in the simulator's place."""
 
 import logging
+import sys
 from contextlib import closing
 
 from wsp.ros.graph_output import GraphOutput
@@ -18,6 +19,7 @@ from wsp_core.robot_config import RobotConfig
 _log = logging.getLogger(__name__)
 
 _PREVIEW_S = 0.05
+_THREAD_TURN_S = 0.0005  # With Python's 5 ms, a sample's few messages would outlast its period.
 _MOCK_STALE_S = 1.0  # The mock shares a busy machine with everything else.
 
 
@@ -37,8 +39,6 @@ def _serve(
 
     def show() -> None:
         """The robot is to be seen while the take's clock stands still, too."""
-        if robot.failure:
-            raise robot.failure
         live.tell_events(record=session.take is not None)
         if session.take:
             live.preview(session.take.timeline.tick)
@@ -52,6 +52,7 @@ def _serve(
 
 
 def _run(runtime: Runtime) -> None:
+    sys.setswitchinterval(_THREAD_TURN_S)
     path, is_mock = robot_choice(runtime.settings.robot)
     config = read_robot_config(path)
     if is_mock:

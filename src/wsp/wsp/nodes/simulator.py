@@ -5,10 +5,10 @@ from contextlib import closing
 
 from wsp.backends import open_backend
 from wsp.ros.graph_output import GraphOutput
+from wsp.ros.node_thread import NodeThread
 from wsp.ros.runtime import Runtime, run_node
 from wsp.ros.session_server import SessionServer
 from wsp.ros.simulated_head import SimulatedHead
-from wsp.ros.stop_thread import StopThread
 from wsp.session.session import Session, SessionParts
 from wsp.session.take_setup import take_settings
 
@@ -22,7 +22,7 @@ def _run(runtime: Runtime) -> None:
     _log.info(f"rendering {backend.renderer}")
     output = GraphOutput(runtime, head)
     session = Session(parts=SessionParts(settings, of_takes, backend, output))
-    with closing(StopThread(runtime)) as stop_thread:
+    with closing(NodeThread(runtime, "stop")) as stop_thread:
         SessionServer(runtime, session, output, stop_thread.node)
         runtime.spin()
     session.pacer.finish()

@@ -69,6 +69,8 @@ class StepController:
             timeline.history.checkpoints.append(start)
             timeline.executed += 1
             began_s = time.monotonic()
+            if timeline.hardware:
+                timeline.hardware.restart_pace()
             self._run(plan.rows)
             self._settle()
             if timeline.hardware:  # It does not wait for a clock that falls behind.

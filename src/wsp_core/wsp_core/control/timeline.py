@@ -45,6 +45,9 @@ class Hardware(Protocol):
     def wait_for_sample(self) -> None:
         """Block until the next sample period is due in real time."""
 
+    def restart_pace(self) -> None:
+        """Count sample periods from now, as the take's clock has stood still."""
+
 
 class Timeline:
     """Advances a world, and sends each sample and camera frame to a sink.

@@ -23,7 +23,8 @@ class Drives(Interlock):
     """A robot's controllers behind its interlock. It is used from two threads, under `lock`.
 
     `open_drive` makes the drive of one controller, and `blindness` says why the operator cannot
-    see, if that is so. Call `watch` every sample period. `events` collects sentences for the take.
+    see, if that is so. Call `watch` once a sample period or more. `events` collects sentences
+    for the take.
     """
 
     def __init__(

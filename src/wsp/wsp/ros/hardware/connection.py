@@ -1,18 +1,19 @@
-"""The robot's side of the graph. It has its own node and thread, which no command can block."""
+"""The robot's side of the graph."""
 
-import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.callback_groups import CallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from wsp.recording.interfaces import message_class
-from wsp.ros.runtime import Runtime, SteadyNode
+from wsp.ros.node_thread import NodeThread
+from wsp.ros.runtime import Runtime, drain
 from wsp_core.errors import WspError
 
-_POLL_S = 0.02
+_POLL_S = 0.01
 _MOCK_START_S = 600.0  # A first start may be fetching a Vulkan driver.
 
 
@@ -26,38 +27,44 @@ def node_of(endpoint: Any) -> str:
     return f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"
 
 
+class _Polled(CallbackGroup):  # type: ignore[misc]
+    """Keeps a subscription out of the executor's hands."""
+
+    def can_execute(self, _entity: Any) -> bool:
+        return False
+
+
 class RobotConnection:
-    """Finds and subscribes to the robot's topics, or to the mock's in their place."""
+    """Finds and subscribes to the robot's topics, or to the mock's in their place.
+
+    `node` has a thread that no command can block. Pictures have another, as they take long.
+    """
 
     def __init__(self, runtime: Runtime, *, is_mock: bool) -> None:
         self.is_mock = is_mock
-        self.node = SteadyNode(
-            f"{runtime.node.get_name()}_io",
-            namespace=runtime.node.get_namespace(),
-            use_global_arguments=False,  # They would give it the main node's name.
-            start_parameter_services=False,
-        )
-        self.failure: BaseException | None = None
         self.timeout_s = _MOCK_START_S if is_mock else runtime.settings.discovery_timeout
         self._main_node = runtime.node
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(self.node)
-        self._closing = False
-        self._thread = threading.Thread(target=self._spin, daemon=True)
-        self._thread.start()
+        self._threads = NodeThread(runtime, "io"), NodeThread(runtime, "cameras")
+        self.node, self._camera_node = (thread.node for thread in self._threads)
+        self._polled: list[Any] = []
+        self._each_poll: list[Callable[[], None]] = []
+        self.node.create_timer(_POLL_S, self._poll)
 
-    def _spin(self) -> None:
-        try:
-            while not self._closing:
-                self._executor.spin_once(timeout_sec=0.5)
-        except Exception as error:  # noqa: BLE001 - the main thread raises it.
-            self.failure = error
+    def _poll(self) -> None:
+        """Joint states come at up to 1 kHz, and rclpy's executor would fall behind with them."""
+        drain(*self._polled)
+        for callback in self._each_poll:
+            callback()
+
+    def after_each_poll(self, callback: Callable[[], None]) -> None:
+        """Calls back 100 times a second, when the joint states have just been read."""
+        self._each_poll.append(callback)
 
     def close(self) -> None:
-        """Stops its thread."""
-        self._closing = True
-        self._executor.wake()
-        self._thread.join()
+        """Ends its threads, and raises whatever ended one early."""
+        with ExitStack() as stack:
+            for thread in self._threads:
+                stack.callback(thread.close)
 
     def name(self, topic: str) -> str:
         """A topic's full name on the graph, after the remaps that this process was given."""
@@ -67,8 +74,8 @@ class RobotConnection:
         """Waits until `problem` returns nothing. After the timeout, raises it as a `WspError`."""
         deadline_s = time.monotonic() + self.timeout_s
         while found := problem():
-            if self.failure:
-                raise self.failure
+            for failure in filter(None, (thread.failure for thread in self._threads)):
+                raise failure
             if time.monotonic() > deadline_s:
                 raise WspError(found)
             time.sleep(_POLL_S)
@@ -98,7 +105,10 @@ class RobotConnection:
     def subscribe(
         self, topic: str, types: Sequence[str], callback: Callable[..., None], depth: int
     ) -> str:
-        """With the type and QoS that its publishers offer. Returns the topic's full name."""
+        """With the type and QoS that its publishers offer. Returns the topic's full name.
+
+        The callback for joint states also gets the message's delivery info.
+        """
         name = self.name(topic)
 
         def offers() -> list[Any]:
@@ -116,5 +126,9 @@ class RobotConnection:
             qos.reliability = ReliabilityPolicy.RELIABLE
             if all(o.durability == DurabilityPolicy.TRANSIENT_LOCAL for o in offered):
                 qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        self.node.create_subscription(message_class(kind), name, callback, qos)
+        given = (message_class(kind), name, callback, qos)
+        if "JointState" in kind:
+            self._polled.append(self.node.create_subscription(*given, callback_group=_Polled()))
+        else:
+            self._camera_node.create_subscription(*given)
         return name

@@ -22,7 +22,7 @@ def subscribe_to_states(
         sent_s = delivery["source_timestamp"] / 1e9
         hear(JointReport(name, *values, sent_s, delivery["publication_sequence_number"]))
 
-    return connection.subscribe(topic, [JOINT_STATE], on_state, 20)
+    return connection.subscribe(topic, [JOINT_STATE], on_state, 30)
 
 
 def follow_joint_states(connection: RobotConnection, config: RobotConfig) -> JointStates:

@@ -16,6 +16,8 @@ from wsp_core.takes import TakeInfo
 
 _log = logging.getLogger(__name__)
 
+_MOST_MADE_UP_S = 0.1
+
 
 class LiveRobot(Hardware):
     """Paces a take by the wall clock, and records the robot's cameras as their frames come."""
@@ -42,9 +44,13 @@ class LiveRobot(Hardware):
     def wait_for_sample(self) -> None:
         now_s = time.monotonic()
         self._due_s += SAMPLE_S
-        if self._due_s < now_s:  # To catch up would rush the robot, so that time is written off.
-            self._due_s = now_s + SAMPLE_S / 2
-        time.sleep(self._due_s - now_s)
+        if self._due_s < now_s - _MOST_MADE_UP_S:  # More is written off.
+            self._due_s = now_s
+        time.sleep(max(0.0, self._due_s - now_s))
+
+    @override
+    def restart_pace(self) -> None:
+        self._due_s = time.monotonic()
 
     @override
     def record_frames(self, tick: int) -> None:

@@ -76,7 +76,7 @@ class _TopicPort:
         return f"{self._watch.name} does not connect: its QoS must be volatile, with no deadline"
 
     def problem(self) -> str:
-        return self._watch.problem() or self._mismatch()
+        return self._watch.problem()
 
 
 class _ForwardPort(_TopicPort):
@@ -133,7 +133,7 @@ class _GripperPort:
         return f"no {self._action.__name__} server answers at {self._watch.name}: restart wsp"
 
     def problem(self) -> str:
-        return self._watch.problem() or self._unready()
+        return self._watch.problem()
 
     def send_goal(self, position: float, on_end: Callable[[str], None]) -> None:
         goal, effort = self._action.Goal(), self._config.max_effort

@@ -1,5 +1,6 @@
 """A real robot as a `World`, and as the backend that always gives that one world."""
 
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -29,6 +30,7 @@ from wsp_sim.robots.kinematics import UrdfKinematics
 
 _EPISODES_PER_TASK = 50
 _BLIND_S = 1.0
+_LEAST_GAP_S = 0.75 * SAMPLE_S  # So that making up for a late sample hurries the robot but little.
 
 
 class RobotWorld(World):
@@ -58,7 +60,8 @@ class RobotWorld(World):
             partial(open_drive, connection, ControllerManagers(connection), self._tree),
             partial(self.feeds[0].silence, _BLIND_S + config.limits.stale_state_s),
         )
-        connection.node.create_timer(SAMPLE_S, self.drives.watch)
+        connection.after_each_poll(self.drives.watch)
+        self._sent_s = 0.0
         self.head = None
         if head := config.head:
             self.head = RobotHead(head, config_file, self.feeds, self._states, self.drives)
@@ -70,6 +73,8 @@ class RobotWorld(World):
         self, start: Vector, end: Vector, *, ticks: int = SAMPLE_TICKS, force: bool = False
     ) -> None:
         if ticks == SAMPLE_TICKS:  # Anything else is a simulator's settling.
+            time.sleep(max(0.0, self._sent_s + _LEAST_GAP_S - time.monotonic()))
+            self._sent_s = time.monotonic()
             self.drives.send(end)
 
     @override
