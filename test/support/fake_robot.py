@@ -47,13 +47,13 @@ def faults(failures):
 
 
 class FakeCamera(Peer):
-    """A red picture at 50 Hz, from a node that spins by itself."""
+    """A red picture at 30 Hz, from a node that spins by itself."""
 
     def __enter__(self):
         node, self._done = super().__enter__().node, False
         self._images = node.create_publisher(Image, "/fake/image_raw", 1)
         self._infos = node.create_publisher(CameraInfo, "/fake/camera_info", 1)
-        node.create_timer(0.02, self._send_frame)
+        node.create_timer(1 / 30, self._send_frame)
         self._thread = threading.Thread(target=self._spin)
         self._thread.start()
         return self

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-from sensor_msgs.msg import JointState
 
 from support.bags import read_bag
 from support.commands import wsp as in_process
@@ -23,9 +22,8 @@ from support.sockets import Client
 )
 def test_init_doctor_a_take_and_an_export(tmp_path, arm, gripper, types):
     require_ros2_control()
-    config, states = tmp_path / "lab.yaml", []
-    with running_stack(tmp_path, arm, gripper), FakeCamera() as camera:
-        camera.node.create_subscription(JointState, "/joint_states", states.append, 10)
+    config = tmp_path / "lab.yaml"
+    with running_stack(tmp_path, arm, gripper), FakeCamera():
         drafted = wsp("robot", "init", "--out", config, "--json")
         assert [line.partition(":")[0] for line in drafted.json["edits"]] == ["table_height_m"]
         config.write_text(
@@ -55,22 +53,24 @@ def test_init_doctor_a_take_and_an_export(tmp_path, arm, gripper, types):
             switch(deactivate=arm)
             assert f"/{arm} is inactive" in wait_until(lambda: safety()["cause"], "a disarming")
             assert f"--activate {arm}" in client.ask("arm", "error")["message"]
-            held = list(states[-1].position)
             switch(activate=arm)
             arm_the_robot()
-            assert list(states[-1].position) == pytest.approx(held, abs=1e-6)
 
             for command in ("delift", "close", "open"):
                 client.do("left", command)
             bag = Path(client.ask("finish", "ended")["bag"])
 
-    poses = [message.pose.position for message in read_bag(bag)["/wsp/left/tool_pose"]]
+    found = read_bag(bag)
+    poses, states = [m.pose.position for m in found["/wsp/left/tool_pose"]], found["/joint_states"]
     assert max(pose.z for pose in poses) - poses[0].z == pytest.approx(0.02, abs=0.001)
     assert states[-1].position[states[-1].name.index(KNUCKLE)] == pytest.approx(0.16, abs=0.01)
+    before, after = found["/wsp/command_results"][3:5]  # Around the deactivation, nothing moved.
+    held_rad = before.after.arms[0].joint_positions_rad
+    assert list(after.before.arms[0].joint_positions_rad) == pytest.approx(held_rad, abs=1e-4)
     checked = in_process("validate", bag)
     assert checked.returncode == 0 and f"/{arm} is inactive" in checked.stdout, checked.stdout
-    for kind in ("task3", "lerobot"):
-        done = in_process("export", kind, bag, "--out", tmp_path / kind, "--allow-scripted")
+    for kind, *more in (("task3", "--allow-scripted"), ("lerobot",)):
+        done = in_process("export", kind, bag, "--out", tmp_path / kind, *more)
         assert done.returncode == 0, done.stdout + done.stderr
     info = json.loads((tmp_path / "lerobot" / "meta" / "info.json").read_text())
     assert info["total_episodes"] == 1 and info["features"]["action"]["shape"] == [7]

@@ -6,8 +6,6 @@ from rclpy.executors import SingleThreadedExecutor
 
 from wsp.ros.runtime import Runtime, SteadyNode
 
-_WAIT_S = 0.5
-
 
 class NodeThread:
     """Spins a node beside a runtime's own. If that fails, the runtime fails with it."""
@@ -24,6 +22,7 @@ class NodeThread:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self._closing = False
+        self._wake = self.node.create_guard_condition(lambda: None)
         self.failure: Exception | None = None
         self._thread = threading.Thread(target=self._spin, daemon=True)
         self._thread.start()
@@ -31,14 +30,14 @@ class NodeThread:
     def _spin(self) -> None:
         try:
             while not self._closing:
-                self._executor.spin_once(timeout_sec=_WAIT_S)
+                self._executor.spin_once()  # A timeout would cost a new timer at each turn.
         except Exception as error:  # noqa: BLE001 - `close` raises it in the main thread.
             self.failure, self._runtime.stopping = error, True
 
     def close(self) -> None:
         """Ends the thread, and raises whatever ended it early."""
         self._closing = True
-        self._executor.wake()
+        self._wake.trigger()
         self._thread.join()
         self.node.destroy_node()
         if self.failure:

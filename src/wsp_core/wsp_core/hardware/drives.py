@@ -20,7 +20,7 @@ _MOST_EVENTS = 100
 
 
 class Drives(Interlock):
-    """A robot's controllers behind its interlock. It is used from two threads, under `lock`.
+    """A robot's controllers behind its interlock. It is used from several threads, under `lock`.
 
     `open_drive` makes the drive of one controller, and `blindness` says why the operator cannot
     see, if that is so. Call `watch` once a sample period or more. `events` collects sentences

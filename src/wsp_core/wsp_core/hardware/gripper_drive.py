@@ -70,7 +70,6 @@ class GripperDrive(Drive):
 
     @override
     def watch(self) -> str:
-        """Goals go out from here alone: rclpy loses the answers to those of another thread."""
         if self._is_goal_due():
             self._goal = self._answered = self._wanted
             self._goal_s, self._goals = self._context.clock(), self._goals + 1

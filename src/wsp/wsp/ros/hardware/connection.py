@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from rclpy.callback_groups import CallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from wsp.recording.interfaces import message_class
 from wsp.ros.node_thread import NodeThread
-from wsp.ros.runtime import Runtime, drain
+from wsp.ros.poller import Poller
+from wsp.ros.runtime import Runtime
 from wsp_core.errors import WspError
 
 _POLL_S = 0.01
@@ -27,38 +27,23 @@ def node_of(endpoint: Any) -> str:
     return f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"
 
 
-class _Polled(CallbackGroup):  # type: ignore[misc]
-    """Keeps a subscription out of the executor's hands."""
-
-    def can_execute(self, _entity: Any) -> bool:
-        return False
-
-
 class RobotConnection:
     """Finds and subscribes to the robot's topics, or to the mock's in their place.
 
-    `node` has a thread that no command can block. Pictures have another, as they take long.
+    `node` has a thread that no command can block. Joint states have another, and pictures a third.
     """
 
     def __init__(self, runtime: Runtime, *, is_mock: bool) -> None:
         self.is_mock = is_mock
         self.timeout_s = _MOCK_START_S if is_mock else runtime.settings.discovery_timeout
-        self._main_node = runtime.node
-        self._threads = NodeThread(runtime, "io"), NodeThread(runtime, "cameras")
-        self.node, self._camera_node = (thread.node for thread in self._threads)
-        self._polled: list[Any] = []
-        self._each_poll: list[Callable[[], None]] = []
-        self.node.create_timer(_POLL_S, self._poll)
-
-    def _poll(self) -> None:
-        """Joint states come at up to 1 kHz, and rclpy's executor would fall behind with them."""
-        drain(*self._polled)
-        for callback in self._each_poll:
-            callback()
+        self._main_node, io = runtime.node, NodeThread(runtime, "io")
+        self.node = io.node
+        self._states, self._pictures = (Poller(runtime, io.node, _POLL_S) for _ in range(2))
+        self._threads = (io, self._states, self._pictures)
 
     def after_each_poll(self, callback: Callable[[], None]) -> None:
         """Calls back 100 times a second, when the joint states have just been read."""
-        self._each_poll.append(callback)
+        self._states.after_each.append(callback)
 
     def close(self) -> None:
         """Ends its threads, and raises whatever ended one early."""
@@ -126,9 +111,8 @@ class RobotConnection:
             qos.reliability = ReliabilityPolicy.RELIABLE
             if all(o.durability == DurabilityPolicy.TRANSIENT_LOCAL for o in offered):
                 qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        given = (message_class(kind), name, callback, qos)
         if "JointState" in kind:
-            self._polled.append(self.node.create_subscription(*given, callback_group=_Polled()))
+            self._states.subscribe(message_class(kind), name, callback, qos)
         else:
-            self._camera_node.create_subscription(*given)
+            self._pictures.subscribe(message_class(kind), name, lambda got, _: callback(got), qos)
         return name

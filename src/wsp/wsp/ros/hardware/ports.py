@@ -9,6 +9,7 @@ from action_msgs.msg import GoalStatus
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import TwistStamped
 from rclpy.action import ActionClient
+from rclpy.task import Future
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
@@ -17,6 +18,7 @@ from wsp.recording import messages
 from wsp.recording.interfaces import message_class
 from wsp.ros.hardware.connection import RobotConnection
 from wsp.ros.hardware.controller_watch import GRAPH_TYPES, ControllerManagers, ControllerWatch
+from wsp.ros.runtime import QUIET_PUBLISHER
 from wsp_core.clock import SAMPLE_S
 from wsp_core.errors import WspError
 from wsp_core.geometry.transforms import TransformTree, chain_to
@@ -67,7 +69,9 @@ class _TopicPort:
     ) -> None:
         self._watch, self._joints = watch, list(config.joints)
         kind = message_class(GRAPH_TYPES[config.type])
-        self._publisher = connection.node.create_publisher(kind, watch.name, 1)
+        self._publisher = connection.node.create_publisher(
+            kind, watch.name, 1, event_callbacks=QUIET_PUBLISHER
+        )
         connection.wait_for(self._mismatch)
 
     def _mismatch(self) -> str:
@@ -124,7 +128,7 @@ class _GripperPort:
         self._watch, self._config, self._type = watch, config, watch.type
         self._action = action_class(self._type)
         self._client = ActionClient(connection.node, self._action, watch.name)
-        self._answer: Any = None
+        self._executor, self._cancelled = connection.node.executor, Future()
         connection.wait_for(self._unready)
 
     def _unready(self) -> str:
@@ -143,21 +147,21 @@ class _GripperPort:
             names = list(self._config.joints)
             goal.command = JointState(name=names, position=[position], effort=[effort])
 
-        def on_answer(answer: Any) -> None:
-            if not (handle := answer.result()).accepted:
-                on_end("was rejected")
-            else:
-                handle.get_result_async().add_done_callback(lambda f: on_end(_failure(f.result())))
+        self._cancelled = cancelled = Future(executor=self._executor)
 
-        self._answer = self._client.send_goal_async(goal)
-        self._answer.add_done_callback(on_answer)
+        async def pursue() -> None:
+            if cancelled.done():
+                return
+            if not (handle := await self._client.send_goal_async(goal)).accepted:
+                on_end("was rejected")
+                return
+            cancelled.add_done_callback(lambda _: handle.cancel_goal_async())
+            on_end(_failure(await handle.get_result_async()))
+
+        self._executor.create_task(pursue)  # rclpy can lose the answer to another thread's goal.
 
     def cancel_goal(self) -> None:
-        def cancel(answer: Any) -> None:
-            if (handle := answer.result()).accepted:
-                handle.cancel_goal_async()
-
-        self._answer.add_done_callback(cancel)  # It may not have been accepted yet.
+        self._cancelled.set_result(None)
 
 
 def _failure(ended: Any) -> str:
