@@ -1,5 +1,6 @@
 """The robot bridge: a `Session` on a real robot, in the simulator's place."""
 
+import gc
 import logging
 import sys
 from contextlib import closing
@@ -46,6 +47,7 @@ def _serve(
 
     SessionServer(runtime, session, output, robot.node)
     runtime.node.create_timer(_PREVIEW_S, show)
+    gc.freeze()  # A collection that went through all that is loaded would pause for 0.1 s.
     _log.info(f"{config.name} is connected, and disarmed")
     runtime.spin()
     session.pacer.finish()
