@@ -27,8 +27,9 @@ _LEAST_SIDES_PX = {"libx264": 2, "libsvtav1": 4, "libx265": 16}
 
 # The conversion from RGB is BT.601, which is also what readers that ignore tags assume.
 _COLOUR_TAGS = "colormatrix=smpte170m:colorprim=bt709:transfer=iec61966-2-1"
+_REPEATABLE = "cpu-independent=1"  # Or with AVX-512, the same frames give other bytes each time.
 _ENCODERS = {
-    "h264": ("libx264", {"preset": "veryfast", "x264-params": _COLOUR_TAGS}),
+    "h264": ("libx264", {"preset": "veryfast", "x264-params": f"{_COLOUR_TAGS}:{_REPEATABLE}"}),
     "av1": ("libsvtav1", {"preset": "12", "colorspace": "smpte170m", "color_primaries": "bt709"}),
 }
 
