@@ -166,6 +166,7 @@ def test_a_step_that_is_cut_short_ends_the_take_at_the_step_before(session):
 
 def test_a_node_refuses_a_command_outside_a_take_but_stops_if_its_world_fails(session, monkeypatch):
     runtime, output = MagicMock(settings=session.parts.settings), MagicMock()
+    runtime.node.resolve_topic_name = str
     SessionServer(runtime, session, output, runtime.node)
     subscribed = (call.args for call in runtime.node.create_subscription.call_args_list)
     on_command = next(callback for _, topic, callback, _ in subscribed if topic == topics.COMMANDS)

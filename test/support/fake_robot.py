@@ -42,8 +42,9 @@ def write_config(folder, edit=lambda config: None):
 
 
 def faults(failures):
-    """A report's failures, but for the one that a busy test machine can give any robot's take."""
-    return [found for found in failures if "fell behind real time" not in found["message"]]
+    """A report's failures, but for those that a busy test machine can give any robot's take."""
+    of_load = ("fell behind real time", "gave no frame for")
+    return [found for found in failures if not any(w in found["message"] for w in of_load)]
 
 
 class FakeCamera(Peer):

@@ -18,6 +18,7 @@ from support.commands import wsp as in_process
 from support.page import Console
 from support.product import (
     EPISODE,
+    ROOT,
     SMALL,
     Running,
     Teleop,
@@ -141,7 +142,12 @@ def test_a_take_stops_before_the_disk_is_full(tmp_path, episode_root):
 
 def test_with_a_stalled_recorder_stored_plus_lost_is_sent(tmp_path, episode_root):
     flags = ("--cameras", "head_camera", "--head-camera-size", "32x24", "--gripper-step", 1)
-    with Teleop(tmp_path, episode_root, *flags) as teleop, Peer() as peer:
+    # After its usual 20 s, DDS would take the stalled recorder for dead.
+    lease = "<leaseDuration><sec>300</sec></leaseDuration></discovery_config>"
+    profile = (ROOT / "config/fastdds.xml").read_text().replace("</discovery_config>", lease)
+    (tmp_path / "dds.xml").write_text(profile)
+    env = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(tmp_path / "dds.xml")}
+    with Teleop(tmp_path, episode_root, *flags, env=env) as teleop, Peer() as peer:
         states = peer.listen(msg.SceneState, "/wsp/scene_state", 5000)
         verdicts = peer.listen(msg.Verdict, "/wsp/verdicts")
         commands = peer.publisher(msg.Command, "/wsp/commands")

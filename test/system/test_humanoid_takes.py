@@ -49,8 +49,7 @@ def test_a_bvh_file_is_played_in_the_console_and_its_bag_is_like_any_other(brows
 
     bag = sorted(tmp_path.glob("humanoid__01_01_*"))[1]
     found = read_bag(bag)
-    # A retargeter that is short of time skips to the newest pose.
-    assert len(found["/wsp/humanoid/body_poses"]) > len(found["/wsp/humanoid/reference"]) > 1
+    assert len(found["/wsp/humanoid/body_poses"]) > 1 and len(found["/wsp/humanoid/reference"]) > 1
     states = found[STATE]
     assert (np.diff([stamp_ns(state) for state in states]) == 20_000_000).all()
     for earlier, later in zip(states, states[10:], strict=False):

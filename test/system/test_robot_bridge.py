@@ -131,7 +131,7 @@ def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tm
             assert robot.commands[0] == pytest.approx([0.1, *START_RAD[1:]], abs=0.002)
             assert console.press("z") == ("right · close", "refused")
             page.click("#export")
-            expect(page.locator("#toast")).to_contain_text("Exported")
+            expect(page.locator("#toast")).to_contain_text(str(teleop.output_root))
         (folder,) = {path.parent for path in teleop.output_root.rglob("first_frame.png")}
         assert faults(in_process("validate", folder, "--json").json["failures"]) == []
         assert Image.open(folder / "first_frame.png").getpixel((9, 9)) == pytest.approx(
@@ -161,16 +161,13 @@ def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tm
             robot.jammed = False
             wait_until(rearmed, "the robot to be free")
             robot.commands.clear()
-            with Peer("intruder") as intruder:
-                zeros = intruder.publisher(JointState, "/fake/joint_states")
-
-                def disputed():
-                    zeros.publish(JointState(name=sorted(JOINTS), position=[0.0] * 6))
-                    return teleop.get("status")["safety"]["cause"]
-
-                assert "two publishers disagree" in wait_until(disputed, "the dispute")
-                disputed()
-                assert "(from /intruder, /peer)" in client.ask("arm", "error")["message"]
+            zeros = robot.node.create_publisher(JointState, "/fake/joint_states", 1)
+            at_zero = JointState(name=sorted(JOINTS), position=[0.0] * 6)
+            robot.node.create_timer(0.05, lambda: zeros.publish(at_zero))
+            assert "two publishers disagree" in until_disarmed(teleop)
+            client.send("arm")
+            refusal = client.until("error", lambda error: "disagree" in error["message"])
+            assert "/fake/joint_states (from /peer, /peer)" in refusal["message"]
             assert robot.commands == []
 
 

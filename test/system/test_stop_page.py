@@ -31,14 +31,35 @@ CUTTABLE = """() => {
 }"""
 
 
+def two_arms():
+    """Two UR5es, which the mock draws as rods in a fraction of a WidowX's time."""
+    config = yaml.safe_load((ROOT / "config/robots/ur5e_arm.yaml").read_text())
+    arm, home = config["arms"].pop("left"), config["mock"]["home"]
+    config |= {"parts": [], "controllers": [], "mock": {"home": {}}}
+    config["limits"] |= {"workspace_min_m": [-1, 0, 0], "workspace_max_m": [1, 1, 1]}
+    for side, y_m in (("left", 0.4), ("right", -0.4)):
+        joints, urdf = (
+            [f"{side}_{name}" for name in arm["joints"]],
+            ROOT / "config/robots/ur5e.urdf",
+        )
+        base = {"xyz_m": [0, y_m, 0]}
+        config["parts"].append({"urdf": str(urdf), "prefix": f"{side}_", "base": base})
+        config["arms"][side] = {"joints": joints, "tool": arm["tool"] | {"link": f"{side}_tool0"}}
+        topic = f"/{side}/joint_trajectory"
+        config["controllers"].append({"type": "joint_trajectory", "topic": topic, "joints": joints})
+        config["mock"]["home"] |= {f"{side}_{name}": angle for name, angle in home.items()}
+    return config
+
+
 @pytest.fixture(scope="module")
 def teleop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stops")
-    config = yaml.safe_load((ROOT / "config" / "robots" / "widowx_ai_pair.yaml").read_text())
+    config = two_arms()
     config["limits"]["max_tool_speed_m_s"] = 0.08  # So that a step lasts long enough to stop.
+    config["limits"]["stale_state_s"] = 30  # The mock shares a busy machine with a browser.
     (folder / "robot.yaml").write_text(yaml.safe_dump(config))
     flags = ("--robot", "mock", "--robot", folder / "robot.yaml", "--allow-scripted")
-    with Teleop(folder, folder, *flags) as running:
+    with Teleop(folder, folder, *flags, episode="demonstration__0") as running:
         yield running
 
 

@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 _PREVIEW_S = 0.05
 _THREAD_TURN_S = 0.0005  # With Python's 5 ms, a sample's few messages would outlast its period.
-_MOCK_STALE_S = 1.0  # The mock shares a busy machine with everything else.
+_MOCK_STALE_S = 3.0  # The mock shares a busy machine with everything else.
 
 
 def _serve(
