@@ -8,7 +8,9 @@ export function banner({ stopped, armed, cause, guards, real_time_factor: factor
   const line = (...parts) => parts.map(sentence).join(" · ");
   if (stopped) return [line("Emergency stop. Reset it to go on.", ...guards), "fail"];
   if (!armed && cause === "emergency stop") return [line("The stop is reset. Press Arm to move the robot.", ...guards), "warning"];
-  if (!armed && cause) return [line(`Disarmed: ${cause}`, ...guards), "fail"];
+  // While its cause lasts, a notice says it again, perhaps with a later figure.
+  const others = guards.filter((guard) => guard.split(/[:,]/)[0] !== cause.split(/[:,]/)[0]);
+  if (!armed && cause) return [line(`Disarmed: ${cause}`, ...others), "fail"];
   if (!armed) return [line("Disarmed. Press Arm to move the robot.", ...guards), "warning"];
   const slow = factor && factor < 0.95 ? [`running at ${Math.round(factor * 100)}% of real time`] : [];
   return [line(...guards, ...slow), "warning"];
