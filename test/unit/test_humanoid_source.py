@@ -12,9 +12,9 @@ from support.bags import rewrite_bag
 from support.commands import wsp
 from support.humanoid import call
 from support.recorded import CONTINUOUS, HUMANOID, STEPS
-from wsp_core.takes import Review
+from wsp_core.library import ReviewChange
 from wsp_data.audit.labels import AuditThresholds, judge
-from wsp_data.bags.catalogue import write_review
+from wsp_data.bags.reviews import change_review
 from wsp_data.sources.protocols import Summary
 from wsp_humanoid.control.faults import Conditions
 from wsp_humanoid.data.audit import audit_metrics
@@ -46,7 +46,7 @@ def audit(take, **conditions):
 
 def test_its_summary_has_its_id_origin_and_label(tmp_path):
     assert HumanoidSource.matches(HUMANOID) and not HumanoidSource.matches(STEPS)
-    write_review(bag := shutil.copytree(HUMANOID, tmp_path / "bag"), Review(label="bad"))
+    change_review(bag := shutil.copytree(HUMANOID, tmp_path / "bag"), ReviewChange(label="bad"))
     expected = Summary(TAKE_ID, "humanoid_bag", source_type="scripted", label="bad")
     assert HumanoidSource(bag).summary() == expected
 

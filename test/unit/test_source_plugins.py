@@ -7,7 +7,7 @@ import pytest
 from support import datasets, plugins
 from support.commands import wsp
 from support.recorded import CONTINUOUS, STEPS
-from wsp.workflows import library
+from wsp.workflows import api
 from wsp_core.errors import WspError
 from wsp_data.export.writers import WRITERS
 from wsp_data.sources import registry
@@ -101,14 +101,14 @@ def test_commands_use_what_it_has_and_refuse_the_rest(counts):
     assert (done.returncode, done.json["kind"], done.json["success"]) == (0, "counts", True)
     assert done.stderr.count("the source broken cannot be loaded") == 1
     with pytest.raises(WspError, match="of the kind counts: use wsp inspect, export lerobot"):
-        library.validate(counts)
+        api.validate(counts)
 
 
 def test_each_of_its_episodes_is_exported_once_and_verified(counts, tmp_path):
-    result = library.export(tmp_path, out := tmp_path / "out")
+    result = api.export(tmp_path, out := tmp_path / "out")
     assert (result.added, result.episodes, result.frames) == (2, 2, 6)
     assert datasets.table(out)["action"] == [101, 102, 103, 201, 202, 203]
-    again = library.export(tmp_path, out)
+    again = api.export(tmp_path, out)
     assert (again.added, again.episodes, len(again.skipped)) == (0, 2, 1)
     verified = wsp("verify", out, "--json").json
     assert (verified["problems"], verified["without_source"], verified["frames"]) == ([], [], 6)
@@ -119,13 +119,13 @@ def test_each_of_its_episodes_is_exported_once_and_verified(counts, tmp_path):
 
 def test_a_source_that_ignores_the_rate_is_refused(counts, tmp_path):
     with pytest.raises(WspError, match="it has 10 fps, not 25"):
-        library.export(counts, tmp_path / "out", fps=25)
+        api.export(counts, tmp_path / "out", fps=25)
 
 
 def test_its_writer_gets_every_good_episode_and_is_finished_after_an_error(counts, tmp_path):
     counts.write_text("100 x")
     with pytest.raises(WspError, match=r"a\.lab\.hdf5: x is no number"):
-        library.export([counts, CONTINUOUS], tmp_path / "out", format="lines")
+        api.export([counts, CONTINUOUS], tmp_path / "out", format="lines")
     ours, take = json.loads((tmp_path / "out/lines.json").read_text())
     assert ours == ["a.lab.hdf5", 3, {"eye": 3}]
-    assert take[0] == library.open(CONTINUOUS).summary().id and take[2] == {"head_camera": take[1]}
+    assert take[0] == api.open(CONTINUOUS).summary().id and take[2] == {"head_camera": take[1]}

@@ -15,7 +15,7 @@ from support import datasets
 from support.commands import wsp
 from support.recorded import CONTINUOUS, CRASHED, DATA, HUMANOID, RELEASE, ROBOT, STEPS
 from wsp import kinds
-from wsp.workflows import library
+from wsp.workflows import api
 from wsp.workflows.reviewing import open_review
 from wsp_core.errors import WspError
 from wsp_data.bags import reader
@@ -119,7 +119,7 @@ def test_a_refusal_says_what_the_path_is_and_what_accepts_it(command, tmp_path, 
 
 def test_an_export_is_not_exported_again():
     with pytest.raises(WspError, match="is an export itself"):
-        library.open(RELEASE).episodes(None)
+        api.open(RELEASE).episodes(None)
 
 
 @pytest.fixture
@@ -138,7 +138,7 @@ def messages_read(monkeypatch):
 
 @pytest.mark.parametrize("bag", [STEPS, ROBOT, HUMANOID], ids=lambda bag: bag.name)
 def test_a_closed_bags_summary_reads_no_stream(bag, messages_read):
-    summary = library.open(bag).summary()
+    summary = api.open(bag).summary()
     assert summary.id == next(bag.glob("*.mcap")).name.removesuffix("_0.mcap")
     assert summary.source_type == "scripted" and messages_read[bag.name] <= 2
 
@@ -146,16 +146,16 @@ def test_a_closed_bags_summary_reads_no_stream(bag, messages_read):
 def test_a_crashed_bags_summary_comes_from_its_results(tmp_path):
     bag = shutil.copytree(CRASHED, tmp_path / "bag")
     (bag / "review.json").write_text('{"label": "unsure"}')
-    summary = library.open(bag).summary()
+    summary = api.open(bag).summary()
     assert (summary.task, summary.success, summary.label) == ("stack_blocks_two", False, "unsure")
 
 
 def test_an_episode_files_summary(tmp_path):
     folder = datasets.write_numbered_episodes(tmp_path / "count" / "clean", [2])
     moved = shutil.copy(folder / "data/episode0.hdf5", tmp_path / "moved.hdf5")
-    summary = library.open(folder / "data/episode0.hdf5").summary()
+    summary = api.open(folder / "data/episode0.hdf5").summary()
     assert (summary.task, summary.source_type, summary.success) == ("count", "scripted", None)
-    assert summary.id == library.open(moved).summary().id
+    assert summary.id == api.open(moved).summary().id
 
 
 @pytest.mark.parametrize(
@@ -172,14 +172,14 @@ def test_an_episode_files_summary(tmp_path):
 def test_an_export_reads_its_bag_once(bag, format, tmp_path, messages_read):
     whole = sum(1 for _ in Bag(bag).messages())
     messages_read.clear()
-    assert library.export(bag, tmp_path, format=format, allow_scripted=True).added == 1
+    assert api.export(bag, tmp_path, format=format, allow_scripted=True).added == 1
     assert whole <= messages_read[bag.name] <= whole + 6  # The rest are looks at the first message.
 
 
 def test_a_take_that_is_in_the_dataset_is_not_read_again(tmp_path, messages_read):
-    library.export(CONTINUOUS, tmp_path)
+    api.export(CONTINUOUS, tmp_path)
     messages_read.clear()
-    assert library.export(CONTINUOUS, tmp_path).skipped[0].message == "it is in the dataset"
+    assert api.export(CONTINUOUS, tmp_path).skipped[0].message == "it is in the dataset"
     assert messages_read[CONTINUOUS.name] <= 3
 
 
@@ -209,7 +209,7 @@ def test_a_spooled_take_gives_the_same_messages_after_an_undo(wanted):
 )
 def test_a_bad_argument_names_its_fix(tmp_path, keywords, words):
     with pytest.raises(WspError, match=words):
-        library.export(**{"paths": [str(CONTINUOUS)], "out": tmp_path, **keywords})
+        api.export(**{"paths": [str(CONTINUOUS)], "out": tmp_path, **keywords})
 
 
 def test_a_spool_keeps_frames_on_disk_and_not_in_memory():
@@ -226,8 +226,8 @@ def test_a_spool_keeps_frames_on_disk_and_not_in_memory():
 
 def test_a_take_or_a_foreign_bag_is_opened_by_the_class_that_the_registry_lists(tmp_path):
     touch(tmp_path, "x.db3")
-    assert type(library.open(STEPS)) is SOURCES.load("arm_bag")
-    assert type(library.open(tmp_path)) is SOURCES.load("foreign_bag")
+    assert type(api.open(STEPS)) is SOURCES.load("arm_bag")
+    assert type(api.open(tmp_path)) is SOURCES.load("foreign_bag")
 
 
 @pytest.mark.parametrize(
@@ -304,7 +304,7 @@ def test_a_spool_has_no_name_that_a_kill_could_leave(tmp_path, monkeypatch):
 def test_a_bad_temporary_folder_names_its_fix_and_loses_nothing(
     tmp_path, monkeypatch, fault, format
 ):
-    export = partial(library.export, out=tmp_path, format=format, allow_scripted=True)
+    export = partial(api.export, out=tmp_path, format=format, allow_scripted=True)
     export(CONTINUOUS)
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     with monkeypatch.context() as patch:
@@ -322,5 +322,5 @@ def test_a_bad_temporary_folder_names_its_fix_and_loses_nothing(
 
 def test_a_foreign_bag_falls_back_on_installed_definitions(tmp_path):
     touch(tmp_path, "x.db3")
-    definition = library.open(tmp_path)._definition("sensor_msgs/msg/JointState")
+    definition = api.open(tmp_path)._definition("sensor_msgs/msg/JointState")
     assert "float64[] position" in definition and "MSG: std_msgs/Header" in definition

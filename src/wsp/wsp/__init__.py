@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from wsp.backends import Backend as Backend
     from wsp.session.session import Session as Session
-    from wsp.workflows.library import export as export
-    from wsp.workflows.library import open as open
-    from wsp.workflows.library import validate as validate
+    from wsp.workflows.api import export as export
+    from wsp.workflows.api import open as open
+    from wsp.workflows.api import validate as validate
     from wsp_core.errors import WspError as WspError
     from wsp_core.inputs.devices import InputSource as InputSource
     from wsp_core.inputs.devices import ParsedInput as ParsedInput
@@ -34,9 +34,9 @@ __version__ = "0.1.0"
 _MODULES = {
     # To record, check and convert takes.
     "Session": "wsp.session.session",
-    "open": "wsp.workflows.library",
-    "validate": "wsp.workflows.library",
-    "export": "wsp.workflows.library",
+    "open": "wsp.workflows.api",
+    "validate": "wsp.workflows.api",
+    "export": "wsp.workflows.api",
     "WspError": "wsp_core.errors",
     # What a plug-in implements.
     "Task": "wsp_sim.tasks",

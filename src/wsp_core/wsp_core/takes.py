@@ -20,6 +20,9 @@ BAG_FORMAT_VERSION = 1
 ExecutionMode = Literal["physical_drive_target", "force_qpos"]
 SourceType = Literal["human_teleoperation", "scripted"]
 EndState = Literal["finished", "interrupted", "discarded"]
+TakeStatus = Literal["recording", "interrupted", "passed", "failed"]
+TakeOrigin = Literal["simulator", "mock", "robot"]
+Label = Literal["", "good", "unsure", "bad"]
 
 
 class TakeSettings(StepSizes, Injection):
@@ -66,6 +69,13 @@ class TakeInfo(Record):
     def on_hardware(self) -> bool:
         """Whether it is of a real or mock robot, which has free-running cameras and no replay."""
         return self.backend == "robot"
+
+    @property
+    def origin(self) -> TakeOrigin:
+        """What moved: a simulated robot, the mock that stands in for a real one, or a real one."""
+        if not self.on_hardware:
+            return "simulator"
+        return "mock" if self.versions.get("robot") == "mock" else "robot"
 
     def tick_at(self, stamp_ns: int) -> int:
         """The tick that a message's stamp falls in."""
@@ -140,9 +150,22 @@ class Review(Record):
     """A reviewer's label and note. They lie beside the bag's files, as those never change."""
 
     format_version: int = 1
-    label: Literal["", "good", "unsure", "bad"] = ""
+    label: Label = ""
     note: str = ""
     reviewer: str = ""
+
+
+def status_of(state: str, *, valid: bool) -> TakeStatus:
+    """A take's one status, which every list, page and export shows.
+
+    `state` is an `EndState`, or `recording`, or `unclosed` for a bag that a crash left open.
+    `valid` says that validation found no failure.
+    """
+    if state == "recording":
+        return "recording"
+    if state in ("interrupted", "unclosed"):
+        return "interrupted"
+    return "passed" if valid else "failed"
 
 
 def new_take_id(episode_id: str, unix_ns: int) -> str:

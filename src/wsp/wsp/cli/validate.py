@@ -10,6 +10,12 @@ if TYPE_CHECKING:
     from wsp_data.sources.protocols import ValidationReport
 
 _MOST_FINDINGS = 20
+_VERDICTS = {
+    "passed": "PASS",
+    "failed": "FAIL",
+    "interrupted": "INTERRUPTED",
+    "recording": "RECORDING",
+}
 
 
 def register(commands: Any) -> None:
@@ -28,7 +34,7 @@ def _run(arguments: argparse.Namespace) -> Outcome:
 def describe(report: "ValidationReport") -> str:
     """The verdict, and a line for each of the first findings."""
     lines = [
-        f"{'PASS' if report.passed else 'FAIL'}: {report.checked}, "
+        f"{_VERDICTS[report.status]}: {report.checked}, "
         f"{len(report.failures)} failures, {len(report.warnings)} warnings"
     ]
     findings = [("failure", f) for f in report.failures] + [("warning", w) for w in report.warnings]

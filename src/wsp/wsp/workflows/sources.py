@@ -1,16 +1,20 @@
 """Opens a path for a command, with what `wsp_data` cannot give it: settings and a simulator."""
 
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypedDict, TypeVar, cast, runtime_checkable
 
 from wsp.settings.models import Settings
 from wsp_core.errors import WspError
+from wsp_data.bags.folders import latest
 from wsp_data.sources.arm_bag import ArmBag
 from wsp_data.sources.finished_export import FinishedExport
 from wsp_data.sources.protocols import Auditable, EpisodeSource, Reviewable, Validatable
 from wsp_data.sources.registry import SOURCES, require_kind
 from wsp_sim.rendering.states import RecordedScene
+
+_log = logging.getLogger(__name__)
 
 Ability = TypeVar("Ability")
 
@@ -63,6 +67,7 @@ _COMMANDS: dict[Any, str] = {
 
 def open_path(path: Path, settings: Settings | None = None) -> EpisodeSource:
     """The source at a path. Raises `WspError` if it is of no known kind."""
+    path = _newest(path)
     return _open(path, require_kind(path), settings)
 
 
@@ -73,7 +78,7 @@ def open_for(
 
     Otherwise the `WspError` says what the path is, and which commands accept it.
     """
-    kind = require_kind(path)
+    kind = require_kind(path := _newest(path))
     # Another recorder's bag may hold a take's topics among others. Reading it will tell.
     source = _open(path, "arm_bag" if kind == "foreign_bag" else kind, settings)
     if isinstance(source, cast(type, ability)):
@@ -84,6 +89,14 @@ def open_for(
         f"{_COMMANDS[ability]} does not accept {path}, which is of the kind {kind}: "
         f"use wsp inspect, {', '.join(others)}"
     )
+
+
+def _newest(path: Path) -> Path:
+    """A crashed bag gives way to its recovered copy, in which the take may have gone on."""
+    if (copy := latest(path.resolve())) == path.resolve():
+        return path
+    _log.warning(f"{path} was left by a crash, so {copy.name} is read: it holds the take")
+    return copy
 
 
 def _open(path: Path, kind: str, settings: Settings | None) -> EpisodeSource:

@@ -14,10 +14,12 @@ from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json, read_json_object
+from wsp_core.library import ReviewChange
 from wsp_core.takes import Review, TakeInfo
-from wsp_data.bags.catalogue import CommonEnd, ListedTake, list_takes, write_review
+from wsp_data.bags.catalogue import CommonEnd, ListedTake, list_takes
 from wsp_data.bags.folders import BIN_FOLDER, move_take
 from wsp_data.bags.reader import Bag
+from wsp_data.bags.reviews import change_review
 from wsp_data.export.task3 import trace
 from wsp_data.export.task3.export import export_take
 from wsp_data.export.task3.live_keys import file_paths
@@ -133,8 +135,9 @@ class DiskTakeStore:
 
     async def review(self, take_id: str, review: Review) -> None:
         """Saves a reviewer's label and note beside the bag."""
+        change = ReviewChange(label=review.label, note=review.note, reviewer=review.reviewer)
         try:
-            await asyncio.to_thread(write_review, await self._find(take_id), review)
+            await asyncio.to_thread(change_review, await self._find(take_id), change)
         except OSError as error:
             raise WspError(f"cannot save the label ({error}): free some space") from error
 

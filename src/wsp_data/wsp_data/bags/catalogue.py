@@ -9,12 +9,11 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from wsp_core import topics
 from wsp_core.errors import WspError
-from wsp_core.io.files import locked, write_whole
-from wsp_core.io.json_text import read_json_object
 from wsp_core.records import Record
 from wsp_core.takes import BAG_FORMAT_VERSION, EndState, Review, TakeEnd, TakeInfo
-from wsp_data.bags.folders import REVIEW_FILE, latest
+from wsp_data.bags.folders import latest
 from wsp_data.bags.reader import Bag
+from wsp_data.bags.reviews import read_review
 from wsp_data.bags.take import parse_take_message
 
 TAKE_TOPICS = (topics.TAKE, topics.HUMANOID_TAKE)  # A bag of wsp's opens with one of these.
@@ -87,17 +86,3 @@ def _newest_take_message(bag: Bag) -> tuple[str, Any] | None:
     if first is None and bag.in_use():
         raise BlockingIOError  # Too new to tell, so it must not be remembered.
     return (first.topic, first.decode()) if first and first.topic in TAKE_TOPICS else None
-
-
-def read_review(folder: Path) -> Review:
-    """The label and note beside a bag. They are blank if the file is absent or unreadable."""
-    try:
-        return Review.model_validate(read_json_object(folder / REVIEW_FILE, "a review"))
-    except (WspError, ValidationError):
-        return Review()
-
-
-def write_review(folder: Path, review: Review) -> None:
-    """Replaces them in one step. Raises `OSError` if the disk refuses."""
-    with locked(folder):
-        write_whole(folder / REVIEW_FILE, review.model_dump_json(indent=1) + "\n")

@@ -1,5 +1,6 @@
 """Where a take's bag lies: its recovered copy, the bin, and replacing it safely."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,14 @@ def latest(folder: Path) -> Path:
     while folder.name and recovered_name(folder).is_dir():
         folder = recovered_name(folder)
     return folder
+
+
+def bag_names(parent: Path) -> set[str]:
+    """The folders in it, but for hidden ones and crashed bags that have a recovered copy."""
+    if not parent.is_dir():
+        return set()
+    names = {e.name for e in os.scandir(parent) if e.is_dir() and not e.name.startswith(".")}
+    return {name for name in names if name + _RECOVERED not in names}
 
 
 def move_take(folder: Path, parent: Path) -> Path:

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wsp_core import topics
+from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
-from wsp_data.bags.catalogue import read_review
+from wsp_core.library import TakeFacts
 from wsp_data.bags.reader import first_topic
+from wsp_data.bags.reviews import read_review
 from wsp_data.bags.take import RecordedTake, load_take, parse_take_message
 from wsp_data.review.episode import ReviewList
 from wsp_data.sources.any_bag import AnyBag
@@ -60,11 +62,43 @@ class ArmBag(AnyBag):
     def _report(self) -> ValidationReport:
         from wsp_data.export.task3.report import typed_report, validate_take
 
-        return typed_report(validate_take(self.take), self._path)
+        report, end = typed_report(validate_take(self.take), self._path), self.take.end
+        return self._with_ending(report, end.state if end else None, end.cause if end else "")
 
     def validate(self) -> ValidationReport:
         """Judges each command, and checks that no message is missing."""
         return self._report
+
+    def facts(self) -> TakeFacts:
+        """Counted from its results, and not taken from the closing message."""
+        take, report = self.take, self.validate()
+        info, tally = take.info, take.tally
+        return TakeFacts(
+            id=info.take_id,
+            kind="arm_bag",
+            task=info.episode.task,
+            episode_id=info.episode.episode_id,
+            frame_id=info.frame_id,
+            instruction=info.episode.instruction,
+            operator_name=tally.operator_name,
+            started_unix_s=info.started_unix_s,
+            duration_s=take.last_tick * TICK_S,
+            mode=info.settings.mode,
+            commands=tally.commands,
+            undos=take.undos,
+            backend=info.backend,
+            origin=info.origin,
+            source_type=tally.source_type,
+            status=report.status,
+            valid=report.passed,
+            reasons=report.reasons,
+            success=tally.success,
+            camera=info.robot.cameras[0].name,
+            details={
+                "state": take.end.state if take.end else "unclosed",
+                **tally.model_dump(include={"refused", "scripted"}),
+            },
+        )
 
     def review(self) -> ReviewList:
         """Its one episode, which is read only while the page shows it."""

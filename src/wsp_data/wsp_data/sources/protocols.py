@@ -9,6 +9,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
+from wsp_core.library import TakeFacts
+from wsp_core.takes import TakeStatus, status_of
 from wsp_data.review.episode import ReviewList
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 
@@ -55,16 +57,35 @@ class ValidationReport:
     warnings: list["Finding"]
     checked: str  # What was looked at, such as "12 commands".
     details: dict[str, Any] = field(default_factory=dict, repr=False)  # More keys for `as_json`.
+    state: str = "finished"  # How the take ended, as `status_of` takes it.
+    cause: str = ""  # Of an interruption, where that is known.
 
     @property
     def passed(self) -> bool:
         """Whether there is no failure."""
         return not self.failures
 
+    @property
+    def status(self) -> TakeStatus:
+        """`recording`, `interrupted`, or for a finished take `passed` or `failed`."""
+        return status_of(self.state, valid=self.passed)
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """Why its status is not `passed`, as a sentence for each cause."""
+        interrupted = ["it was interrupted" + (f": {self.cause}" if self.cause else "")]
+        failures = (
+            (f"command {found.index}: " if found.index else "") + (found.message or found.check)
+            for found in self.failures
+        )
+        return (*(interrupted if self.status == "interrupted" else ()), *failures)
+
     def as_json(self) -> dict[str, Any]:
         """What `wsp validate --json` prints."""
         summary = {"trace_contract_pass": int(self.passed), **self.details.get("summary", {})}
         return self.details | {
+            "recording_state": self.state,
+            "status": self.status,
             "summary": summary,
             "failures": [asdict(finding) for finding in self.failures],
             "warnings": [asdict(finding) for finding in self.warnings],
@@ -85,6 +106,14 @@ class Validatable(Protocol):
 
     def validate(self) -> ValidationReport:
         """Compares what was asked with what was measured."""
+
+
+@runtime_checkable
+class Listable(Protocol):
+    """For a take that wsp recorded, which `wsp takes` and the console list."""
+
+    def facts(self) -> TakeFacts:
+        """Its row in the list. This reads and validates the whole bag."""
 
 
 @runtime_checkable

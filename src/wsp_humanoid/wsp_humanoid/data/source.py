@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from wsp_core import topics
-from wsp_core.clock import SAMPLE_TICKS
+from wsp_core.clock import SAMPLE_TICKS, TICK_S
+from wsp_core.library import TakeFacts
 from wsp_data.audit.labels import AuditThresholds, Metrics
 from wsp_data.audit.takes import LinkLog
-from wsp_data.bags.catalogue import read_review
 from wsp_data.bags.reader import first_topic
+from wsp_data.bags.reviews import read_review
 from wsp_data.review.episode import ReviewList
 from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import EpisodeData, Sampling
@@ -68,7 +69,30 @@ class HumanoidSource(AnyBag):
 
     def validate(self) -> ValidationReport:
         """See `validate_humanoid_take`."""
-        return validate_humanoid_take(self.take, self._path)
+        report, end = validate_humanoid_take(self.take, self._path), self.take.end
+        return self._with_ending(report, end.state if end else None, end.cause if end else "")
+
+    def facts(self) -> TakeFacts:
+        """Its details are the figures of `HumanoidTake.score`."""
+        take, report = self.take, self.validate()
+        return TakeFacts(
+            id=take.info.take_id,
+            kind="humanoid_bag",
+            task="humanoid",
+            instruction=take.info.instruction,
+            operator_name=take.end.operator_name if take.end else "",
+            started_unix_s=take.info.started_unix_s,
+            duration_s=take.last_tick * TICK_S,
+            mode="continuous",
+            backend="humanoid",
+            origin="simulator",
+            source_type=take.source_type,
+            status=report.status,
+            valid=report.passed,
+            reasons=report.reasons,
+            camera=take.info.camera.name,
+            details={"state": take.recording_state, **take.score()},
+        )
 
     def review(self) -> ReviewList:
         """Its one episode, under the bag's name."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wsp_core.control.commands import CONTINUOUS
 from wsp_core.io.json_text import Json
+from wsp_core.takes import status_of
 from wsp_core.validation.evidence import BadEvidence, LoggedCommand, StepEvidence, numbers
 from wsp_core.validation.judge import Finding, Judge
 from wsp_core.validation.results import logged_command
@@ -54,6 +55,7 @@ def typed_report(report: Json, path: Path) -> ValidationReport:
         [Finding(**finding) for finding in report["warnings"]],
         f"{report['order']['command_count']} commands",
         report | {"trace_path": str(path)},
+        report["recording_state"],
     )
 
 
@@ -95,9 +97,12 @@ def _report(
     accuracy_keys = _ACCURACY_KEYS | (
         {"tracking": "tracking_accuracy"} if CONTINUOUS in observed else {}
     )
+    state = str(header.get("recording_state") or "finished")
     return {
         "format_version": REPORT_FORMAT_VERSION,
         "mode": "task3_control_trace_contract",
+        "recording_state": state,
+        "status": status_of(state, valid=not failures),
         "trace_path": None,
         "trace_type": header.get("type"),
         **{key: header.get(key) for key in ("task", "episode_id", "control_mode", "source_type")},

@@ -1,0 +1,178 @@
+"""A bag folder's takes. The bags are the truth, and the index follows them."""
+
+import math
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from wsp_core.errors import WspError
+from wsp_core.io.progress import progress
+from wsp_core.library import ListedTake, ReviewChange, TakeFacts, TakeQuery
+from wsp_core.takes import Review
+from wsp_data.bags import folders
+from wsp_data.bags.reader import Bag, is_bag
+from wsp_data.bags.reviews import change_review, read_review
+from wsp_data.bags.writer import METADATA_FILE
+from wsp_data.library.index import Place, TakeIndex
+from wsp_data.library.memos import stamp_of
+from wsp_data.sources.protocols import Listable
+from wsp_data.sources.registry import SOURCES, require_kind
+
+_NO_TAKE = "it holds no take of wsp's"
+
+
+class Library:
+    """Threads may share it, and other processes may change the folder meanwhile."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.index = TakeIndex(root)
+        self.backlog = 0  # How many folders the last `sync` had no time for.
+        self._syncing = threading.Lock()
+
+    def sync(self, *, thorough: bool = True, most_s: float = math.inf, bar: bool = False) -> None:
+        """Reads and validates the bags that are new or have changed, for at most this long.
+
+        Unless it is `thorough`, it does not look for changes inside finished takes' folders.
+        """
+        with self._syncing:
+            until_s, known, present = time.monotonic() + most_s, self.index.stamps(), self._places()
+            stale = [
+                place
+                for place in present
+                if place not in known or self._is_stale(place, *known[place], thorough=thorough)
+            ]
+            stale.sort(key=lambda place: (place.discarded, -_changed_ns(self.index.folder(place))))
+            self.backlog = len(stale)
+            for place in progress(stale, len(stale), "take") if bar and stale[9:] else stale:
+                self._look_at(place)
+                self.backlog -= 1
+                if time.monotonic() > until_s:
+                    break
+            self.index.forget(known.keys() - present)  # Last, so that a moved take is not reread.
+
+    def _places(self) -> set[Place]:
+        return {
+            Place(name, discarded)
+            for discarded, parent in ((False, self.root), (True, self.root / folders.BIN_FOLDER))
+            for name in folders.bag_names(parent)
+            if name.isprintable()
+        }
+
+    def _is_stale(self, place: Place, stamp: str, is_finished: bool, *, thorough: bool) -> bool:
+        return (thorough or not is_finished) and stamp != _stamp(self.index.folder(place))
+
+    def _look_at(self, place: Place) -> ListedTake | None:
+        """Brings one folder's row up to date. Its bag is read only if its files have changed."""
+        folder = self.index.folder(place)
+        if not (stamp := _stamp(folder)):
+            self.index.forget([place])
+            return None
+        same = (t for old, t in self.index.named(place.name) if old.split()[0] == stamp.split()[0])
+        try:
+            take = listed(folder, next(same, None) or read_facts(folder))
+        except (WspError, OSError) as error:
+            self.index.put_other(place, stamp, str(error) if _holds_bag(folder) else "")
+            return None
+        # A take that closed while it was read has another stamp by now, and is read again.
+        self.index.put(place, stamp, take)
+        return take
+
+    def takes(self, query: TakeQuery) -> list[ListedTake]:
+        """A page of the index. Each of its takes is checked against its files first."""
+        rows = self.index.select(query)
+        if stale := [take for stamp, take in rows if stamp != _stamp(take.bag)]:
+            for take in stale:
+                self._look_at(Place(take.bag.name, take.discarded))
+            rows = self.index.select(query)
+        return [take for _, take in rows]
+
+    def find(self, name: str) -> ListedTake:
+        """A take by its folder's name or its id, in the bin too. Raises `WspError` if none is."""
+        for place in self._candidates(name):
+            folder = folders.latest(self.index.folder(place))
+            stamp, known = _stamp(folder), self.index.named(folder.name)
+            fresh = (take for old, take in known if (old, take.bag) == (stamp, folder))
+            if take := next(fresh, None) or self._look_at(Place(folder.name, place.discarded)):
+                return take
+        why = self.index.skipped().get(name, "it may have been moved")
+        raise WspError(f"{name} is no take in {self.root}: {why}")
+
+    def _candidates(self, name: str) -> Iterable[Place]:
+        if not name.isprintable() or name.startswith(".") or Path(name).name != name or not name:
+            return []
+        names = [name, *(take.bag.name for _, take in self.index.named(name))]
+        places = (Place(found, discarded) for discarded in (False, True) for found in names)
+        return [place for place in dict.fromkeys(places) if _stamp(self.index.folder(place))]
+
+    def review(self, name: str, change: ReviewChange) -> ListedTake:
+        """Saves a label or a note beside the bag, and returns the take as it then is."""
+        folder = self.find(name).bag
+        change_review(folder, change)
+        return self.find(folder.name)
+
+    def move(self, name: str, *, to_bin: bool) -> ListedTake:
+        """Discards a take or restores it. One that is there already stays."""
+        take = self.find(name)
+        if take.status == "recording":
+            raise WspError(f"{take.id} is still being recorded: finish it first")
+        if take.discarded == to_bin:
+            return take
+        try:
+            folders.move_take(take.bag, self.root / folders.BIN_FOLDER if to_bin else self.root)
+        except OSError as error:
+            raise WspError(f"cannot move {take.bag} ({error.strerror}): try again") from error
+        moved = self._look_at(Place(take.bag.name, to_bin))
+        self.index.forget([Place(take.bag.name, not to_bin)])
+        return moved or self.find(name)
+
+
+def read_facts(folder: Path) -> TakeFacts:
+    """Reads and validates a take. Raises `WspError` if the folder holds none."""
+    source = SOURCES.load(require_kind(folder))(folder) if is_bag(folder) else None
+    if not isinstance(source, Listable):
+        raise WspError(_NO_TAKE)
+    return source.facts()
+
+
+def listed(folder: Path, facts: TakeFacts) -> ListedTake:
+    """A take's facts with its place and its review. An unreadable review becomes the note."""
+    try:
+        review = read_review(folder)
+    except WspError as error:
+        review = Review(note=str(error))
+    said = review.model_dump(exclude={"format_version"})
+    place = {"bag": folder, "discarded": folder.parent.name == folders.BIN_FOLDER}
+    return ListedTake(**facts.model_dump() | said | place)
+
+
+def _stamp(folder: Path) -> str:
+    """One word for the bag and one for its review. Empty if the folder has gone."""
+    try:
+        # An open bag grows all the time. What matters is when it is let go of.
+        is_open = not (folder / METADATA_FILE).exists() and _is_in_use(folder)
+        bag = "open" if is_open else stamp_of(folder)
+    except OSError:
+        return ""
+    return f"{bag} {_changed_ns(folder / folders.REVIEW_FILE)}"
+
+
+def _is_in_use(folder: Path) -> bool:
+    with suppress(WspError):
+        return Bag(folder).in_use()
+    return False
+
+
+def _holds_bag(folder: Path) -> bool:
+    with suppress(OSError):
+        return is_bag(folder)
+    return True
+
+
+def _changed_ns(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return 0
