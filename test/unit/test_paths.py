@@ -1,4 +1,4 @@
-"""Paths of an arm whose three joints are simply the tool's x, y and z."""
+"""Paths of an arm whose first three joints are simply the tool's x, y and z."""
 
 import numpy as np
 import pytest
@@ -15,22 +15,22 @@ from wsp_core.safety.limits import Limits
 
 ARM = Arm(
     name="left",
-    joints=[Joint(name=name, lower_rad=-1, upper_rad=1, max_speed_rad_s=2) for name in "xyz"],
+    joints=[Joint(name=name, lower_rad=-1, upper_rad=1, max_speed_rad_s=2) for name in "xyzabc"],
     gripper=Gripper(joint="finger", closed_m=0, open_m=0.04),
     tool_frame="tool",
 )
 ROW_S = 0.02
-ORIGIN = np.zeros(3)
+ORIGIN = np.zeros(6)
 
-points = st.tuples(*[st.floats(-0.99, 0.99)] * 3).map(np.array)
+points = st.tuples(*[st.floats(-0.99, 0.99)] * 6).map(np.array)
 
 
 class Gantry:
     def forward(self, arm, joints):
-        return Pose(xyz_m=tuple(joints))
+        return Pose(xyz_m=tuple(joints[:3]))
 
     def inverse(self, arm, pose, seed):
-        return np.array(pose.xyz_m) if pose.xyz_m[2] > -0.5 else None
+        return np.array([*pose.xyz_m, 0, 0, 0]) if pose.xyz_m[2] > -0.5 else None
 
 
 def speeds(start, path):
@@ -43,12 +43,13 @@ def test_easing_is_the_minimum_jerk_curve():
 
 def test_a_straight_path_is_eased_along_the_line_in_the_time_given():
     path = straight_path(Gantry(), ARM, ORIGIN, Pose(xyz_m=(0.02, -0.04, 0)), 0.08, ROW_S)
-    np.testing.assert_allclose(path, np.outer([53 / 512, 0.5, 459 / 512, 1], (0.02, -0.04, 0)))
+    np.testing.assert_allclose(path[:, :2], np.outer([53 / 512, 0.5, 459 / 512, 1], (0.02, -0.04)))
+    assert not path[:, 2:].any()
 
 
 def test_a_straight_path_is_stretched_to_just_within_the_speed_limit():
     path = straight_path(Gantry(), ARM, ORIGIN, Pose(xyz_m=(0.5, 0, 0)), 0.2, ROW_S)
-    assert 1.8 < speeds(ORIGIN, path).max() <= 2 and path[-1].tolist() == [0.5, 0, 0]
+    assert 1.8 < speeds(ORIGIN, path).max() <= 2 and path[-1].tolist() == [0.5, 0, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize(
@@ -65,10 +66,10 @@ def test_a_straight_path_that_cannot_be_followed_is_refused(goal_m, duration_s, 
 
 
 def test_a_joint_past_its_limit_may_come_back_but_not_go_further():
-    start = np.array([1.2, 0, 0])
-    assert joint_path(ARM, start, np.array([1.1, 0, 0]), 0.2, ROW_S)[-1, 0] == 1.1
+    start = np.array([1.2, 0, 0, 0, 0, 0])
+    assert joint_path(ARM, start, np.array([1.1, 0, 0, 0, 0, 0]), 0.2, ROW_S)[-1, 0] == 1.1
     with pytest.raises(Refusal, match="x would pass its limit of 57 degrees"):
-        joint_path(ARM, start, np.array([1.21, 0, 0]), 0.2, ROW_S)
+        joint_path(ARM, start, np.array([1.21, 0, 0, 0, 0, 0]), 0.2, ROW_S)
 
 
 @given(points, points)
@@ -93,7 +94,7 @@ def test_a_low_speed_limit_makes_a_path_slow_and_is_not_taken_for_a_singularity(
     joints = tuple(joint.model_copy(update={"max_speed_rad_s": 0.1}) for joint in ARM.joints)
     slow = ARM.model_copy(update={"joints": joints})
     path = straight_path(Gantry(), slow, ORIGIN, Pose(xyz_m=(0.1, 0, 0)), 0.12, ROW_S)
-    assert 0.09 < speeds(ORIGIN, path).max() <= 0.1 and path[-1].tolist() == [0.1, 0, 0]
+    assert 0.09 < speeds(ORIGIN, path).max() <= 0.1 and path[-1].tolist() == [0.1, 0, 0, 0, 0, 0]
 
 
 def test_a_slow_arms_step_through_the_top_of_the_workspace_names_the_workspace():

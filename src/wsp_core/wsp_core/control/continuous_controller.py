@@ -11,7 +11,7 @@ from wsp_core.control.servo import Servo
 from wsp_core.control.timeline import Timeline
 from wsp_core.control.windows import TravelLog
 from wsp_core.errors import Refusal, unknown_name
-from wsp_core.geometry import rotations
+from wsp_core.geometry import rotations, short_arms
 from wsp_core.inputs.arbiter import ArmGoal, InputArbiter
 from wsp_core.inputs.intents import FRAMES, Intent
 from wsp_core.records import ArmRequest, Command, CommandResult, Pose
@@ -164,10 +164,10 @@ class ContinuousController:
         tool = self._kinematics.forward(arm, np.array([measured[j.name] for j in arm.joints]))
         self._logs[name].add_measured(tool)
         if asked.goal is not None or self._servos[name].velocity_rad_s.any():
-            others = self._other_bodies(arm, targets)
-            targets[joints], acting = self._servos[name].step(
-                targets[joints], asked.goal, tool, others
-            )
+            others, before_rad = self._other_bodies(arm, targets), targets[joints].copy()
+            targets[joints], acting = self._servos[name].step(before_rad, asked.goal, tool, others)
+            if short_arms.is_short(arm) and isinstance(asked.goal, Pose):
+                asked = self._let_follow(arm, asked, before_rad, targets[joints])
         if asked.gripper is not None and arm.gripper.present:
             most = self._guards.limits.max_gripper_per_s * SAMPLE_S
             opening += min(most, max(-most, asked.gripper - opening))
@@ -183,6 +183,19 @@ class ContinuousController:
         return ArmRequest(
             arm=name, source=asked.source, tool_pose=requested, gripper=gripper, guards=guards
         )
+
+    def _let_follow(
+        self, arm: Arm, asked: ArmGoal, before_rad: Vector, after_rad: Vector
+    ) -> ArmGoal:
+        """Make the turn that a short arm's shift brought with it a part of the request.
+
+        The servo then does not fight that turn, and validation expects it.
+        """
+        jacobian = self._kinematics.jacobian(arm, (before_rad + after_rad) / 2)
+        shift_m = jacobian[:3] @ (after_rad - before_rad)
+        x, y, z = (jacobian[3:] @ short_arms.shifting(jacobian) @ shift_m).tolist()
+        goal = self._arbiters[arm.name].turn_goal((x, y, z))
+        return replace(asked, goal=goal, turn_rad=rotations.add(asked.turn_rad, (x, y, z)))
 
     def _other_bodies(self, arm: Arm, targets: Vector) -> list[Vector]:
         """Where the other arms are, and where they could stop."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from wsp_core.errors import Refusal
-from wsp_core.geometry import rotations
+from wsp_core.geometry import rotations, short_arms
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Vector
 from wsp_core.safety.limits import Limits
@@ -16,6 +16,12 @@ _STRETCH_TRIES = 3
 _MAX_STRETCH = 6.0
 _USUAL_RAD_S = 2.5  # An arm with lower limits needs more stretching, wherever it is.
 _PEAK_OVER_MEAN_SPEED = 1.875
+
+# For an arm of fewer than six joints.
+_MOST_MISSED_SHARE = 0.5  # Of a turn. The nearest one is then about an axis 30 degrees away.
+_LEAST_TURN_RAD = 1e-6  # Less is the rounding of a goal that asks for none.
+_REACHED_M = 1e-6
+_REACH_TRIES = 20
 
 
 def ease(rows: int) -> Vector:
@@ -32,13 +38,17 @@ def straight_path(
     The result is rows x joints, a row each `row_s`, without the start. It lasts longer than
     `duration_s` if the joints' speed limits need that. Raises `Refusal` for a goal that is out of
     reach, past a joint's limit, or too near a singularity.
+
+    An arm of fewer than six joints ends at the goal's position, and turns as `short_arms`
+    describes. It refuses a turn that it cannot nearly make.
     """
+    solve = _solve_short if short_arms.is_short(arm) else _solve
     rows = max(1, math.ceil(duration_s / row_s - 1e-9))
     slowest_rad_s = min(joint.max_speed_rad_s for joint in arm.joints)
     most_rows = rows * _MAX_STRETCH * max(1.0, _USUAL_RAD_S / slowest_rad_s)
     max_change_rad = np.array([joint.max_speed_rad_s * row_s for joint in arm.joints])
     for _ in range(_STRETCH_TRIES):
-        path = _solve(kinematics, arm, start_rad, goal, rows)
+        path = solve(kinematics, arm, start_rad, goal, rows)
         excess = float((np.abs(np.diff(path, axis=0, prepend=[start_rad])) / max_change_rad).max())
         if excess <= 1.0:
             return path
@@ -61,10 +71,48 @@ def _solve(kinematics: Kinematics, arm: Arm, start_rad: Vector, goal: Pose, rows
         )
         solution = kinematics.inverse(arm, pose, path[-1])
         if solution is None:
-            raise Refusal(f"that is out of the {arm.name} arm's reach: try a smaller step")
+            raise _out_of_reach(arm)
         _check_limits(arm, path[-1], solution)
         path.append(solution)
     return np.array(path[1:])
+
+
+def _solve_short(
+    kinematics: Kinematics, arm: Arm, start_rad: Vector, goal: Pose, rows: int
+) -> Vector:
+    start, jacobian = kinematics.forward(arm, start_rad), kinematics.jacobian(arm, start_rad)
+    shift_m = np.subtract(goal.xyz_m, start.xyz_m)
+    turn_rad = np.array(rotations.turn_between(start.quat_wxyz, goal.quat_wxyz))
+    missed_rad = math.dist(turn_rad, jacobian[3:] @ short_arms.turning(jacobian) @ turn_rad)
+    if missed_rad > _MOST_MISSED_SHARE * math.hypot(*turn_rad) + _LEAST_TURN_RAD:
+        raise Refusal(
+            f"{short_arms.has_only(arm)}, so it cannot turn its tool about that axis from here: "
+            "turn about another, or move the tool sideways and its yaw will follow"
+        )
+    path, progress = [start_rad], ease(rows)
+    for done, share in zip(progress, np.diff(progress, prepend=0.0), strict=True):
+        turned = short_arms.turning(kinematics.jacobian(arm, path[-1])) @ turn_rad * share
+        solution = _reach(kinematics, arm, path[-1] + turned, start.xyz_m + shift_m * done)
+        _check_limits(arm, path[-1], solution)
+        path.append(solution)
+    return np.array(path[1:])
+
+
+def _reach(kinematics: Kinematics, arm: Arm, joints_rad: Vector, xyz_m: Vector) -> Vector:
+    """The joint angles, near these, that put a short arm's tool at a point of the world."""
+    for _ in range(_REACH_TRIES):
+        error_m = xyz_m - kinematics.forward(arm, joints_rad).xyz_m
+        if math.hypot(*error_m) < _REACHED_M:
+            return joints_rad
+        jacobian = kinematics.jacobian(arm, joints_rad)
+        joints_rad = joints_rad + short_arms.shifting(jacobian) @ error_m
+    raise _out_of_reach(arm)
+
+
+def _out_of_reach(arm: Arm) -> Refusal:
+    if problem := short_arms.shift_problem(arm):
+        return Refusal(problem)
+    return Refusal(f"that is out of the {arm.name} arm's reach: try a smaller step")
 
 
 def joint_path(

@@ -9,7 +9,7 @@ from wsp_core.clock import SAMPLE_S, SAMPLE_TICKS, TASK3_FRAME_TICKS
 from wsp_core.control.commands import SCREEN_AXES, CommandSpec, check_scale, find_command
 from wsp_core.control.paths import ease, joint_path, slowed, straight_path
 from wsp_core.errors import Refusal
-from wsp_core.geometry import rotations
+from wsp_core.geometry import rotations, short_arms
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Command, Pose, Telemetry
 from wsp_core.robot import Arm, Robot, Vector
@@ -86,6 +86,8 @@ class StepPlanner:
                 if motion.family == "planar" and (other := self._arm_towards(arm, change, targets)):
                     raise Refusal(f"{error}, or go on from here with the {other} arm") from error
                 raise
+            if short_arms.is_short(arm):  # Its tool's yaw has followed.
+                goal = self.kinematics.forward(arm, path[-1])
 
         if self.guards and motion.family != "gripper":
             path = _guarded(self.guards, arm, targets, path)

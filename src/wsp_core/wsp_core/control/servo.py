@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wsp_core.clock import SAMPLE_S
-from wsp_core.geometry import rotations
+from wsp_core.geometry import rotations, short_arms
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Vector
 from wsp_core.safety import guards as named
@@ -16,6 +16,7 @@ _DAMPING = 0.002
 _LONGEST_REACH_M = 0.05  # For one linear step. A further goal is approached along the way.
 _BRAKING_SHARE = 0.8  # Of the acceleration limit, when slowing down to arrive at a goal.
 _BLOCKED_M = 0.012  # A tool this far behind its target, beyond its lag, is blocked.
+_MISSED_M = 0.001  # Of a weighted error. Lacking the joints for more than this is reported.
 _SHARES = (1.0, 0.5, 0.2)  # Of the wanted velocity, tried in turn until one stays in bounds.
 
 
@@ -81,9 +82,12 @@ class Servo:
             turn_rad = rotations.turn_between(sent.quat_wxyz, goal.quat_wxyz)
             error = np.array([*rotations.subtract(xyz_m, sent.xyz_m), *turn_rad]) * WEIGHTS
             error /= max(1.0, float(np.linalg.norm(error)) / _LONGEST_REACH_M)
-            weighted = jacobian * WEIGHTS[:, None]
-            damped = weighted @ weighted.T + _DAMPING**2 * np.eye(6)
-            change_rad = weighted.T @ np.linalg.solve(damped, error)
+            if short_arms.is_short(arm):
+                change_rad = _short_change(jacobian, error / WEIGHTS, acting)
+            else:
+                weighted = jacobian * WEIGHTS[:, None]
+                damped = weighted @ weighted.T + _DAMPING**2 * np.eye(6)
+                change_rad = weighted.T @ np.linalg.solve(damped, error)
         else:
             change_rad = goal - now_rad
         furthest_rad = float(np.abs(change_rad).max())
@@ -117,3 +121,13 @@ class Servo:
         acting.append(named.SINGULARITY)
         span = limits.singular_slow - limits.singular_stop
         return max(0.0, (ahead - limits.singular_stop) / span)
+
+
+def _short_change(jacobian: Vector, error: Vector, acting: list[str]) -> Vector:
+    """The change of a short arm's joints that does most for an error of position and of turn."""
+    shift_rad = short_arms.shifting(jacobian) @ error[:3]
+    turn_rad = short_arms.turning(jacobian) @ error[3:]
+    made = np.concatenate([jacobian[:3] @ shift_rad, jacobian[3:] @ turn_rad])
+    if np.linalg.norm((error - made) * WEIGHTS) > _MISSED_M:
+        acting.append(named.FEW_JOINTS)
+    return shift_rad + turn_rad

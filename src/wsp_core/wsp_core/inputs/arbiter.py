@@ -19,6 +19,7 @@ _LEASH_M = 0.02
 _LEASH_RAD = 0.1
 _LINK_LOST_S = 0.5
 _SHOWN_S = 1.0
+_NONE = (0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class InputArbiter:
         self._last_input_s: dict[str, float] = {}
         self._goal: Pose | None = None
         self._anchor: tuple[Pose, Pose, QuatWxyz] | None = None  # Device, tool and frame.
+        self._followed: QuatWxyz | None = None  # What `turn_goal` has added since the anchor.
         self._gripper: Intent | None = None
         self._barred: dict[str, str] = {}  # Why a source needs its clutch pressed again.
         self._fault = ("", -math.inf)
@@ -161,12 +163,23 @@ class InputArbiter:
             self._goal = _leashed(_moved(before, shift_m, turn_rad), sent) if moves else None
         return ArmGoal(self._goal, shift_m, turn_rad, gripper, source, human)
 
+    def turn_goal(self, turn_rad: Vec3) -> Pose | None:
+        """Turn the goal by a rotation vector of the world, until the input lets go. Returns it."""
+        turn = rotations.from_rotation_vector(turn_rad)
+        self._followed = rotations.multiply(turn, self._followed) if self._followed else turn
+        self._goal = self._goal and _moved(self._goal, _NONE, turn_rad)
+        return self._goal
+
     def _follow(self, device: Pose, sent: Pose, frame: QuatWxyz) -> Pose:
-        self._anchor = self._anchor or (device, sent, frame)
+        if self._anchor is None:
+            self._anchor, self._followed = (device, sent, frame), None
         origin, tool, frame = self._anchor
         shift_m = rotations.subtract(device.xyz_m, origin.xyz_m)
         turn_rad = rotations.turn_between(origin.quat_wxyz, device.quat_wxyz)
-        return _moved(tool, rotations.rotate(frame, shift_m), rotations.rotate(frame, turn_rad))
+        goal = _moved(tool, rotations.rotate(frame, shift_m), rotations.rotate(frame, turn_rad))
+        if self._followed is None:
+            return goal
+        return Pose(xyz_m=goal.xyz_m, quat_wxyz=rotations.multiply(self._followed, goal.quat_wxyz))
 
 
 def _moved(pose: Pose, shift_m: Vec3, turn_rad: Vec3) -> Pose:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wsp_core.geometry import rotations
+from wsp_core.geometry import rotations, short_arms
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.robot import Arm, Robot, Vector
 from wsp_core.safety.limits import Limits
@@ -20,6 +20,7 @@ WORKSPACE = "workspace"
 TABLE = "table clearance"
 ARMS = "arm clearance"
 SINGULARITY = "singularity"
+FEW_JOINTS = "too few joints"
 BLOCKED = "blocked"
 JUMP = "input jump"
 NON_FINITE = "non-finite input"
@@ -87,9 +88,16 @@ class Guards:
         }
 
     def dexterity(self, arm: Arm, joints_rad: Vector) -> float:
-        """The weighted Jacobian's least singular value, in m/rad. It is 0 at a singularity."""
-        jacobian = self.kinematics.jacobian(arm, joints_rad) * WEIGHTS[:, None]
-        return float(np.linalg.svd(jacobian, compute_uv=False)[-1])
+        """The weighted Jacobian's least singular value, in m/rad. It is 0 at a singularity.
+
+        An arm of fewer than six joints can lose a direction of travel while that value stays high,
+        as when its tool is over its base. Its dexterity is no more than its `shift_dexterity`.
+        """
+        jacobian = self.kinematics.jacobian(arm, joints_rad)
+        least = float(np.linalg.svd(jacobian * WEIGHTS[:, None], compute_uv=False)[-1])
+        if short_arms.is_short(arm):
+            return min(least, short_arms.shift_dexterity(jacobian))
+        return least
 
 
 def breaches(now: Margins, then: Margins) -> list[str]:

@@ -1,5 +1,6 @@
 """A real robot as a `World`, and as the backend that always gives that one world."""
 
+import logging
 import time
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from wsp.ros.hardware.ports import open_drive
 from wsp_core.clock import SAMPLE_S, SAMPLE_TICKS
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.errors import WspError
+from wsp_core.geometry.short_arms import shift_problem
 from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.hardware.drives import Drives
 from wsp_core.records import CameraState
@@ -27,6 +29,8 @@ from wsp_core.robot_config import RobotConfig
 from wsp_core.world import FrameState, Sample, World
 from wsp_sim.robots import configured
 from wsp_sim.robots.kinematics import UrdfKinematics
+
+_log = logging.getLogger(__name__)
 
 _EPISODES_PER_TASK = 50
 _BLIND_S = 1.0
@@ -52,6 +56,8 @@ class RobotWorld(World):
             config, self.urdf, [feed.describe() for feed in self.feeds]
         )
         self.kinematics = UrdfKinematics(self.urdf, self.robot)
+        for problem in filter(None, map(shift_problem, self.robot.arms)):
+            _log.warning(problem)
         self._tree = TransformTree(self.urdf)
         self.drives = Drives(
             config,
