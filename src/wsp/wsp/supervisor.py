@@ -40,7 +40,7 @@ class _Child:
         for name, value in spec.parameters.items():
             arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-u", "-m", f"wsp.nodes.{spec.name}", *arguments),
+            *(sys.executable, "-u", "-m", "wsp.nodes", f"wsp.nodes.{spec.name}", *arguments),
             env={"RCUTILS_CONSOLE_OUTPUT_FORMAT": "{message}", **os.environ}
             | {SUPERVISOR_VARIABLE: str(os.getpid())},
             stdin=asyncio.subprocess.DEVNULL,

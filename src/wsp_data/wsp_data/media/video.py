@@ -1,4 +1,7 @@
-"""JPEG and PNG frames, and video of colour or of depth."""
+"""JPEG and PNG frames, and video of colour or of depth.
+
+PyAV is imported where it is used, as it is slow to load and most nodes need only JPEG.
+"""
 
 import io
 import math
@@ -9,7 +12,6 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -126,6 +128,8 @@ def _write(
     formats: tuple[str, str],  # Of the arrays, and of the video.
     keyframe_every: int,
 ) -> int:
+    import av
+
     count, least_px = 0, _LEAST_SIDES_PX[encoder]
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         stream = container.add_stream(encoder, rate=fps, options=options)
@@ -153,6 +157,8 @@ def read_video(
     path: Path, from_s: float = 0.0, pixel_format: str = "rgb24"
 ) -> Iterator[tuple[float, NDArray[Any]]]:
     """Each frame from that time on, with its time. `DEPTH_FORMAT` gives depth's codes."""
+    import av
+
     try:
         with av.open(str(path)) as container:
             stream = container.streams.video[0]
@@ -168,6 +174,8 @@ def read_video(
 
 def frame_times_s(path: Path) -> list[float]:
     """When each frame is shown, found without decoding. Empty if it is not a video."""
+    import av
+
     try:
         with av.open(str(path)) as container:
             packets = container.demux(container.streams.video[0])
@@ -186,6 +194,8 @@ def psnr_db(first: RgbImage, second: RgbImage) -> float:
 
 def probe_video(path: Path) -> VideoFacts | None:
     """Counts the frames that are there, not those declared. None if it is not a video."""
+    import av
+
     try:
         with av.open(str(path)) as container:
             stream = container.streams.video[0]
@@ -198,6 +208,8 @@ def probe_video(path: Path) -> VideoFacts | None:
 
 def declared_fps(path: Path) -> float | None:
     """From the header alone. None if there is no video that a browser could play."""
+    import av
+
     try:
         with av.open(str(path)) as container:
             return float(container.streams.video[0].average_rate or 0) or None
@@ -207,5 +219,7 @@ def declared_fps(path: Path) -> float | None:
 
 def codec_of(path: Path) -> str:
     """FFmpeg's name for its codec, such as `h264`."""
+    import av
+
     with av.open(str(path)) as container:
         return container.streams.video[0].codec.canonical_name
