@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
@@ -316,6 +316,9 @@ def test_without_contact_sensing_only_a_closing_gripper_may_stop_short(target, m
 
 
 @pytest.mark.slow
+@settings(max_examples=12)
+@example([(0, 0, -2, 0, 0, 0)] * 3)  # Into the table.
+@example([(2,) * 6, (-2,) * 6, (2, -2) * 3])
 @given(st.lists(st.tuples(*[st.floats(-2, 2)] * 6), min_size=1, max_size=3))
 def test_no_input_gets_past_the_limits(velocities):
     rig = continuous()

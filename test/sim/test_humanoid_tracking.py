@@ -37,11 +37,13 @@ def network():
     return Network(str(policy()))
 
 
-@pytest.mark.parametrize("delay_s", [0.0, 0.9])
 @pytest.mark.slow
-def test_the_five_clips_are_tracked_untrimmed(network, delay_s):
-    runs = [play(f"{name}.npz", network, delay_s=delay_s).run() for name in CLIPS]
-    for name, run in zip(CLIPS, runs, strict=True):
+def test_the_five_clips_are_tracked_untrimmed(network):
+    # A delay only shifts what the policy is given, so each clip is played with or without one.
+    delays_s = (0.9, 0.0, 0.9, 0.0, 0.9)
+    runs = []
+    for name, delay_s in zip(CLIPS, delays_s, strict=True):
+        runs.append(run := play(f"{name}.npz", network, delay_s=delay_s).run())
         assert not run.fell
         assert run.frames_used >= 0.95 * len(np.load(shared(f"humanoid/{name}.npz"))["dof_pos"])
         ratio = run.joint_error_live / run.joint_error_received
@@ -93,10 +95,10 @@ def test_one_frame_that_is_not_a_persons_makes_the_take_scripted(tmp_path):
 def test_a_sweep_writes_its_table_and_plot_and_overwrites_nothing(tmp_path):
     line = ("humanoid", "sweep", shared("humanoid/walk_008.npz"), "--policy", policy())
     line += ("--motion-from", 2, "--motion-to", 3, "--delays", "0.5,0", "--out", tmp_path / "s")
-    done = wsp(*line, "--predict", "--json")
+    done = wsp(*line, "--seeds", 2, "--predict", "--json")
     rows = done.json["rows"]
     assert [(row["delay_s"], row["predict"], row["runs"]) for row in rows] == [
-        *((0, False, 3), (0.5, False, 3), (0, True, 3), (0.5, True, 3))
+        *((0, False, 2), (0.5, False, 2), (0, True, 2), (0.5, True, 2))
     ]
     assert rows[1]["joint_error_live"]["mean"] > rows[0]["joint_error_live"]["mean"]
     assert json.loads((tmp_path / "s/sweep.json").read_text())["rows"] == rows

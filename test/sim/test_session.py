@@ -1,6 +1,7 @@
 """The public `Session`, with real physics, pictures and bags, and no graph."""
 
 import logging
+import shutil
 import signal
 from collections import Counter
 from unittest.mock import ANY, MagicMock, Mock
@@ -199,6 +200,12 @@ def test_a_disk_that_fills_stops_the_take_and_keeps_its_steps(session, monkeypat
     assert "only 5 MB are free" in caplog.text
     take = load_take(session.finish())
     assert (take.end.state, take.tally.commands, take.problems()) == ("interrupted", 2, [])
+
+
+def test_no_take_starts_on_a_disk_that_is_nearly_full(tmp_path):
+    least_mb = (shutil.disk_usage(tmp_path).free >> 20) + 10_000
+    with pytest.raises(wsp.WspError, match="make room"):
+        wsp.Session("stack_blocks_two", bag_root=tmp_path, least_space_mb=least_mb, **TINY)
 
 
 @pytest.mark.parametrize(

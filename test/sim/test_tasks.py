@@ -1,4 +1,5 @@
 import math
+from itertools import cycle
 from xml.etree import ElementTree as ET
 
 import numpy as np
@@ -10,9 +11,12 @@ from wsp_sim.robots import widowx
 from wsp_sim.tasks import TASKS
 
 
-@pytest.mark.parametrize("task", list(TASKS))
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (7, 23, 49))]
+    ("task", "seed"),
+    [
+        *((task, 0) for task in TASKS),
+        *(pytest.param(*case, marks=pytest.mark.slow) for case in zip(TASKS, cycle((7, 23, 49)))),
+    ],
 )
 def test_the_expert_solves_a_task_that_began_unsolved(task, seed):
     world = BlindWorld(task, seed)

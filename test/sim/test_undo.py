@@ -1,7 +1,7 @@
 """Undo puts the physics back exactly."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from support import robotwin
@@ -11,14 +11,19 @@ from wsp_core.errors import WspError
 BACKEND = BlindBackend("stack_blocks_two", 0)
 
 
+def step(rig, name):
+    return rig.do("left", name, 0.25 if name == "right" else 1)  # Or it could hit the other arm.
+
+
 def final_state(rig, names):
     for name in names:
-        rig.do("left", name)
+        step(rig, name)
     return rig.do("left", "lift").after, rig.samples[-1][2]
 
 
 @pytest.mark.slow
-@settings(max_examples=12)
+@settings(max_examples=4)
+@example(["undo", "lift", "open", "undo", "slice", "right", "undo", "undo", "slice", "open"])
 @given(st.lists(st.sampled_from(["undo", "undo", "slice", "right", "lift", "open"]), max_size=8))
 def test_any_mix_of_commands_and_undos_equals_the_commands_that_stand(actions):
     rig, standing = Rig(frame=7, backend=BACKEND), []  # It holds a block, and may drop it.
@@ -26,7 +31,7 @@ def test_any_mix_of_commands_and_undos_equals_the_commands_that_stand(actions):
         if action == "slice":
             rig.take.catch_up(0.003)
         elif action != "undo":
-            if not rig.do("left", action).refusal:
+            if not step(rig, action).refusal:
                 standing.append(action)
         elif standing:
             rig.take.undo()

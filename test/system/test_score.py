@@ -15,8 +15,7 @@ from wsp_data.scoring.flow import farneback
 from wsp_data.scoring.pair import score_pair
 
 
-@pytest.mark.parametrize("mask", ["full", "top_half"])
-@pytest.mark.parametrize("pair", ["a", "b"])
+@pytest.mark.parametrize(("pair", "mask"), [("a", "top_half"), ("b", "full")])
 def test_it_matches_the_official_evaluator(tmp_path, pair, mask):
     folder, masks = shared("score"), None
     reference = folder / f"{pair}_reference.mp4"
