@@ -13,9 +13,9 @@ pytest.register_assert_rewrite("support")
 LONGEST_FILES = (
     "test_robot_bridge.py",
     "test_release.py",  # It draws nothing at first, while the other worker fetches a driver.
-    "test_crashes.py",
-    "test_graph.py",
     "test_vr.py",
+    "test_crashes.py",
+    "test_humanoid_takes.py",
 )
 
 

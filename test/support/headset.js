@@ -49,6 +49,13 @@
     async frames(count) {
       for (let i = 0; i < count; i++) await frame();
     },
+    async ticks(count) {
+      const [until, deadlineMs] = [latest.telemetry.tick + count, performance.now() + 90_000];
+      while (latest.telemetry.tick < until) {
+        if (performance.now() > deadlineMs) throw new Error("timed out waiting for physics");
+        await new Promise((resolve) => setTimeout(resolve, 20));
+      }
+    },
     look(yawRad, pitchRad) {
       const [sy, cy, sp, cp] = [Math.sin(yawRad / 2), Math.cos(yawRad / 2), Math.sin(-pitchRad / 2), Math.cos(-pitchRad / 2)];
       device.quaternion.set(cy * sp, sy * cp, -sy * sp, cy * cp);

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import math
 import re
 
@@ -28,7 +29,8 @@ class Headset(Tab):
         return self.page.evaluate(f"headset.{code}")
 
     def latest(self, kind):
-        return self.do(f"latest.{kind}")
+        # As text, which is many times quicker than Playwright's own copying of an object.
+        return json.loads(self.page.evaluate(f"JSON.stringify(headset.latest.{kind} ?? null)"))
 
     def until_told(self, text):
         """The page repeats what the headset shows."""
@@ -74,8 +76,7 @@ class Headset(Tab):
         return np.array(next(item["pose"]["xyz_m"] for item in objects if item["role"] == role))
 
     def run_for(self, ticks):
-        until = self.latest("telemetry")["tick"] + ticks
-        wait_until(lambda: self.latest("telemetry")["tick"] >= until, "physics")
+        self.do(f"ticks({ticks})")
 
     def at_rest_m(self, side):
         def rests():

@@ -35,10 +35,10 @@ class Recorded:
 def record(browser, folder, episode_root, *flags, least_dropped=0):
     with (
         Teleop(folder, episode_root, *SMALL, *flags) as teleop,
-        Console(browser, teleop.url) as console,
+        Console(browser, "about:blank") as console,
     ):
         console.page.add_init_script(WRONG_CLOCK)
-        console.page.reload()
+        console.page.goto(teleop.url)
         console.wait_until_live()
         expect(console.page.locator("#chip-control")).to_be_hidden()
         console.latest.pop("pong", None)

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from support import commands
 from support.product import wsp
 
 
@@ -42,4 +43,4 @@ def test_bench_gives_each_ratio_beside_its_parts():
     results = wsp("bench", *names, "--quick", "--json").json["results"]
     assert [result["name"] for result in results] == names
     assert all(r["ratio"] == pytest.approx(r["product"] / r["baseline"]) for r in results)
-    assert "use one of" in wsp("bench", "speed").stderr
+    assert "use one of" in commands.wsp("bench", "speed").stderr

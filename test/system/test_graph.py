@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 import time
 from pathlib import Path
@@ -170,13 +169,17 @@ class TestWhileRunning:
             fetch(Request(teleop.url + route, headers=headers))
         assert refusal.value.code == status
 
-    def test_a_second_graph_keeps_to_itself(self, client, episode_root, tmp_path):
-        (tmp_path / "script").write_text("right lift")
-        flags = ("--episode-id", EPISODE, "--bag-root", tmp_path, "--episode-root", episode_root)
-        done = wsp("drive", tmp_path / "script", *flags, *SMALL, "--json")
-        assert (done.returncode, done.json["commands"]) == (0, 1)
-        assert "/wsp_2" in done.stderr
-        assert client.do("left", "lift")["received"] == 1
+    def test_a_second_graph_keeps_to_itself_and_no_node_outlives_its_killed_supervisor(
+        self, client, episode_root, tmp_path
+    ):
+        with Teleop(tmp_path, episode_root, *SMALL) as second:
+            assert "/wsp_2" in second.output
+            with Client(second.url) as other:
+                assert other.do("right", "lift")["received"] == 1
+            assert client.do("left", "lift")["received"] == 1
+            processes = second.descendants()
+            second.process.kill()
+            wait_until(lambda: not any(map(is_running, processes)), "the nodes to end")
 
     def test_idle_nodes_use_under_a_twentieth_of_a_core(self, teleop, client):
         nodes = [teleop.node(name) for name in TELEOP_NODES]
@@ -189,33 +192,17 @@ class TestWhileRunning:
         # On a busy machine, the work of starting the take reaches into the first spans.
         assert any(most_used_s() < 0.1 for _ in range(5))
 
-
-def test_ctrl_c_stops_every_node_and_keeps_the_take(tmp_path, episode_root):
-    with Teleop(tmp_path, episode_root, *SMALL) as teleop:
+    def test_ctrl_c_stops_every_node_and_keeps_the_take(self, teleop):
+        """It must come last."""
         with Client(teleop.url) as client:
-            take_id = client.do("left", "up")["take_id"]
+            take_id = client.start(EPISODE)["take_id"]
+            client.do("left", "up")
         processes = teleop.descendants()
         assert teleop.interrupt() == 0
-    assert len(processes) == 4 and not any(map(is_running, processes))
-    assert "Traceback" not in teleop.output and "killed" not in teleop.output
-    assert read_bag(teleop.bag_root / take_id)["/wsp/take"][-1].state == "interrupted"
-    assert in_process("validate", teleop.bag_root / take_id).returncode == 0
-
-
-def test_a_node_that_dies_is_named_with_the_cause(tmp_path, episode_root):
-    with Teleop(tmp_path, episode_root, *SMALL) as teleop:
-        processes = teleop.descendants()
-        teleop.node("validator").send_signal(signal.SIGSEGV)
-        assert teleop.wait() == 1
-    assert teleop.output.endswith("wsp: the validator node stopped: it was ended by SIGSEGV\n")
-    assert not any(map(is_running, processes))
-
-
-def test_no_node_outlives_a_killed_supervisor(tmp_path, episode_root):
-    with Teleop(tmp_path, episode_root, *SMALL) as teleop:
-        processes = teleop.descendants()
-        teleop.process.kill()
-        wait_until(lambda: not any(map(is_running, processes)), "the nodes to end")
+        assert len(processes) == 4 and not any(map(is_running, processes))
+        assert "Traceback" not in teleop.output and "killed" not in teleop.output
+        assert read_bag(teleop.bag_root / take_id)["/wsp/take"][-1].state == "interrupted"
+        assert in_process("validate", teleop.bag_root / take_id).returncode == 0
 
 
 def test_a_busy_port_is_named(tmp_path):

@@ -121,7 +121,8 @@ class TestOnRay:
 @pytest.fixture(scope="module")
 def with_video(root, tmp_path_factory):
     out = tmp_path_factory.mktemp("with_video")
-    done = wsp(*TASK, "--quotas", "0,1", "--size", "64x48", "--from", root, "--out", out)
+    flags = ("--quotas", "0,1", "--size", "64x48", "--workers", 1, "--from", root, "--out", out)
+    done = commands.wsp(*TASK, *flags)
     assert done.returncode == 0, done.stderr
     return out
 
@@ -134,7 +135,7 @@ def test_verify_plays_each_episode_again_and_compares_its_pictures(with_video):
         for p in pictures[:: len(pictures) - 1]
     )
     assert first > 46 and 26 < last < 40  # The red block goes from the right to the middle.
-    found = wsp("verify", with_video, "--workers", 2, "--json").json
+    found = commands.wsp("verify", with_video, "--workers", 2, "--json").json
     assert (found["problems"], found["without_source"]) == ([], [])
     assert (found["frames"], found["replayed"]) == (3 * episode["length"], 2)  # One is a donor.
     assert commands.wsp("inspect", with_video, "--json").json["problems"] == []

@@ -15,6 +15,7 @@ from rclpy.parameter import Parameter
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float64MultiArray
+from wsp_msgs import msg, srv
 
 from support.bags import read_bag
 from support.commands import wsp as in_process
@@ -23,13 +24,12 @@ from support.page import Console
 from support.product import ROOT, Running, Teleop, command_line, wait_until, wsp
 from support.ros import Peer
 from support.sockets import Client
+from wsp.ros.runtime import LATCHED_QOS
 
 SCRIPT = "left up 0.4\nleft lift\nleft yaw_pos 0.5\nleft close"
 
 
-@pytest.mark.parametrize(
-    ("name", "mode"), [("ur5e", "step"), ("widowx_ai_pair", "step"), ("mock", "continuous")]
-)
+@pytest.mark.parametrize(("name", "mode"), [("widowx_ai_pair", "step"), ("mock", "continuous")])
 def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, mode):
     (tmp_path / "script").write_text(SCRIPT)
     flags = ("--robot", "mock", "--robot", name, "--mode", mode, "--bag-root", tmp_path)
@@ -49,7 +49,7 @@ def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, m
     trace = json.loads((Path(done.json["takes"][0]) / "teleoperation_trace.json").read_text())
     assert (trace["backend"], trace["versions"]["robot"]) == ("robot", "mock")
     assert len(trace["frame_ages_sec"]) == len(trace["frame_actions"]) == trace["frames"]
-    assert len(trace["action_names"]) == (7 if name == "ur5e" else 14)
+    assert len(trace["action_names"]) == 14
 
     poses = [m.pose.position for m in read_bag(Path(driven.json["bag"]))["/wsp/left/tool_pose"]]
     moved_m = (poses[-1].x - poses[0].x, poses[-1].y - poses[0].y, poses[-1].z - poses[0].z)
@@ -198,27 +198,24 @@ def test_the_stop_cuts_a_step_short_and_disarms(robot, tmp_path):
         assert "disarmed" in client.ask("command", "error", command="up")["message"]
 
 
-def test_moveit_servo_gets_stamped_twists_in_the_base_frame(robot, tmp_path):
+def test_wsp_drive_waits_to_be_armed_and_moveit_servo_gets_stamped_twists(robot, tmp_path):
     servo = {"type": "moveit_servo", "topic": "/fake/twists", "joints": JOINTS}
     config = write_config(tmp_path, lambda config: config.update(controllers=[servo]))
-    with Teleop(tmp_path, tmp_path, "--robot", config) as teleop, Client(teleop.url) as client:
-        arm(teleop, client)
-        client.do("right", "up", scale=0.2)
+    (tmp_path / "script").write_text("right up 0.2")
+    line = command_line("drive", tmp_path / "script", "--robot", config, "--bag-root", tmp_path)
+    with Running(line) as drive, Peer("operator") as operator:
+        drive.expect("waiting for you to arm the robot")
+        safety = operator.listen(msg.Safety, "/wsp/safety", LATCHED_QOS)
+        assert not operator.until(lambda: safety)[-1].armed and robot.twists == []
+        assert operator.call(srv.SetSafety, "/wsp/set_safety", action="arm").success
+        drive.expect("saved 1")
     fastest = max(robot.twists, key=lambda message: message.twist.linear.x)
     assert (fastest.header.frame_id, fastest.header.stamp.sec > 0) == ("base_link", True)
     assert fastest.twist.linear.x > 0.05 > 0.002 > abs(fastest.twist.linear.y)  # The base faces +y.
 
 
-def test_wsp_drive_never_arms_real_hardware(robot, tmp_path):
-    (tmp_path / "script").write_text("right lift")
-    flags = ("--robot", write_config(tmp_path), "--bag-root", tmp_path)
-    with Running(command_line("drive", tmp_path / "script", *flags)) as drive:
-        drive.expect("waiting for you to arm the robot")
-    assert robot.commands == []
-
-
 def test_what_is_missing_is_named_with_what_was_seen(robot, tmp_path):
-    """Each case waits for discovery to time out, so they wait together, most as a bare node."""
+    """Each case waits for discovery to time out, so they wait together, as bare nodes."""
 
     def config(name, edit):
         (tmp_path / name).mkdir()
@@ -234,11 +231,9 @@ def test_what_is_missing_is_named_with_what_was_seen(robot, tmp_path):
     robot.node.create_timer(
         0.1, lambda: partial.publish(JointState(name=names, position=[0.0] * 5))
     )
-    no_topic = config("topic", lambda c: c.update(joint_state_topics=["/js"]))
-    flags = ("--robot", no_topic, "--port", 0, "--discovery-timeout", 8, "--bag-root", tmp_path)
     with (
         Peer("rosbag2_recorder") as recorder,
-        Running(command_line("teleop", *flags)) as topic,
+        bridge("topic", lambda c: c.update(joint_state_topics=["/js"])) as topic,
         bridge("controller", lambda c: c["controllers"][0].update(topic="/arm")) as controller,
         bridge("joint", dict, "-r", "/fake/joint_states:=/fake/some_states") as joint,
         bridge("order", lambda c: c["controllers"][0].update(joints=JOINTS)) as order,
@@ -315,8 +310,11 @@ def test_gaze_turns_a_robots_head_once_armed_and_its_cameras_come_back_in_stereo
         arm(teleop, client)
         wait_until(lambda: gaze_in_view() == pytest.approx([0.4, 0.5], abs=0.01), "the head")
         wait_until(lambda: gaze_in_view(1) and teleop.get("status")["saved"], "a window")
-        found = read_bag(Path(client.ask("finish", "ended")["bag"]))
+        found = read_bag(bag := Path(client.ask("finish", "ended")["bag"]))
     state, right = found["/joint_states"][-1], found["/eye_r/camera_info"][-1]
     assert state.position[state.name.index("pan")] == pytest.approx(-0.4, abs=0.01)
     assert found["/wsp/gaze"][-1].target_rad == pytest.approx([0.4, 0.5])
     assert -right.p[3] / right.p[0] == pytest.approx(0.08) and right.d[0] == 0.01
+    done = in_process("export", "task3", bag, "--out", tmp_path / "t", "--allow-scripted", "--json")
+    trace = json.loads((Path(done.json["takes"][0]) / "teleoperation_trace.json").read_text())
+    assert len(trace["action_names"]) == 7  # One arm and its gripper.

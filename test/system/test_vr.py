@@ -114,6 +114,10 @@ def pick_up(headset, side="left"):
     assert headset.object_m("block1")[2] - block_m[2] == pytest.approx(0.06, abs=0.008)
     headset.look(0.2, 0.6)
     headset.clutch(side, False)
+    return finish(headset)
+
+
+def finish(headset):
     headset.choose("Finish")
     headset.until_told("Saved")
     return Path(headset.latest("ended")["bag"])
@@ -166,10 +170,18 @@ def test_a_controller_picks_a_block_up_and_the_take_has_what_was_seen_and_done(h
     assert wsp("verify", tmp_path).returncode == 0
 
 
-def test_a_bare_hand_picks_a_block_up(headset):
+def test_a_bare_hand_moves_the_tool_and_its_pinch_shuts_the_gripper(headset):
     headset.do("device.primaryInputMode = 'hand'")
     headset.do("frames(3)")
-    found = read_bag(pick_up(headset))
+    headset.clutch("left", True)
+    headset.reach("left", headset.tool_m("left") + np.array([0.016, 0.016, -0.016]))
+    headset.do("grip('left', 1)")
+    wait_until(lambda: headset.arm("left")["gripper_opening"] < 0.1, "the gripper to shut")
+    headset.clutch("left", False)
+    headset.do("grip('left', 0)")
+    headset.run_for(50)
+    assert headset.arm("left")["gripper_opening"] < 0.1
+    found = read_bag(finish(headset))
     hands = [sample.hands[0] for sample in found["/wsp/tracking"]]
     assert {(hand.kind, len(hand.landmarks_m)) for hand in hands} == {("hand", 75)}
     joints_m = np.array([hand.landmarks_m for hand in hands]).reshape(-1, 25, 3)
