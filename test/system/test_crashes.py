@@ -124,14 +124,17 @@ class TestOneGraph:
         assert validate(Path(bag)).failures == []
 
     def test_the_recorders_refusal_of_a_take_reaches_the_operator(self, teleop):
-        away = teleop.bag_root.rename(teleop.bag_root.with_name("away"))
-        teleop.bag_root.touch()
-        try:
-            with Client(teleop.url) as client:
+        with Client(teleop.url) as client:
+            client.start(EPISODE)
+            client.do("left", "lift")
+            client.ask("finish", "ended")
+            away = teleop.bag_root.rename(teleop.bag_root.with_name("away"))
+            teleop.bag_root.touch()
+            try:
                 refusal = client.ask("start_session", "error", episode_id=EPISODE)
-        finally:
-            teleop.bag_root.unlink()
-            away.rename(teleop.bag_root)
+            finally:
+                teleop.bag_root.unlink()
+                away.rename(teleop.bag_root)
         assert "--bag-root" in refusal["message"]
 
     def test_with_a_stalled_recorder_stored_plus_lost_is_sent(self, teleop):
