@@ -95,7 +95,7 @@ def test_a_robots_depth_is_depth_where_it_can_be_and_is_called_grey_elsewhere(tm
     assert next(episode.cameras["head_camera"]())[0, 0].tolist() == [125] * 3
 
     flags = ("--out", tmp_path / "task3", "--allow-scripted", "--workers", 1, "--json")
-    (warning,) = messages(wsp("export", "task3", bag, *flags).json["warnings"])
+    warning, _mock = messages(wsp("export", "task3", bag, *flags).json["warnings"])
     assert "head_camera is depth, which Task 3's video shows as 8-bit grey" in warning
     assert warning in next(tmp_path.glob("task3/*/teleoperation_trace.json")).read_text()
     assert wsp("view", bag, "--publish", tmp_path / "site").returncode == 0
@@ -111,7 +111,7 @@ def test_another_writer_is_offered_depth_with_a_warning(tmp_path, monkeypatch):
     added = []
     monkeypatch.setitem(WRITERS._built_in, "mine", SimpleNamespace(load=lambda: Writer))
     bag = robot_bag(tmp_path / "bag", images.compressed_depth(DEPTHS_MM[0]))
-    (warning,) = library.export(bag, tmp_path / "out", format="mine").warnings
+    warning, _mock = library.export(bag, tmp_path / "out", format="mine").warnings
     assert "8-bit grey unless the mine writer reads EpisodeData.depths" in warning.message
     assert next(added[0].depths["head_camera"]()).tolist() == DEPTHS_MM[0].tolist()
 
@@ -206,7 +206,7 @@ def test_a_robots_take_far_behind_real_time_is_invalid_and_every_export_says_why
     assert report.returncode == 1 and words in report.json["failures"][0]["message"]
     assert words in export(bag, out=tmp_path / "out", status=1)["skipped"][0]["message"]
 
-    (warning,) = messages(export(bag, "--include-invalid", out=tmp_path / "out")["warnings"])
+    warning, _mock = messages(export(bag, "--include-invalid", out=tmp_path / "out")["warnings"])
     provenance = meta(tmp_path / "out", "wsp/episode_000000.json")["provenance"]
     assert words in warning and (provenance["valid"], provenance["warnings"]) == (False, [warning])
 
@@ -216,7 +216,7 @@ def test_a_robots_take_far_behind_real_time_is_invalid_and_every_export_says_why
 
 
 def test_a_little_lost_time_is_a_warning_and_a_simulator_loses_none(tmp_path):
-    (warning,) = messages(
+    warning, _mock = messages(
         export(slowed(ROBOT, tmp_path / "a", 0.2), out=tmp_path / "o")["warnings"]
     )
     provenance = meta(tmp_path / "o", "wsp/episode_000000.json")["provenance"]

@@ -47,7 +47,9 @@ def audit(take, **conditions):
 def test_its_summary_has_its_id_origin_and_label(tmp_path):
     assert HumanoidSource.matches(HUMANOID) and not HumanoidSource.matches(STEPS)
     change_review(bag := shutil.copytree(HUMANOID, tmp_path / "bag"), ReviewChange(label="bad"))
-    expected = Summary(TAKE_ID, "humanoid_bag", source_type="scripted", label="bad")
+    expected = Summary(
+        TAKE_ID, "humanoid_bag", source_type="scripted", label="bad", origin="simulator"
+    )
     assert HumanoidSource(bag).summary() == expected
 
 

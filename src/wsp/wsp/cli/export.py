@@ -6,10 +6,11 @@ from typing import Any
 
 from wsp.cli import export_lerobot
 from wsp.cli.audit import add_clean_only_flags
-from wsp.cli.common import Outcome, add_command, settings_of
+from wsp.cli.common import Outcome, add_command, add_parameter_flags, settings_of
 from wsp.cli.render import add_drawing_flags, checked_size
 from wsp.cli.running import add_runner_flags, runner_options
 from wsp.cli.validate import describe
+from wsp.settings.parameters import named
 
 
 def register(commands: Any) -> None:
@@ -35,6 +36,7 @@ def register(commands: Any) -> None:
     export_lerobot.register(formats)
     summary = "Exported takes as a world model's inputs, apart from their reference videos"
     parser = add_command(formats, "inputs", summary, _run_inputs)
+    add_parameter_flags(parser, named(["bag_root"]))
     parser.add_argument("takes", nargs="+", type=Path, metavar="TAKE", help="Or a folder of them")
     parser.add_argument(
         "--out", required=True, type=Path, metavar="DIR", help="The folder to add to"
@@ -42,10 +44,15 @@ def register(commands: Any) -> None:
 
 
 def _run_inputs(arguments: argparse.Namespace) -> Outcome:
+    from wsp.workflows.exporting import ExportNote, log_notes
     from wsp_data.export.task3.inputs import export_inputs
 
-    names = export_inputs(arguments.takes, arguments.out)
-    return Outcome({"inputs": names}, f"{len(names)} inputs in {arguments.out}", int(not names))
+    done = export_inputs(arguments.takes, arguments.out, [Path(settings_of(arguments).bag_root)])
+    data: dict[str, Any] = {"inputs": done.names}
+    for key in ("skipped", "removed", "warnings"):
+        data[key] = [{"take": name, "message": message} for name, message in getattr(done, key)]
+        log_notes(**{key.removesuffix("s"): [ExportNote(*note) for note in getattr(done, key)]})
+    return Outcome(data, f"{len(done.names)} inputs in {arguments.out}", int(not done.names))
 
 
 def _run_task3(arguments: argparse.Namespace) -> Outcome:
@@ -73,6 +80,7 @@ def _run_task3(arguments: argparse.Namespace) -> Outcome:
         "skipped": [{"bag": note.source, "message": note.message} for note in result.skipped],
         "errors": [{"bag": note.source, "message": note.message} for note in result.errors],
         "warnings": [{"take": note.source, "message": note.message} for note in result.warnings],
+        "removed": [{"take": note.source, "message": note.message} for note in result.removed],
     }
     status = 2 if result.errors else 1 if data["invalid"] or not result.takes else 0
     return Outcome(data, "\n".join(lines), status)

@@ -40,6 +40,11 @@ def register(formats: Any) -> None:
         "--include-invalid", action="store_true", help="Takes that failed, or are labelled bad"
     )
     parser.add_argument(
+        "--rewrite",
+        action="store_true",
+        help="Take out takes that are now bad or discarded, and replace those that have gone on",
+    )
+    parser.add_argument(
         "--success-only", action="store_true", help="Only takes whose task succeeded"
     )
     parser.add_argument("--source-type", choices=_SOURCE_TYPES, help="Only these (default: all)")
@@ -85,8 +90,17 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     crf = arguments.crf and check_crf(arguments.crf)
     encoding = _given(version=arguments.format, codec=arguments.codec, crf=crf)
     options = DatasetOptions(
-        settings, selection, Sampling(**sampling), "lerobot", encoding, runner_options(arguments)
+        settings,
+        selection,
+        Sampling(**sampling),
+        "lerobot",
+        encoding,
+        runner_options(arguments),
+        arguments.rewrite,
     )
     done = export_dataset(arguments.sources, out, options)
-    text = f"{done.added} added: {out} has {done.episodes} episodes and {done.frames} frames"
+    changes = f"{done.added} added" + (f", {len(done.removed)} removed" if done.removed else "")
+    text = f"{changes}: {out} has {done.episodes} episodes and {done.frames} frames"
+    if done.outdated:
+        text += f"\n{len(done.outdated)} of them should go or be replaced: run this with --rewrite"
     return common.Outcome(asdict(done), text, 2 if done.errors else int(not done.episodes))

@@ -45,6 +45,7 @@ def _quotas(text: str | None) -> list[int]:
 
 
 def _run(arguments: argparse.Namespace) -> common.Outcome:
+    from wsp.releases import takes
     from wsp.releases.builder import build_release
     from wsp.releases.options import ReleaseOptions
     from wsp_data.export.releases.folder import REJECTIONS_FILE
@@ -56,6 +57,7 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     options = ReleaseOptions(**{field.name: given[field.name] for field in fields(ReleaseOptions)})
     release = build_release(options, runner_options(arguments))
     episodes, checks = release.episodes, acceptance(release)["rejections_by_check"]
+    outdated = takes.ruled_out(release, options.out, options, held_only=True)
     data = {
         "folder": str(options.out),
         "episodes": len(episodes),
@@ -68,6 +70,7 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
         "rejected": len(release.rejections),
         "rejections_by_check": checks,
         "unusable_sources": release.provenance.unusable_sources,
+        "outdated": [{"source": name, "message": why} for name, why in outdated.items()],
     }
     lines = [
         "{folder} has {episodes} episodes ({reused} reused) and {frames} frames".format(**data),
@@ -76,6 +79,12 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     if checks:
         counted = ", ".join(f"{check} {count}" for check, count in checks.items())
         lines.append(f"{data['rejected']} rejected ({counted}): see {REJECTIONS_FILE}")
+    lines += [f"it holds episodes made from {name}, and {why}" for name, why in outdated.items()]
+    if outdated:
+        lines.append(
+            "a release never changes: to make one without them, "
+            f"pass --from {options.out} and choose another --out"
+        )
     if short := [f"{count} in bin {n}" for n, count in enumerate(release.shortfall) if count]:
         how = "grow it with --from and" if episodes else "run it again with"
         lines.append(f"SHORT by {', '.join(short)}: {how} more --attempts, or other --sources")

@@ -35,6 +35,7 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     verdict = "FAIL" if found.problems else "PASS"
     played = f"{found.episodes} episodes, {found.replayed} replays, " if release else ""
     lines = [f"{verdict}: {played}{found.frames} frames in {found.videos} videos{lowest}"]
+    lines[0] += f", {found.files} files hashed"
     lines += [f"  {problem}" for problem in found.problems]
     if (count := len(found.without_source)) and not release:
         lines.append(f"  {count} videos had no source to compare pixels with: see --bag-root")

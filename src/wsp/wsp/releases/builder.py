@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from wsp.jobs.runner import RunnerOptions
+from wsp.releases import takes
 from wsp.releases.bins import BinSampler
 from wsp.releases.episodes import PLAN, episode_of
 from wsp.releases.options import ReleaseOptions, read_request
@@ -20,8 +21,10 @@ from wsp_core.retiming.qualification import MOST_PENETRATION_M
 from wsp_core.retiming.records import POLICY_VERSION
 from wsp_data.export.lerobot.dataset import Dataset
 from wsp_data.export.lerobot.episode import Encoded, link_or_copy
+from wsp_data.export.lerobot.layout import FOLDERS
 from wsp_data.export.releases import folder
 from wsp_data.export.releases.records import Provenance, Release, ReleaseRequest
+from wsp_data.export.swapping import settle
 from wsp_sim.tasks import CONFIG, find_task
 
 _log = logging.getLogger(__name__)
@@ -37,24 +40,30 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
     out, grown_from = options.out.resolve(), options.earlier and options.earlier.resolve()
     request, sources = read_request(replace(options, out=out, earlier=grown_from))
     cache = TrialCache(out / folder.WORK_FOLDER, request.gate)
-    if release := _finished_release(out, request):
+    discarded = takes.discarded_names(options)
+    if release := _finished_release(out, request, discarded):
         shutil.rmtree(cache.folder, ignore_errors=True)
         return release
+    if options.sources and not sources:
+        raise WspError("every source has been discarded: restore some, or give other --sources")
     earlier = _read_earlier(grown_from, request) if grown_from else None
     software = options.settings.software_render
     videos = VideoCache(cache, request.pictures, software) if request.pictures else None
     if is_locked(writable_folder(out, "--out")):
         _log.info(f"waiting for another wsp that is writing in {out}")
     with locked(out):
-        if release := _finished_release(out, request):
+        if release := _finished_release(out, request, discarded):
             return release
         cache.folder.mkdir(exist_ok=True)
         if videos and not runner.ray:
             prepare_renderer(software)  # Better to fail now than after all the physics.
         with runner.open(cache.folder) as running:
             sampler = BinSampler(request, cache, running)
-            if earlier:
-                sampler.reuse(earlier)
+            if grown_from and earlier:
+                sampler.unusable |= (ruled_out := takes.ruled_out(earlier, grown_from, options))
+                for name, reason in ruled_out.items():
+                    _log.warning(f"the episodes of {name} are not reused: {reason}")
+                sampler.reuse(takes.without(earlier, ruled_out))
             sampler.fill(sources)
             release = _release_of(sampler, request)
             if grown_from and earlier:
@@ -63,15 +72,18 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
                 hashes = [trial.control_sha256 for trial in release.episodes]
                 missing = [sha256 for sha256 in hashes if not videos.folder(sha256).exists()]
                 list(running.map(videos.render, missing, "episode"))
+        takes.remember(release, options)
         _assemble(out, release, cache, videos)
     return release
 
 
-def _finished_release(out: Path, request: ReleaseRequest) -> Release | None:
+def _finished_release(out: Path, request: ReleaseRequest, discarded: set[str]) -> Release | None:
     """The one that the folder has already. Raises `WspError` unless it is the one asked for."""
     if (out / folder.SUMS_FILE).is_file() and folder.is_release(out):
         release = folder.read_release(out)
-        if release.provenance.request != request:
+        then = release.provenance.request
+        named = tuple(n for n in then.sources if n in request.sources or n not in discarded)
+        if then.model_copy(update={"sources": named}) != request:
             raise WspError(
                 f"{out} is another release, and never changes: "
                 f"to grow it, pass --from {out} and choose another --out"
@@ -131,6 +143,7 @@ def _copy_earlier(
 
 def _assemble(out: Path, release: Release, cache: TrialCache, videos: VideoCache | None) -> None:
     """Writes the sums last, which marks it as finished. With no episode it stays unfinished."""
+    settle(out, FOLDERS)
     for part in (out / name for name in _PARTS):
         shutil.rmtree(part) if part.is_dir() else part.unlink(missing_ok=True)
     folder.write_records(out, release, find_task(release.provenance.request.task).instruction)

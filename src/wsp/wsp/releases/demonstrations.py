@@ -17,7 +17,9 @@ from wsp_core.retiming.schedule import as_recorded
 from wsp_core.retiming.trajectories import Waypoint, at_every_tick, split, trajectories_sha256
 from wsp_core.robot import Robot, Vector
 from wsp_data.episodes.hdf5 import read_actions
+from wsp_data.export.curation import why_ruled_out
 from wsp_data.sources.arm_bag import ArmBag
+from wsp_data.sources.gathering import gather, present_place
 from wsp_data.sources.hdf5_episode import episode_origin
 from wsp_data.sources.registry import expand, kind_of
 from wsp_sim.robots import find_robot
@@ -41,13 +43,21 @@ class ExpertEpisode:
 Demonstration = ExpertEpisode | Path
 
 
-def find_demonstrations(words: Sequence[str]) -> list[Demonstration]:
-    """Resolves bags, episode files, folders of them, and the ids of the expert's episodes."""
+def find_demonstrations(
+    words: Sequence[str], *, may_be_discarded: bool = False
+) -> list[Demonstration]:
+    """Resolves bags, episode files, folders of them, and the ids of the expert's episodes.
+
+    With `may_be_discarded`, a bag is followed into the bin, and a folder may have none left.
+    """
     found: list[Demonstration] = []
     for word in words:
-        if not Path(word).exists() and word.partition("__")[0].lower() in TASKS:
+        is_path = Path(word).exists() or (may_be_discarded and present_place(Path(word)))
+        if not is_path and word.partition("__")[0].lower() in TASKS:
             name, index = parse_episode_id(word)
             found.append(ExpertEpisode(find_scripted_task(name, index).name, index))
+        elif may_be_discarded and not (gathered := gather([Path(word)])).errors:
+            found += gathered.sources
         else:
             found += expand([Path(word)])
     return list(dict.fromkeys(found))
@@ -109,15 +119,16 @@ def _of_episode_file(path: Path) -> Controls:
 def _of_take(path: Path, good_only: bool) -> Controls:
     if not ArmBag.matches(path):
         raise WspError(f"{path} holds no take: give a bag that wsp recorded")
+    if good_only and (reason := why_ruled_out(path)):
+        raise Rejected("not_valid", reason)
     source = ArmBag(path)
     source.spool()
     take = source.take
     info, settings = take.info, take.info.settings
     if settings.runtime_execution_mode == "force_qpos":
         raise WspError(f"{path} placed its joints by force: record it with physical drives")
-    if good_only and (not source.validate().passed or source.summary().label == "bad"):
-        cause = "is labelled bad" if source.validate().passed else "failed validation"
-        raise Rejected("not_valid", f"it {cause}")
+    if good_only and not source.validate().passed:
+        raise Rejected("not_valid", "it failed validation")
     first, *rest = (targets for _, targets, _ in take.samples())
     waypoints = [(targets, SAMPLE_TICKS) for targets in rest]
     if not info.on_hardware:  # The scene reached the take's start by the episode's own rows.

@@ -55,14 +55,14 @@ def read_request(options: ReleaseOptions) -> tuple[ReleaseRequest, list[Demonstr
     if earlier and options.out.is_relative_to(earlier):
         raise WspError(f"{earlier} never changes: choose an --out outside it")
     task = (find_task if options.sources else find_scripted_task)(options.task).name
-    sources = find_demonstrations(options.sources)
+    sources = find_demonstrations(options.sources, may_be_discarded=True)
     request = ReleaseRequest(
         task=task,
         quotas=tuple(_quotas(options)),
         seed=options.seed,
         shuffle_seed=options.seed + 1 if options.shuffle_seed is None else options.shuffle_seed,
         attempts_per_episode=options.attempts,
-        scenes=0 if sources else scenes,
+        scenes=0 if options.sources else scenes,
         sources=tuple(sorted(source.name for source in sources)),
         grown_from=sha256(earlier / SUMS_FILE) if earlier else "",
         gate=read_gates(options.gates).get(task),

@@ -49,8 +49,8 @@ def prepare_source(cache: TrialCache, task: str, item: Demonstration) -> Retimin
             return f"its task is {origin.task or 'unknown'}"
         require_both_arms_move(origin)
         stops = cache.remembered((sha256 := source.sha256(),), stops_json)
-    except WspError as error:
-        return str(error)
+    except WspError as error:  # The release records the text, so it must hold no path.
+        return str(error).replace(f"{item.parent}/", "") if isinstance(item, Path) else str(error)
     return RetimingSource(origin, sha256, stops and GateStops.model_validate(stops))
 
 

@@ -58,6 +58,7 @@ def _check(root: Path, runner: Runner, *, quick: bool, software: bool) -> Findin
     for found in runner.map(_EpisodeCheck.run, checks, "episode"):
         findings.include(found)
     findings.episodes = len(release.episodes)
+    findings.files = len(folder.published_files(root))  # The sums cover the dataset's files too.
     findings.problems = list(dict.fromkeys(findings.problems))
     return findings
 

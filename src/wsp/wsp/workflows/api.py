@@ -52,6 +52,7 @@ def export(
     include_invalid: bool = False,
     allow_scripted: bool = False,
     workers: int = 1,
+    rewrite: bool = False,
 ) -> ExportResult:
     """Adds bags, episodes or folders of them to the dataset in `out`, skipping those that it has.
 
@@ -63,6 +64,8 @@ def export(
         include_invalid: Also take those that failed validation or are labelled bad.
         allow_scripted: Let `task3`, which is for human teleoperation, take scripted takes.
         workers: Processes to use. With more than one, a script needs `if __name__ == "__main__":`.
+        rewrite: Take bad and discarded takes out of a LeRobot dataset, and replace those that have
+            gone on since they were interrupted. Without it they are listed in `outdated`.
 
     Frames that a simulated take lacks are drawn from its recorded states. `task3` always has the
     head camera at 10 fps, and writes an invalid take with its report but no reference row.
@@ -84,12 +87,19 @@ def export(
         if sampling.cameras or sampling.fps not in ("", str(TASK3_FPS)):
             raise WspError("task3 has the head camera at 10 fps: leave fps and cameras out")
         task3 = Task3Options(
-            settings, thresholds, allow_scripted, size=sampling.size, runner=runner
+            settings,
+            thresholds,
+            allow_scripted,
+            size=sampling.size,
+            runner=runner,
+            include_bad=include_invalid,
         )
         result: ExportResult = export_task3(sources, folder, task3)
     else:
         selection = Selection(thresholds, include_invalid=include_invalid)
-        options = DatasetOptions(settings, selection, sampling, format, runner=runner)
+        options = DatasetOptions(
+            settings, selection, sampling, format, runner=runner, rewrite=rewrite
+        )
         result = export_dataset(sources, folder, options)
     if result.errors:
         raise WspError("; ".join(f"{note.source}: {note.message}" for note in result.errors))

@@ -18,5 +18,8 @@ def inspect(path: Path) -> dict[str, Any]:
     source = open_path(path)
     if isinstance(source, Inspectable):
         return source.inspect()
-    failures = source.validate().failures if isinstance(source, Validatable) else []
-    return asdict(source.summary()) | {"problems": [failure.message for failure in failures]}
+    summary = asdict(source.summary())
+    if not isinstance(source, Validatable):
+        return summary | {"problems": []}
+    report = source.validate()
+    return summary | {"status": report.status, "problems": [f.message for f in report.failures]}

@@ -1,35 +1,44 @@
 """Writes takes of arms as WorldSimProbe's Task 3 folders."""
 
+import json
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from wsp import __version__
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.models import Settings
-from wsp.workflows.exporting import ExportNote, ExportResult
+from wsp.workflows.exporting import ExportNote, ExportResult, log_notes, reading, spool
 from wsp.workflows.rendering import frame_count, frames_of
 from wsp.workflows.simulated_take import SimulatedTake
 from wsp.workflows.sources import open_for
 from wsp_core.clock import TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, staged
+from wsp_core.io.json_text import Json
 from wsp_core.io.progress import progress
 from wsp_data.audit.labels import AuditThresholds
-from wsp_data.bags.folders import latest
 from wsp_data.bags.take import RecordedTake
-from wsp_data.export.task3.export import Exported, Footage, NotClean, export_take, recorded_footage
+from wsp_data.export.curation import LeftOut, Unfit, cautions, why_ruled_out
+from wsp_data.export.disk import DiskFull, writing_to
+from wsp_data.export.task3 import export
+from wsp_data.export.task3.export import Exported, Footage, Outline
+from wsp_data.export.whereabouts import Whereabouts
 from wsp_data.media.arrays import npz_stream
 from wsp_data.scoring.submission import masks_name
 from wsp_data.sources.arm_bag import ArmBag
-from wsp_data.sources.registry import members
+from wsp_data.sources.gathering import gather
+from wsp_data.sources.memory import Memory
 from wsp_sim.rendering.states import arranged
 
 _log = logging.getLogger(__name__)
+
+_REPLACED = "the take has gone on since it was exported, so its folder was replaced"
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class Task3Options:
     draw_again: bool = False  # With the settings' render preset. A `size` implies it.
     size: str = ""  # WxH in pixels.
     runner: RunnerOptions = field(default_factory=RunnerOptions)
+    include_bad: bool = False
 
 
 @dataclass
@@ -55,61 +65,98 @@ class Task3Result(ExportResult):
 
 def export_task3(paths: Sequence[Path], out: Path, options: Task3Options) -> Task3Result:
     """A bag that cannot be exported is among the `errors`, and does not hold up the rest."""
-    bags, result = [bag for path in paths for bag in _bags(path)], Task3Result()
-    with options.runner.open(out) as runner:
-        outcomes = list(runner.map(partial(_export, out, options), bags, "take"))
-    for bag, outcome in zip(bags, outcomes, strict=True):
-        if isinstance(outcome, NotClean):
-            _log.warning("skipped: %s", outcome)
-            result.skipped.append(ExportNote(str(bag), str(outcome)))
-        elif isinstance(outcome, WspError):
-            _log.warning("%s", outcome)
-            result.errors.append(ExportNote(str(bag), str(outcome)))
-        elif all(take.folder != outcome.folder for take in result.takes):
-            result.takes.append(outcome)  # A crashed bag and its recovered copy are one take.
-            result.episodes += 1
-            result.frames += outcome.report["video"].get("frames", 0)
-            result.added += not outcome.existed
-            result.warnings += [ExportNote(str(outcome.folder), w) for w in _warnings(outcome)]
+    gathered, result = gather(paths), Task3Result()
+    whereabouts = Whereabouts(out, [Path(options.settings.bag_root)])
+    whereabouts.note_takes(gathered)
+    gathered.sources |= dict.fromkeys(gathered.errors, False)  # Opening one says what is wrong.
+    question = json.dumps(["task3", __version__, options.thresholds.model_dump()])
+    memories, jobs = {bag: Memory(bag) for bag in gathered.sources}, []
+    for bag, in_folder in gathered.sources.items():
+        try:
+            jobs.append((bag, _recalled(bag, memories[bag].recall(question), options)))
+        except WspError as error:
+            result.note(bag, error, in_folder=in_folder)
+    takes: dict[Path, Exported] = {}  # Two copies of a bag are one take.
+    try:
+        with options.runner.open(out) as runner:
+            outcomes = runner.map(partial(_export, out, options), jobs, "take")
+            for (learnt, outcome), (bag, known) in zip(outcomes, jobs, strict=True):
+                if learnt and not known:
+                    memories[bag].keep(question, learnt)
+                if isinstance(outcome, WspError):
+                    result.note(bag, outcome, in_folder=gathered.sources[bag])
+                elif takes.setdefault(outcome.folder, outcome) is outcome:
+                    whereabouts.note(outcome.folder.name, bag)
+    finally:
+        removed = export.update_references(out, whereabouts, include_bad=options.include_bad)
+    result.removed = [ExportNote(str(out / name), why) for name, why in removed.items()]
+    _count([take for take in takes.values() if take.folder.name not in removed], result)
+    log_notes(skipped=result.skipped, removed=result.removed)
+    for note in result.errors:
+        _log.warning("%s", note.message)
     return result
 
 
-def _warnings(take: Exported) -> list[str]:
-    """That it is invalid, and what is amiss with the recording as a whole."""
-    findings = (*take.report["failures"], *take.report["warnings"])
-    recording = [finding["message"] for finding in findings if finding["check"] == "recording"]
-    return recording if take.valid else ["it failed validation", *recording]
+def _count(takes: list[Exported], result: Task3Result) -> None:
+    for take in takes:
+        result.takes.append(take)
+        result.episodes += 1
+        result.frames += take.report["video"].get("frames", 0)
+        result.added += not take.existed
+        result.warnings += [ExportNote(str(take.folder), warning) for warning in take.warnings]
+        result.removed += [ExportNote(str(take.folder), _REPLACED)] * take.replaced
+        said = cautions(take.report["status"], take.outline.origin)  # The report has the others.
+        log_notes(warning=[ExportNote(str(take.folder), warning) for warning in said])
 
 
-def _bags(path: Path) -> list[Path]:
+def _recalled(bag: Path, learnt: Json | None, options: Task3Options) -> Outline | None:
+    """Its outline, if an earlier export read it. Raises `WspError` if it is not to be exported."""
+    if reason := why_ruled_out(bag, include_bad=options.include_bad):
+        raise LeftOut(reason)
+    if learnt is None:
+        return None
+    if "unfit" in learnt:
+        raise Unfit(learnt["unfit"])
+    return _wanted(Outline(**learnt), bag, options)
+
+
+def _wanted(outline: Outline, bag: Path, options: Task3Options) -> Outline:
+    allowed, clean_only = options.allow_scripted, options.clean_only
+    export.require_wanted(outline, bag, allow_scripted=allowed, clean_only=clean_only)
+    return outline
+
+
+def _export(
+    out: Path, options: Task3Options, job: tuple[Path, Outline | None]
+) -> tuple[Json | None, Exported | WspError]:
+    """Returns first what it learnt of the bag, for `_recalled`."""
+    (bag, outline), learnt = job, None
     try:
-        return members(path)
-    except WspError:
-        return [path]  # Opening it will say what is wrong, in its turn.
-
-
-def _export(out: Path, options: Task3Options, bag: Path) -> Exported | WspError:
-    try:
-        source = open_for(latest(bag), ArmBag, options.settings)
+        found = export.already_exported(outline, out) if outline else None
+        if found and not _lacks_masks(found, options):
+            return None, found
+        with reading(bag):
+            spool(source := open_for(bag, ArmBag, options.settings), bag)
+            learnt = asdict(outline := export.outline_of(source.take, options.thresholds))
         assert isinstance(source, SimulatedTake)
-        source.spool()
         with ExitStack() as stack:
             drawn = partial(_drawn_footage, stack, source, options.size)
-            exported = export_take(
-                source.take,
-                out,
-                allow_scripted=options.allow_scripted,
-                clean_only=options.clean_only,
-                thresholds=options.thresholds,
-                footage=drawn if options.size or options.draw_again else recorded_footage,
-            )
-        # Masks lie beside the take's folder, which never changes.
-        masks = exported.folder.with_name(masks_name(exported.folder.name))
-        if options.masks and not masks.exists():
-            _write_masks(source, options.size or _recorded_size(source.take), masks)
+            footage = drawn if options.size or options.draw_again else export.recorded_footage
+            exported = export.write_take(source.take, _wanted(outline, bag, options), out, footage)
+        if _lacks_masks(exported, options):
+            size = options.size or _recorded_size(source.take)
+            with writing_to(out):
+                _write_masks(source, size, out / masks_name(exported.folder.name))
+    except DiskFull:
+        raise
     except WspError as error:
-        return error
-    return exported
+        return {"unfit": str(error)} if type(error) is Unfit else learnt, error
+    return learnt, exported
+
+
+def _lacks_masks(take: Exported, options: Task3Options) -> bool:
+    """Masks lie beside the take's folder, so that they can be added later."""
+    return options.masks and not take.folder.with_name(masks_name(take.folder.name)).exists()
 
 
 def _recorded_size(take: RecordedTake) -> str:

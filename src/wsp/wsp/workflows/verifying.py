@@ -1,6 +1,6 @@
 """Checks an export against its own evidence and, where they can be found, its sources."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -13,16 +13,20 @@ from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.io.progress import progress
-from wsp_data.bags.catalogue import list_takes
 from wsp_data.bags.take import load_take
 from wsp_data.export.evidence import changed_files, compare_video, is_sealed
 from wsp_data.export.lerobot import layout
 from wsp_data.export.lerobot.dataset import read_evidence
 from wsp_data.export.lerobot.layout import DatasetPlan
-from wsp_data.export.task3.rows import exported_takes
+from wsp_data.export.swapping import is_half_swapped
+from wsp_data.export.task3.rows import REFERENCES_FILE, exported_takes
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, ROW_FILE
+from wsp_data.export.whereabouts import Whereabouts
+from wsp_data.media.video import read_video
 from wsp_data.review.site import SITE_EVIDENCE_FILE
+from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import DepthFrames, EpisodeData, Frames, Sampling
+from wsp_data.sources.memory import Memory
 from wsp_data.sources.protocols import Spoolable
 from wsp_data.sources.registry import kind_of
 
@@ -38,6 +42,7 @@ class Findings:
     lowest_psnr_db: float | None = None
     episodes: int = 0  # A release's.
     replayed: int = 0  # Those that were qualified again, and its donors.
+    files: int = 0  # Those that were hashed.
 
     def include(self, other: "Findings") -> None:
         """Adds the findings of a part, such as one video."""
@@ -47,6 +52,12 @@ class Findings:
         self.replayed += other.replayed
         lows_db = (self.lowest_psnr_db, other.lowest_psnr_db)
         self.lowest_psnr_db = min(filter(None, lows_db), default=None)
+
+    def hash(self, root: Path, hashes: Mapping[str, str], prefix: str = "") -> list[str]:
+        """Checks files against their hashes, and returns the problems that it adds."""
+        self.problems += (changed := [prefix + problem for problem in changed_files(root, hashes)])
+        self.files += len(hashes)
+        return changed
 
     def compare(
         self,
@@ -74,24 +85,47 @@ def verify(root: Path, settings: Settings) -> Findings:
 
     A source that has moved is looked for under `settings.bag_root`.
     """
-    findings, takes = Findings(), list_takes(Path(settings.bag_root).expanduser())
-    bags, kind = {take.info.take_id: take.folder for take in takes}, kind_of(root)
+    findings, bags, kind = Findings(), Path(settings.bag_root), kind_of(root)
+    if is_half_swapped(root):
+        return Findings([f"an export was stopped as it changed {root}: run it again to finish"])
     if kind == "lerobot_dataset" and (root / layout.EXPORT_FILE).is_file():
+        whereabouts = Whereabouts(root, [bags])
         for plan, episode in dataset_episodes(root, findings):
             # Held while the frames are compared, as a source may close its files when it ends.
-            originals = _sampled_again(episode, settings, bags, findings)
+            originals = _sampled_again(episode, settings, whereabouts, findings)
             _verify_episode(root, plan, episode, next(originals, None), findings)
     elif kind == "published_site":
-        evidence = _read_sealed(root / SITE_EVIDENCE_FILE, findings)
-        findings.problems += changed_files(root, evidence["sha256"] if evidence else {})
-    elif folders := exported_takes(root):
+        _verify_site(root, findings)
+    elif (folders := exported_takes(root)) or (root / REFERENCES_FILE).is_file():
+        whereabouts = Whereabouts(root.resolve().parent if root in folders else root, [bags])
         for folder in progress(folders, len(folders), "take"):
-            _verify_take(folder, bags, findings)
+            _verify_take(folder, whereabouts, findings)
     else:
         raise WspError(
             f"{root} has no evidence from wsp: give an export's folder, or try wsp inspect"
         )
     return findings
+
+
+def _verify_site(root: Path, findings: Findings) -> None:
+    """Its pixels were compared with their sources as it was published, and are hashed since."""
+    if (evidence := _read_sealed(root / SITE_EVIDENCE_FILE, findings)) is None:
+        return
+    findings.hash(root, evidence["sha256"])
+    episodes = evidence["episodes"]
+    for number, episode in enumerate(progress(episodes, len(episodes), "episode")):
+        # A camera that could not be decoded has no file.
+        for at, video in enumerate(v for v in episode["videos"].values() if "converted" in v):
+            if not (root / (name := f"episodes/{number}/camera-{at}.mp4")).is_file():
+                continue  # Its hash has said so.
+            try:
+                frames = sum(1 for _ in read_video(root / name))
+            except WspError:
+                findings.problems.append(f"{name} cannot be decoded")
+                continue
+            if frames != video["frames"]:
+                findings.problems.append(f"{name} has {frames} frames, not {video['frames']}")
+            findings.include(Findings(videos=1, frames=frames))
 
 
 def _read_sealed(path: Path, findings: Findings) -> Json | None:
@@ -109,14 +143,14 @@ def dataset_episodes(root: Path, findings: Findings) -> Iterator[tuple[DatasetPl
     if (export := _read_sealed(root / layout.EXPORT_FILE, findings)) is None:
         return
     plan = DatasetPlan.model_validate(read_evidence(root / layout.EXPORT_FILE)["plan"])
-    findings.problems += (changed := list(changed_files(root, export["sha256"])))
+    changed = findings.hash(root, export["sha256"])
     known = set()
     for index in progress(range(export["episodes"]), export["episodes"], "episode"):
         if any(problem.startswith(layout.evidence_file(index)) for problem in changed):
             continue
         episode = read_evidence(root / layout.evidence_file(index))
         known |= episode["sha256"].keys()
-        findings.problems += changed_files(root, episode["sha256"])
+        findings.hash(root, episode["sha256"])
         yield plan, episode
     # LeRobot loads every table that it finds.
     tables = (str(path.relative_to(root)) for path in root.glob("data/**/*.parquet"))
@@ -124,16 +158,18 @@ def dataset_episodes(root: Path, findings: Findings) -> Iterator[tuple[DatasetPl
 
 
 def _sampled_again(
-    episode: Json, settings: Settings, bags: dict[str, Path], findings: Findings
+    episode: Json, settings: Settings, whereabouts: Whereabouts, findings: Findings
 ) -> Iterator[EpisodeData]:
     """The source's episodes from this one on, or none if the source is gone."""
-    path, provenance = Path(episode["source"]), episode["provenance"]
+    provenance = episode["provenance"]
     source_id, index = provenance.get("source_id", episode["key"]), episode["episode_index"]
-    if not (path := path if path.exists() else bags.get(source_id, path)).exists():
+    if (path := whereabouts.find(source_id, episode["source"])) is None:
         return
-    if isinstance(source := open_path(path, settings), Spoolable):
+    if isinstance(source := open_path(path, settings), AnyBag) and source.is_being_recorded():
+        return
+    if isinstance(source, Spoolable):
         source.spool()
-    if source.summary().id != source_id:
+    if (Memory(path).take_id() or source.summary().id) != source_id:
         findings.problems.append(f"{path} is no longer the source of episode {index}")
         return
     sampled = source.episodes(Sampling.model_validate(episode["cut"]))
@@ -159,16 +195,18 @@ def _first(frames: Frames | DepthFrames, count: int) -> Iterator[Any]:
     return islice(frames(), count)
 
 
-def _verify_take(folder: Path, bags: dict[str, Path], findings: Findings) -> None:
+def _verify_take(folder: Path, whereabouts: Whereabouts, findings: Findings) -> None:
     if (row := _read_sealed(folder / ROW_FILE, findings)) is None:
         return
     evidence = row["evidence"]
     source: Frames | None = None
-    findings.problems += (f"{folder.name}/{p}" for p in changed_files(folder, evidence["sha256"]))
-    bag = bags.get(row["metadata"]["take_id"])
-    if bag and evidence["frames_are_recorded"]:
+    findings.hash(folder, evidence["sha256"], f"{folder.name}/")
+    bag = whereabouts.find(take_id := row["metadata"]["take_id"])
+    if bag and evidence["frames_are_recorded"] and Memory(bag).take_id() == take_id:
         take = load_take(bag)
         source = partial(take.frames, take.info.robot.cameras[0].name, TASK3_FRAME_TICKS)
+        if row["metadata"].get("status") == "interrupted":
+            source = partial(_first, source, evidence["frames"])  # It may have gone on since.
     name = f"{folder.resolve().name}/{RAW_VIDEO_FILE}"
     findings.compare(
         folder.resolve().parent, name, evidence["frames"], TASK3_FPS, evidence["size_px"], source

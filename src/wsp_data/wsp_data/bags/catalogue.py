@@ -1,5 +1,7 @@
 """The takes in a folder of bags, read from each bag's closing message, and their reviews."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +14,7 @@ from wsp_core.errors import WspError
 from wsp_core.records import Record
 from wsp_core.takes import BAG_FORMAT_VERSION, EndState, Review, TakeEnd, TakeInfo
 from wsp_data.bags.folders import latest
-from wsp_data.bags.reader import Bag
+from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.bags.reviews import read_review
 from wsp_data.bags.take import parse_take_message
 
@@ -86,3 +88,12 @@ def _newest_take_message(bag: Bag) -> tuple[str, Any] | None:
     if first is None and bag.in_use():
         raise BlockingIOError  # Too new to tell, so it must not be remembered.
     return (first.topic, first.decode()) if first and first.topic in TAKE_TOPICS else None
+
+
+def read_take_id(path: Path) -> str:
+    """From a bag's first message. Empty if the path holds no readable take."""
+    with suppress(WspError, ValueError, KeyError, TypeError, AttributeError):
+        first = next(Bag(path).messages(), None) if is_bag(path) else None
+        if first and first.topic in TAKE_TOPICS:
+            return str(json.loads(first.decode().info_json)["take_id"])
+    return ""

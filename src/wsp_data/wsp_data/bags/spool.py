@@ -16,6 +16,10 @@ _HEADER = struct.Struct("<qQQ")  # Position in the bag, log time in nanoseconds,
 _ON_DISK = "/var/tmp"  # /tmp is often kept in memory.
 
 
+class NoRoomToUnpack(WspError):
+    """The temporary folder is at fault, and not the bag."""
+
+
 class Spool:
     """It holds eight bytes of memory for each message.
 
@@ -47,7 +51,7 @@ class Spool:
         self._size += len(record)
 
     def _failure(self, cause: str | None) -> WspError:
-        return WspError(
+        return NoRoomToUnpack(
             f"cannot unpack the bag in {self._folder} ({cause}): "
             "set TMPDIR to a writable folder with more room"
         )

@@ -9,11 +9,11 @@ from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_core.io.text import read_yaml_mapping
 from wsp_data.bags.reader import Bag
-from wsp_data.bags.take import load_take
+from wsp_data.bags.take import RecordedTake, load_take
 from wsp_data.bags.writer import METADATA_FILE
 
 
-def summarise_bag(path: Path) -> dict[str, Any]:
+def summarise_bag(path: Path, take: RecordedTake | None = None) -> dict[str, Any]:
     """Its topics and problems, and the outcome of the take of arms that it may hold."""
     bag, first_ns, last_ns = Bag(path), 2**64, 0
     counts: Counter[str] = Counter()
@@ -37,11 +37,12 @@ def summarise_bag(path: Path) -> dict[str, Any]:
         ],
     }
     if counts[f"/{topics.TAKE}"]:
-        take = load_take(path)
+        take = take or load_take(path)
         problems += [problem for problem in take.problems() if problem not in problems]
         summary |= {
             "take_id": take.info.take_id,
             "state": take.end.state if take.end else "unclosed",
+            "origin": take.info.origin,
             "source_type": take.tally.source_type,
             "commands": take.tally.commands,
             "undos": take.undos,

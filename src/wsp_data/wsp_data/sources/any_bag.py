@@ -20,6 +20,10 @@ class AnyBag:
         """Its topics, with their messages counted as found."""
         return summarise_bag(self._path)
 
+    def is_being_recorded(self) -> bool:
+        """Whether a recorder has it open."""
+        return self._bag.in_use()
+
     def spool(self) -> None:
         """Has an export read the bag's files once, however many cameras it has."""
         self._bag.spool()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wsp_core import topics
 from wsp_core.clock import TICK_S
@@ -11,6 +11,7 @@ from wsp_core.errors import WspError
 from wsp_core.library import TakeFacts
 from wsp_data.bags.reader import first_topic
 from wsp_data.bags.reviews import read_review
+from wsp_data.bags.summary import summarise_bag
 from wsp_data.bags.take import RecordedTake, load_take, parse_take_message
 from wsp_data.review.episode import ReviewList
 from wsp_data.sources.any_bag import AnyBag
@@ -45,9 +46,14 @@ class ArmBag(AnyBag):
         info, end = parse_take_message(closing, self._path) if closing else (self.take.info, None)
         tally = end.tally if end and end.state != "interrupted" else self.take.tally
         label = read_review(self._bag.folder).label
-        return Summary(
-            info.take_id, "arm_bag", info.episode.task, tally.source_type, tally.success, label
-        )
+        named = (info.take_id, "arm_bag", info.episode.task)
+        return Summary(*named, tally.source_type, tally.success, label, info.origin)
+
+    def inspect(self) -> dict[str, Any]:
+        """The bag's topics, and the take's outcome, origin and status."""
+        found = summarise_bag(self._path, self.take)
+        problems = found.pop("problems")
+        return found | {"status": self.validate().status, "problems": problems}
 
     def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
         """Its one episode, without what was undone."""

@@ -17,6 +17,7 @@ from wsp_core.records import Pose
 from wsp_core.robot import Camera, Vector
 from wsp_core.world import RgbImage, Sample
 from wsp_data.bags.take import RecordedTake
+from wsp_data.export.privacy import shareable_settings
 from wsp_data.sources.episode_data import (
     EpisodeData,
     Frames,
@@ -148,9 +149,8 @@ def sample_take(
             "task_config": info.episode.config,
             "episode_id": info.episode.episode_id,
             "seed": info.episode.seed,
-            **info.model_dump(
-                mode="json", include={"backend", "frame_id", "renderer", "versions", "settings"}
-            ),
+            **info.model_dump(mode="json", include={"backend", "frame_id", "renderer", "versions"}),
+            "settings": shareable_settings(info.settings),
             "joint_names": info.robot.joint_names,
             "cameras": facts,
             "warnings": too_slow + take.warnings() + left_out,

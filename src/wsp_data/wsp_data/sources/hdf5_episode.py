@@ -41,7 +41,7 @@ class Hdf5Episode:
     def summary(self) -> Summary:
         """Its id is the file's hash, and its task is the name of a folder above it."""
         task = episode_origin(self._path)[1].get("task", "")
-        return Summary(sha256(self._path), "hdf5_episode", task, "scripted")
+        return Summary(sha256(self._path), "hdf5_episode", task, "scripted", origin="simulator")
 
     def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
         """Its one episode. At another rate than its own, rows are repeated or left out."""

@@ -1,11 +1,13 @@
 """A LeRobot dataset, whoever wrote it, and a release, which is one with more beside it."""
 
+from collections import Counter
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
-from wsp_core.io.json_text import Json
+from wsp_core.io.json_text import Json, read_json_object
 from wsp_data.export.lerobot.layout import EXPORT_FILE, INFO_FILE
 from wsp_data.export.lerobot.reader import StoredDataset
 from wsp_data.export.releases.folder import is_release
@@ -13,6 +15,13 @@ from wsp_data.review.datasets import Pairing, review_dataset_episode
 from wsp_data.review.episode import ReviewList
 from wsp_data.sources.finished_export import FinishedExport
 from wsp_data.sources.protocols import Summary
+
+
+def _provenance(path: Path) -> Json:
+    with suppress(WspError, KeyError):  # `wsp verify` is the one to say that it is damaged.
+        said = read_json_object(path, "the export's evidence")["provenance"]
+        return {key: said[key] for key in ("origin", "status") if key in said}
+    return {}
 
 
 class LeRobotDataset(FinishedExport):
@@ -37,8 +46,13 @@ class LeRobotDataset(FinishedExport):
         return Summary(sha256(self.path / INFO_FILE), self._KIND)
 
     def inspect(self) -> Json:
-        """What is there, whatever its metadata claims."""
-        return self.stored.summary()
+        """What is there, whatever its metadata claims. wsp's own has its takes counted too."""
+        found, paths = self.stored.summary(), sorted(self.path.glob("meta/wsp/episode_*.json"))
+        problems = found.pop("problems")
+        said = [_provenance(path) for path in paths]
+        for key, name in (("origins", "origin"), ("statuses", "status")) if paths else ():
+            found[key] = dict(Counter(str(episode.get(name, "unknown")) for episode in said))
+        return found | {"problems": problems}
 
     def review(self, pairing: Pairing | None = None) -> ReviewList:
         """`pairing` says which states and actions share a plot."""

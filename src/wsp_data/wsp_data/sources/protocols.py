@@ -30,6 +30,7 @@ class Summary:
     source_type: str = "unknown"  # Or `human_teleoperation`, or `scripted`.
     success: bool | None = None  # None if it was not recorded.
     label: str = ""  # A reviewer's: `good`, `unsure` or `bad`.
+    origin: str = "unknown"  # Or what moved: `simulator`, `mock` or `robot`.
 
 
 class EpisodeSource(Protocol):

@@ -63,18 +63,26 @@ def require_kind(path: Path) -> str:
     return kind
 
 
+def is_stored_recording(path: Path) -> bool:
+    """Whether it is a bag or an episode file, going by names, so that nothing is opened."""
+    is_episode = path.suffix.lower() in (".hdf5", ".h5") and path.is_file()
+    return is_episode or (path.exists() and is_bag(path))
+
+
 def is_recording(path: Path) -> bool:
     """Whether it is a source of episodes, as opposed to an export or something unknown."""
     try:
+        if is_stored_recording(path):
+            return True
         kind = kind_of(path)
-    except WspError:
+    except (WspError, OSError):
         return path.exists()  # It is a damaged one, and opening it will say how.
     return kind is not None and not issubclass(SOURCES.load(kind), FinishedExport)
 
 
 def members(path: Path) -> list[Path]:
     """The recordings in a folder of them, in order of name, or else the path itself."""
-    if kind_of(path) if path.is_dir() else require_kind(path):
+    if is_stored_recording(path) or (kind_of if path.is_dir() else require_kind)(path):
         return separate_recordings(path) or [path]
     inside = list(filter(is_recording, (*path.glob("[!.]*"), *path.glob("data/*.hdf5"))))
     if not inside:

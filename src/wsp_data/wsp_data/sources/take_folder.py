@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wsp_core.io.json_text import Json
 from wsp_data.export.task3.report import typed_report, validate_trace
-from wsp_data.export.task3.trace import ROW_FILE, TRACE_FILE, read_trace
+from wsp_data.export.task3.trace import ROW_FILE, TRACE_FILE, origin_of, read_trace
 from wsp_data.export.task3.validation import validate_folder
 from wsp_data.review.episode import ReviewList
 from wsp_data.review.takes import review_take_folder
@@ -40,6 +40,7 @@ class TraceFile(FinishedExport):
             str(trace.get("task") or ""),
             str(trace.get("source_type") or "unknown"),
             trace.get("task_success"),
+            origin=origin_of(trace),
         )
 
     def validate(self) -> ValidationReport:

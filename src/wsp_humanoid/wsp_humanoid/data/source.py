@@ -46,7 +46,9 @@ class HumanoidSource(AnyBag):
         info, end = parse_take(message, self._path)
         source_type = source_type_of(end.human) if end else self.take.source_type
         label = read_review(self._bag.folder).label
-        return Summary(info.take_id, "humanoid_bag", source_type=source_type, label=label)
+        return Summary(
+            info.take_id, "humanoid_bag", source_type=source_type, label=label, origin="simulator"
+        )
 
     def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
         """Its one episode. Frames that the bag lacks are drawn when they are asked for."""
@@ -62,6 +64,8 @@ class HumanoidSource(AnyBag):
         return found | {
             "take_id": take.info.take_id,
             "state": take.recording_state,
+            "status": self.validate().status,
+            "origin": "simulator",
             "source_type": take.source_type,
             **take.score(),
             "problems": [*dict.fromkeys(problems + take.problems())],

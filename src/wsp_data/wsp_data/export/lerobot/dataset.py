@@ -1,22 +1,44 @@
 """A dataset being written. New episodes wait in a hidden folder, so a crash harms no old one."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
 from wsp_core.errors import WspError
-from wsp_core.io.files import write_whole
+from wsp_core.io.files import sha256, write_whole
 from wsp_core.io.json_text import Json, read_json_object, to_json
 from wsp_data.export.lerobot import layout
-from wsp_data.export.lerobot.episode import Encoded, encode, write_episode
+from wsp_data.export.lerobot.episode import (
+    Encoded,
+    encode,
+    link_or_copy,
+    renumber_table,
+    write_episode,
+)
 from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.export.lerobot.metadata import write_metadata
+from wsp_data.export.swapping import settle, swapped
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 
 _PENDING = ".pending"
 _PLAN_FILE = "plan.json"
+_HELD_KEYS = ("take_id", "recording_state", "interrupted_at")
+
+
+@dataclass(frozen=True)
+class Held:
+    """An episode of a dataset, by which its source is found again."""
+
+    index: int
+    key: str
+    source: str
+    frames: int
+    is_pending: bool  # It waits to join the dataset.
+    provenance: Json  # Only what says which take it is, and how far that had got.
 
 
 def read_evidence(path: Path) -> Json:
@@ -33,7 +55,7 @@ def _existing_plan(root: Path) -> DatasetPlan | None:
     for path in (root / layout.EXPORT_FILE, root / _PENDING / _PLAN_FILE):
         if path.is_file():
             return DatasetPlan.model_validate({"depth_as_grey": True} | read_evidence(path)["plan"])
-    if any(path.name != _PENDING for path in root.glob("*")):
+    if any(path.name not in (_PENDING, "lost+found") for path in root.glob("*")):
         raise WspError(f"{root} is not empty, and wsp did not write it: choose another --out")
     return None
 
@@ -51,15 +73,29 @@ class Dataset:
 
     def __init__(self, out: Path, plan: DatasetPlan | None = None) -> None:
         """Without a `plan` it keeps the folder's own, and refuses a folder of other files."""
+        self._root, self._pending = out, out / _PENDING
+        settle(out, layout.FOLDERS)
+        self._base = sha256(path) if (path := out / layout.EXPORT_FILE).is_file() else ""
+        self._clear_pending_if_spent()
         fixed = plan or _existing_plan(out)
         self.plan, self._is_fixed = fixed or DatasetPlan(), fixed is not None
-        self.keys: set[str] = set()
-        self.episodes = self.frames = 0
-        self._root, self._pending = out, out / _PENDING
+        self.held: dict[str, Held] = {}  # By key. An episode replaces an earlier one of its key.
+        self.episodes = self.frames = 0  # Until `finish`, with those that it will leave out.
         self._tasks: dict[str, int] = {}
         self._shape: Json = {}
         for episode in self._evidence():
             self._count(episode)
+
+    def _clear_pending_if_spent(self) -> None:
+        """Waiting episodes are numbered for the dataset as it was, and may have joined it since."""
+        path = self._pending / _PLAN_FILE
+        if not path.is_file() or read_evidence(path).get("base", self._base) != self._base:
+            self._clear_pending()
+
+    def _clear_pending(self) -> None:
+        (self._pending / _PLAN_FILE).unlink(missing_ok=True)  # First, as it vouches for the rest.
+        if self._pending.exists():
+            shutil.rmtree(self._pending)
 
     def request(self, encoding: Json, sampling: Sampling) -> None:
         """Sets those fields of the plan, and those given to `sampling`.
@@ -77,15 +113,20 @@ class Dataset:
             mapped = self.plan.cut.model_copy(update={"mapping": sampling.mapping})
             self.plan = self.plan.model_copy(update={"cut": mapped})
 
+    def _place(self, name: str) -> Path:
+        return waiting if (waiting := self._pending / name).is_file() else self._root / name
+
     def _evidence(self) -> Iterator[Json]:
         for index in count():
-            paths = (folder / layout.evidence_file(index) for folder in (self._pending, self._root))
-            if (path := next(filter(Path.is_file, paths), None)) is None:
+            if not (path := self._place(layout.evidence_file(index))).is_file():
                 return
             yield read_evidence(path)
 
     def _count(self, episode: Json) -> None:
-        self.keys.add(episode["key"])
+        index, key, provenance = self.episodes, episode["key"], episode["provenance"]
+        is_pending = (self._pending / layout.evidence_file(index)).is_file()
+        said = {name: provenance[name] for name in _HELD_KEYS if name in provenance}
+        self.held[key] = Held(index, key, episode["source"], episode["frames"], is_pending, said)
         self.episodes += 1
         self.frames += episode["frames"]
         self._tasks.setdefault(episode["instruction"], len(self._tasks))
@@ -115,11 +156,13 @@ class Dataset:
                 raise WspError(
                     f"its {name} is {theirs}, but the dataset's is {ours}: use another --out"
                 )
-        evidence |= {"key": encoded.key, "source": str(encoded.source)}
+        source = encoded.source.name if encoded.source.is_absolute() else str(encoded.source)
+        evidence |= {"key": encoded.key, "source": source}
         evidence["cut"] = sampling.model_dump(mode="json")
         stated = {
             "format_version": layout.EVIDENCE_FORMAT_VERSION,
             "plan": plan.model_dump(mode="json"),
+            "base": self._base,
         }
         write_whole(self._pending / _PLAN_FILE, to_json(stated))
         path = self._pending / layout.evidence_file(self.episodes)
@@ -128,13 +171,68 @@ class Dataset:
         self.plan = plan
         self._count(evidence)
 
+    def drop(self, key: str) -> None:
+        """Has `finish` leave an episode out, and renumber those after it."""
+        del self.held[key]
+
     def finish(self) -> None:
-        """Moves the waiting episodes in. It can be interrupted, and run again."""
-        if (self._pending / _PLAN_FILE).is_file() and self.episodes:
-            for episode in self._evidence():
-                for name in (*episode["sha256"], layout.evidence_file(episode["episode_index"])):
-                    if (self._pending / name).is_file():
-                        (self._root / name).parent.mkdir(parents=True, exist_ok=True)
-                        (self._pending / name).replace(self._root / name)
-            write_metadata(self._root, self.plan, self._evidence)
-        shutil.rmtree(self._pending, ignore_errors=True)
+        """Changes the dataset in one step. If that is interrupted, new episodes go on waiting."""
+        for scratch in self._pending.glob("encoded-*"):
+            shutil.rmtree(scratch, ignore_errors=True)  # Its room may be needed.
+        has_new = (self._pending / _PLAN_FILE).is_file() and self.episodes
+        if has_new or len(self.held) != self.episodes:
+            carried: dict[str, str] = {}
+            with swapped(self._root, layout.FOLDERS, carried) as new:
+                carried |= self._assemble(new)
+        self.episodes, self.frames = len(self.held), sum(h.frames for h in self.held.values())
+        self._clear_pending()
+
+    def _assemble(self, new: Path) -> dict[str, str]:
+        """Writes the tables and metadata. Returns the videos, and the user's files, to carry."""
+        kept, ours = {held.index for held in self.held.values()}, {layout.EXPORT_FILE}
+        carried: dict[str, str] = {}
+        if self._base:
+            ours |= read_evidence(self._root / layout.EXPORT_FILE)["sha256"].keys()
+        tasks: dict[str, int] = {}
+        index = first_row = 0
+        for old_index, episode in enumerate(self._evidence()):
+            ours |= {layout.evidence_file(old_index), *episode["sha256"]}
+            if old_index in kept:
+                task_index = tasks.setdefault(episode["instruction"], len(tasks))
+                carried |= self._put(new, episode, (index, first_row, task_index))
+                index, first_row = index + 1, first_row + episode["frames"]
+        paths = [new / layout.evidence_file(number) for number in range(index)]
+        write_metadata(new, self.plan, lambda: map(read_evidence, paths))
+        for name in _files_in(self._root):
+            if name not in ours and name not in carried and not (new / name).exists():
+                carried[name] = name
+        return carried
+
+    def _put(self, new: Path, episode: Json, numbers: tuple[int, int, int]) -> dict[str, str]:
+        """`numbers` are its index, first row and task. Returns its videos' new and old names."""
+        plan, was, index = self.plan, episode["episode_index"], numbers[0]
+        table, evidence = new / plan.data_file(index), new / layout.evidence_file(index)
+        for path in (table, evidence):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        videos = {plan.video_file(index, c): plan.video_file(was, c) for c in episode["histograms"]}
+        old_table, hashes = self._place(plan.data_file(was)), episode["sha256"]
+        if index == was:  # So no episode before it has gone, and its other numbers stand too.
+            link_or_copy(old_table, table)
+            link_or_copy(self._place(layout.evidence_file(was)), evidence)
+        elif sha256(old_table) != hashes[plan.data_file(was)]:
+            raise WspError(f"{old_table} has changed since it was exported: restore it")
+        else:
+            stats = episode["stats"] | renumber_table(old_table, table, *numbers)
+            renamed = {name: hashes[old] for name, old in videos.items()}
+            changed = {"sha256": {plan.data_file(index): sha256(table), **renamed}, "stats": stats}
+            write_whole(evidence, to_json(episode | changed | {"episode_index": index}))
+        places = {name: self._place(old) for name, old in videos.items()}
+        return {n: str(p.relative_to(self._root)) for n, p in places.items() if os.path.lexists(p)}
+
+
+def _files_in(root: Path) -> Iterator[str]:
+    """Those of a dataset's own folders, with links, and without what a kill left half written."""
+    for top in layout.FOLDERS:
+        for path in (root / top).rglob("*"):
+            if (path.is_symlink() or not path.is_dir()) and not path.name.startswith(".partial-"):
+                yield str(path.relative_to(root))

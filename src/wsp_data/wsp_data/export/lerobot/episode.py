@@ -87,15 +87,12 @@ def write_episode(
         **{key: values.astype(np.float32) for key, (_, values) in episode.extras.items()},
         "timestamp": (rows / float(episode.fps)).astype(np.float32),
         "frame_index": rows,
-        "episode_index": np.full_like(rows, index),
-        "index": rows + first_row,
-        "task_index": np.full_like(rows, task_index),
+        **_numbering(rows, index, first_row, task_index),
     }
     files = [plan.data_file(index), *(plan.video_file(index, camera) for camera in videos)]
     for name in files:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-    table = pa.table({key: _column(values) for key, values in columns.items()})
-    pq.write_table(table, root / files[0], compression="snappy")
+    _write_table(root / files[0], columns)
     for video, name in zip(videos.values(), files[1:], strict=True):
         link_or_copy(video.path, root / name)
     for name in files:
@@ -122,13 +119,39 @@ def write_episode(
     }
 
 
+def renumber_table(
+    source: Path, target: Path, index: int, first_row: int, task_index: int
+) -> dict[str, statistics.Stats]:
+    """Copies an episode's table for another place in a dataset. Returns the changed statistics."""
+    table = pq.ParquetFile(source).read(use_threads=False)
+    numbering = _numbering(np.arange(len(table)), index, first_row, task_index)
+    columns = {key: np.array(table[key].to_pylist(), np.float32) for key in table.column_names}
+    _write_table(target, columns | {"frame_index": np.arange(len(table))} | numbering)
+    sync(target)
+    return {key: statistics.of_channels([values]) for key, values in numbering.items()}
+
+
+def _write_table(path: Path, columns: dict[str, Any]) -> None:
+    table = pa.table({key: _column(values) for key, values in columns.items()})
+    pq.write_table(table, path, compression="snappy")
+
+
+def _numbering(rows: NDArray[Any], index: int, first_row: int, task_index: int) -> dict[str, Any]:
+    return {
+        "episode_index": np.full_like(rows, index),
+        "index": rows + first_row,
+        "task_index": np.full_like(rows, task_index),
+    }
+
+
 def link_or_copy(source: Path, destination: Path) -> None:
     """A hard link where the file system allows one."""
     destination.unlink(missing_ok=True)
     try:
-        destination.hardlink_to(source)
+        destination.hardlink_to(source.resolve())
     except OSError:
         shutil.copyfile(source, destination)
+        sync(destination)
 
 
 def _column(values: Any) -> Any:

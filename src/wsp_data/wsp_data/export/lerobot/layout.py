@@ -12,6 +12,7 @@ INFO_FILE = "meta/info.json"
 EXPORT_FILE = "meta/wsp/export.json"
 LINEAGE_FILE = "meta/lineage.jsonl"  # Only a release has one.
 CHUNK_FILES = 1000
+FOLDERS = ("data", "videos", "meta")
 
 DATA_PATHS = {
     "v3.0": "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet",

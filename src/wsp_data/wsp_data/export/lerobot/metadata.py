@@ -56,6 +56,9 @@ _TASKS_FOR_PANDAS = {
 
 def write_metadata(root: Path, plan: DatasetPlan, episodes: Callable[[], Iterator[Json]]) -> None:
     """Each call of `episodes` gives every episode's evidence, in order."""
+    if next(episodes(), None) is None:  # Its plan remains, for the episodes that come later.
+        _write_export_file(root, plan, [], [])
+        return
     tasks = list(dict.fromkeys(episode["instruction"] for episode in episodes()))
     lengths = [episode["frames"] for episode in episodes()]
     shape = next(episodes())["shape"]
@@ -84,7 +87,12 @@ def write_metadata(root: Path, plan: DatasetPlan, episodes: Callable[[], Iterato
         info["total_videos"] = len(lengths) * len(shape["camera sizes"])
         info["total_chunks"] = (len(lengths) - 1) // layout.CHUNK_FILES + 1
     write_whole(root / layout.INFO_FILE, json.dumps(info, indent=2) + "\n")
-    written += map(layout.evidence_file, range(len(lengths)))
+    _write_export_file(root, plan, lengths, written)
+
+
+def _write_export_file(root: Path, plan: DatasetPlan, lengths: list[int], meta: list[str]) -> None:
+    written = [*meta, *map(layout.evidence_file, range(len(lengths)))]
+    (root / layout.EXPORT_FILE).parent.mkdir(parents=True, exist_ok=True)
     export = {
         "format_version": layout.EVIDENCE_FORMAT_VERSION,
         "plan": plan.model_dump(mode="json"),

@@ -81,7 +81,7 @@ def read_release(root: Path) -> Release:
         raise WspError(f"the records in {root / 'meta'} are damaged: restore them") from error
 
 
-def _published_files(root: Path) -> list[str]:
+def published_files(root: Path) -> list[str]:
     """All but the hidden ones, which belong to git or to whatever fetched the release."""
     names = (path.relative_to(root) for path in root.rglob("*") if path.is_file())
     shown = (name for name in names if not any(part.startswith(".") for part in name.parts))
@@ -90,7 +90,7 @@ def _published_files(root: Path) -> list[str]:
 
 def sums_text(root: Path) -> str:
     """The hash of every published file, as `sha256sum` writes them."""
-    return "".join(f"{sha256(root / name)}  {name}\n" for name in _published_files(root))
+    return "".join(f"{sha256(root / name)}  {name}\n" for name in published_files(root))
 
 
 def sums_problems(root: Path) -> Iterator[str]:
@@ -102,5 +102,5 @@ def sums_problems(root: Path) -> Iterator[str]:
     sums = {line[66:]: line[:64] for line in lines if line.strip()}
     yield from changed_files(root, sums)
     yield from (
-        f"{name} is not in {SUMS_FILE}" for name in _published_files(root) if name not in sums
+        f"{name} is not in {SUMS_FILE}" for name in published_files(root) if name not in sums
     )

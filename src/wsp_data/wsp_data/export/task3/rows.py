@@ -1,6 +1,7 @@
 """`dataset_row.json`, and the evaluator's `references.jsonl`."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 from wsp_core.errors import WspError
@@ -18,9 +19,10 @@ _METADATA_KEYS = (
     "reference_start_time_sec control_mode screen_step_px prefix_replay_steps_per_action "
     "gripper_step gripper_interpolation_steps runtime_execution_mode commands command_arms "
     "arms_used operator_control_mode frames raw_frames "
-    "fps take_id backend seed operator_name task_success undos"
+    "fps take_id backend seed operator_name task_success undos status origin"
 )
 _REFERENCE_METADATA_KEYS = "backend seed frame_id operator_name task_success runtime_execution_mode"
+_NEWER_METADATA_KEYS = ("interface_label", "status", "origin")  # Earlier exports lack them.
 
 
 def dataset_row(trace: Json, audit: Json, *, valid: bool) -> Json:
@@ -58,16 +60,18 @@ def _reference_row(folder_name: str, row: Json) -> Json:
         "video_fps": metadata["fps"],
         "canonical_eval_timestamps_sec": frame_times_s(metadata["raw_frames"]),
         "metadata": {key: metadata[key] for key in _REFERENCE_METADATA_KEYS.split()}
-        | {"interface_label": metadata.get("interface_label")},  # Earlier exports have none.
+        | {key: metadata.get(key) for key in _NEWER_METADATA_KEYS},
     }
 
 
-def write_references(root: Path) -> Path:
-    """A row for each valid take in the folder. Rows that wsp did not write are kept."""
+def write_references(root: Path, without: Collection[str] = ()) -> Path:
+    """A row for each valid take in the folder, but for those names. Others' rows are kept."""
     path = root / REFERENCES_FILE
     old_lines = path.read_text("utf-8-sig", "replace").split("\n") if path.is_file() else []
     lines = [line for line in old_lines if line.strip() and not _is_ours(line)]
     for row_file in sorted(root.glob(f"[!.]*/{ROW_FILE}")):
+        if row_file.parent.name in without:
+            continue
         try:
             row = read_json_object(row_file, "a dataset row")
             if "format_version" in row and row["metadata"]["trace_contract_pass"]:

@@ -9,8 +9,9 @@ from wsp_core.episodes import SETTLE_TICKS
 from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.records import CommandResult, Telemetry
 from wsp_core.robot import Robot
-from wsp_core.takes import TakeInfo
+from wsp_core.takes import TakeInfo, TakeStatus, status_of
 from wsp_data.bags.take import RecordedTake
+from wsp_data.export.privacy import shareable_settings, shareable_video
 from wsp_data.export.task3.entries import input_event, log_entry, snapshot, tcp_poses
 
 TASK3_FORMAT_VERSION = 1
@@ -28,6 +29,19 @@ _ALIGNMENT_TOLERANCE = 0.01
 def read_trace(path: Path) -> Json:
     """From a take's folder or the file itself. Raises `WspError` if it is not a JSON object."""
     return read_json_object(path / TRACE_FILE if path.is_dir() else path, "a Task 3 trace")
+
+
+def status_of_trace(trace: Json, *, valid: bool) -> TakeStatus:
+    """The status of a trace's take, given its report's verdict."""
+    return status_of(str(trace.get("recording_state") or "finished"), valid=valid)
+
+
+def origin_of(trace: Json) -> str:
+    """As `TakeInfo.origin`. A trace from before it was stored has the same facts."""
+    if trace.get("backend") != "robot":
+        return "simulator"
+    versions = trace.get("versions")
+    return "mock" if isinstance(versions, dict) and versions.get("robot") == "mock" else "robot"
 
 
 def build_trace(take: RecordedTake) -> Json:
@@ -58,6 +72,7 @@ def trace_header(take: RecordedTake) -> Json:
         "sample_type": "operator_console_user_teleop" if human else "scripted_teleop",
         "type": f"robotwin_simulator_{'bimanual' if 'right' in arms else 'left'}_controls_replay",
         "backend": info.backend,
+        "origin": info.origin,
         "renderer": info.renderer,
         "versions": info.versions,
         "operator_name": tally.operator_name,
@@ -71,6 +86,7 @@ def trace_header(take: RecordedTake) -> Json:
         "frame_id": info.frame_id,
         "raw_action_index": info.start_row,
         **reference_keys(info),
+        "reference_video": shareable_video(episode.video),
         "commands": [
             command.name
             for number, command in enumerate(take.commands, start=1)
@@ -81,6 +97,7 @@ def trace_header(take: RecordedTake) -> Json:
         "action_14d": [result.after.action for result in executed],
         "arms_used": sorted(set(arms)),
         **settings_keys(info),
+        "fixed_delta_source": shareable_settings(info.settings)["fixed_delta_source"] or None,
         **{f"initial_{arm}_action": action for arm, action in initial.items()},
         "right_locked_action": None if "right" in arms else _lock(take, initial.get("right")),
         "video": VIDEO_FILE,
