@@ -11,7 +11,10 @@ import wsp as library
 from support import datasets, images
 from support.bags import rewrite_bag
 from support.commands import wsp
+from support.product import ROOT
 from support.recorded import CONTINUOUS, ROBOT
+from support.takes import label, write_take
+from wsp_core.io.files import cache_folder
 from wsp_data.export.evidence import compare_video
 from wsp_data.export.writers import WRITERS
 
@@ -223,3 +226,16 @@ def test_a_little_lost_time_is_a_warning_and_a_simulator_loses_none(tmp_path):
     assert "behind real time" in warning
     assert (provenance["valid"], provenance["warnings"]) == (True, [warning])
     assert export(slowed(CONTINUOUS, tmp_path / "b", 5), out=tmp_path / "p")["warnings"] == []
+
+
+def test_frames_that_were_drawn_again_come_with_no_path(tmp_path):
+    bag, out = write_take(tmp_path / "takes", 0), tmp_path / "out"
+    flags = ("--size", "64x48", "--masks", "--workers", 1)
+    assert wsp("render", bag, *flags, "--out", out / "render").returncode == 0
+    assert wsp("export", "task3", bag, *flags, "--allow-scripted", "--out", out).returncode == 0
+    for path in filter(lambda path: path.is_file(), out.rglob("*")):
+        for place in (tmp_path.name, str(ROOT), str(cache_folder())):
+            assert place.encode() not in path.read_bytes(), path
+    label(bag, "bad")
+    wsp("export", "task3", bag, "--out", out)
+    assert sorted(path.name for path in out.iterdir()) == ["references.jsonl", "render"]

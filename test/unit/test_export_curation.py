@@ -13,10 +13,11 @@ from support.recorded import CONTINUOUS, CRASHED, HUMANOID, ROBOT, STEPS
 from support.takes import discard, label, rows_of, watched, write_take
 from wsp.workflows import api
 from wsp_core.errors import WspError
-from wsp_core.io.files import locked
+from wsp_core.io.files import locked, sha256
 from wsp_core.takes import TakeSettings
 from wsp_data.bags.take import load_take
 from wsp_data.export import privacy
+from wsp_data.export.evidence import sealed
 from wsp_data.export.task3.export import export_take
 from wsp_data.export.task3.trace import trace_header
 
@@ -386,6 +387,27 @@ def test_no_export_holds_a_path_and_verify_still_finds_the_sources(bags, tmp_pat
     shutil.rmtree("cache")
     assert verified("shared/arms")["without_source"]
     assert not verified("shared/arms", "--bag-root", "takes")["without_source"]
+
+
+def test_a_dataset_with_absolute_paths_needs_no_cache_to_find_its_takes(bags):
+    export("lerobot", bags[0])
+    name, listing = "meta/wsp/episode_000000.json", Path("out/meta/wsp/export.json")
+    Path("out", name).write_text(json.dumps(evidence()[0] | {"source": str(bags[0])}))
+    document = json.loads(listing.read_text())
+    document["sha256"][name] = sha256(Path("out", name))
+    listing.write_text(json.dumps(sealed(document)))
+    shutil.rmtree("cache")
+    assert not verified()["without_source"]
+    discard(bags[0])
+    done = export("lerobot", bags[1].rename("elsewhere"))
+    assert (done["episodes"], len(done["outdated"]), verified()["without_source"]) == (2, 1, [])
+
+
+def test_a_mended_review_is_not_remembered_as_unreadable(bags):
+    (bags[0] / "review.json").write_text("{")
+    export("lerobot", bags[0], "--include-invalid", status=2)
+    label(bags[0], "good")
+    assert export("lerobot", bags[0], "--include-invalid")["added"] == 1
 
 
 def test_the_paths_that_a_bag_recorded_stay_out_of_its_exports():

@@ -7,6 +7,7 @@ import pytest
 from support import datasets, plugins
 from support.commands import wsp
 from support.recorded import CONTINUOUS, STEPS
+from support.takes import discard, label, write_take
 from wsp.workflows import api
 from wsp_core.errors import WspError
 from wsp_data.export.writers import WRITERS
@@ -120,6 +121,15 @@ def test_each_of_its_episodes_is_exported_once_and_verified(counts, tmp_path):
 def test_a_source_that_ignores_the_rate_is_refused(counts, tmp_path):
     with pytest.raises(WspError, match="it has 10 fps, not 25"):
         api.export(counts, tmp_path / "out", fps=25)
+
+
+def test_its_writer_gets_no_bad_or_discarded_take_and_cannot_rewrite(tmp_path):
+    bad, binned, good = (write_take(tmp_path / "takes", number) for number in range(3))
+    label(bad, "bad")
+    api.export([bad, discard(binned), good], tmp_path / "out", format="lines")
+    assert [row[0] for row in json.loads((tmp_path / "out/lines.json").read_text())] == [good.name]
+    with pytest.raises(WspError, match="the lines writer cannot rewrite"):
+        api.export(good, tmp_path / "out", format="lines", rewrite=True)
 
 
 def test_its_writer_gets_every_good_episode_and_is_finished_after_an_error(counts, tmp_path):

@@ -36,6 +36,7 @@ from wsp_data.sources.protocols import Auditable, EpisodeSource, Spoolable, Summ
 _log = logging.getLogger(__name__)
 
 _KNOWN = "it is in the dataset"
+_PLUGINS_OWN = ("origin", "status")  # A plug-in may have had its own use for these keys.
 _SOURCE_ID = "source id"
 _GREY = "{} is depth, which is 8-bit grey unless the {} writer reads EpisodeData.depths"
 
@@ -265,7 +266,8 @@ def _episodes(
     for episode in source.episodes(sampling):
         greys = episode.depths if options.writer != "lerobot" else ()
         warned = episode.with_warnings(_GREY.format(camera, options.writer) for camera in greys)
-        yield replace(warned, provenance=warned.provenance | added)
+        own = {key: warned.provenance[key] for key in _PLUGINS_OWN if key in warned.provenance}
+        yield replace(warned, provenance=warned.provenance | added | own)
 
 
 def _judge(source: EpisodeSource, selection: Selection, known: frozenset[str]) -> dict[str, Any]:

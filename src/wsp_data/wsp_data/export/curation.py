@@ -30,7 +30,7 @@ def why_ruled_out(source: Path, *, include_bad: bool = False) -> str:
     if BIN_FOLDER in (folder.parent.name, source.parent.name):  # A link may be what was moved.
         return DISCARDED
     try:
-        return LABELLED_BAD if not include_bad and read_review(folder).label == "bad" else ""
+        return LABELLED_BAD if read_review(folder).label == "bad" and not include_bad else ""
     except WspError as error:
         raise Unfit(str(error)) from error
 
