@@ -14,6 +14,7 @@ LONGEST_FILES = (
     "test_robot_bridge.py",
     "test_release.py",  # It draws nothing at first, while the other worker fetches a driver.
     "test_vr.py",
+    "test_console_page.py",
     "test_crashes.py",
     "test_humanoid_takes.py",
 )

@@ -11,12 +11,35 @@ from support.product import wait_until
 KEYS = {"up": "w", "down": "s", "left": "a", "right": "d"}
 KEYS |= {"lift": "q", "delift": "e", "close": "z", "open": "x"}
 
+# Those that are off the screen, or under something else.
+UNREACHABLE = """(selector) => [...document.querySelectorAll(selector)].filter((node) => {
+  const { left, right, top, bottom, width } = node.getBoundingClientRect();
+  const y = (top + bottom) / 2;
+  const isHidden = (x) => !node.contains(document.elementFromPoint(x, y));
+  return width && [left + 3, right - 3].some(isHidden);
+}).map((node) => node.id || node.textContent)"""
+
+# Chromium takes gamepads only from the system's devices, so these stand in for two of them.
+GAMEPADS = """
+  window.pads = [0, 1].map((index) => ({
+    id: "test pad", index, mapping: "standard", axes: [0, 0, 0, 0],
+    buttons: Array.from({ length: 17 }, () => ({ value: 0, pressed: false })),
+  }));
+  let reads = 0;
+  navigator.getGamepads = () => ++reads && pads;
+  window.rested = async () => {
+    for (const until = reads + 2; reads < until; ) await new Promise(requestAnimationFrame);
+  };
+"""
+
 
 class Tab:
     """A page in a context of its own, which must end with no script error."""
 
-    def __init__(self, browser, **options):
+    def __init__(self, browser, computer="the operator's", **options):
+        """Tabs on one `computer` are one browser to wsp, so control passes on when one closes."""
         self.context = browser.new_context(**options)
+        self.context.add_init_script(f"origin === 'null' || (localStorage.browser = {computer!r})")
         self.page = self.context.new_page()
         self.errors = []
         self.page.on("pageerror", lambda error: self.errors.append(error))
@@ -32,8 +55,8 @@ class Tab:
 
 
 class Console(Tab):
-    def __init__(self, browser, url):
-        super().__init__(browser, viewport={"width": 1366, "height": 700})
+    def __init__(self, browser, url, **options):
+        super().__init__(browser, **options, viewport={"width": 1366, "height": 700})
         self.sent = 0
         self.latest = {}
         self.page.on("websocket", lambda socket: socket.on("framereceived", self._hear))

@@ -54,8 +54,8 @@ def test_keys_stack_a_block_and_the_export_is_valid(console, teleop):
     assert max(m.objects[1].pose.position.z for m in topics["/wsp/scene_state"]) > 0.83
 
     page.click("#show-takes")
-    row = page.locator(f'#take-rows tr[title="{folder.name}"]')
-    expect(row).to_contain_text(re.compile("<b>Ada</b>.*Scripted.*Succeeded.*Passed.*Exported"))
+    row = page.locator(f'[data-take="{folder.name}"]')
+    expect(row).to_contain_text(re.compile("Passed.*Succeeded.*Exported.*<b>Ada</b>.*Scripted"))
 
 
 def test_every_key_and_button_of_the_contract(console):
@@ -92,6 +92,29 @@ def test_a_refusal_is_shown_with_its_reason(console):
     console.page.keyboard.press("Enter")
     assert console.press("w") == ("left · up ×4", "refused")
     expect(console.page.locator("#callout")).to_contain_text("left_joint_2 would pass its limit")
+    console.page.click("#finish")
+    expect(console.page.locator("#toast")).to_contain_text("nothing was kept")
+
+
+def test_backspace_takes_back_a_refusal_alone_and_an_undo_can_be_redone(console):
+    page, rows = console.page, console.page.locator("#log li")
+    console.press("q")
+    lifted = console.tool_xyz()
+    page.fill("#custom-scale", "4")
+    page.keyboard.press("Enter")
+    assert console.press("w")[1] == "refused"
+    page.keyboard.press("Backspace")
+    expect(rows).to_have_count(1)
+    assert console.tool_xyz() == lifted
+    for key, count in (("Backspace", 0), ("Shift+Backspace", 1), ("Backspace", 0)):
+        page.keyboard.press(key)
+        expect(rows).to_have_count(count)
+        expect(page.locator("#redo")).to_be_enabled(enabled=not count)
+        if count:
+            expect(page.locator("#saved")).to_have_text("1 saved")
+            console.wait_for("telemetry", lambda _: console.tool_xyz() == lifted)
+    page.click("#finish")
+    expect(page.locator("#toast")).to_contain_text("nothing was kept")
 
 
 def test_the_picture_is_in_true_colours_and_cues_and_ghost_are_drawn_over_it(console):

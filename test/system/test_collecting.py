@@ -1,60 +1,52 @@
-"""A day of collecting: the queue, reviews and the bin."""
+"""A day of collecting: the queue, reviews and a restart."""
 
-import json
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
+from support import commands, folders
 from support.page import Console
-from support.product import EPISODE, SMALL, Teleop, digest, wait_until, wsp
+from support.product import EPISODE, SMALL, Teleop, wsp
 
 
-def test_next_review_label_discard_and_restore(tmp_path, episode_root, browser):
+def test_next_export_label_and_restart_on_a_finished_queue(tmp_path, episode_root, browser):
     (tmp_path / "queue").write_text(f"{EPISODE}\r\n{EPISODE.upper()} 7\r\n", "utf-8-sig")
     flags = (*SMALL, "--queue", tmp_path / "queue", "--allow-scripted")
+    folders.altered(tmp_path / "bags", "from_7", success=True)
     with Teleop(tmp_path, episode_root, *flags) as teleop, Console(browser, teleop.url) as console:
-        page = console.page
+        page, toast = console.page, console.page.locator("#toast")
         console.wait_until_live()
-        expect(page.locator("#queue")).to_have_text("0/2")
+        expect(page.locator("#queue")).to_have_text("1/2")
         console.press("q")
         first = page.inner_text("#live-note")
         page.keyboard.press("n")
+        expect(toast).to_contain_text("The task is not done, so the episode stays in the queue")
+        expect(page.locator("#live-note")).not_to_have_text(first)
         expect(page.locator("#queue")).to_have_text("1/2")
-        expect(page.locator("#frame")).to_have_value("7")
-        console.wait_until_live()
-        console.sent = 0
-        console.press("q")
-        page.keyboard.press("n")
-        expect(page.locator("#toast")).to_contain_text("The queue is done")
 
         page.click("#show-takes")
-        row = page.locator(f'#take-rows tr[title="{first}"]')
-        row.get_by_text("Export").click()
+        row, review = page.locator(f'[data-take="{first}"]'), page.locator(".review")
+        row.locator("a").click()
+        review.get_by_text("Export").click()
         expect(row).to_contain_text("Exported")
-        exported = digest(teleop.output_root / first)
-        row.get_by_text("Review").click()
-        video = page.locator("#review-video")
-        wait_until(lambda: video.evaluate("video => video.videoWidth") == 160, "the video")
         with page.expect_popup() as popup:
             page.click("#review-page")
         expect(popup.value.locator("#marks > *")).to_have_count(1)
         popup.value.close()
-        page.fill("#review-note", "<i>dropped</i> it")
-        page.click('[data-label="bad"]')
-        expect(row).to_contain_text("Bad")
+        page.locator("[data-take=from_7] a").click()
+        page.keyboard.press("b")
+        expect(page.locator("#queue")).to_have_text("0/2")
+        assert commands.wsp("label", teleop.bag_root / "from_7", "good").returncode == 0
         expect(page.locator("#queue")).to_have_text("1/2")
-        review = json.loads((teleop.bag_root / first / "review.json").read_text())
-        assert (review["label"], review["note"]) == ("bad", "<i>dropped</i> it")
+        page.keyboard.press("Escape")
 
-        bag = digest(teleop.bag_root / first)
-        row.get_by_text("Discard").click()
-        expect(row).to_have_count(0)
-        assert not (teleop.bag_root / first).exists()
-        page.click("#show-bin")
-        row.get_by_text("Restore").click()
-        expect(page.locator("#takes-note")).to_have_text("0 in the bin")
-    assert digest(teleop.bag_root / first) == bag
-    assert digest(teleop.output_root / first) == exported
+        assert teleop.interrupt() == 0
+        folders.altered(tmp_path / "bags", "from_0", success=True, frame_id=0)
+        with Teleop(tmp_path, episode_root, *flags, "--port", urlsplit(teleop.url).port) as again:
+            expect(page.locator("#curtain")).to_contain_text("The queue is done")
+            expect(page.locator("#start")).to_be_enabled()  # It still has control.
+            assert again.get("status")["take_id"] is None
 
 
 @pytest.mark.parametrize(

@@ -17,16 +17,10 @@ from wsp_msgs import msg, srv
 
 from support.bags import read_bag
 from support.commands import wsp
-from support.page import Console
+from support.page import GAMEPADS, Console
 from support.product import EPISODE, ROOT, SMALL, Teleop, suspended, wait_until
 from support.ros import Peer
 from support.sockets import Client
-
-GAMEPAD = """() => {
-  const buttons = Array.from({ length: 17 }, () => ({ value: 0, pressed: false }));
-  window.pad = { id: "test pad", index: 0, mapping: "standard", axes: [0, 0, 0, 0], buttons };
-  navigator.getGamepads = () => [window.pad];
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +61,7 @@ def stream(peer, topic, make, condition):
 
 def test_keys_and_a_gamepad_drive_both_arms_and_the_take_exports_and_replays(console, teleop):
     page = console.page
-    page.evaluate(GAMEPAD)
+    page.evaluate(f"() => {{{GAMEPADS} window.pad = pads[0]}}")
     page.keyboard.down("e")
     expect(page.locator("#guards")).to_contain_text("Left: table clearance")
     page.keyboard.up("e")

@@ -35,7 +35,7 @@ def test_a_bvh_file_is_played_in_the_console_and_its_bag_is_like_any_other(brows
         page, errors = context.new_page(), []
         page.on("pageerror", errors.append)
         page.goto(graph.expect(r"console is at (\S+)")[1])
-        expect(page.locator("#take-list li")).to_contain_text(["Stood"])
+        expect(page.locator("#take-list li")).to_contain_text(["Passed"])
         expect(page.locator("#chip-scripted")).to_be_visible()
         assert page.evaluate("document.getElementById('picture').width") == 128
         with context.expect_page() as opened:

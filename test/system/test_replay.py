@@ -1,5 +1,7 @@
 """`wsp replay`, `wsp play`, and the frames in a bag."""
 
+import json
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -12,7 +14,7 @@ from wsp_msgs import srv
 from support.bags import read_bag, rewrite_bag, stamp_ns
 from support.commands import wsp
 from support.page import Console
-from support.product import ROOT, Running, command_line
+from support.product import ROOT, Running, command_line, fetch
 from support.ros import Peer
 
 SAMPLE = ROOT / "bags" / "sample"
@@ -78,17 +80,24 @@ def test_tf_leads_from_the_world_to_the_measured_tool_and_camera(bag):
 def test_play_publishes_the_bag_with_pause_rate_and_seek(browser):
     topics = read_bag(SAMPLE)
     recorded = [stamp_ns(message) for message in topics["/joint_states"]]
-    with Running(command_line("play", SAMPLE, "--port", 0, "--paused")) as play, Peer() as peer:
+    with Running(command_line("play", SAMPLE, "--port", 0)) as play, Peer() as peer:
         url = play.expect(r"console is at (\S+)")[1]
         play.expect(r"monitor\] ready")
-        states = peer.listen(JointState, "/joint_states", 5000)
+        with fetch(f"{url}status") as response:
+            assert json.load(response)["playback"]["position_s"] == 0  # It waits for the page.
         with Console(browser, url) as console:
             page = console.page
             expect(page.locator("#chip-state")).to_have_text("Replay")
+            console.wait_for("status", lambda status: status["playback"]["position_s"] > 0)
+            page.click("#pause")
+            expect(page.locator("#pause")).to_have_text("Play")
+            states = peer.listen(JointState, "/joint_states", 5000)
             page.fill("#seek", page.get_attribute("#seek", "max"))
             expect(page.locator("#chip-success")).to_have_text("✓ Task succeeded")
             expect(page.locator("#log li")).to_have_count(len(topics["/wsp/commands"]))
-            page.fill("#seek", "1")
+            page.fill("#seek", "1.1")
+            expect(page.locator("#position")).to_contain_text("1.1 /")
+            page.locator("#seek").press("ArrowLeft")
             expect(page.locator("#chip-success")).to_have_text("Task not done yet")
             peer.until(lambda: states and stamp_ns(states[-1]) == recorded[50])
 

@@ -9,16 +9,8 @@ from playwright.sync_api import expect
 
 from support.commands import wsp
 from support.fake_robot import faults
-from support.page import Console
+from support.page import UNREACHABLE, Console
 from support.product import ROOT, Teleop
-
-# Those that are off the screen, or under something else.
-UNREACHABLE = """(selector) => [...document.querySelectorAll(selector)].filter((node) => {
-  const { left, right, top, bottom, width } = node.getBoundingClientRect();
-  const y = (top + bottom) / 2;
-  const isHidden = (x) => !node.contains(document.elementFromPoint(x, y));
-  return width && [left + 3, right - 3].some(isHidden);
-}).map((node) => node.id || node.textContent)"""
 
 # While `window.cut` is set, nothing that the page sends arrives, and nothing tells it so.
 CUTTABLE = """() => {

@@ -4,6 +4,7 @@ import base64
 import csv
 import io
 import json
+import re
 import sys
 from contextlib import contextmanager
 
@@ -141,34 +142,48 @@ def test_a_published_r1pro_shaped_episode_on_a_plain_file_server(browser, tmp_pa
             "Unsynchronised: skill_annotation, frames 0 to 1200: pick up <radio>"
         )
         expect(page.locator("#marks > *")).to_have_count(1)  # The termination flag alone.
-        with fetch(page.url + page.get_attribute("#download", "href")) as response:
+        with fetch(
+            page.url.partition("#")[0] + page.get_attribute("#download", "href")
+        ) as response:
             table = list(csv.DictReader(io.TextIOWrapper(response)))
     assert len(table) == 1956 and len(table[0]) == 2 + 3 + 61 + 23 + 21 + 5
     assert float(table[30]["media_time_s.observation.images.rgb.head"]) == 1
 
 
-def test_an_episode_late_in_a_shared_video_file_keeps_row_and_media_time_apart(browser, tmp_path):
+def test_episodes_that_share_a_video_file_each_get_their_own_frames(browser, tmp_path):
     datasets.write_video(tmp_path / "videos/cam/0-0.mp4", map(datasets.numbered, range(95)), 10)
     info = {"codebase_version": "v3.0", "fps": 10, "features": {"cam": {"dtype": "video"}}}
-    place = {"chunk_index": [0], "file_index": [0], "from_timestamp": [7.3]}
-    tables = {
-        "data/0.parquet": {"episode_index": [5] * 25, "timestamp": np.arange(25) / 10},
-        "meta/episodes/0.parquet": {
-            "episode_index": [5],
-            **{f"videos/cam/{k}": v for k, v in place.items()},
-        },
+    lengths, place = (40, 33, 25), {"chunk_index": [0] * 3, "file_index": [0] * 3}
+    rows = {
+        "episode_index": np.repeat([3, 4, 5], lengths),
+        "timestamp": np.concatenate([np.arange(length) / 10 for length in lengths]),
+        "count": np.arange(98) + 1234570,
+        "stamp_ns": np.arange(98) + 1_790_000_000_000_000_000,
+        "said": [f"<b>{n}</b>" for n in range(98)],
     }
-    for name, columns in tables.items():
+    place["from_timestamp"] = [0, 4, 7.3]
+    listed = {"episode_index": [3, 4, 5], **{f"videos/cam/{k}": v for k, v in place.items()}}
+    for name, columns in {"data/0.parquet": rows, "meta/episodes/0.parquet": listed}.items():
         (tmp_path / name).parent.mkdir(parents=True)
         pq.write_table(pa.table(columns), tmp_path / name)
     info["video_path"] = "videos/{video_key}/{chunk_index}-{file_index}.mp4"
     (tmp_path / "meta/info.json").write_text(json.dumps(info))
     with viewing(browser, tmp_path) as page:
-        go_to(page, 11)
-        assert datasets.number_in(picture(page)) == 84
+        for episode, row, frame in ((0, 39, 39), (1, 0, 40), (1, 32, 72), (2, 11, 84)):
+            page.evaluate(f"location.hash = 'episode={episode}&row={row}'")
+            for name in ("count", "stamp_ns", "said"):
+                shown = page.locator(f'figure[data-name="{name}"] output')
+                expect(shown).to_have_text(str(rows[name][frame]))
+            assert datasets.number_in(picture(page)) == frame
         expect(page.locator("footer")).to_contain_text("Row time 1.100 s · Media time 8.400 s")
         go_to(page, 23)
         expect(page.locator("#curtain")).to_have_text("This row has no frame.")
+
+
+def test_an_episode_with_no_video_plays_its_rows(browser):
+    with viewing(browser, shared("lerobot/v30_reachy2")) as page:
+        page.click("#play")
+        expect(page.locator("#row")).to_have_text(re.compile(r"\d\d+"))
 
 
 @pytest.mark.parametrize(

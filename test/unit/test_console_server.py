@@ -1,96 +1,38 @@
-"""The arms' console without a graph: who is obeyed, its limits, and what it serves."""
+"""The arms' console without a graph: its limits, and what it serves."""
 
+import asyncio
 import os
 from contextlib import closing
-from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from aiohttp import WSServerHandshakeError
 
 from support.commands import wsp
-from support.console import GraphDouble, in_event_loop, served
-from support.product import EPISODE, shared
-from support.recorded import STEPS
-from wsp.settings.models import Settings
-from wsp.workflows.take_store import DiskTakeStore
-from wsp_console.operator import control_lock
-from wsp_console.operator.options import Options
+from support.console import in_event_loop, open_console, served
+from support.product import shared
 from wsp_console.operator.playback import PlaybackRequestHandler
-from wsp_console.operator.requests import TeleopRequestHandler
-from wsp_console.operator.state import ConsoleState
 from wsp_console.server.access import token_for
+from wsp_console.server.invitation import invitation_routes
 from wsp_console.server.routes import teleop_routes
 from wsp_console.server.sockets import MOST_SOCKETS
-from wsp_data.bags.take import load_take
-from wsp_data.export.task3.live_keys import LiveKeys
-
-
-@pytest.fixture(scope="module")
-def info():
-    return load_take(STEPS).info
+from wsp_core.records import Playback
 
 
 @pytest.fixture
-def handler(info, tmp_path):
-    """With a take open."""
-    settings = Settings(
-        bag_root=str(tmp_path / "bags"), output_root=str(tmp_path / "out"), episode_id=EPISODE
-    )
-    state = ConsoleState(LiveKeys(Path()), {})
-    state.on_take(info, None)
-    state.activity = None
-    with closing(DiskTakeStore(settings)) as store:
-        yield TeleopRequestHandler(
-            GraphDouble(), store, state, Options.model_validate(settings), []
-        )
+def handler(tmp_path):
+    with closing((handler := open_console(tmp_path)).store):
+        yield handler
 
 
 def sent(handler):
     return [call[1].name for call in handler.graph.calls if call[0] == "send"]
 
 
-async def control(socket):
-    """Who has control and who asks for it, as this page was last told."""
-    await socket.send("ping")
-    await socket.until("pong")
-    last = [message for message in socket.seen if message["type"] == "control"][-1]
-    return last["holder"], last["asker"]
-
-
 @in_event_loop
-async def test_a_watcher_can_only_stop_until_control_is_handed_over(handler):
-    async with served(handler) as server:
-        first, second = await server.socket("?detail"), await server.socket("?detail")
-        assert "someone else has control" in await second.error("command", command="lift")
-        await second.send("stop")
-        await second.send("take_control")
-        assert await control(second) == ("other", "you")
-        assert await control(first) == ("you", "other")
-        assert handler.graph.calls == [("stop",)]
-
-        await first.send("release_control")
-        assert await control(first) == ("other", "nobody")
-        await second.send("command", command="up")
-        assert await control(second) == ("you", "nobody") and sent(handler) == ["up"]
-
-
-@in_event_loop
-async def test_control_stays_with_a_reloaded_tab_and_is_taken_from_an_idle_one(
-    handler, monkeypatch
-):
-    async with served(handler) as server:
-        stale = await server.socket("?detail&tab=a")
-        other = await server.socket("?detail&tab=b")
-        reloaded = await server.socket("?detail&tab=a")
-        assert [(await control(s))[0] for s in (reloaded, other, stale)] == ["you", *["other"] * 2]
-        monkeypatch.setattr(control_lock, "IDLE_S", -1.0)
-        await other.send("take_control")
-        assert await control(other) == ("you", "nobody")
-
-
-@in_event_loop
-async def test_a_page_is_caught_up_and_a_program_gets_task3s_messages_alone(handler, info):
-    handler.state.on_image("head_camera", info.start_stamp_ns, b"jpeg")
+async def test_a_page_is_caught_up_and_a_program_gets_task3s_messages_alone(handler):
+    handler.state.on_image("head_camera", handler.state.info.start_stamp_ns, b"jpeg")
     async with served(handler) as server:
         page, program = await server.socket("?detail"), await server.socket()
         assert [m["type"] for m in await page.sync()][:4] == ["status", "take", "image", "control"]
@@ -165,6 +107,34 @@ async def test_a_bag_that_is_played_takes_no_request_but_playback(handler):
         for kind in ("command", "start_session"):
             assert "a bag is being played" in await client.error(kind)
         assert asked == [(2, 1.5)]
+
+
+@pytest.mark.parametrize(("position_s", "plays"), [(0, True), (3, True), (1, False)])
+@in_event_loop
+async def test_playback_waits_for_the_first_page(handler, position_s, plays):
+    asked = []
+
+    async def set_playback(request):
+        asked.append((request.paused, request.rate))
+
+    player = PlaybackRequestHandler(handler.state, set_playback)
+    handler.state.on_playback(Playback(paused=True, rate=2, position_s=position_s, duration_s=3))
+    waiting = asyncio.create_task(player.play_for_first_viewer())
+    async with served(player) as server:
+        assert await server.status_of("/status") == 200 and not asked
+        await server.socket("?detail")
+        await waiting
+    assert asked == ([(False, 2)] if plays else [])
+
+
+@in_event_loop
+async def test_the_headsets_address_is_given_as_text_and_as_a_code(handler):
+    address = "http://127.0.0.1:8791/vr"
+    async with served(handler, invitation_routes(address, is_reachable=False)) as server:
+        assert (await (await server.get("/api/invitation")).json())["address"] == address
+        picture = await (await server.get("/vr/code.png")).read()
+    image = cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_GRAYSCALE)
+    assert cv2.QRCodeDetector().detectAndDecode(image)[0] == address
 
 
 @in_event_loop

@@ -14,7 +14,7 @@ SAMPLE = {"session": "s", "head": [0, 1.6, 0, 0, 0, 0, 1]}
 
 @pytest.fixture
 def handler():
-    handler = HumanoidRequestHandler(GraphDouble(), HumanoidPageState())
+    handler = HumanoidRequestHandler(GraphDouble(), None, HumanoidPageState())
     handler.state.on_take("recording", {"take_id": "t"}, None)
     return handler
 
@@ -33,6 +33,7 @@ async def test_a_program_gets_the_newest_picture_and_every_status(handler):
         assert "wsp console: humanoid" in await (await server.get("/vr")).text()
         client = await server.socket()
         status = {"type": "status", "state": "recording", "take": {"take_id": "t"}, "end": None}
+        status["ended_because"] = ""
         assert await client.sync() == [status, {"type": "image", "jpeg": b"jpeg"}]
         for tick in (25, 50):
             step(handler.state, tick)
@@ -63,6 +64,16 @@ async def test_only_the_holders_headset_moves_the_robot_and_only_in_an_open_take
     ((_, tracking),) = handler.graph.calls
     assert (tracking.take_id, tracking.human, tracking.operator_name) == ("t", True, "Ada")
     assert tracking.head.xyz_m == pytest.approx((0, 0, 1.6))
+
+
+@in_event_loop
+async def test_the_holders_name_goes_to_the_tracker_before_any_take_ends(handler):
+    async with served(handler) as server:
+        holder, watcher = await server.socket("?detail"), await server.socket("?detail")
+        await watcher.error("name", operator_name="Bo")
+        await holder.send("name", operator_name="Ada", request_id="1")
+        await holder.until("done")
+    assert handler.graph.calls == [("name", "Ada")]
 
 
 @in_event_loop

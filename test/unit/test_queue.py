@@ -1,11 +1,12 @@
 """Queue files, and how far a queue has got."""
 
+from collections import Counter
+
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wsp_console.operator.queue_progress import next_place, outstanding
 from wsp_core.errors import WspError
-from wsp_core.io.queues import parse_queue
+from wsp_core.io.queues import next_place, outstanding, parse_queue, queue_progress
 
 
 def test_a_queue_file_has_ids_ranges_frames_and_comments():
@@ -22,14 +23,10 @@ def test_any_queue_text_gives_entries_or_names_its_file(text):
         assert str(error).startswith("mine.txt")
 
 
-def test_a_place_is_done_by_one_finished_valid_take_that_is_not_labelled_bad():
-    def take(name, **changes):
-        good = {"frame_id": 0, "valid": True, "state": "finished", "label": ""}
-        return good | {"episode_id": name} | changes
-
-    queue = [("a", 0), ("a", 0), ("B", 0), ("c", 0), ("d", 0), ("e", 0), ("f", 7), ("g", 0)]
-    takes = [take("a"), take("b"), take("c", label="bad"), take("d", valid=False)]
-    takes += [take("e", state="interrupted"), take("f"), take("g")]
-    assert outstanding(queue, takes) == [1, 3, 4, 5, 6]
-    assert [next_place(queue, takes, after) for after in (-1, 1, 6)] == [1, 3, 1]
-    assert next_place(queue[:1], takes, -1) is None
+def test_each_take_fills_one_place():
+    queue = [("a", 0), ("a", 0), ("B", 0), ("c", 0), ("f", 7), ("g", 0)]
+    collected = Counter([("a", 0), ("b", 0), ("f", 0), ("g", 0), ("g", 0)])
+    assert outstanding(queue, collected) == [1, 3, 4]
+    assert [next_place(queue, collected, after) for after in (-1, 1, 4)] == [1, 3, 1]
+    assert next_place(queue[:1], collected, -1) is None
+    assert queue_progress(queue, collected) == {"done": 3, "total": 6, "left": ["a", "c", "f"]}

@@ -16,7 +16,6 @@ from support.commands import wsp
 from support.recorded import CONTINUOUS, CRASHED, DATA, HUMANOID, RELEASE, ROBOT, STEPS
 from wsp import kinds
 from wsp.workflows import api
-from wsp.workflows.reviewing import open_review
 from wsp_core.errors import WspError
 from wsp_data.bags import reader
 from wsp_data.bags.reader import Bag
@@ -258,10 +257,8 @@ def test_a_bag_with_no_files_does_not_hold_up_an_audit_or_a_review(tmp_path):
     for paths in ([tmp_path / "void", tmp_path / "take"], [tmp_path]):
         done = wsp("audit", *paths, "--json")
         assert (done.returncode, len(done.json["episodes"]), len(done.json["errors"])) == (2, 1, 1)
-    episodes = dict(open_review(tmp_path)[0])
-    assert list(episodes) == ["take", "void"]
-    with pytest.raises(WspError, match="is not a bag"):
-        episodes["void"]()
+    done = wsp("view", tmp_path, "--publish", tmp_path / ".site", "--json").json
+    assert done["episodes"] == 1 and "is not a bag" in done["skipped"][0]
 
 
 def test_another_take_is_sampled_with_the_first_releases_arguments():

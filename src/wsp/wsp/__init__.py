@@ -11,12 +11,15 @@ if TYPE_CHECKING:
     from wsp.backends import Backend as Backend
     from wsp.session.session import Session as Session
     from wsp.workflows.api import export as export
+    from wsp.workflows.api import label as label
     from wsp.workflows.api import open as open
+    from wsp.workflows.api import takes as takes
     from wsp.workflows.api import validate as validate
     from wsp_core.errors import WspError as WspError
     from wsp_core.inputs.devices import InputSource as InputSource
     from wsp_core.inputs.devices import ParsedInput as ParsedInput
     from wsp_core.inputs.intents import Intent as Intent
+    from wsp_core.library import ListedTake as ListedTake
     from wsp_core.records import Pose as Pose
     from wsp_core.scene import SceneSpec as SceneSpec
     from wsp_core.scene import SceneState as SceneState
@@ -32,10 +35,12 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULES = {
-    # To record, check and convert takes.
+    # To record, check, curate and convert takes.
     "Session": "wsp.session.session",
     "open": "wsp.workflows.api",
     "validate": "wsp.workflows.api",
+    "takes": "wsp.workflows.api",
+    "label": "wsp.workflows.api",
     "export": "wsp.workflows.api",
     "WspError": "wsp_core.errors",
     # What a plug-in implements.
@@ -53,6 +58,7 @@ _MODULES = {
     "Intent": "wsp_core.inputs.intents",
     "ParsedInput": "wsp_core.inputs.devices",
     "Summary": "wsp_data.sources.protocols",
+    "ListedTake": "wsp_core.library",
     "EpisodeData": "wsp_data.sources.episode_data",
     "Sampling": "wsp_data.sources.episode_data",
 }

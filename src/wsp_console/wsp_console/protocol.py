@@ -1,7 +1,7 @@
 """The messages that a page or a program sends to the console."""
 
 import json
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
 
@@ -9,9 +9,13 @@ from wsp_console.operator.webxr import XrSample
 from wsp_core.control.commands import COMMANDS
 from wsp_core.errors import WspError
 from wsp_core.inputs.tracking import Tracking
+from wsp_core.library import MOST_NOTE_CHARACTERS, ReviewChange
 from wsp_core.records import ArmDrive
+from wsp_core.takes import Label
 
 MAX_MESSAGE_BYTES = 16 * 1024
+
+_Body = TypeVar("_Body", bound=BaseModel)
 
 _OBJECT = TypeAdapter(dict[str, object])
 _BY_KEY = {
@@ -40,11 +44,13 @@ class Request(BaseModel):
     model_config = ConfigDict(frozen=True, str_max_length=200, allow_inf_nan=False)
 
     type: Literal[
-        "command", "keydown", "drive", "undo", "stop", "reset_stop", "arm", "disarm",
+        "command", "keydown", "drive", "undo", "redo", "stop", "reset_stop", "arm", "disarm",
         "start_session", "reset", "next", "continue", "finish", "discard",
         "export_trace", "evaluate_trace", "label", "restore",
-        "take_control", "release_control", "playback", "ping", "shown", "tracking",
+        "take_control", "release_control", "withdraw", "recall", "name",
+        "playback", "ping", "shown", "tracking",
     ]  # fmt: skip
+    request_id: str = ""  # With one, a request always gets an answer, and runs only once.
     episode_id: str | None = None
     task: str | None = None
     episode: int | None = Field(default=None, ge=0, lt=10**9)
@@ -70,8 +76,8 @@ class Request(BaseModel):
     arms: tuple[ArmDrive, ...] = Field(default=(), max_length=8)
     hold: str = ""
     raw: JsonValue = None
-    label: Literal["", "good", "unsure", "bad"] = ""
-    note: str = Field(default="", max_length=2000)
+    label: Label | None = None
+    note: str | None = Field(default=None, max_length=MOST_NOTE_CHARACTERS)
     paused: bool = False
     rate: float = 1.0
     seek_s: float | None = Field(default=None, ge=0)
@@ -96,6 +102,40 @@ class Request(BaseModel):
         return self.command.strip().lower()
 
 
+class Selection(BaseModel):
+    """The takes that a request of the list is about, by their folders' names or their ids."""
+
+    takes: tuple[str, ...]
+
+
+class ReviewOrder(Selection):
+    """An edit to make to each of those takes' reviews."""
+
+    change: ReviewChange
+
+
+class ExportOrder(Selection):
+    """An export of those takes. One whose `id` has come before is not run again."""
+
+    id: str = Field(max_length=100)
+    format: Literal["task3", "lerobot"]
+    dataset: str = Field(default="dataset", max_length=100)  # For LeRobot, its folder's name.
+
+
+def parse_body(text: bytes, model: type[_Body]) -> _Body:
+    """Reads an HTTP request's JSON, or raises `WspError` that names the faulty field."""
+    try:
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        raise _unacceptable(error) from error
+
+
+def _unacceptable(error: ValidationError) -> WspError:
+    first = error.errors()[0]
+    where = ".".join(map(str, first["loc"])) or "the message"
+    return WspError(f"{where} is not acceptable: {first['msg']}")
+
+
 def parse_request(text: str | bytes, kind: str | None = None) -> Request:
     """Reads JSON, or raises `WspError` that names the faulty field.
 
@@ -108,9 +148,7 @@ def parse_request(text: str | bytes, kind: str | None = None) -> Request:
             return Request.model_validate_json(text)
         return Request.model_validate(_OBJECT.validate_json(text or "{}") | {"type": kind})
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "the message"
-        raise WspError(f"{where} is not acceptable: {first['msg']}") from error
+        raise _unacceptable(error) from error
 
 
 def halt_in(text: str) -> Request | None:
@@ -122,6 +160,15 @@ def halt_in(text: str) -> Request | None:
     except ValidationError:
         return None
     return Request.model_validate({"type": kind}) if kind in ("stop", "disarm") else None
+
+
+def request_id_in(text: str) -> str:
+    """The `request_id` of a message that is refused, so that the refusal can answer it."""
+    try:
+        found = _OBJECT.validate_json(text).get("request_id")
+    except ValidationError:
+        return ""
+    return found[:200] if isinstance(found, str) else ""
 
 
 def key_bindings() -> str:

@@ -1,14 +1,18 @@
 """What the console needs from the rest of wsp."""
 
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
+from wsp_console.protocol import ExportOrder
 from wsp_core.episodes import Episode, TaskListing
 from wsp_core.inputs.tracking import Tracking
 from wsp_core.io.json_text import Json
+from wsp_core.io.queues import Entry
+from wsp_core.library import ListedTake, ReviewChange, TakeQuery
 from wsp_core.records import Command, CommandResult, Drive, Telemetry
-from wsp_core.takes import Review, Started, TakeInfo
+from wsp_core.takes import Started, TakeInfo
 
 Files = Callable[[str], Path | None]  # Gives a data file of the review page, by its name.
 
@@ -39,6 +43,13 @@ class TakeControl(Protocol):
         """Closes the take, and returns its bag, or None if the take was empty."""
 
 
+class HumanoidGraph(TakeControl, Protocol):
+    """The rest of what the humanoid's page asks."""
+
+    def name_operator(self, name: str) -> None:
+        """Says whose takes these are, as one may end by itself."""
+
+
 class Graph(TakeControl, Protocol):
     """The rest of what the arms' page asks."""
 
@@ -67,28 +78,56 @@ class Graph(TakeControl, Protocol):
         """Publishes a step command, and returns it with its sender and sequence number."""
 
 
-class TakeStore(Protocol):
-    """The takes on disk, by their ids."""
+class TakeLibrary(Protocol):
+    """The takes on disk, by their folders' names or their ids. Call these in a thread."""
+
+    def page(self, query: TakeQuery) -> Json:
+        """The `takes` on one page, their `total` on all pages, and how far `indexing` lags."""
+
+    def names(self, query: TakeQuery) -> list[str]:
+        """The folder of each take that the query chooses."""
+
+    def summary(self, query: TakeQuery) -> Json:
+        """Totals under `tasks` and `operators`, and the bags that are `skipped`."""
+
+    def find(self, name: str) -> ListedTake:
+        """Raises `WspError` if there is no such take, even in the bin."""
+
+    def row(self, take: ListedTake) -> Json:
+        """A take as a page gets it."""
+
+    def thumbnail(self, name: str) -> bytes:
+        """A small JPEG of how the take ended."""
+
+    def review_files(self, name: str) -> Files:
+        """The review page's data files."""
+
+    def review(self, name: str, change: ReviewChange) -> ListedTake:
+        """Saves a label or a note beside the bag."""
+
+    def move(self, name: str, *, to_bin: bool) -> ListedTake:
+        """Discards a closed take, or restores one."""
+
+    def start_export(self, order: ExportOrder) -> Json:
+        """Begins an export, and returns it as `exports` lists it."""
+
+    def exports(self) -> list[Json]:
+        """The latest exports, with the state or the result of each."""
+
+    async def follow(self) -> None:
+        """Keeps up with changes that others make to the folder. It never returns."""
+
+
+class TakeStore(TakeLibrary, Protocol):
+    """What the arms' console needs besides."""
 
     output_root: Path
 
-    async def takes(self, *, binned: bool = False) -> list[Json]:
-        """A row for each take, newest first. `binned` lists the discarded ones instead."""
+    def collected(self, query: TakeQuery) -> Counter[Entry]:
+        """How many usable takes each episode and start frame has."""
 
-    async def export(self, take_id: str, *, brief: bool) -> Json:
+    def export(self, name: str, *, brief: bool) -> Json:
         """Writes a Task 3 folder and describes it. `brief` leaves out the trace and row."""
 
-    async def evaluate(self, take_id: str) -> Json:
+    def evaluate(self, name: str) -> Json:
         """The validation report. The take may be open."""
-
-    async def review_files(self, take_id: str) -> Files:
-        """The review page's data files, by name."""
-
-    async def review(self, take_id: str, review: Review) -> None:
-        """Saves a reviewer's label and note beside the bag."""
-
-    async def move(self, take_id: str, *, to_bin: bool) -> Path:
-        """Discards a closed take or restores one, and returns its new folder."""
-
-    async def resumable_bag(self, take_id: str) -> Path:
-        """The take's folder. Raises `WspError` if the take has been exported."""

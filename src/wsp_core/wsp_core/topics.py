@@ -36,6 +36,7 @@ BODY_POSES = "wsp/humanoid/body_poses"
 REFERENCE = "wsp/humanoid/reference"
 HUMANOID_STATE = "wsp/humanoid/state"
 HUMANOID_TAKE = "wsp/humanoid/take"
+OPERATOR_NAME = "wsp/humanoid/operator_name"
 
 START_TAKE = "wsp/start_take"
 FINISH_TAKE = "wsp/finish_take"

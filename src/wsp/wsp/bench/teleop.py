@@ -12,9 +12,10 @@ from typing import Any
 
 import aiohttp
 import psutil
+from yarl import URL
 
 from wsp.bench.timing import WSP
-from wsp_console.operator.requests import MOST_PENDING
+from wsp_console.operator.steps import MOST_PENDING
 from wsp_core.errors import WspError
 
 EPISODE_ID = "stack_blocks_two__000000"
@@ -25,8 +26,16 @@ _ROUND = ("lift", "right", "roll_pos", "close", "open", "roll_neg", "left", "del
 class RunningTeleop:
     """A client of the console, which commands the left arm."""
 
-    def __init__(self, pid: int, socket: aiohttp.ClientWebSocketResponse) -> None:
+    def __init__(
+        self,
+        pid: int,
+        launched_s: float,
+        http: aiohttp.ClientSession,
+        socket: aiohttp.ClientWebSocketResponse,
+    ) -> None:
         self.ready_s = time.perf_counter()
+        self.start_s = self.ready_s - launched_s  # How long it took to be ready.
+        self._http = http
         self._process = psutil.Process(pid)
         self._socket = socket
 
@@ -40,6 +49,11 @@ class RunningTeleop:
             if reply["type"] == kind:
                 return reply
         raise WspError("the benchmark's graph stopped: run wsp doctor")
+
+    async def get(self, route: str) -> Any:
+        """A route's JSON."""
+        async with self._http.get(f"/{route}", raise_for_status=True) as response:
+            return await response.json()
 
     async def send(self, name: str, scale: float = 1.0) -> None:
         """Sends a command, without waiting for it."""
@@ -90,6 +104,7 @@ def there_and_back(count: int) -> list[str]:
 @asynccontextmanager
 async def teleop(folder: Path, *flags: str) -> AsyncIterator[RunningTeleop]:
     """Starts `wsp teleop` with these flags, and stops it when the block ends."""
+    launched_s = time.perf_counter()
     process = await asyncio.create_subprocess_exec(
         *(*WSP, "teleop", "--port", "0", "--episode-id", EPISODE_ID),
         *("--bag-root", folder / "bags", "--output-root", folder / "out", "--robotwin-root", ""),
@@ -103,9 +118,13 @@ async def teleop(folder: Path, *flags: str) -> AsyncIterator[RunningTeleop]:
             if not (line := await process.stderr.readline()):
                 raise WspError(output.strip().rpartition("\n")[2])
             output += line.decode()
-        page, _, query = re.findall(r"console is at (\S+)", output)[0].partition("?")
-        async with aiohttp.ClientSession() as http, http.ws_connect(f"{page}ws?{query}") as socket:
-            yield RunningTeleop(process.pid, socket)
+        url = URL(re.findall(r"console is at (\S+)", output)[0])
+        headers = {"Authorization": f"Bearer {url.query.get('token', '')}"}
+        async with (
+            aiohttp.ClientSession(url.origin(), headers=headers) as http,
+            http.ws_connect("/ws") as socket,
+        ):
+            yield RunningTeleop(process.pid, launched_s, http, socket)
     finally:
         if process.returncode is None:
             process.terminate()

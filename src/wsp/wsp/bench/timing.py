@@ -22,6 +22,7 @@ class Comparison:
     baseline_s: float
     at_most: float
     details: dict[str, Any]
+    holds: bool = True  # Whether any further condition in the details is met.
 
     @property
     def ratio(self) -> float:

@@ -21,7 +21,7 @@ def _run(arguments: argparse.Namespace) -> Outcome:
     results, lines = [], [f"{'name':<16}{'product':>12}{'baseline':>12}{'ratio':>8}{'at most':>9}"]
     for name, found in run_benchmarks(arguments.names, quick=arguments.quick):
         times = {"product": found.product_s, "baseline": found.baseline_s, "ratio": found.ratio}
-        target = {"at_most": found.at_most, "met": found.ratio <= found.at_most}
+        target = {"at_most": found.at_most, "met": found.holds and found.ratio <= found.at_most}
         results.append({"name": name, **times, **target, "details": found.details})
         lines.append(
             f"{name:<16}{found.product_s * 1000:>9.1f} ms{found.baseline_s * 1000:>9.1f} ms"

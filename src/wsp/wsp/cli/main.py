@@ -24,6 +24,7 @@ from wsp.cli import (
     retime,
     robot,
     score,
+    takes,
     teleop,
     validate,
     verify,
@@ -50,7 +51,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (
         *(teleop, drive, humanoid, recover, replay, render),
-        *(validate, audit, inspect, view, export, verify, score),
+        *(takes, validate, audit, inspect, view, export, verify, score),
         *(retime, qualify, release),
         *(robot, doctor, bench),
     ):

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from wsp.cli.common import Outcome, add_command
+from wsp.cli.common import Outcome, add_command, add_parameter_flags, settings_of
 from wsp.settings.parameters import PARAMETERS
 
 
@@ -20,14 +20,17 @@ def register(commands: Any) -> None:
         "--host", default="127.0.0.1", help="Off loopback it needs a token (default: 127.0.0.1)"
     )
     parser.add_argument("--port", default=8792, help="(default: 8792; 0 picks a free one)")
+    parser.add_argument("--queue", default="", metavar="FILE", help="Show what is left of a queue")
+    add_parameter_flags(parser, (PARAMETERS[name] for name in ("output_root", "allow_scripted")))
 
 
 def _run(arguments: argparse.Namespace) -> Outcome:
-    from wsp.workflows.reviewing import publish, view
+    from wsp.workflows.publishing import publish
+    from wsp.workflows.reviewing import view
 
-    port, out = PARAMETERS["port"].check(arguments.port), arguments.publish
+    settings, out = settings_of(arguments), arguments.publish
     if out is None:
-        view(arguments.path, arguments.mapping, arguments.host, port)
+        view(arguments.path, arguments.mapping, settings)
         return Outcome({"stopped": True}, "")
     site = publish(arguments.path, arguments.mapping, out.absolute())
     text = "\n".join([f"{site.episodes} episodes in {out}", *site.problems])

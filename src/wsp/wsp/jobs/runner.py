@@ -141,7 +141,7 @@ class _Processes:
     def _new_pool(self) -> ProcessPoolExecutor:
         # A fork would copy Vulkan's and PhysX's state without their threads.
         context = multiprocessing.get_context("spawn")
-        return ProcessPoolExecutor(self._workers, context, initializer=_start_worker)
+        return ProcessPoolExecutor(self._workers, context, initializer=start_worker)
 
     def submit(self, function: Callable[[Any], Any], item: Any) -> "Future[Any]":
         try:
@@ -160,7 +160,8 @@ class _Processes:
         self._pool.shutdown(cancel_futures=True)
 
 
-def _start_worker() -> None:
+def start_worker() -> None:
+    """Readies a process that was spawned to run jobs."""
     end_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     os.dup2(2, 1)  # Standard output is for the parent's JSON.

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from wsp_msgs import msg
 
 from wsp.ros.client import GraphClient
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime
-from wsp.ros.serving import follow_arms, page_served, run_page_node
-from wsp.settings.models import DEFAULT_EPISODE_ID
+from wsp.ros.serving import follow_arms, lease_file, page_served, run_page_node
+from wsp.settings.configuration import robot_choice
+from wsp.settings.models import DEFAULT_EPISODE_ID, Settings
 from wsp.workflows.take_store import DiskTakeStore
 from wsp_console.operator.command_log import CommandLog
 from wsp_console.operator.options import Options
@@ -27,13 +28,16 @@ from wsp_core import topics
 from wsp_core.episodes import episode_id
 from wsp_core.errors import WspError
 from wsp_core.inputs.operator_link import Injection, InputTiming
-from wsp_core.io.queues import Entry, parse_queue
-from wsp_core.io.text import read_text
+from wsp_core.io.queues import Entry, read_queue
 from wsp_core.records import CommandResult, RecorderStatus, Safety, Verdict
 from wsp_data.bags.take import load_take
 from wsp_data.export.task3.live_keys import LiveKeys
+from wsp_data.library.library import Library
 
 _log = logging.getLogger(__name__)
+
+_INDEXING_SLICE_S = 2.0
+_PROGRESS_PERIOD_S = 0.25
 
 
 def _follow_commands(client: GraphClient, state: ConsoleState) -> None:
@@ -76,19 +80,41 @@ def _follow_link(client: GraphClient, link: ConsoleLink) -> None:
     client.follow(InputTiming, topics.INPUT_TIMINGS, link.on_input)
 
 
-async def _first_take(handler: TeleopRequestHandler, runtime: Runtime, queue: list[Entry]) -> None:
+def _options(settings: Settings) -> Options:
+    """With the origin and the backend that this graph's takes will have."""
+    here = {"backend": "robotwin" if settings.robotwin_root else "embedded"}
+    if settings.robot:
+        here = {
+            "backend": "robot",
+            "origin": "mock" if robot_choice(settings.robot)[1] else "robot",
+        }
+    return Options.model_validate(settings).model_copy(update=here)
+
+
+async def _index(library: Library, state: ConsoleState, *, whole: bool) -> None:
+    """A queue file needs every take counted first. Otherwise the rest is read between takes."""
+    await asyncio.to_thread(library.catch_up, _INDEXING_SLICE_S)
+    while whole and library.backlog:
+        state.activity = f"Reading {library.backlog} earlier takes, to count them for the queue"
+        state.announce()
+        await asyncio.to_thread(library.catch_up, _INDEXING_SLICE_S)
+
+
+async def _first_take(handler: TeleopRequestHandler, runtime: Runtime, given: list[Entry]) -> None:
     """Checks the episodes that the user named, and opens one. The default may be absent."""
+    queue = handler.queue
     found = [episode_id(t.task, e.index) for t in await handler.graph.tasks() for e in t.episodes]
     known = {name.lower() for name in found}
-    for name in {name for name, _ in queue if name.lower() not in known}:
+    for name in {name for name, _ in given if name.lower() not in known}:
         await handler.graph.episode(name)  # Raises, unless an annotation defines the episode.
-    if handler.default_episode_id != DEFAULT_EPISODE_ID:
-        await handler.graph.episode(handler.default_episode_id)
+    if queue.default_episode_id != DEFAULT_EPISODE_ID:
+        await handler.graph.episode(queue.default_episode_id)
     elif not found:
         _log.warning("no task has episodes: collect some, or pass the --task-config that has them")
-    elif DEFAULT_EPISODE_ID not in found:
-        handler.default_episode_id = found[0]
-    if queue:
+    elif not given:
+        queue.default_episode_id = DEFAULT_EPISODE_ID if DEFAULT_EPISODE_ID in found else found[0]
+        await queue.go_on_from_last_take()
+    if given:
         try:
             await handler.start_next(Request(type="next"))
         except WspError as error:
@@ -97,32 +123,51 @@ async def _first_take(handler: TeleopRequestHandler, runtime: Runtime, queue: li
         await handler.start(Request(type="start_session"))
 
 
+async def _keep_progress(handler: TeleopRequestHandler, library: Library) -> None:
+    """A take may end from outside the console, and be labelled from anywhere."""
+    state, shown = handler.state, None
+    while True:
+        take_id = state.info.take_id if state.info else None
+        now = (take_id, state.is_open, state.has_moved, library.revision)
+        if now != shown and not state.activity:
+            shown = now
+            with suppress(WspError):  # A node that has gone is reported by the supervisor.
+                await handler.refresh_progress()
+        await asyncio.sleep(_PROGRESS_PERIOD_S)
+
+
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
-    options, path = Options.model_validate(runtime.settings), runtime.settings.queue
-    queue = parse_queue(read_text(Path(path).expanduser()), path) if path else []
-    with closing(DiskTakeStore(runtime.settings)) as store, closing(GraphClient(runtime)) as client:
+    settings = runtime.settings
+    options, given = _options(settings), read_queue(settings.queue) if settings.queue else []
+    with (
+        closing(DiskTakeStore(settings, "arm_bag")) as store,
+        closing(GraphClient(runtime)) as client,
+    ):
         idle = {"episode_id": options.episode_id, "frame_id": options.frame_id, "output_dir": None}
         state = ConsoleState(LiveKeys(store.output_root), idle)
-        injection = Injection.model_validate(runtime.settings)
+        state.control.keep_in(lease_file(settings, listener))
+        store.is_busy = lambda: state.is_open and state.has_moved
+        injection = Injection.model_validate(settings)
         limit_ms = store.thresholds.max_delay_ms
         state.link = ConsoleLink(state.clients, injection, limit_ms, client.report)
         if injection.injected:
             _log.warning(f"injecting {injection.injected}")
-        handler = TeleopRequestHandler(client, store, state, options, queue)
+        handler = TeleopRequestHandler(client, store, state, options, given)
         async with page_served(runtime, listener, handler, teleop_routes(handler)):
             follow_arms(client, state)
             _follow_commands(client, state)
             _follow_link(client, state.link)
-            await client.connected()
-            await _first_take(handler, runtime, queue)
+            await asyncio.gather(
+                client.connected(), _index(store.library, state, whole=bool(given))
+            )
+            await _first_take(handler, runtime, given)
             state.activity = None
             await handler.refresh_progress()
             handler.opened.set()
             _log.info("ready")
-            while True:  # A take may also end from outside the console.
-                await state.until(lambda: state.is_open)
-                await state.until(lambda: not state.is_open)
-                await handler.refresh_progress()
+            await asyncio.gather(
+                store.follow(), handler.finish_when_left(), _keep_progress(handler, store.library)
+            )
 
 
 def main() -> None:

@@ -5,28 +5,29 @@ import logging
 import socket
 from contextlib import closing
 
-from wsp.ros.client import TakeClient
+from wsp.ros.client import HumanoidClient
 from wsp.ros.runtime import Runtime
-from wsp.ros.serving import follow_humanoid, page_served, run_page_node
+from wsp.ros.serving import follow_humanoid, lease_file, page_served, run_page_node
 from wsp.workflows.take_store import DiskTakeStore
 from wsp_console.operator.humanoid import HumanoidPageState, HumanoidRequestHandler
 from wsp_console.server.routes import take_routes
-from wsp_core import topics
 
 _log = logging.getLogger(__name__)
 
 
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
     with (
-        closing(DiskTakeStore(runtime.settings, topics.HUMANOID_TAKE)) as store,
-        closing(TakeClient(runtime, "tracker")) as client,
+        closing(DiskTakeStore(runtime.settings, "humanoid_bag")) as store,
+        closing(HumanoidClient(runtime)) as client,
     ):
-        handler = HumanoidRequestHandler(client, HumanoidPageState())
+        handler = HumanoidRequestHandler(client, store, state := HumanoidPageState())
+        state.control.keep_in(lease_file(runtime.settings, listener))
+        store.is_busy = lambda: state.is_running
         async with page_served(runtime, listener, handler, take_routes(store)):
-            follow_humanoid(client, handler.state)
+            follow_humanoid(client, state)
             await client.connected()
             _log.info("ready")
-            await asyncio.Event().wait()
+            await asyncio.gather(store.follow(), handler.finish_when_left())
 
 
 def main() -> None:

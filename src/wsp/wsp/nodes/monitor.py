@@ -48,13 +48,16 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
             )
 
         state = _follow(bridge, take)
-        async with page_served(runtime, listener, PlaybackRequestHandler(state, set_playback)):
+        handler = PlaybackRequestHandler(state, set_playback)
+        async with page_served(runtime, listener, handler):
             bridge.follow(Playback, topics.PLAYBACK, state.on_playback, LATCHED_QOS)
             await bridge.connected()
             await state.until(lambda: state.has_picture)
             state.activity = None
             state.announce()
             _log.info("ready")
+            if not runtime.settings.paused:
+                await handler.play_for_first_viewer()
             await asyncio.Event().wait()
 
 

@@ -18,6 +18,7 @@ _log = logging.getLogger(__name__)
 
 
 _PERIOD_S = 0.02
+_WAITING_PERIOD_S = 0.25
 _MONITOR_DEADLINE_S = 20.0
 
 
@@ -25,7 +26,8 @@ class _Player:
     def __init__(self, runtime: Runtime) -> None:
         node, settings = runtime.node, runtime.settings
         take = playable_take(settings.bag)
-        self._cursor = PlaybackCursor(take, settings.rate, paused=settings.paused)
+        self._node, self._cursor = node, PlaybackCursor(take, settings.rate, paused=True)
+        self._is_waiting = not settings.paused  # For a page, or for another node that listens.
         previews = preview_topics(take)
         self._publishers: dict[str, list[Any]] = {}
         for topic in take.bag.topics.values():
@@ -47,6 +49,21 @@ class _Player:
         self._begin_by_s = time.monotonic() + _MONITOR_DEADLINE_S
         self._last_s: float | None = None
         self._timer = node.create_timer(_PERIOD_S, self._tick)
+        self._waiting = node.create_timer(_WAITING_PERIOD_S, self._play_if_heard)
+
+    def _play_if_heard(self) -> None:
+        if not self._is_waiting:
+            self._waiting.cancel()
+        elif self._last_s is not None and any(map(self._has_listener, self._publishers)):
+            self._cursor.seek(0.0)  # The listener may have missed the first messages.
+            self._steer(self._cursor.rate, paused=False)
+
+    def _has_listener(self, topic: str) -> bool:
+        """Other than the monitor, which asks for playback itself when its page opens."""
+        name = self._publishers[topic][0].topic_name
+        return any(
+            s.node_name != "monitor" for s in self._node.get_subscriptions_info_by_topic(name)
+        )
 
     def _tick(self) -> None:
         now_s = time.monotonic()
@@ -75,7 +92,10 @@ class _Player:
             cursor.seek(request.seek_s)
         elif not request.paused and state.position_s == state.duration_s:
             cursor.seek(0.0)
-        cursor.rate, cursor.paused = rate, request.paused
+        self._steer(rate, paused=request.paused)
+
+    def _steer(self, rate: float, *, paused: bool) -> None:
+        self._cursor.rate, self._cursor.paused, self._is_waiting = rate, paused, False
         self._last_s = time.monotonic()
         self._timer.reset()
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
 from wsp_msgs import msg, srv
 
 from wsp.recording import humanoid_messages as messages
@@ -18,7 +19,7 @@ from wsp.recording.interfaces import message_class
 from wsp.recording.messages import header
 from wsp.recording.serializing import from_cdr
 from wsp.ros.publishers import Publishers
-from wsp.ros.runtime import Runtime, run_node
+from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
 from wsp.workflows.humanoid import setup
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S, WINDOW_TICKS
@@ -49,6 +50,7 @@ class _TrackerNode:
         self._is_open = False
         self._earlier_ns = range(0)  # The stamps of the take before.
         self._due_s = 0.0
+        self._operator_name = ""  # As the page last gave it.
 
         self._clock = node.create_publisher(Clock, topics.CLOCK, 1)
         self._timer = node.create_timer(SAMPLE_S, self._tick, autostart=False)
@@ -56,6 +58,7 @@ class _TrackerNode:
         for stream in INPUTS:
             kind, on_input = message_class(stream.type), partial(self._on_input, stream.topic)
             node.create_subscription(kind, stream.topic, on_input, _INPUT_QOS, raw=True)
+        node.create_subscription(String, topics.OPERATOR_NAME, self._on_name, LATCHED_QOS)
         runtime.serve(srv.StartTake, topics.START_TAKE, self._start)
         runtime.serve(srv.EndTake, topics.FINISH_TAKE, partial(self._end, "finished"))
         runtime.serve(srv.EndTake, topics.DISCARD_TAKE, partial(self._end, "discarded"))
@@ -86,6 +89,9 @@ class _TrackerNode:
             raise WspError("no take is open: start one first")
         response.take_id = self._recorder.info.take_id
         response.bag = str(self.close(state, operator_name=request.operator_name) or "")
+
+    def _on_name(self, message: Any) -> None:
+        self._operator_name = message.data
 
     def _on_input(self, topic: str, cdr: bytes) -> None:
         if not self._is_open:
@@ -135,7 +141,7 @@ class _TrackerNode:
         self._timer.cancel()
         if not was_open:
             return None
-        name = operator_name or self._runtime.settings.operator_name
+        name = operator_name or self._operator_name or self._runtime.settings.operator_name
         end, folder = self._recorder.close(state, self._tracker.guard.skipped, name, cause)
         if folder:
             _log.info(f"{end.state} take{f' ({end.cause})' if end.cause else ''}: {folder}")

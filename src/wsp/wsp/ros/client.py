@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, String
 from wsp_msgs import msg, srv
 
 from wsp.recording import messages
 from wsp.ros.bridge import AsyncNode
-from wsp.ros.runtime import QUIET_PUBLISHER, STREAM_QOS, Runtime
+from wsp.ros.runtime import LATCHED_QOS, QUIET_PUBLISHER, STREAM_QOS, Runtime
 from wsp_core import topics
 from wsp_core.episodes import Episode, TaskListing
 from wsp_core.inputs.operator_link import LinkReport
@@ -62,6 +62,18 @@ class TakeClient(AsyncNode):
         service = topics.DISCARD_TAKE if discard else topics.FINISH_TAKE
         response = await self.call(service, operator_name=operator_name)
         return Path(response.bag) if response.bag else None
+
+
+class HumanoidClient(TakeClient):
+    """The console's `HumanoidGraph`, over ROS."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._names = runtime.node.create_publisher(String, topics.OPERATOR_NAME, LATCHED_QOS)
+        super().__init__(runtime, "tracker")
+
+    def name_operator(self, name: str) -> None:
+        """Publishes the name for the takes that end from now on."""
+        self._names.publish(String(data=name))
 
 
 class GraphClient(TakeClient):

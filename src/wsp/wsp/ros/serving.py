@@ -1,14 +1,17 @@
 """What the nodes that serve the page share."""
 
 import asyncio
+import hashlib
 import io
 import logging
+import os
 import signal
 import socket
 import ssl
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from contextlib import asynccontextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from aiohttp import web
@@ -18,10 +21,12 @@ from wsp_msgs import msg
 from wsp.recording import messages
 from wsp.ros.bridge import AsyncNode
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime, run_node
+from wsp.settings.models import Settings
 from wsp_console.operator.humanoid import HumanoidPageState, HumanoidReading
 from wsp_console.operator.state import ConsoleState
 from wsp_console.server.access import is_loopback, token_for
 from wsp_console.server.app import make_app
+from wsp_console.server.invitation import invitation_routes
 from wsp_console.server.listening import address_of, hosts_of, listen
 from wsp_console.server.sockets import RequestHandler
 from wsp_core import topics
@@ -81,7 +86,7 @@ def follow_humanoid(bridge: AsyncNode, state: HumanoidPageState) -> None:
     bridge.subscribe(CompressedImage, topics.image(CAMERA_NAME), on_image, LATCHED_QOS)
 
 
-def _invite_headset(listener: socket.socket, address: str) -> tuple[ssl.SSLContext, web.RouteDef]:
+def _invite_headset(listener: socket.socket, address: str) -> ssl.SSLContext:
     try:
         import segno
 
@@ -100,13 +105,13 @@ def _invite_headset(listener: socket.socket, address: str) -> tuple[ssl.SSLConte
     _log.info(f"it will warn of the certificate, whose SHA-256 is {fingerprint}")
     if is_loopback(listener.getsockname()[0]):
         _log.warning("only this machine can reach it: for the LAN, add --host 0.0.0.0")
+    return tls
 
-    async def picture(_request: web.Request) -> web.Response:
-        stream = io.BytesIO()
-        code.save(stream, kind="png", scale=6)
-        return web.Response(body=stream.getvalue(), content_type="image/png")
 
-    return tls, web.get("/vr/code.png", picture)
+def lease_file(settings: Settings, listener: socket.socket) -> Path:
+    """Where a console keeps who has control, for its next run on this port and bag folder."""
+    digest = hashlib.sha256(os.fsencode(Path(settings.bag_root).expanduser().resolve()))
+    return cache_folder() / "control" / f"{digest.hexdigest()[:16]}-{listener.getsockname()[1]}"
 
 
 @asynccontextmanager
@@ -119,10 +124,11 @@ async def page_served(
     """Serves the handler's page and these further routes for as long as the block runs."""
     https = runtime.settings.https
     token = token_for(listener.getsockname()[0], always=https)
-    tls, scheme = None, "https" if https else "http"
-    if https:
-        tls, code = _invite_headset(listener, address_of(listener, token, scheme, "/vr"))
-        routes = [*routes, code]
+    scheme = "https" if https else "http"
+    address = address_of(listener, token, scheme, "/vr")
+    tls = _invite_headset(listener, address) if https else None
+    is_reachable = https and not is_loopback(listener.getsockname()[0])
+    routes = [*routes, *invitation_routes(address, is_reachable=is_reachable)]
     runner = web.AppRunner(make_app(handler, routes, token), access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:

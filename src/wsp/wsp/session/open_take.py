@@ -6,6 +6,7 @@ The old scene stays meanwhile, to draw the picture at once.
 
 import math
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from wsp.backends import Backend
@@ -88,20 +89,36 @@ class OpenTake:
         stale = self._interlock.is_stale(arrived_unix_s)
         return self._steps.execute(command, received_unix_s, stale=stale)
 
-    def last_checkpoint(self) -> Checkpoint:
-        """Where `undo` would go. Raises `WspError` if it cannot."""
+    def undo_point(self) -> tuple[int, int]:
+        """The tick and the result's number that `undo` would go back to. Raises `WspError`."""
         if not self._backend.can.replay or self.continuous:
             raise WspError("only simulated steps can be undone: discard the take instead")
-        if not self._history.checkpoints:
+        if not self._number:
             raise WspError("there is nothing to undo")
-        return self._history.checkpoints[-1]
+        if self._last_was_refused:
+            return (self.goal or self.timeline).tick, self._number - 1
+        return self._history.checkpoints[-1].tick, self._number - 1
+
+    @property
+    def _number(self) -> int:
+        return self.goal.number if self.goal else self.timeline.received
+
+    @property
+    def _last_was_refused(self) -> bool:
+        checkpoints = self._history.checkpoints
+        return not checkpoints or checkpoints[-1].number + 1 < self._number
 
     def undo(self) -> None:
         """Shows the state before the last command at once. Physics follows in `catch_up`."""
         self.undos += 1
-        self.goal = self._history.take_back()
-        self.timeline.world.arrange(self.goal.sample)
-        self.show(self.goal)
+        if not self._last_was_refused:
+            self.goal = self._history.take_back()
+            self.timeline.world.arrange(self.goal.sample)
+            self.show(self.goal)
+        elif self.goal:
+            self.goal = replace(self.goal, number=self.goal.number - 1)
+        else:
+            self.timeline.received -= 1
 
     def show(self, checkpoint: Checkpoint) -> None:
         """Sends the cameras' view of the world, which stands at the checkpoint, as a preview."""

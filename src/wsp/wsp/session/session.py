@@ -136,10 +136,12 @@ class Session:
 
     @ctrl_c_deferred()
     def undo(self) -> None:
-        """Takes the last step back, out of the bag too. Raises `WspError` if there is none."""
+        """Takes the last step back, out of the bag too. Raises `WspError` if there is none.
+
+        If that step was refused, it alone goes, and the arm stays.
+        """
         take = self._open_take()
-        checkpoint = take.last_checkpoint()
-        self.parts.output.rewind(checkpoint.tick, checkpoint.number, take.undos + 1)
+        self.parts.output.rewind(*take.undo_point(), take.undos + 1)
         take.undo()
 
     def finish(self) -> Path:

@@ -32,7 +32,8 @@ class ConsoleSettings:
         False, _PAGES,
         "Serve HTTPS with a generated certificate and a token, for a headset on the LAN")
     output_root: str = _setting(
-        "outputs/task3_operator", "console", "Folder that the Export button writes to")
+        "outputs/task3_operator", "console humanoid_console",
+        "Folder that the Export button writes to")
     allow_scripted: bool = _setting(False, "console", "Let the Export button export scripted takes")
     operator_name: str = _setting(
         "", "console tracker", "Operator's name, unless the page gives one")
@@ -72,7 +73,7 @@ class PlaybackSettings:
     bag: str = _setting("", "player monitor", "The bag to play")
     rate: float = _setting(
         1.0, "player", "Playback speed, as a multiple of real time", limits=(0.05, 16))
-    paused: bool = _setting(False, "player", "Start the playback paused")
+    paused: bool = _setting(False, "player monitor", "Start the playback paused")
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class WorldSettings:
         3, "simulator console", "Episode rows between one start frame and the next",
         limits=(1, 1000))
     robot: str = _setting(
-        "", "robot_bridge mock_robot",
+        "", "robot_bridge mock_robot console",
         "Config of a real robot, by name or path; mock or mock:CONFIG rehearses")
     discovery_timeout: float = _setting(
         15.0, "robot_bridge", "Seconds to wait for the robot's topics", limits=(1, 3600))

@@ -8,12 +8,13 @@ from pathlib import Path
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.configuration import audit_thresholds, resolve
 from wsp.settings.parameters import PARAMETERS
-from wsp.workflows import checking
+from wsp.workflows import checking, curating
 from wsp.workflows.exporting import DatasetOptions, ExportResult, Selection, export_dataset
 from wsp.workflows.sources import open_path
 from wsp.workflows.task3_export import Task3Options, export_task3
 from wsp_core.clock import TASK3_FPS
 from wsp_core.errors import WspError, unknown_name
+from wsp_core.library import ListedTake, TakeQuery
 from wsp_data.export.writers import WRITERS
 from wsp_data.sources.episode_data import Sampling
 from wsp_data.sources.protocols import EpisodeSource, ValidationReport
@@ -39,6 +40,36 @@ def validate(path: AnyPath) -> ValidationReport:
     whose `passed` is false. Raises `WspError` if the path cannot be read or holds no take.
     """
     return checking.validate(_path(path))
+
+
+def takes(folder: AnyPath, **filters: object) -> list[ListedTake]:
+    """The takes in a folder of bags, newest first. A bag is read only when it is new or changed.
+
+    Args:
+        **filters: Those of `wsp takes`, such as `task="stack_blocks_two"`, `label="none"`,
+            `failed=True`, `since="2026-03-31"`, `search="dropped"`, `sort="duration"` or
+            `limit=10`, and also `success=True`.
+
+    Returns:
+        For each take its `id`, `bag`, `task`, `status`, `valid`, `success`, `label`, `note`,
+        `origin`, `source_type`, `operator_name`, `duration_s` and `reasons`, among others.
+
+    Raises:
+        WspError: The folder is missing, or a filter is unknown or has a wrong value.
+    """
+    query = TakeQuery.of(**filters)
+    return [take for _, take in curating.open_library(_path(folder)).index.select(query)]
+
+
+def label(
+    bag: AnyPath, label: str | None = None, *, note: str | None = None, reviewer: str = ""
+) -> ListedTake:
+    """Labels a take `good`, `unsure`, `bad` or `none`, and returns it as `takes` lists it.
+
+    A label or a note that is left out stays as it is. Exports leave out a take that is `bad`.
+    Raises `WspError` if the path holds no take, or the label is unknown.
+    """
+    return curating.label_take(_path(bag), label, note, reviewer)
 
 
 def export(

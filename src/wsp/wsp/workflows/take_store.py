@@ -1,109 +1,173 @@
-"""The takes in the bag folder, their exports and their review pages, for either console."""
+"""A bag folder's library, its exports and its review pages, for the consoles and `wsp view`."""
 
 import asyncio
+import logging
+import math
 import shutil
 import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from wsp.settings.configuration import audit_thresholds
 from wsp.settings.models import Settings
 from wsp.workflows.checking import validate
-from wsp.workflows.sources import open_for
+from wsp.workflows.export_queue import ExportQueue
+from wsp.workflows.review_episodes import review_of
+from wsp_console.protocol import ExportOrder
 from wsp_console.services import Files
-from wsp_core import topics
-from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json, read_json_object
-from wsp_core.library import ReviewChange
-from wsp_core.takes import Review, TakeInfo
-from wsp_data.bags.catalogue import CommonEnd, ListedTake, list_takes
-from wsp_data.bags.folders import BIN_FOLDER, move_take
-from wsp_data.bags.reader import Bag
-from wsp_data.bags.reviews import change_review
+from wsp_core.io.queues import Entry
+from wsp_core.library import ListedTake, ReviewChange, TakeQuery
 from wsp_data.export.task3 import trace
 from wsp_data.export.task3.export import export_take
 from wsp_data.export.task3.live_keys import file_paths
-from wsp_data.review.episode import ReviewEpisode
+from wsp_data.library.library import Library
+from wsp_data.library.memos import stamp_of
+from wsp_data.library.thumbnails import thumbnail
+from wsp_data.review.episode import ReviewList
 from wsp_data.review.site import Site
-from wsp_data.sources.protocols import Reviewable
 
-_KEPT_SITES = 4
+_log = logging.getLogger(__name__)
+
+_KEPT_SITES = 8
+_SLICE_S = 1.0  # Of indexing, after which a page gets what there is.
+# How often every folder is checked for changes: while someone looks at the list, and otherwise.
+_WATCHED_SWEEP_S, _SWEEP_S = 10.0, 120.0
 
 
 class DiskTakeStore:
-    """The console's `TakeStore`. Work on the disk is done in threads."""
+    """The console's `TakeStore`, whose docstrings say what each method does."""
 
-    def __init__(self, settings: Settings, topic: str = topics.TAKE) -> None:
-        """Only the takes whose bags open with `topic` are listed and found."""
-        self._topic = topic
+    def __init__(self, settings: Settings, kind: str | None = None) -> None:
+        """With a `kind`, such as `arm_bag`, it lists only those takes."""
+        self.library = Library(Path(settings.bag_root).expanduser().absolute())
         self.output_root = Path(settings.output_root).expanduser().absolute()
-        self._bag_root = Path(settings.bag_root).expanduser().absolute()
-        self._allow_scripted = settings.allow_scripted
         self.thresholds = audit_thresholds(settings.audit_config)
+        self.is_busy: Callable[[], bool] = lambda: False  # While it is, `follow` reads no bag.
+        self._kind, self._allow_scripted = kind, settings.allow_scripted
+        self._exports = ExportQueue(settings, self.output_root)
         self._scratch = Path(tempfile.mkdtemp(prefix="wsp-review-"))
         self._sites: dict[str, Site] = {}
+        self._making_site = threading.Lock()
+        self._looked_s = -math.inf
 
     def close(self) -> None:
         """Deletes the review pages' files."""
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _root(self, binned: bool) -> Path:
-        return self._bag_root / BIN_FOLDER if binned else self._bag_root
+    async def follow(self) -> None:
+        """Works through the index's backlog, and now and then checks every folder."""
+        swept_s = -math.inf
+        while True:
+            await asyncio.sleep(0.01 if self.library.backlog and not self.is_busy() else 1.0)
+            now_s = time.monotonic()
+            period_s = _WATCHED_SWEEP_S if self._looked_s > swept_s else _SWEEP_S
+            if self.is_busy():
+                continue
+            try:
+                if now_s > swept_s + period_s:
+                    swept_s = now_s
+                    await asyncio.to_thread(self.library.sync, most_s=_SLICE_S)
+                else:
+                    await asyncio.to_thread(self.library.catch_up, _SLICE_S)
+            except (WspError, OSError) as error:
+                _log.warning(f"the list of takes may be out of date: {error}")
+                await asyncio.sleep(_SWEEP_S)
 
-    async def _listed(self, binned: bool) -> list[ListedTake]:
-        takes = await asyncio.to_thread(list_takes, self._root(binned))
-        return [take for take in takes if take.topic == self._topic]
+    def _fresh(self, query: TakeQuery) -> TakeQuery:
+        if not self.library.backlog:  # If there is one, `follow` is at work on it.
+            self.library.catch_up(_SLICE_S)
+        return query.model_copy(update={"kind": query.kind or self._kind})
 
-    async def takes(self, *, binned: bool = False) -> list[Json]:
-        """A row for each take, newest first. `valid` goes by the live verdicts."""
-        takes = await self._listed(binned)
-        return await asyncio.to_thread(lambda: list(filter(None, map(self._row, takes))))
-
-    def _row(self, take: ListedTake) -> Json | None:
-        info, end = take.info, take.end
-        if not isinstance(info, TakeInfo) or isinstance(end, CommonEnd):
-            return _humanoid_row(take)
-        exported = (self.output_root / info.take_id / trace.TRACE_FILE).is_file()
-        try:
-            interrupted = end.state == "interrupted" if end else not Bag(take.folder).in_use()
-        except (WspError, OSError):
-            interrupted = False  # It has just been moved.
+    def page(self, query: TakeQuery) -> Json:
+        """Its cost does not depend on how many takes there are on other pages."""
+        self._looked_s, query = time.monotonic(), self._fresh(query)
         return {
-            "take_id": info.take_id,
-            "episode_id": info.episode.episode_id,
-            "frame_id": info.frame_id,
-            "started_unix_s": info.started_unix_s,
-            "state": end.state if end else "unclosed",
-            "exported": exported,
-            "resumable": interrupted and not exported and not info.on_hardware,
-            **(end.tally.model_dump() if end else {}),
-            "backend": info.backend,
-            "mode": info.settings.mode,
-            "undos": end.undos if end else 0,
-            "source_type": end.tally.source_type if end else None,
-            "valid": bool(end.tally.commands and not (end.failed or end.lost)) if end else None,
-            "label": take.review.label,
-            "note": take.review.note,
+            "takes": [self.row(take) for take in self.library.takes(query)],
+            "total": self.library.index.count(query),
+            "indexing": self.library.backlog,
         }
 
-    async def _find(self, take_id: str, *, binned: bool = False) -> Path:
-        for take in await self._listed(binned):
-            # The humanoid's page names a take by its folder.
-            if take_id == (take.info.take_id if take.topic == topics.TAKE else take.folder.name):
-                return take.folder
-        raise WspError(f"{take_id} is not in {self._root(binned)}: it may have been moved")
+    def names(self, query: TakeQuery) -> list[str]:
+        """In the query's order."""
+        return [take.bag.name for _, take in self.library.index.select(self._fresh(query))]
 
-    async def evaluate(self, take_id: str) -> Json:
-        """The validation report. The take may be open."""
-        return (await asyncio.to_thread(validate, await self._find(take_id))).as_json()
+    def summary(self, query: TakeQuery) -> Json:
+        """Of the takes that the query chooses."""
+        index = self.library.index
+        totals = index.totals(self._fresh(query))
+        rows: Json = {key: [asdict(row) for row in found] for key, found in totals.items()}
+        return rows | {"skipped": index.skipped()}
 
-    async def export(self, take_id: str, *, brief: bool) -> Json:
-        """Writes a Task 3 folder and describes it. `brief` leaves out the trace and row."""
-        return await asyncio.to_thread(self._export, await self._find(take_id), brief)
+    def collected(self, query: TakeQuery) -> Counter[Entry]:
+        """Of the takes that the query chooses."""
+        return self.library.index.collected(self._fresh(query))
 
-    def _export(self, bag: Path, brief: bool) -> Json:
+    def find(self, name: str) -> ListedTake:
+        """Its bag is read first, if the index does not have it as it is now."""
+        return self.library.find(name)
+
+    def row(self, take: ListedTake) -> Json:
+        """Its `bag` is its folder's name, by which a page asks for it."""
+        row = take.model_dump(mode="json")
+        exported = (self.output_root / take.id / trace.TRACE_FILE).is_file()
+        more = {"take_id": take.id, "bag": take.bag.name, "resumable": take.can_continue}
+        return {**row.pop("details"), **row, **more, "exported": exported}
+
+    def thumbnail(self, name: str) -> bytes:
+        """It is kept in the index."""
+        return thumbnail(self.find(name))
+
+    def review(self, name: str, change: ReviewChange) -> ListedTake:
+        """It is on disk when this returns."""
+        return self.library.review(name, change)
+
+    def move(self, name: str, *, to_bin: bool) -> ListedTake:
+        """One that is there already stays."""
+        return self.library.move(name, to_bin=to_bin)
+
+    def review_files(self, name: str) -> Files:
+        """Only the last few takes' files are kept."""
+        take = self.find(name)
+        if take.status == "recording":
+            raise WspError(f"{take.id} is still being recorded: review it once it is finished")
+        key = f"{stamp_of(take.bag)}-{take.discarded}-{take.bag.name}"[:200]
+        with self._making_site:
+            if key not in self._sites:
+                if len(self._sites) >= _KEPT_SITES:
+                    del self._sites[oldest := next(iter(self._sites))]
+                    shutil.rmtree(self._scratch / oldest, ignore_errors=True)
+                (self._scratch / key).mkdir()
+                episodes: ReviewList = [(take.id, partial(review_of, take))]
+                self._sites[key] = Site(self._scratch / key, take.id, episodes, [])
+            return self._sites[key].file
+
+    def start_export(self, order: ExportOrder) -> Json:
+        """It runs in another process."""
+        return self._exports.add(order, [self.find(name).bag for name in order.takes])
+
+    def exports(self) -> list[Json]:
+        """Oldest first."""
+        return self._exports.jobs()
+
+    def evaluate(self, name: str) -> Json:
+        """As `wsp validate --json` prints it."""
+        return validate(self.find(name).bag).as_json()
+
+    def export(self, name: str, *, brief: bool) -> Json:
+        """In this process, as the operator waits for it."""
+        take = self.find(name)
         exported = export_take(
-            bag, self.output_root, allow_scripted=self._allow_scripted, thresholds=self.thresholds
+            take.bag,
+            self.output_root,
+            allow_scripted=self._allow_scripted,
+            thresholds=self.thresholds,
         )
         folder = exported.folder
         reply = {
@@ -114,56 +178,9 @@ class DiskTakeStore:
             "source_type": exported.source_type,
             "audit": exported.audit,
             "failures": exported.report["failures"],
+            **take.model_dump(include={"status", "origin"}),
         }
         if not brief:
             reply["manifest"] = read_json_object(folder / trace.TRACE_FILE, "an intact take")
             reply["dataset_row"] = read_json_object(folder / trace.ROW_FILE, "an intact take")
         return reply
-
-    async def review_files(self, take_id: str) -> Files:
-        """The review page's data. Only the last few takes' files are kept."""
-        bag = await self._find(take_id)
-        key = f"{bag.name}-{Bag(bag).files[-1].stat().st_size}"
-        if key not in self._sites:
-            if len(self._sites) >= _KEPT_SITES:
-                del self._sites[oldest := next(iter(self._sites))]
-                shutil.rmtree(self._scratch / oldest, ignore_errors=True)
-            (self._scratch / key).mkdir()
-            episodes = [(take_id, lambda: _review_episode(bag))]  # Called later, in a thread.
-            self._sites[key] = Site(self._scratch / key, take_id, episodes, [])
-        return self._sites[key].file
-
-    async def review(self, take_id: str, review: Review) -> None:
-        """Saves a reviewer's label and note beside the bag."""
-        change = ReviewChange(label=review.label, note=review.note, reviewer=review.reviewer)
-        try:
-            await asyncio.to_thread(change_review, await self._find(take_id), change)
-        except OSError as error:
-            raise WspError(f"cannot save the label ({error}): free some space") from error
-
-    async def move(self, take_id: str, *, to_bin: bool) -> Path:
-        """Discards a closed take or restores one, and returns its new folder."""
-        folder = await self._find(take_id, binned=not to_bin)
-        if Bag(folder).in_use():
-            raise WspError(f"{take_id} is still being recorded: finish it first")
-        return move_take(folder, self._root(to_bin))
-
-    async def resumable_bag(self, take_id: str) -> Path:
-        """The take's folder. Raises `WspError` if the take has been exported."""
-        if (self.output_root / take_id).exists():
-            raise WspError(f"{take_id} has been exported, so it cannot change: start a new take")
-        return await self._find(take_id)
-
-
-def _review_episode(bag: Path) -> ReviewEpisode:
-    ((_, read),) = open_for(bag, Reviewable).review()
-    return read()
-
-
-def _humanoid_row(take: ListedTake) -> Json | None:
-    """Its page lists only the takes that were closed."""
-    if take.end is None:
-        return None
-    end = take.end.model_dump()
-    facts = {"bag": take.folder.name, "started_unix_s": take.info.started_unix_s}
-    return facts | {"duration_s": end.get("last_tick", 0) * TICK_S} | end

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from wsp_console.operator.page_state import PageState
+from wsp_console.operator.take_requests import ended_reply
 from wsp_console.protocol import Request
-from wsp_console.services import TakeControl
+from wsp_console.services import HumanoidGraph, TakeLibrary
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_S
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
@@ -48,17 +49,24 @@ class HumanoidPageState(PageState):
         return self._fields["take"]["take_id"] if self._fields["state"] == "recording" else None
 
     @property
+    def is_running(self) -> bool:
+        """Whether a take is open, and its clock has started."""
+        return bool(self.open_take_id and self._clocks and self._clocks[-1][1])
+
+    @property
     def has_picture(self) -> bool:
         """Whether any picture has arrived."""
         return bool(self.clients.main_camera)
 
     def status(self) -> Json:
         """`take` and `end` come with the first take, and `step` and `fit` with the first step."""
-        return self._fields | self.notes
+        return self._fields | self.notes | {"ended_because": self.ended_because}
 
     def on_take(self, state: str, info: Json, end: Json | None) -> None:
         """A take has opened, with the state `recording`, or has closed."""
         self._fields |= {"state": state, "take": info, "end": end}
+        if state == "recording":
+            self.ended_because = ""
         self.announce()
 
     def on_image(self, camera: str, jpeg: bytes) -> None:
@@ -111,10 +119,17 @@ class HumanoidPageState(PageState):
 class HumanoidRequestHandler:
     """Starts and ends takes, and passes a headset's samples on."""
 
-    def __init__(self, graph: TakeControl, state: HumanoidPageState) -> None:
+    def __init__(
+        self, graph: HumanoidGraph, library: TakeLibrary, state: HumanoidPageState
+    ) -> None:
         self.state = state
         self.graph = graph
+        self._library = library
         self._changing = asyncio.Lock()
+
+    def needs_control(self, request: Request) -> bool:
+        """Every request of this page's socket acts on the open take."""
+        return True
 
     def command(self, request: Request) -> None:
         """A humanoid's only command is a headset's sample. Raises `WspError` for any other."""
@@ -122,17 +137,39 @@ class HumanoidRequestHandler:
             raise _unsupported(request)
         if request.xr and (take_id := self.state.open_take_id):
             self.graph.track(request.tracking(take_id), request.sampled_ns)
+            self.state.idle.note_input(take_id)
 
-    async def handle(self, request: Request) -> None:
-        """Starts, finishes or discards a take, in the order asked."""
+    async def handle(self, request: Request) -> Json | None:
+        """Starts, finishes or discards a take, in the order asked, or names its operator."""
+        if request.type == "name":
+            self.graph.name_operator(request.operator_name)
+            return None
         if request.type not in ("start_session", "finish", "discard"):
             raise _unsupported(request)
+        is_start, discard = request.type == "start_session", request.type == "discard"
         async with self._changing:
+            if request.take_id and request.take_id != self.state.open_take_id and not is_start:
+                return None  # It has ended already.
             # A start would finish the open take too, but without the operator's name.
-            if request.type != "start_session" or self.state.open_take_id:
-                await self.graph.end(request.operator_name, discard=request.type == "discard")
-            if request.type == "start_session":
+            if not is_start or self.state.open_take_id:
+                bag = await self.graph.end(request.operator_name, discard=discard)
+            if is_start:
                 await self.graph.start("", 0)
+                return None
+        return await ended_reply(self._library, bag, discard=discard)
+
+    async def finish_when_left(self) -> None:
+        """Finishes each take that the headset's operator has left. It never returns."""
+        state = self.state
+
+        async def finish(why: str) -> None:
+            state.ended_because = why
+            await self.handle(Request(type="finish"))
+
+        def running_take_id() -> str | None:
+            return state.open_take_id if state.is_running else None
+
+        await state.idle.run(running_take_id, lambda: bool(state.control.holder), finish)
 
 
 def _unsupported(request: Request) -> WspError:

@@ -1,6 +1,7 @@
 """The console's parameters."""
 
 from wsp_core.records import Record
+from wsp_core.takes import TakeOrigin
 
 
 class Options(Record):
@@ -12,3 +13,5 @@ class Options(Record):
     robotwin_root: str
     annotation_root: str
     down_sample: int
+    origin: TakeOrigin = "simulator"  # With `backend`, what this console's takes will have.
+    backend: str | None = None

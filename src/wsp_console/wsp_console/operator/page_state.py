@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from wsp_console.operator.clients import Clients
+from wsp_console.operator.control_lock import ControlLock
+from wsp_console.operator.idle_watch import IdleWatch
 from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.viewer import Viewer
 from wsp_core.io.json_text import Json
@@ -20,6 +22,9 @@ class PageState(ABC):
 
     def __init__(self) -> None:
         self.clients = Clients()
+        self.control = ControlLock(self.clients.viewers)
+        self.idle = IdleWatch()
+        self.ended_because = ""  # Why the console finished the last take by itself, if it did.
         self.link: ConsoleLink | None = None  # Set where the page times its pictures.
         self.activity: str | None = "Starting the simulator"  # What the page is waiting for.
         self.notes: Json = {}  # Further keys for the status.
@@ -42,6 +47,8 @@ class PageState(ABC):
         self.clients.viewers.add(viewer)
         if self.link:
             self.link.join(viewer)
+        self.control.arrive(viewer)
+        self._changed.set()
 
     def _catch_up(self, viewer: Viewer) -> None:
         self.clients.send_newest_picture(viewer)

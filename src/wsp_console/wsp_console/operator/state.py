@@ -37,6 +37,7 @@ class ConsoleState(PageState):
         self.log = CommandLog()
         self.played_log = CommandLog()  # While a bag is played, all of its commands.
         self.undos = 0
+        self.undone: list[Json] = []  # The rows that can be redone, the next one last.
         self.safety = Safety()
         self._keys = keys
         self._take_keys = idle
@@ -92,6 +93,9 @@ class ConsoleState(PageState):
             "failed": self.log.failed,
             "scripted": bool(self.log.scripted),
             "undos": self.undos,
+            "redos": len(self.undone),
+            "origin": info.origin if info else None,
+            "ended_because": self.ended_because if self.end else "",
             "safety": self.safety.model_dump(),
             "warning": recorder.warning,
             "error": recorder.error,
@@ -127,6 +131,7 @@ class ConsoleState(PageState):
         """A take has opened or closed. A new one starts with an empty log."""
         if self.info is None or info.take_id != self.info.take_id:
             self.info, self.log, self.undos, self._last = info, CommandLog(), 0, None
+            self.undone, self.ended_because = [], ""
             self._take_keys = self._keys.of_take(info)
             self.clients.main_camera = info.robot.cameras[0].name
             self.clients.send_to_pages(self._take_message())
@@ -166,6 +171,10 @@ class ConsoleState(PageState):
         """Logs a command's result. It is shown as done once it is saved and drawn."""
         ours = any(_identity(sent) == _identity(result.command) for sent in self.pending)
         self._unshown.append((result, ours))
+        if result.before.action != result.after.action:
+            self.idle.note_motion()
+        if not ours:
+            self.undone.clear()
         self._log_result(result)
         self._show_finished()
 

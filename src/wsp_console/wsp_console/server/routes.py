@@ -1,5 +1,8 @@
 """The HTTP routes for episodes, takes and exported files."""
 
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -8,22 +11,18 @@ from aiohttp import web
 from wsp_console.operator.requests import TeleopRequestHandler
 from wsp_console.operator.scenes import scene_list
 from wsp_console.protocol import parse_request
-from wsp_console.server.review import respond
-from wsp_console.services import TakeStore
+from wsp_console.server.library import library_routes
+from wsp_console.server.review import review_routes
+from wsp_console.services import TakeLibrary
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import Json
 
 
-def take_routes(store: TakeStore) -> list[web.RouteDef]:
-    """The list of takes and each one's review page, which both consoles have."""
-
-    async def takes(request: web.Request) -> web.Response:
-        return web.json_response({"takes": await store.takes(binned="bin" in request.query)})
-
-    async def review(request: web.Request) -> web.StreamResponse:
-        files = await store.review_files(request.match_info["take_id"])
-        return await respond(request.match_info["name"], files)
-
-    return [web.get("/api/takes", takes), web.get("/view/{take_id}/{name:.*}", review)]
+def take_routes(
+    library: TakeLibrary, queue: Callable[[], Json | None] = lambda: None
+) -> list[web.RouteDef]:
+    """The list of takes and their review page, which both consoles and `wsp view` have."""
+    return [*library_routes(library, queue), *review_routes(library)]
 
 
 def teleop_routes(handler: TeleopRequestHandler) -> list[web.RouteDef]:
@@ -31,7 +30,7 @@ def teleop_routes(handler: TeleopRequestHandler) -> list[web.RouteDef]:
     return [
         web.get("/api/scenes", partial(_scenes, handler)),
         web.get("/api/episodes/{episode_id}", partial(_episode, handler)),
-        *take_routes(handler.store),
+        *take_routes(handler.store, lambda: handler.state.notes.get("queue")),
         web.post("/api/export-trace", partial(_export, handler)),
         web.post("/api/evaluate-trace", partial(_evaluate, handler)),
         web.get("/reference-video", partial(_reference_video, handler)),
@@ -44,7 +43,7 @@ async def _scenes(handler: TeleopRequestHandler, request: web.Request) -> web.Re
     await handler.opened.wait()
     listings = await handler.graph.tasks(details=not brief)
     return web.json_response(
-        scene_list(listings, handler.options, handler.default_episode_id, brief=brief)
+        scene_list(listings, handler.options, handler.queue.default_episode_id, brief=brief)
     )
 
 
@@ -97,8 +96,8 @@ async def _artifact(handler: TeleopRequestHandler, request: web.Request) -> web.
     if not path.is_file():
         raise web.HTTPNotFound(text="There is no such file.")
     # The root may also hold a benchmark's manifests and hidden references.
-    takes = await handler.store.takes() + await handler.store.takes(binned=True)
-    ours = {take["take_id"] for take in takes}
-    if path.parent.parent != root or path.parent.name not in ours:
-        raise web.HTTPForbidden(text="Only the takes that were recorded here are served.")
-    return web.FileResponse(path)
+    with suppress(WspError):
+        take = await asyncio.to_thread(handler.store.find, path.parent.name)
+        if path.parent == root / take.id:
+            return web.FileResponse(path)
+    raise web.HTTPForbidden(text="Only the takes that were recorded here are served.")

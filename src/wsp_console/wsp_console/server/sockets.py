@@ -9,8 +9,8 @@ from typing import Protocol
 from aiohttp import WSMsgType, web
 
 from wsp_console import protocol
-from wsp_console.operator.control_lock import ControlLock
 from wsp_console.operator.page_state import PageState
+from wsp_console.server.answers import Answers
 from wsp_console.video.operator_link import ConsoleLink
 from wsp_console.video.viewer import Viewer
 from wsp_core.errors import WspError
@@ -21,7 +21,8 @@ MOST_MESSAGES_PER_S = 200  # Twice that for a page, which also confirms each pic
 MOST_UNANSWERED = 8
 
 _IMMEDIATE = ("drive", "tracking")
-_MOTIONS = ("command", "keydown", "drive", "tracking")
+_STEPS = ("command", "keydown", "redo")
+_MOTIONS = (*_STEPS, *_IMMEDIATE)
 _NEVER_DELAYED = ("reset_stop", "arm")  # Or a late reset would undo a stop.
 
 
@@ -31,6 +32,9 @@ class RequestHandler(Protocol):
     @property
     def state(self) -> PageState:
         """What its page shows."""
+
+    def needs_control(self, request: protocol.Request) -> bool:
+        """Whether only the viewer who has control may ask for it."""
 
     def command(self, request: protocol.Request) -> None:
         """Passes on a motion or the emergency stop, without waiting."""
@@ -45,7 +49,8 @@ class Sockets:
     def __init__(self, handler: RequestHandler) -> None:
         self._handler = handler
         self._viewers = handler.state.clients.viewers
-        self._control = ControlLock(self._viewers)
+        self._control = handler.state.control
+        self._answers = Answers(self._viewers)
         self._requests: dict[asyncio.Task[None], Viewer] = {}  # These outlive their page.
         self._halts = 0  # Stops and disarms so far.
 
@@ -69,7 +74,6 @@ class Sockets:
         viewer = Viewer(socket, request.match_info.get("camera"), request.query)
         pump = asyncio.create_task(viewer.pump())
         self._handler.state.join(viewer)
-        self._control.arrive(viewer)
         second, count, most = 0, 0, MOST_MESSAGES_PER_S * (2 if viewer.view else 1)
         try:
             async for message in socket:
@@ -120,33 +124,48 @@ class Sockets:
         return link
 
     def _receive(self, viewer: Viewer, text: str) -> None:
-        now_ms, link, control = time.time() * 1000, self._link(), self._control
+        now_ms, link = time.time() * 1000, self._link()
         try:
             request = protocol.parse_request(text)
-            if request.type == "ping":
-                pong = {"type": "pong", "client_time_ms": request.client_time_ms, "time_ms": now_ms}
-                viewer.put(json.dumps(pong))
-                return
-            if request.type == "shown":
-                if link and request.shown:
-                    link.on_shown(viewer, request.shown)
-                return
-            if request.type in ("take_control", "release_control"):
-                change = control.ask if request.type == "take_control" else control.release
-                change(viewer)
-                viewer.put(control.message(viewer))
-                return
-            if request.type != "evaluate_trace":
+        except WspError as error:
+            unread = protocol.Request(type="recall", request_id=protocol.request_id_in(text))
+            self._answers.refuse(viewer, unread, error)
+            return
+        if request.type == "ping":
+            pong = {"type": "pong", "client_time_ms": request.client_time_ms, "time_ms": now_ms}
+            viewer.put(json.dumps(pong))
+        elif request.type == "shown":
+            if link and request.shown:
+                link.on_shown(viewer, request.shown)
+        elif request.type == "recall":
+            self._answers.recall(viewer, request)
+        elif self._answers.is_new(viewer, request):
+            if request.sampled_ms is None:
+                request = request.model_copy(update={"sampled_ms": now_ms})
+            self._admit(viewer, request)
+
+    def _admit(self, viewer: Viewer, request: protocol.Request) -> None:
+        control = self._control
+        changes = {
+            "take_control": control.ask,
+            "release_control": control.release,
+            "withdraw": control.withdraw,
+        }
+        if change := changes.get(request.type):
+            change(viewer)
+            self._answers.give(viewer, request, control.message(viewer))
+            return
+        try:
+            if self._handler.needs_control(request):
                 control.require(viewer)
         except WspError as error:
-            viewer.put_error(str(error))
+            self._answers.refuse(viewer, request, error)
             return
-        if request.sampled_ms is None:
-            request = request.model_copy(update={"sampled_ms": now_ms})
-        if link is None or request.type in _NEVER_DELAYED:
+        if (link := self._link()) is None or request.type in _NEVER_DELAYED:
             self._dispatch(viewer, request)
         elif request.type in _MOTIONS and link.inputs.loses():
             link.lost_inputs += 1
+            self._drop(viewer, request, "the injected loss dropped that input")
         else:
             link.inputs.carry(partial(self._deliver, viewer, request, self._halts))
 
@@ -154,16 +173,23 @@ class Sockets:
         """A motion that a stop has overtaken must not run after the reset."""
         if halts == self._halts or request.type not in _MOTIONS:
             self._dispatch(viewer, request)
+        else:
+            self._drop(viewer, request, "a stop overtook that input, so it was dropped")
+
+    def _drop(self, viewer: Viewer, request: protocol.Request, why: str) -> None:
+        if request.request_id:
+            self._answers.refuse(viewer, request, why)
 
     def _dispatch(self, viewer: Viewer, request: protocol.Request) -> None:
         try:
             if request.type in _IMMEDIATE:
                 self._handler.command(request)
+                self._answers.give(viewer, request, None)
                 return
             if sum(asker is viewer for asker in self._requests.values()) >= MOST_UNANSWERED:
                 raise WspError(f"{MOST_UNANSWERED} requests are waiting: that one was ignored")
         except WspError as error:
-            viewer.put_error(str(error))
+            self._answers.refuse(viewer, request, error)
             return
         self._begin(viewer, request)
 
@@ -174,12 +200,14 @@ class Sockets:
 
     async def _answer(self, viewer: Viewer, request: protocol.Request) -> None:
         try:
-            if request.type in ("command", "keydown"):
+            if request.type in _STEPS:
                 self._handler.command(request)
-            elif reply := await self._handler.handle(request):
-                viewer.put(json.dumps(reply))
+                self._answers.give(viewer, request, None)
+            else:
+                self._answers.give(viewer, request, await self._handler.handle(request))
         except WspError as error:
-            viewer.put_error(str(error))
+            self._answers.refuse(viewer, request, error)
         except Exception as error:
-            viewer.put_error(f"that failed unexpectedly ({error!r}): see the terminal")
+            why = f"that failed unexpectedly ({error!r}): see the terminal"
+            self._answers.refuse(viewer, request, why)
             raise

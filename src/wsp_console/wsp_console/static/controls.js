@@ -1,20 +1,23 @@
 // Keys and buttons that move an arm, or choose which arm and how far.
 
 import { armColour, byId, element, sentence } from "./dom.js";
-import { getJson } from "./link.js";
+import { getJson } from "./http.js";
 import { localMs } from "./timing.js";
 
 const QUARTER = 0.25;
 const FIELDS = "input:not([type=checkbox], [type=range]), select, option, textarea";
-const TEXT_FIELDS = "input:not([type]), textarea";
+const TEXT_FIELDS = "input:not([type]), [type=search], textarea";
 const TOGGLES = { KeyC: "cues", KeyG: "ghost" };
 
+/** An automated browser, or an event that a script made, is not an operator. */
+export const isByHand = (event) => event.isTrusted && !navigator.webdriver;
+
 export class Controls {
-  arm = "";
+  arm = sessionStorage.getItem("arm") ?? ""; // With the scale, it outlives a reload.
   continuous = false;
   held = new Map(); // In continuous mode: each held command, and whether a person pressed it.
   #arms = [];
-  #scaleName = "full";
+  #scaleName = sessionStorage.getItem("scale") ?? "full";
   #shift = false;
   #bindings = {};
 
@@ -33,6 +36,10 @@ export class Controls {
       button.onclick = () => this.#chooseScale(button.dataset.scale);
     }
     byId("custom-scale").oninput = () => this.#chooseScale("custom");
+    for (const field of [byId("custom-scale"), byId("axes")]) {
+      field.value = sessionStorage.getItem(field.id) ?? field.value;
+      field.addEventListener("input", () => sessionStorage.setItem(field.id, field.value));
+    }
     // While capturing, so that nothing on the page can take Space first.
     for (const type of ["keydown", "keyup"]) addEventListener(type, (event) => this.#space(event), true);
     addEventListener("focusin", ({ target }) => target.matches?.(FIELDS) && this.letGo());
@@ -83,16 +90,19 @@ export class Controls {
       }),
     );
     this.#chooseArm(Math.max(0, names.indexOf(this.arm)));
+    this.#chooseScale(this.#scaleName);
   }
 
   #chooseArm(index) {
     this.arm = this.#arms[index] ?? this.arm;
+    sessionStorage.setItem("arm", this.arm);
     [...byId("arms").children].forEach((button, i) => (button.ariaPressed = this.#arms[i] === this.arm));
     this.onChange();
   }
 
   #chooseScale(name) {
     this.#scaleName = name;
+    sessionStorage.setItem("scale", name);
     const shown = this.#shift ? "quarter" : name;
     for (const button of byId("scales").querySelectorAll("button")) {
       button.ariaPressed = button.dataset.scale === shown;
@@ -139,9 +149,10 @@ export class Controls {
     // Shift+Tab still moves the focus, for those who use no pointer.
     if (code === "Tab" && !event.shiftKey) return () => this.swapArms();
     if (TOGGLES[code]) return () => byId(TOGGLES[code]).click();
+    if (document.body.classList.contains("playing")) return null; // There is no robot to move.
     const name = this.#bindings[code];
     if (name && this.continuous) return () => this.#hold(name, event);
-    return name ? () => this.#command(event, name, { type: "keydown", code, key }) : this.shortcuts[code];
+    return name ? () => this.#command(event, name, { type: "keydown", code, key }) : this.shortcuts[code]?.bind(null, event);
   }
 
   #command(event, command, fields) {
@@ -151,8 +162,7 @@ export class Controls {
       command,
       arm: this.arm,
       scale: this.scale,
-      // An automated browser, or an event that a script made, is not an operator.
-      human: event.isTrusted && !navigator.webdriver,
+      human: isByHand(event),
       client_time_ms: Date.now(),
       madeMs: localMs(event.timeStamp),
     });

@@ -31,7 +31,7 @@ export function showLogRow({ number, arm, command, scale, seconds, status, messa
 
   // Also on the picture, where the operator is looking.
   if (item === log.firstChild) {
-    const canUndo = status === "fail" && command !== "continuous" && !document.body.classList.contains("hardware");
+    const canUndo = status === "fail" && command !== "continuous" && !document.body.matches(".hardware, .playing");
     setText(byId("callout"), messages.length ? `${sentence(status)}: ${messages[0]}${canUndo ? ". Backspace takes it back" : ""}` : "");
     byId("callout").className = `callout ${status}`;
   }

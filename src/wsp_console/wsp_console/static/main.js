@@ -1,13 +1,16 @@
 import { painter, showOtherCameras } from "./cameras.js";
-import { Controls } from "./controls.js";
+import { NO_CONTROL, noteRole, showControl, socketPath } from "./control.js";
+import { Controls, isByHand } from "./controls.js";
 import { atMostEvery, byId, setChip, SIDE_VIEW_MS, toast } from "./dom.js";
 import { Driver } from "./drive.js";
 import { showFigures } from "./figures.js";
-import { connect, tabName } from "./link.js";
+import { connect } from "./link.js";
 import { resetLog, showLogRow } from "./log.js";
 import { Original } from "./original.js";
+import { endedWords, exportedWords } from "./outcomes.js";
 import { drawOverlay } from "./overlay.js";
-import { isRecording, showStatus, showSuccess, showTake } from "./status.js";
+import { Requests } from "./requests.js";
+import { isQueueDone, isRecording, showStatus, showSuccess, showTake } from "./status.js";
 import { Stop } from "./stop.js";
 import { Takes } from "./takes.js";
 import { Clock, describeLink } from "./timing.js";
@@ -16,7 +19,7 @@ import { Transport } from "./transport.js";
 const MOVING_MS = 2000; // For this long after the take's clock last ran, the robot may be moving.
 
 const stop = new Stop({ send: (message) => send(message), onChange: () => showStatus(state) });
-const state = { stop, status: null, info: null, telemetry: null, control: { holder: "nobody", asker: "nobody" } };
+const state = { stop, status: null, info: null, telemetry: null, control: NO_CONTROL };
 let askedForFirstTake = false;
 let redrawing = null;
 let tickedMs = -Infinity;
@@ -28,10 +31,13 @@ operator.value = localStorage.getItem("operator") ?? "";
 operator.oninput = () => localStorage.setItem("operator", operator.value);
 
 const clock = new Clock((message) => send(message));
-const request = ({ madeMs, ...message }) => send({ ...message, sampled_ms: clock.consoleMs(madeMs), operator_name: operator.value.trim() });
+const requests = new Requests({ send: (message) => send(message), onUnsent: (words) => toast(words, "fail") });
+const request = ({ madeMs, ...message }) => requests.ask({ ...message, sampled_ms: clock.consoleMs(madeMs), operator_name: operator.value.trim() });
 
-const click = (id) => () => byId(id).click();
 const undo = () => request({ type: "undo" });
+const redo = (event) => request({ type: "redo", human: isByHand(event), client_time_ms: Date.now() });
+const onThisTake = (type, fields) => request({ type, take_id: state.status?.take_id, ...fields });
+const spaceStops = () => !takes.isOpen || mayBeMoving() || state.status.safety.is_hardware;
 
 const controls = new Controls({
   onCommand: request,
@@ -42,9 +48,13 @@ const controls = new Controls({
   },
   mayBeMoving,
   shortcuts: {
-    Backspace: undo,
-    KeyN: click("next"),
-    Space: () => (document.body.classList.contains("playing") ? byId("pause").click() : stop.press()),
+    Backspace: (event) => (event.shiftKey ? redo(event) : undo()),
+    KeyN: next,
+    Space() {
+      if (document.body.classList.contains("playing")) byId("pause").click();
+      else if (spaceStops()) stop.press();
+      else takes.togglePlay();
+    },
   },
 });
 const view = () => ({ ...state, arm: controls.arm, scale: controls.scale });
@@ -52,15 +62,10 @@ const driver = new Driver({
   controls,
   view,
   request,
-  mayDrive: () => controls.continuous && isRecording(state.status) && !state.status.activity && !state.status.playback && state.control.holder !== "other",
+  mayDrive: () => controls.continuous && isRecording(state.status) && !state.status.activity && !state.status.playback && state.control.holder === "you",
 });
 const transport = new Transport(request);
-const takes = new Takes({
-  request,
-  openTakeId: () => (isRecording(state.status) ? state.status.take_id : null),
-  onExport: exportTake,
-  onError: complain,
-});
+const takes = new Takes({ onContinue: (take) => request({ type: "continue", take_id: take.bag }) });
 const original = new Original({
   onPicture: redraw,
   onStart: (id, frame) => request({ type: "start_session", episode_id: id, frame_id: frame, mode: byId("mode").value }),
@@ -81,15 +86,20 @@ function redraw() {
   showOtherCameras(state.info.robot, controls.arm);
 }
 
-function exportTake(takeId) {
-  toast("Exporting…", "recording", 600);
-  request({ type: "export_trace", take_id: takeId, brief: true });
+function next() {
+  if (!state.status?.activity) onThisTake("next", { mode: byId("mode").value });
+}
+
+function sayWhatSpaceDoes() {
+  if (!takes.isOpen) return;
+  byId("takes-space").textContent = spaceStops() ? "Space stops the robot." : "Space plays and pauses the video, as the robot is at rest.";
+  byId("takes-stop").lastChild.hidden = !spaceStops();
 }
 
 function startFirstTake() {
   if (state.status?.state !== "idle" || state.status.playback) return;
   original.listTasks().catch(complain);
-  if (askedForFirstTake || state.control.holder !== "you") return;
+  if (askedForFirstTake || state.control.holder !== "you" || (state.status.queue?.given && isQueueDone(state.status))) return;
   askedForFirstTake = true;
   request({ type: "start_session" });
 }
@@ -103,6 +113,8 @@ const handlers = {
   },
   control(control) {
     state.control = control;
+    noteRole();
+    showControl(control, request);
     showStatus(state);
     startFirstTake();
   },
@@ -133,46 +145,41 @@ const handlers = {
   },
   log: ({ row }) => showLogRow(row),
   log_reset: ({ rows }) => resetLog(rows),
-  shelved: () => takes.refresh(),
-  ended({ bag, discarded }) {
-    if (!bag) toast("The take had no commands, so nothing was kept.", "warning");
-    else toast(discarded ? "Discarded. Takes can restore it from the bin." : `Saved in ${bag}`, "pass");
-  },
-  artifact({ output_dir: folder, valid, failures, audit }) {
-    if (valid && audit.reasons.length) toast(`Exported and valid, but ${audit.label} (${audit.reasons[0]}): ${folder}`, "warning", 10);
-    else if (valid) toast(`Exported and valid: ${folder}`, "pass", 10);
-    else toast(`The take is not valid (${failures[0].message}). Its report is in ${folder}`, "fail");
-    takes.refresh();
-  },
+  ended: (ended) => toast(...endedWords(ended)),
+  artifact: (artifact) => toast(...exportedWords(artifact), 15),
   error: (error) => error.refused || complain(error), // A refusal is shown in the log.
 };
 
-const send = connect(`ws?detail&view=flat&tab=${tabName()}`, {
+const send = connect(() => socketPath({ view: "flat" }), {
   onMessage(message) {
-    handlers[message.type]?.(message);
+    if (requests.admit(message)) handlers[message.type]?.(message);
     driver.noteChanges();
   },
   onFrame: painter(byId("picture"), (view, displayedMs) => send(clock.confirmation(view, displayedMs))),
   onOpen() {
     stop.onOpen();
     clock.ping();
+    requests.recall();
   },
   onClose() {
-    state.status = null;
+    Object.assign(state, { status: null, control: NO_CONTROL });
+    showControl(null);
     driver.noteChanges();
     showStatus(state);
   },
 });
 
 byId("cues").onchange = byId("ghost").onchange = redraw;
-byId("finish").onclick = () => request({ type: "finish" });
-byId("discard").onclick = () => request({ type: "discard" });
-byId("export").onclick = () => exportTake(state.status.take_id);
+byId("finish").onclick = () => onThisTake("finish");
+byId("discard").onclick = () => onThisTake("discard");
+byId("export").onclick = () => onThisTake("export_trace", { brief: true }) && toast("Exporting…", "recording", 600);
 byId("stop").onclick = byId("takes-stop").onclick = () => stop.press();
 for (const id of ["reset-stop", "arm", "disarm"]) byId(id).onclick = () => request({ type: id.replace("-", "_") });
 byId("undo").onclick = undo;
-byId("next").onclick = () => request({ type: "next", mode: byId("mode").value });
-byId("continue").onclick = () => request({ type: "continue", take_id: state.status.resumable.take_id });
-byId("control").onclick = () => request({ type: state.control.holder === "you" ? "release_control" : "take_control" });
+byId("redo").onclick = redo;
+byId("next").onclick = next;
+byId("continue").onclick = () => request({ type: "continue", take_id: state.status.resumable.bag });
+byId("show-takes").addEventListener("click", sayWhatSpaceDoes);
+setInterval(sayWhatSpaceDoes, SIDE_VIEW_MS);
 history.replaceState(null, "", location.pathname); // A token is in a cookie by now, so keep it off the screen.
 showStatus(state);

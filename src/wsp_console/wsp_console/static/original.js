@@ -1,7 +1,7 @@
 // The episode picker, and the original episode's video.
 
 import { byId, element, sentence, setText } from "./dom.js";
-import { getJson } from "./link.js";
+import { getJson } from "./http.js";
 
 const ROWS_PER_S = 50 / 3;
 

@@ -5,11 +5,14 @@ import { showSafety } from "./safety.js";
 
 export const isRecording = (status) => status?.take_state === "recording";
 
+export const isQueueDone = ({ queue }) => queue?.total > 0 && queue.done === queue.total;
+
 function curtainText(status) {
   if (!status) return "No connection to wsp. Trying again…";
   if (status.activity) return `${status.activity}…`;
   if (isRecording(status) || status.playback) return "";
-  return `${status.take_state ? `Take ${status.take_state}. ` : ""}Press Start take to record.`;
+  const ended = status.take_state ? `Take ${status.take_state}${status.ended_because ? `, as ${status.ended_because}` : ""}. ` : "";
+  return ended + (isQueueDone(status) ? "The queue is done. Start take records an episode besides it." : "Press Start take to record.");
 }
 
 function showState(status, live) {
@@ -18,14 +21,6 @@ function showState(status, live) {
   else if (status.playback) setChip(chip, "Replay", "recording");
   else if (live) setChip(chip, "● Recording", "recording");
   else setChip(chip, status.activity ? "Please wait" : sentence(status.take_state ?? "idle"));
-}
-
-function showControl({ holder, asker }) {
-  const watching = holder === "other";
-  const asked = holder === "you" && asker === "other";
-  const waiting = asker === "you" ? "Watching. You have asked for control" : "Watching";
-  setChip(byId("chip-control"), watching ? waiting : asked ? "Someone asks for control" : "", "warning");
-  setText(byId("control"), watching ? "Take control" : asked ? "Hand over" : "");
 }
 
 /** What the recorder says, or the offer to go on with an interrupted take. */
@@ -42,15 +37,15 @@ function showNotice({ error, warning, resumable, received, take_state: takeState
 /** `status` is null while there is no connection. */
 export function showStatus({ status, control, stop }) {
   const settled = Boolean(status) && !status.activity;
-  const free = settled && control.holder !== "other";
+  const free = settled && control.holder === "you";
   const live = free && isRecording(status);
   setText(byId("curtain"), curtainText(status));
   showState(status, settled && isRecording(status));
-  showControl(control);
 
   for (const id of ["start", "use-frame", "next", "continue"]) byId(id).disabled = !free;
   byId("finish").disabled = byId("discard").disabled = !live;
-  byId("undo").disabled = !live || !(status.command_count || status.state === "running");
+  byId("undo").disabled = !live || !(status.received || status.state === "running");
+  byId("redo").disabled = !live || !status.redos;
   byId("export").disabled = !free || !status.command_count || status.take_state === "discarded";
   for (const button of document.querySelectorAll("[data-command]")) button.disabled = !live;
   showSafety(status?.safety, free, stop.isUnsent);
@@ -58,6 +53,8 @@ export function showStatus({ status, control, stop }) {
 
   showNotice(status);
   byId("queue").textContent = status.queue ? `${status.queue.done}/${status.queue.total}` : "";
+  byId("next").title = `Finish this take, and start ${status.queue?.next ?? "the queue's next episode"}`;
+  byId("chip-mock").hidden = status.origin !== "mock";
   byId("chip-scripted").hidden = !status.scripted;
   setText(byId("chip-failed"), status.failed ? `${status.failed} failed` : "");
   const saved = status.mode === "continuous" ? `${((status.frames - 1) / 10).toFixed(1)} s` : status.received;

@@ -3,6 +3,7 @@
 import { byId, element } from "./dom.js";
 
 const RATES = [0.1, 0.25, 0.5, 1, 2, 4, 8];
+const ARROW_S = { ArrowLeft: -0.1, ArrowRight: 0.1 }; // One frame, or with Shift ten.
 
 export class Transport {
   #playback = null;
@@ -17,6 +18,12 @@ export class Transport {
     byId("rate").onchange = () => steer({ rate: Number(byId("rate").value) });
     byId("seek").oninput = () => steer({ seek_s: byId("seek").valueAsNumber });
     byId("seek").onpointerdown = () => (this.#dragging = true);
+    addEventListener("keydown", (event) => {
+      if (!this.#playback || !ARROW_S[event.code] || event.altKey || event.target.matches("select, option")) return;
+      event.preventDefault();
+      byId("seek").valueAsNumber += ARROW_S[event.code] * (event.shiftKey ? 10 : 1);
+      steer({ seek_s: byId("seek").valueAsNumber, paused: true });
+    });
     addEventListener("pointerup", () => (this.#dragging = false));
   }
 

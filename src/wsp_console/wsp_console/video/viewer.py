@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import secrets
 from collections import deque
 from collections.abc import Mapping
 
@@ -19,7 +20,10 @@ class Viewer:
     ) -> None:
         self.camera = camera  # None for the main socket: text, and the first camera's frames.
         self.detailed = "detail" in query and camera is None
-        self.tab = query.get("tab", "")
+        self.tab = query.get("tab", "")[:100]  # The same after a reload or a lost link.
+        self.name = self.tab or secrets.token_hex(8)
+        self.browser = query.get("browser", "")[:100]  # The same for all of one browser's tabs.
+        self.is_new = "known" not in query  # It has never been told who has control.
         # `flat` or `stereo` for a page that reports when it shows each picture.
         self.view = query.get("view", "") if self.detailed else ""
         self._socket = socket

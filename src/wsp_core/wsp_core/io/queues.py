@@ -1,15 +1,26 @@
 """A queue of episodes to collect: one `EPISODE_ID [FRAME]` or `TASK FIRST-LAST [FRAME]` a line."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
 from wsp_core.episodes import episode_id, parse_episode_id
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import Json
+from wsp_core.io.text import read_text
 
 Entry = tuple[str, int]  # An episode's id and a start frame.
 
 _MOST_ENTRIES = 100_000
+_MOST_NAMED = 20
 _RANGE = re.compile(r"(\w+) ([0-9]{1,9})(?: ?- ?([0-9]{1,9}))?(?: ([0-9]{1,7}))?", re.ASCII)
 _SINGLE = re.compile(r"(\w+__[0-9]{1,9})(?: ([0-9]{1,7}))?", re.ASCII)
+
+
+def read_queue(file: str) -> list[Entry]:
+    """As `parse_queue`, for a file."""
+    return parse_queue(read_text(Path(file).expanduser()), file)
 
 
 def parse_queue(text: str, origin: str) -> list[Entry]:
@@ -37,3 +48,26 @@ def parse_queue(text: str, origin: str) -> list[Entry]:
     if not entries:
         raise WspError(f"{origin} has no episodes: write one a line, such as stack_blocks_two 0-9")
     return entries
+
+
+def outstanding(queue: Sequence[Entry], collected: Counter[Entry]) -> list[int]:
+    """The places in the queue that lack a take. `collected` has its ids in lower case."""
+    spare, places = collected.copy(), []
+    for place, (name, frame) in enumerate(queue):
+        spare[name.lower(), frame] -= 1
+        if spare[name.lower(), frame] < 0:
+            places.append(place)
+    return places
+
+
+def next_place(queue: Sequence[Entry], collected: Counter[Entry], after: int) -> int | None:
+    """The first outstanding place after `after`, going round to the start. None if none is."""
+    places = outstanding(queue, collected)
+    return next((place for place in places if place > after), places[0] if places else None)
+
+
+def queue_progress(queue: Sequence[Entry], collected: Counter[Entry]) -> Json:
+    """How many places are `done` of the `total`, and the first few episodes that are `left`."""
+    places = outstanding(queue, collected)
+    left = [queue[place][0] for place in places[:_MOST_NAMED]]
+    return {"done": len(queue) - len(places), "total": len(queue), "left": left}

@@ -123,11 +123,14 @@ class ArmRecording(Recording):
         )
 
     def close(self, end: TakeEnd) -> Path | None:
-        """Returns where the bag now lies. One that no command was ever sent to is removed."""
+        """Returns where the bag now lies. One that no command was ever sent to is removed.
+
+        One whose commands were all refused or undone goes to the bin.
+        """
         self.writer.close()
         is_empty = not self.stored[topics.RESULTS] and not end.sent.get(topics.RESULTS)
         if self.stored[topics.UNDOS] and not is_empty:
             with folders.replacing(self.folder) as previous:
                 write_clean(load_take(previous), end, self._make_writer(self.folder))
-        is_all_undone = not self._number
-        return self.put_away(empty=is_empty, discarded=end.state == "discarded" or is_all_undone)
+        nothing_ran = not self._tallies[self._number].commands and not end.lost
+        return self.put_away(empty=is_empty, discarded=end.state == "discarded" or nothing_ran)

@@ -28,6 +28,11 @@ def latest(folder: Path) -> Path:
     return folder
 
 
+def bag_root_of(bag: Path) -> Path:
+    """The bag folder that a bag belongs to, even if it is in the bin."""
+    return bag.parent.parent if bag.parent.name == BIN_FOLDER else bag.parent
+
+
 def bag_names(parent: Path) -> set[str]:
     """The folders in it, but for hidden ones and crashed bags that have a recovered copy."""
     if not parent.is_dir():

@@ -59,6 +59,11 @@ def is_bag(path: Path) -> bool:
     return path.name.endswith(SUFFIXES) or path.name == METADATA_FILE
 
 
+def was_closed(folder: Path) -> bool:
+    """Whether a bag's recorder got as far as writing the metadata."""
+    return (folder / METADATA_FILE).is_file() and not (folder / JOURNAL_FILE).is_file()
+
+
 def separate_recordings(path: Path) -> list[Path]:
     """The files of a folder that are bags of their own, and not the parts NAME_0, NAME_1..."""
     if not path.is_dir() or not is_bag(path) or (bag := Bag(path)).was_closed:

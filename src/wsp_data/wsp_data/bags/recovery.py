@@ -14,7 +14,7 @@ from wsp_core.takes import TakeEnd
 from wsp_data.bags import folders
 from wsp_data.bags.catalogue import TAKE_TOPICS
 from wsp_data.bags.cdr import take_end_cdr
-from wsp_data.bags.reader import Bag, first_topic, is_bag
+from wsp_data.bags.reader import Bag, first_topic, is_bag, was_closed
 from wsp_data.bags.take import RecordedTake, load_take
 from wsp_data.bags.writer import BagWriter, McapBagWriter
 
@@ -137,12 +137,11 @@ def recover_all(bag_root: Path) -> None:
     Other people's bags are left alone, and a failure is logged and not raised.
     """
     folders.roll_back_all(bag_root)
-    for folder in sorted(bag_root.glob("[!.]*")):
+    for name in sorted(folders.bag_names(bag_root)):
         try:
-            if not folder.is_dir() or not is_bag(folder) or folders.latest(folder) != folder:
+            if was_closed(folder := bag_root / name) or not is_bag(folder):
                 continue
-            bag = Bag(folder)
-            if bag.was_closed or bag.in_use() or first_topic(folder) not in TAKE_TOPICS:
+            if Bag(folder).in_use() or first_topic(folder) not in TAKE_TOPICS:
                 continue
             recovered = recover(folder)
             if recovered.commands or recovered.steps:
@@ -150,4 +149,4 @@ def recover_all(bag_root: Path) -> None:
             else:
                 folders.move_take(recovered.folder, bag_root / folders.BIN_FOLDER)
         except (WspError, OSError) as error:
-            _log.warning(f"{folder.name} was not recovered: {error}")
+            _log.warning(f"{name} was not recovered: {error}")

@@ -31,6 +31,22 @@ class Library:
         self.index = TakeIndex(root)
         self.backlog = 0  # How many folders the last `sync` had no time for.
         self._syncing = threading.Lock()
+        self._changing = threading.Lock()  # Or a take could move between being found and changed.
+        self._listed_at: tuple[int, int] | None = None  # The folder's and the bin's change times.
+        self._was_thorough = False
+
+    @property
+    def revision(self) -> int:
+        """It changes whenever any process changes the index."""
+        return _changed_ns(self.index.database.path)
+
+    def catch_up(self, most_s: float = math.inf) -> None:
+        """A quick `sync`, which costs nothing unless a folder has come or gone since the last."""
+        if self.backlog or self._listed_at != self._folder_times() or not self.revision:
+            self.sync(thorough=self._was_thorough and bool(self.backlog), most_s=most_s)
+
+    def _folder_times(self) -> tuple[int, int]:
+        return _changed_ns(self.root), _changed_ns(self.root / folders.BIN_FOLDER)
 
     def sync(self, *, thorough: bool = True, most_s: float = math.inf, bar: bool = False) -> None:
         """Reads and validates the bags that are new or have changed, for at most this long.
@@ -38,6 +54,7 @@ class Library:
         Unless it is `thorough`, it does not look for changes inside finished takes' folders.
         """
         with self._syncing:
+            self._listed_at, self._was_thorough = self._folder_times(), thorough
             until_s, known, present = time.monotonic() + most_s, self.index.stamps(), self._places()
             stale = [
                 place
@@ -80,6 +97,10 @@ class Library:
         self.index.put(place, stamp, take)
         return take
 
+    def add(self, folder: Path, facts: TakeFacts) -> None:
+        """Enters a take whose facts are known, so that its bag need not be read."""
+        self.index.put(Place(folder.name, False), _stamp(folder), listed(folder, facts))
+
     def takes(self, query: TakeQuery) -> list[ListedTake]:
         """A page of the index. Each of its takes is checked against its files first."""
         rows = self.index.select(query)
@@ -109,13 +130,16 @@ class Library:
 
     def review(self, name: str, change: ReviewChange) -> ListedTake:
         """Saves a label or a note beside the bag, and returns the take as it then is."""
-        folder = self.find(name).bag
-        change_review(folder, change)
-        return self.find(folder.name)
+        with self._changing:
+            change_review(folder := self.find(name).bag, change)
+            return self.find(folder.name)
 
     def move(self, name: str, *, to_bin: bool) -> ListedTake:
         """Discards a take or restores it. One that is there already stays."""
-        take = self.find(name)
+        with self._changing:
+            return self._move(self.find(name), to_bin)
+
+    def _move(self, take: ListedTake, to_bin: bool) -> ListedTake:
         if take.status == "recording":
             raise WspError(f"{take.id} is still being recorded: finish it first")
         if take.discarded == to_bin:
@@ -126,7 +150,7 @@ class Library:
             raise WspError(f"cannot move {take.bag} ({error.strerror}): try again") from error
         moved = self._look_at(Place(take.bag.name, to_bin))
         self.index.forget([Place(take.bag.name, not to_bin)])
-        return moved or self.find(name)
+        return moved or self.find(take.id)
 
 
 def read_facts(folder: Path) -> TakeFacts:

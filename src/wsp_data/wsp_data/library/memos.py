@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from wsp_data.bags.folders import BIN_FOLDER, REVIEW_FILE
+from wsp_data.bags.folders import REVIEW_FILE, bag_root_of
 from wsp_data.library.database import Database
 
 _NOT_OF_THE_BAG = (".", REVIEW_FILE.removesuffix("json"))
@@ -22,15 +22,11 @@ def stamp_of(bag: Path) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
 
 
-def _database_of(bag: Path) -> Database:
-    return Database(bag.parent.parent if bag.parent.name == BIN_FOLDER else bag.parent)
-
-
 def recalled(bag: Path, question: str) -> bytes | None:
     """What `remembered` kept, unless the bag has changed since."""
     sql = "SELECT answer FROM memos WHERE name = ? AND question = ? AND stamp = ?"
     key = (os.fsencode(bag.name), question, stamp_of(bag))
-    row = _database_of(bag).run(lambda tables: tables.execute(sql, key).fetchone())
+    row = Database(bag_root_of(bag)).run(lambda tables: tables.execute(sql, key).fetchone())
     return row[0] if row else None
 
 
@@ -40,5 +36,5 @@ def remembered(bag: Path, question: str, answer: Callable[[], bytes]) -> bytes:
         key = (os.fsencode(bag.name), question, stamp_of(bag))
         row = (*key, found := answer())
         sql = "REPLACE INTO memos VALUES (?, ?, ?, ?)"
-        _database_of(bag).run(lambda tables: tables.execute(sql, row))
+        Database(bag_root_of(bag)).run(lambda tables: tables.execute(sql, row))
     return found

@@ -34,6 +34,7 @@ class ReviewEpisode:
     marks: list[Json] = field(default_factory=list)  # Rows from `start` to `end`, a label, a tone.
     unsynchronised: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
+    reasons: Sequence[str] = ()  # Why a take's status is not `passed`.
     problems: list[str] = field(default_factory=list)
 
     def add_joints(self, names: Sequence[str], **tables: Vector) -> None:

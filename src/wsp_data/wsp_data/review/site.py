@@ -1,10 +1,10 @@
 """The review page's files. Each is made when it is first asked for, or all at once to publish."""
 
-import csv
 import re
 import shutil
 import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from fractions import Fraction
 from itertools import accumulate
 from pathlib import Path
@@ -15,7 +15,8 @@ from wsp_core.io.files import sha256, staged, write_whole
 from wsp_core.io.json_text import Json, one_line
 from wsp_data.export.evidence import compare_video
 from wsp_data.media.video import frame_times_s, probe_video, write_video
-from wsp_data.review.episode import CameraTrack, ReviewEpisode, ReviewList
+from wsp_data.review.episode import CameraTrack, ReviewEpisode, ReviewList, plot
+from wsp_data.review.values import for_page, write_csv
 
 SITE_FORMAT_VERSION = 1
 SITE_EVIDENCE_FILE = "evidence.json"
@@ -30,17 +31,20 @@ class Site:
     """Writes under `folder`. `problems` are those of the whole, and not of one episode."""
 
     def __init__(self, folder: Path, title: str, episodes: ReviewList, problems: list[str]) -> None:
-        self._folder, self._episodes = folder, episodes
+        self._folder, self._title, self._episodes = folder, title, episodes
+        self.problems = problems
+        self.served: Json = {}  # More keys for the index, where a server stands behind the page.
         self._lock = threading.Lock()
         self._open: tuple[int, ReviewEpisode] | None = None
-        titles = [name for name, _ in episodes]
+
+    def _write_index(self) -> None:
         index = {
             "format_version": SITE_FORMAT_VERSION,
-            "title": title,
-            "episodes": titles,
-            "problems": problems,
+            "title": self._title,
+            "episodes": [title for title, _ in self._episodes],
+            "problems": self.problems,
         }
-        write_whole(folder / "index.json", one_line(index))
+        write_whole(self._folder / "index.json", one_line(index | self.served))
 
     def _episode(self, number: int) -> ReviewEpisode:
         if self._open is None or self._open[0] != number:
@@ -52,8 +56,10 @@ class Site:
         path, match = self._folder / name, _FILE.fullmatch(name)
         if name != "index.json" and (match is None or int(match[1]) >= len(self._episodes)):
             return None
-        if match and not path.is_file():
-            with self._lock:
+        with self._lock if not path.is_file() else nullcontext():
+            if not match and not path.is_file():
+                self._write_index()
+            elif match and not path.is_file():
                 review = self._episode(int(match[1]))
                 if not (path.parent / "episode.json").is_file():
                     _write_tables(review, path.parent)
@@ -77,8 +83,16 @@ class Site:
         return failed
 
     def publish(self, number: int) -> Json:
-        """Writes all of one episode, and returns the evidence of its conversion."""
-        review, videos = self._episode(number), self._write_videos(number)
+        """Writes all of one episode, and returns the evidence of its conversion.
+
+        One that cannot be read raises `WspError` and leaves the site, so the next has its number.
+        """
+        try:
+            review = self._episode(number)
+        except WspError:
+            del self._episodes[number]
+            raise
+        videos = self._write_videos(number)
         self.file(f"episodes/{number}/episode.json")
         for at, (name, track) in enumerate(review.cameras.items()):
             path = self.file(f"episodes/{number}/camera-{at}.mp4")
@@ -142,21 +156,21 @@ def _write_tables(review: ReviewEpisode, folder: Path) -> None:
         f"media_time_s.{name}": track.source_times_s for name, track in review.cameras.items()
     }
     columns |= review.channels
-    with (
-        staged(folder / "data.csv") as partial,
-        partial.open("w", encoding="utf-8", newline="") as file,
-    ):
-        csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
-    numeric = {name: values for name, values in columns.items() if not isinstance(values[0], str)}
+    write_csv(folder / "data.csv", columns)
     starts = range(0, len(review.row_times_s), _CHUNK_ROWS)
     for number, start in enumerate(starts):
-        chunk = {
-            name: list(values[start : start + _CHUNK_ROWS]) for name, values in numeric.items()
-        }
+        rows = slice(start, start + _CHUNK_ROWS)
+        chunk = {name: list(map(for_page, values[rows])) for name, values in columns.items()}
         write_whole(folder / f"rows-{number}.json", one_line(chunk))
+    plotted = {name for item in review.plots for name in item["channels"].values()}
+    rest = [name for name in review.channels if name not in plotted]
+    texts = [name for name in rest if any(isinstance(value, str) for value in columns[name])]
     described = {
-        **{key: getattr(review, key) for key in ("title", "instruction", "fps", "plots", "marks")},
-        **{key: getattr(review, key) for key in ("unsynchronised", "facts", "problems")},
+        **{key: getattr(review, key) for key in ("title", "instruction", "fps", "marks")},
+        "plots": review.plots
+        + [plot(name, None, value=name) for name in rest if name not in texts],
+        "texts": texts,
+        **{key: getattr(review, key) for key in ("unsynchronised", "facts", "reasons", "problems")},
         "rows": len(review.row_times_s),
         "chunks": len(starts),
         "chunk_rows": _CHUNK_ROWS,

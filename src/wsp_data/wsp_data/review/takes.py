@@ -9,7 +9,7 @@ import numpy as np
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ
 from wsp_core.io.json_text import Json
 from wsp_data.bags.take import RecordedTake
-from wsp_data.export.task3.report import validate_trace
+from wsp_data.export.task3.report import typed_report, validate_trace
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, build_trace, read_trace
 from wsp_data.media.depth import GREY_SCALE
 from wsp_data.media.video import frame_times_s
@@ -25,9 +25,8 @@ def _add_trace(review: ReviewEpisode, trace: Json, rows_per_frame: int) -> None:
         for tone, key in (("warning", "warnings"), ("fail", "failures"))
         for f in report[key]
     }
-    review.problems += [
-        f["message"] for f in (*report["failures"], *report["warnings"]) if f["index"] is None
-    ]
+    review.reasons = typed_report(report, Path()).reasons
+    review.problems += [found["message"] for found in report["warnings"] if found["index"] is None]
     for index, entry in enumerate(trace.get("command_log") or (), start=1):
         tone, finding = found.get(index, ("pass", None))
         label = f"{index}. {entry.get('arm', '')} {entry.get('command')}"
@@ -38,8 +37,9 @@ def _add_trace(review: ReviewEpisode, trace: Json, rows_per_frame: int) -> None:
             start, end = (entry[key] * rows_per_frame for key in ("start_frame", "end_frame"))
             review.marks.append({"start": start + 1, "end": end, "label": label, "tone": tone})
     review.facts |= {
+        "Status": report["status"],
+        "Origin": str(trace.get("origin") or "not recorded"),
         "Source": str(trace.get("source_type")),
-        "Checks": "passed" if report["summary"]["trace_contract_pass"] else "failed",
         "Success": success_text(trace.get("task_success")),
     }
 
@@ -58,7 +58,7 @@ def review_take(take: RecordedTake) -> ReviewEpisode:
             review.cameras[name] = CameraTrack(captured_s, frames, origin=take.bag.files[0])
         if take.is_depth(name):
             review.facts[name] = f"depth, shown {GREY_SCALE}"
-    if any("off its grid" in problem for problem in review.problems):
+    if any("off its grid" in reason for reason in review.reasons):
         return review  # With gaps, its rows cannot be placed.
     targets, measured = joint_rows(take, Fraction(every))
     names = channel_names({arm.name: len(arm.joints) for arm in info.robot.arms})

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from wsp_core.clock import SAMPLE_TICKS, TICK_HZ, TICK_S
 from wsp_data.review.episode import CameraTrack, ReviewEpisode, plot
+from wsp_humanoid.control.faults import Conditions
 from wsp_humanoid.control.tracking import joint_error_rad
 from wsp_humanoid.data.episode_data import CHANNELS, tables
 from wsp_humanoid.data.take import HumanoidTake
@@ -17,19 +18,31 @@ _MARKS = {
 }
 
 
+def _conditions(conditions: Conditions) -> dict[str, str]:
+    """The reference's delay, and whichever of the others were in force."""
+    others = {
+        "Jitter": conditions.jitter_s and f"{conditions.jitter_s:g} s",
+        "Action delay": conditions.action_delay_s and f"{conditions.action_delay_s:g} s",
+        "Pushes": conditions.push_n and f"{conditions.push_n:g} N",
+        "Predictor": conditions.predict and "on",
+    }
+    given = {name: text for name, text in others.items() if isinstance(text, str)}
+    return {"Reference delay": f"{conditions.delay_s:g} s", **given}
+
+
 def review_humanoid_take(take: HumanoidTake) -> ReviewEpisode:
     """A row for each recorded frame. A take with gaps gives its facts and problems alone."""
     info, score, every = take.info, take.score(), take.info.frame_ticks
     ticks = range(0, take.last_tick + 1, every)
     times_s = [tick / TICK_HZ for tick in ticks]
     episode = ReviewEpisode(
-        info.take_id, info.instruction, TICK_HZ / every, times_s, problems=take.problems()
+        info.take_id, info.instruction, TICK_HZ / every, times_s, reasons=take.problems()
     )
     errors = (score[f"joint_error_{name}"] for name in ("live", "received"))
     episode.facts |= {
         "Source": take.source_type,
         "Fell": f"at {take.last_tick * TICK_S:.2f} s" if score["fell"] else "no",
-        "Delay": f"{info.conditions.delay_s:g} s",
+        **_conditions(info.conditions),
         "Joint error, live / received": " / ".join(f"{e:.3f} rad" if e else "-" for e in errors),
         "Reference frames skipped": str(score["frames_skipped"]),
         "Action": "the reference as the policy was given it",

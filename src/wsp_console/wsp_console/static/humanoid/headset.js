@@ -16,8 +16,8 @@ export class Headset {
   #gaze = [0, 0];
 
   /** `now` gives the status as lines with their tones, whether a take is open, and who has control. */
-  constructor({ request, picture, now }) {
-    Object.assign(this, { request, picture, now, clock: new Clock((message) => request(message.type, message)) });
+  constructor({ request, send, picture, now }) {
+    Object.assign(this, { request, picture, now, clock: new Clock(send) });
   }
 
   #buttons() {
@@ -25,7 +25,7 @@ export class Headset {
     const ask = (label, type, enabled) => ({ label, enabled, act: () => this.request(type) });
     return [
       { label: "Recentre", enabled: true, act: () => (this.#stance = null) },
-      inControl ? ask("Start", "start_session", true) : ask("Ask for control", "take_control", true),
+      inControl ? ask("Start", "start_session", true) : ask("Take control", "take_control", true),
       ask("Finish", "finish", inControl && isOpen),
       ask("Discard", "discard", inControl && isOpen),
     ];

@@ -1,6 +1,7 @@
 // The video, and which row the frame on the screen belongs to.
 
-import { byId, setText } from "./dom.js";
+import { byId, sentence, setText } from "../dom.js";
+import { fetched } from "../http.js";
 
 const PATIENCE_MS = 250;
 
@@ -11,6 +12,8 @@ export class Player {
   #shownFrame = null;
   #loads = 0;
   #retry = null;
+  #unfilmed = null; // An episode with no video, whose rows a timer plays.
+  #timer = null;
 
   /** `onRow` is called only when a row's own frame is presented, or when it has none. */
   constructor(onRow) {
@@ -26,27 +29,39 @@ export class Player {
       clearTimeout(this.#retry);
       this.#retry = setTimeout(() => this.#seekAgain(), PATIENCE_MS);
     };
-    video.onplay = video.onpause = () => (byId("play").textContent = video.paused ? "Play" : "Pause");
-    video.onerror = () => setText(byId("curtain"), "This browser cannot play the video.");
+    video.onplay = video.onpause = () => this.#showPlaying();
+    document.addEventListener("visibilitychange", () => this.#seekAgain());
   }
 
-  async load(camera, url, row) {
-    const load = ++this.#loads;
-    this.#camera = this.#shownFrame = null;
+  unload() {
+    this.#camera = this.#unfilmed = this.#shownFrame = null;
+    this.#pause();
+    return ++this.#loads;
+  }
+
+  /** Without a `camera`, or if its video cannot be shown, the rows can still be played. */
+  async load(episode, camera, url, row) {
+    const load = this.unload();
     this.#wanted = row;
-    this.#video.pause();
-    setText(byId("curtain"), camera ? "Loading" : "This episode has no video.");
-    if (!camera) return this.onRow(row);
-    // As a whole, since not every file server can serve parts, and seeking needs that.
-    const response = await fetch(url);
-    if (!response.ok) throw new Error((await response.json().catch(() => ({}))).message ?? `the video cannot be loaded (${response.status})`);
-    const blob = await response.blob();
-    if (load !== this.#loads) return;
-    URL.revokeObjectURL(this.#video.src);
-    this.#video.src = URL.createObjectURL(blob);
-    await new Promise((resolve) => (this.#video.onloadeddata = resolve));
-    if (load !== this.#loads) return;
-    this.#camera = camera;
+    setText(byId("curtain"), "Loading");
+    try {
+      if (!camera) throw new Error("this episode has no video.");
+      // As a whole, since not every file server can serve parts, and seeking needs that.
+      const blob = await (await fetched(url)).blob();
+      if (load !== this.#loads) return;
+      URL.revokeObjectURL(this.#video.src);
+      this.#video.src = URL.createObjectURL(blob);
+      await new Promise((resolve, reject) => {
+        this.#video.onloadeddata = resolve;
+        this.#video.onerror = () => reject(new Error("this browser cannot play the video."));
+      });
+      if (load !== this.#loads) return;
+      this.#camera = camera;
+    } catch (error) {
+      if (load !== this.#loads) return;
+      this.#unfilmed = episode;
+      setText(byId("curtain"), sentence(error.message));
+    }
     this.seek(this.#wanted);
   }
 
@@ -55,7 +70,30 @@ export class Player {
   }
 
   toggle() {
-    if (this.#camera) this.#video.paused ? this.#video.play() : this.#video.pause();
+    if (this.#timer || !this.#video.paused) this.#pause();
+    else if (this.#camera) this.#video.play();
+    else if (this.#unfilmed) this.#playRows(this.#unfilmed);
+  }
+
+  #playRows({ rows, fps }) {
+    const [first, startMs] = [this.#wanted < rows - 1 ? this.#wanted : 0, performance.now()];
+    this.#timer = setInterval(() => {
+      this.#wanted = Math.min(rows - 1, first + Math.floor(((performance.now() - startMs) / 1000) * fps));
+      if (this.#wanted === rows - 1) this.#pause();
+      this.onRow(this.#wanted);
+    }, 1000 / Math.min(fps, 60));
+    this.#showPlaying();
+  }
+
+  #pause() {
+    clearInterval(this.#timer);
+    this.#timer = null;
+    this.#video.pause();
+    this.#showPlaying();
+  }
+
+  #showPlaying() {
+    byId("play").textContent = this.#timer || !this.#video.paused ? "Pause" : "Play";
   }
 
   #seekAgain() {
@@ -68,7 +106,8 @@ export class Player {
 
   seek(row, share = 0.5) {
     this.#wanted = row;
-    this.#video.pause();
+    this.#pause();
+    if (!this.#camera && !this.#unfilmed) return; // The video is loading, and will then go there.
     const frame = this.#camera?.row_frames[row] ?? null;
     if (frame === null || frame === this.#shownFrame) {
       if (this.#camera) setText(byId("curtain"), frame === null ? "This row has no frame." : "");

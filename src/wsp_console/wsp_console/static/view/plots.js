@@ -1,19 +1,23 @@
 // One small chart for each quantity, so that no axis has two units.
 
-import { byId, element } from "./dom.js";
+import { byId, element } from "../dom.js";
 
 const WIDTH_PX = 640;
 const HEIGHT_PX = 112;
 const LEAST_SPAN = 0.002; // Or the rounding noise of a still object would fill its plot.
 const COLOURS = { state: "#5aa9ff", value: "#5aa9ff", action: "#ffb454" };
 
-export const figure = (value) => (typeof value === "number" ? `${Number(value.toPrecision(6))}` : `${value ?? "–"}`);
+/** Six significant digits, but never so few that whole numbers or stamps would look alike. */
+export function figure(value) {
+  if (typeof value !== "number" || Number.isInteger(value)) return `${value ?? "–"}`;
+  return `${Number(Math.abs(value) < 100 ? value.toPrecision(6) : value.toFixed(4))}`;
+}
 
 function draw(canvas, series, rows) {
   const known = series.flatMap(([, values]) => values).filter((value) => value !== null).map(Number);
   const least = known.reduce((a, b) => Math.min(a, b), Infinity);
   const most = known.reduce((a, b) => Math.max(a, b), -Infinity);
-  const margin = Math.max(0, LEAST_SPAN - (most - least)) / 2;
+  const margin = Math.max(0, Math.max(LEAST_SPAN, Math.abs(most) * 1e-15) - (most - least)) / 2;
   const [low, high] = [least - margin, most + margin];
   const context = canvas.getContext("2d");
   context.reset();
@@ -32,14 +36,22 @@ function draw(canvas, series, rows) {
   if (!known.length) return;
   context.font = "19px system-ui, sans-serif";
   context.fillStyle = "#97a1b2";
-  context.fillText(figure(Number(high.toPrecision(3))), 5, 20);
-  context.fillText(figure(Number(low.toPrecision(3))), 5, HEIGHT_PX - 6);
+  const digits = Math.min(17, 3 + Math.max(0, Math.floor(Math.log10(Math.max(Math.abs(low), Math.abs(high)) / (high - low)))));
+  context.fillText(figure(Number(high.toPrecision(digits))), 5, 20);
+  context.fillText(figure(Number(low.toPrecision(digits))), 5, HEIGHT_PX - 6);
+}
+
+function textItem(name) {
+  const output = element("output");
+  const node = element("figure", { className: "text" }, element("figcaption", {}, element("span", { title: name }, name)), output);
+  node.dataset.name = name;
+  return { node, series: [["value", name]], outputs: [output] };
 }
 
 export class Plots {
   #items = [];
 
-  constructor({ plots, rows }, columns, onSeek) {
+  constructor({ plots, texts = [], rows }, columns, onSeek) {
     Object.assign(this, { rows, columns });
     this.#items = plots.map(({ name, unit, channels }) => {
       const canvas = element("canvas", { width: WIDTH_PX, height: HEIGHT_PX });
@@ -52,6 +64,7 @@ export class Plots {
       node.dataset.name = name;
       return { node, canvas, series, outputs };
     });
+    this.#items.unshift(...texts.map(textItem));
     byId("plots").replaceChildren(...this.#items.map(({ node }) => node));
     byId("filter").oninput = () => this.#filter();
     this.#filter();
@@ -64,7 +77,7 @@ export class Plots {
 
   redraw() {
     for (const { canvas, series } of this.#items) {
-      draw(canvas, series.map(([role, key]) => [role, this.columns[key] ?? []]), this.rows);
+      if (canvas) draw(canvas, series.map(([role, key]) => [role, this.columns[key] ?? []]), this.rows);
     }
   }
 

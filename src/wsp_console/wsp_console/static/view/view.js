@@ -1,101 +1,76 @@
-import { byId, element, sentence, setText } from "./dom.js";
-import { Player } from "./player.js";
-import { Plots } from "./plots.js";
+// The review page: which episode is open, and the address that leads back to it.
 
-const now = { folder: "", episode: null, columns: {}, camera: null, plots: null, row: 0, problems: [] };
-const player = new Player(showRow);
-const complain = (error) => setText(byId("curtain"), sentence(error.message));
-const seconds = (value) => (typeof value === "number" ? `${value.toFixed(3)} s` : "none");
+import { atMostEvery, byId, element } from "../dom.js";
+import { getJson } from "../http.js";
+import { Library } from "../library/library.js";
+import { EpisodeView } from "./episode.js";
 
-async function getJson(path) {
-  const response = await fetch(path);
-  if (response.ok) return response.json();
-  throw new Error((await response.json().catch(() => ({}))).message ?? `${path} cannot be loaded`);
+const ADDRESS_MS = 400; // Browsers refuse a page that changes its address much more often.
+
+let library = null;
+let place = {}; // The `take` or the `episode` that is open.
+let askedRow = 0;
+
+const keepAddress = atMostEvery(ADDRESS_MS, () => history.replaceState(null, "", byId("link").href));
+const view = new EpisodeView({ onRow: showAddress });
+
+function showAddress() {
+  byId("link").href = `#${new URLSearchParams({ ...library?.filters.query, ...place, row: view.row })}`;
+  keepAddress();
 }
 
-function showRow(row) {
-  const { episode, columns, camera } = now;
-  now.row = row;
-  byId("row").value = row;
-  byId("seek").value = player.wanted;
-  byId("row-time").value = seconds(columns.row_time_s?.[row]);
-  byId("media-time").value = seconds(columns[`media_time_s.${camera?.name}`]?.[row]);
-  const marks = episode.marks.filter(({ start, end }) => start <= row && row <= end);
-  byId("mark").textContent = byId("mark").title = marks.map(({ label }) => label).join(" · ");
-  byId("mark").className = `note ${marks[0]?.tone ?? ""}`;
-  now.plots.show(row);
+function open(where, folder, options) {
+  place = where;
+  byId("episode").value = where.episode ?? "";
+  view.open(folder, askedRow, options);
+  askedRow = 0;
 }
 
-const seek = (row) => now.episode && player.seek(Math.max(0, Math.min(now.episode.rows - 1, row)));
+const openEpisode = (episode) => open({ episode }, `episodes/${episode}/`);
 
-function chooseCamera(index, row) {
-  now.camera = now.episode.cameras[index];
-  [...byId("cameras").children].forEach((button, i) => (button.ariaPressed = i === index));
-  player.load(now.camera, `${now.folder}camera-${index}.mp4`, row).catch(complain);
+function openTake(take, problem = "No take matches.") {
+  if (take) open({ take: take.bag }, `${library.server}view/${encodeURIComponent(take.bag)}/episodes/0/`, { isListed: true });
+  else view.fail(new Error(problem));
 }
 
-function describe({ instruction, rows, cameras, marks, facts, problems, unsynchronised }) {
-  byId("instruction").textContent = instruction;
-  byId("last-row").value = byId("seek").max = rows - 1;
-  byId("download").href = `${now.folder}data.csv`;
-  const cameraButton = ({ name }, i) =>
-    element("button", { title: name, onclick: () => chooseCamera(i, player.wanted) }, name.split(".").at(-1).replaceAll("_", " "));
-  byId("cameras").replaceChildren(...cameras.map(cameraButton));
-  const share = (count) => `${(100 * count) / Math.max(1, rows - 1)}%`;
-  byId("marks").replaceChildren(
-    ...marks.map(({ start, end, label, tone }) => {
-      const mark = element("button", { className: tone, title: label, onclick: () => seek(start) });
-      Object.assign(mark.style, { left: share(start), width: share(Math.min(end + 1, rows - 1) - start) });
-      return mark;
-    }),
-  );
-  byId("facts").replaceChildren(...Object.entries(facts).flatMap(([key, text]) => [element("dt", {}, key), element("dd", {}, text)]));
-  byId("notes").replaceChildren(
-    ...[...problems, ...now.problems].map((text) => element("li", { className: "warning" }, text)),
-    ...unsynchronised.map((text) => element("li", {}, `Unsynchronised: ${text}`)),
-  );
-}
-
-async function open(number) {
-  const folder = (now.folder = `episodes/${number}/`);
-  setText(byId("curtain"), "Loading");
-  const episode = await getJson(`${folder}episode.json`);
-  if (folder !== now.folder) return;
-  const [columns, lastCamera] = [{}, now.camera?.name];
-  const plots = new Plots(episode, columns, seek);
-  Object.assign(now, { episode, columns, plots, row: 0 });
-  describe(episode);
-  chooseCamera(Math.max(0, episode.cameras.findIndex(({ name }) => name === lastCamera)), 0);
-  for (let chunk = 0; chunk < episode.chunks; chunk += 1) {
-    const rows = await getJson(`${folder}rows-${chunk}.json`);
-    if (now.episode !== episode) return;
-    for (const [name, values] of Object.entries(rows)) (columns[name] ??= []).push(...values);
-    // Each drawing takes in every row so far, so there are ever fewer.
-    if (!(chunk & (chunk + 1)) || chunk === episode.chunks - 1) plots.redraw();
-    showRow(now.row);
-  }
+function followAddress() {
+  const { take, episode, row, ...query } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const isOpen = take ? take === place.take : episode !== undefined && episode === place.episode;
+  askedRow = Math.max(0, Math.trunc(row)) || 0;
+  if (isOpen) return view.seek(askedRow);
+  if (!library || episode !== undefined) openEpisode(/^\d+$/.test(episode) ? episode : "0");
+  if (!library) return;
+  library.filters.query = query;
+  library.open({ name: take, first: episode === undefined });
 }
 
 async function start() {
-  const index = await getJson("index.json");
-  document.title = `${index.title} · wsp review`;
-  now.problems = index.problems;
-  byId("episode").replaceChildren(...index.episodes.map((title, value) => element("option", { value }, title)));
-  await open(0);
+  const { title, episodes, problems, server, others = episodes.length } = await getJson("index.json");
+  document.title = `${title} · wsp review`;
+  view.problems = problems;
+  const options = episodes.slice(0, others).map((text, value) => element("option", { value }, text));
+  byId("episode").replaceChildren(...(server ? [element("option", { value: "", disabled: true }, "Other episodes")] : []), ...options);
+  byId("episode").hidden = !options.length;
+  if (server) {
+    library = new Library({ server, isActive: () => true, onChoose: openTake, onQuery: showAddress });
+    library.node.classList.add("card");
+    document.querySelector("main").append(library.node);
+    byId("facts").before(library.reviewNode);
+  }
+  addEventListener("hashchange", followAddress);
+  followAddress();
 }
 
 byId("episode").onchange = ({ target }) => {
   target.blur();
-  open(target.value).catch(complain);
+  library?.chooseNone();
+  openEpisode(target.value);
 };
-byId("seek").oninput = () => seek(byId("seek").valueAsNumber);
-byId("back").onclick = () => seek(player.wanted - 1);
-byId("forward").onclick = () => seek(player.wanted + 1);
-byId("play").onclick = () => player.toggle();
 addEventListener("keydown", (event) => {
   const id = { ArrowLeft: "back", ArrowRight: "forward", Space: "play" }[event.code];
-  if (!id || event.target.matches("#filter, select")) return;
+  if (!id || event.altKey || event.target.matches("input:not([type=range], [type=checkbox]), select, textarea")) return;
   event.preventDefault();
   byId(id).click();
 });
-start().catch(complain);
+addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
+start().catch((error) => view.fail(error));

@@ -1,5 +1,11 @@
+import { NO_CONTROL, noteRole, showControl, socketPath } from "../control.js";
 import { byId, setText } from "../dom.js";
-import { connect, tabName } from "../link.js";
+import { randomId } from "../http.js";
+import { invite } from "../invitation.js";
+import { connect } from "../link.js";
+import { endedWords } from "../outcomes.js";
+import { Requests } from "../requests.js";
+import { isQueueDone } from "../status.js";
 import { Stop } from "../stop.js";
 import { Clock, localMs, newestDecoder } from "../timing.js";
 import { aimedAt, Panels } from "./panels.js";
@@ -9,13 +15,12 @@ import { statusLines } from "./words.js";
 
 const SCALES = [1, 0.5, 0.25, 1.5];
 const LEAST_PERIOD_MS = 12;
-const ASK_PERIOD_MS = 1000;
 const NOTICE_MS = 5000;
 const PICTURE_M = 20;
 const BUTTONS = { stick: 3, stop: 5 };
 
 const stop = new Stop({ send: (message) => send(message), onChange: showOnPage });
-const state = { stop, status: null, info: null, telemetry: null, link: null, notice: null, control: { holder: "nobody" } };
+const state = { stop, status: null, info: null, telemetry: null, link: null, notice: null, control: NO_CONTROL };
 const operator = byId("operator");
 operator.value = localStorage.getItem("operator") ?? "";
 operator.oninput = () => localStorage.setItem("operator", operator.value);
@@ -28,16 +33,16 @@ let picture = null;
 let gaze = [0, 0];
 let hands = [];
 let sentMs = 0;
-let askedMs = -Infinity;
 let wantsTake = false;
 let inVr = false;
 let wasPressed = {};
 
 const clock = new Clock((message) => send(message));
-const request = (type, fields) => send({ type, ...fields, operator_name: operator.value.trim() });
+const requests = new Requests({ send: (message) => send(message), onUnsent: (words) => notify(words, "fail") });
+const request = (type, fields) => requests.ask({ type, ...fields, operator_name: operator.value.trim() });
 const notify = (text, tone) => (state.notice = { text, tone, untilMs: performance.now() + NOTICE_MS });
 // The robot then holds until each clutch has been let go of and pressed again.
-const newSession = () => (session = crypto.getRandomValues(new Uint32Array(2)).join("-"));
+const newSession = () => (session = randomId());
 const recentre = () => (stance = null);
 const start = () => request("start_session", { mode: "continuous", episode_id: state.info?.episode_id, frame_id: state.info?.frame_id });
 
@@ -48,17 +53,17 @@ function nextScale() {
 
 function buttons() {
   const { status, control } = state;
-  const free = Boolean(status) && !status.activity && control.holder !== "other";
+  const free = Boolean(status) && !status.activity && control.holder === "you";
   const live = free && status.take_state === "recording";
   const { stopped = false, armed = true } = status?.safety ?? {};
   return [
     { label: "Recentre", enabled: true, act: recentre },
     { label: `Scale ${scale}×`, enabled: true, act: nextScale },
-    { label: "Start", enabled: free, act: start },
-    { label: "Next", enabled: free, act: () => request("next", { mode: "continuous" }) },
+    control.holder === "you" ? { label: "Start", enabled: free, act: start } : { label: "Take control", enabled: Boolean(status), act: () => request("take_control") },
+    { label: "Next", enabled: free, act: () => request("next", { mode: "continuous", take_id: status.take_id }) },
     { label: "Stop", tone: "fail", enabled: true, act: () => stop.press() },
-    { label: "Finish", enabled: live, act: () => request("finish") },
-    { label: "Discard", enabled: live, act: () => request("discard") },
+    { label: "Finish", enabled: live, act: () => request("finish", { take_id: status.take_id }) },
+    { label: "Discard", enabled: live, act: () => request("discard", { take_id: status.take_id }) },
     { label: "Reset stop", enabled: free && stopped, act: () => request("reset_stop") },
     { label: "Arm", enabled: free && !stopped && !armed, act: () => request("arm") },
   ];
@@ -82,14 +87,11 @@ function readButtons(sources) {
   wasPressed = pressed;
 }
 
-function takeCharge(nowMs) {
+function startIfWanted() {
   const { status, info, control } = state;
-  if (control.holder !== "you" && nowMs > askedMs + ASK_PERIOD_MS) {
-    askedMs = nowMs;
-    request("take_control");
-  }
   if (!wantsTake || control.holder !== "you" || !status || status.activity) return;
   wantsTake = false;
+  if (status.take_state !== "recording" && status.queue?.given && isQueueDone(status)) return;
   // A take that has commands is never ended unasked.
   if (status.take_state !== "recording" || (info?.settings.mode === "step" && !status.received)) start();
 }
@@ -132,6 +134,7 @@ async function enter() {
   await xr.updateRenderState({ baseLayer: new XRWebGLLayer(xr, scene.gl, { antialias: false, depth: false }) });
   const space = await xr.requestReferenceSpace("local");
   [inVr, wantsTake, picture, stance] = [true, true, null, null];
+  if (state.control.holder !== "you") request("take_control"); // Once: entering is the asking.
   space.addEventListener("reset", recentre);
   xr.addEventListener("selectstart", select);
   xr.addEventListener("visibilitychange", newSession);
@@ -145,7 +148,7 @@ async function enter() {
       stance = { originM: poseList(pose).slice(0, 3), headingRad: gazeOf(pose.transform.matrix)[0] };
       newSession();
     }
-    takeCharge(nowMs);
+    startIfWanted();
     hands = handsOf(frame, space);
     sample(pose, nowMs);
     if (!pose || !stance) return;
@@ -161,19 +164,23 @@ function showOnPage() {
 
 const handlers = {
   status: (status) => (state.status = status),
-  control: (control) => (state.control = control),
+  control(control) {
+    state.control = control;
+    noteRole();
+    showControl(control, ({ type }) => request(type));
+  },
   take: ({ info }) => Object.assign(state, { info: { ...info, episode_id: `${info.episode.task}__${info.episode.index}` }, telemetry: null }),
   telemetry: (telemetry) => (state.telemetry = telemetry),
   link: (link) => (state.link = link),
   stop_heard: () => stop.onHeard(),
   pong: (pong) => clock.pong(pong),
   error: ({ message }) => notify(message, "fail"),
-  ended: ({ bag, discarded }) => notify(!bag ? "Nothing moved, so nothing was kept." : discarded ? "It is in the bin." : "Saved.", "pass"),
+  ended: (ended) => notify(...endedWords({ ...ended, bag: ended.bag && "the bag folder" })),
 };
 
-const send = connect(`ws?detail&view=stereo&tab=${tabName()}`, {
+const send = connect(() => socketPath({ view: "stereo" }), {
   onMessage(message) {
-    handlers[message.type]?.(message);
+    if (requests.admit(message)) handlers[message.type]?.(message);
     if (message.type !== "telemetry") showOnPage();
   },
   onFrame: newestDecoder(
@@ -187,9 +194,11 @@ const send = connect(`ws?detail&view=stereo&tab=${tabName()}`, {
     stop.onOpen();
     newSession();
     clock.ping();
+    requests.recall();
   },
   onClose() {
-    Object.assign(state, { status: null, control: { holder: "nobody" } });
+    Object.assign(state, { status: null, control: NO_CONTROL });
+    showControl(null);
     showOnPage();
   },
 });
@@ -198,8 +207,4 @@ addEventListener("keydown", ({ code, repeat, target }) => code === "Space" && !r
 byId("enter").onclick = () => enter().catch((error) => setText(byId("problem"), `VR did not start: ${error.message}`));
 history.replaceState(null, "", location.pathname); // A token is in a cookie by now.
 if (await navigator.xr?.isSessionSupported("immersive-vr").catch(() => false)) byId("enter").disabled = false;
-else {
-  const secure = location.protocol === "https:";
-  setText(byId("problem"), secure ? "This browser has no headset. Open this address in one:" : "No headset is found. For one on the LAN, start wsp with --host 0.0.0.0 --https.");
-  if (secure) Object.assign(byId("code"), { src: "vr/code.png", hidden: false });
-}
+else invite(byId("invitation")).catch((error) => setText(byId("problem"), error.message));
