@@ -32,7 +32,7 @@ def _run(arguments: argparse.Namespace) -> Outcome:
 
 
 def describe(report: "ValidationReport") -> str:
-    """The verdict, and a line for each of the first findings."""
+    """The verdict, a line for each of the first findings, and what could not be checked."""
     lines = [
         f"{_VERDICTS[report.status]}: {report.checked}, "
         f"{len(report.failures)} failures, {len(report.warnings)} warnings"
@@ -43,4 +43,5 @@ def describe(report: "ValidationReport") -> str:
         lines.append(f"  {kind}{where}, {finding.check}: {finding.message}")
     if len(findings) > _MOST_FINDINGS:
         lines.append(f"  and {len(findings) - _MOST_FINDINGS} more: see --json")
+    lines += [f"  not checked: {finding.message}" for finding in report.not_checked]
     return "\n".join(lines)

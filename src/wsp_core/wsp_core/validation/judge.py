@@ -20,6 +20,15 @@ class Finding:
     message: str
 
 
+@dataclass(frozen=True)
+class SpanFinding(Finding):
+    """A finding about one camera or joint, between two times in seconds from the take's start."""
+
+    subject: str
+    start_s: float
+    end_s: float
+
+
 @dataclass(slots=True)
 class Judgement:
     """What the checks found of one command. `outcomes` is empty if its evidence was bad."""

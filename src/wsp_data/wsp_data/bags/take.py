@@ -27,6 +27,7 @@ from wsp_data.bags.storage import DAMAGE
 from wsp_data.media.alignment import align, slow_spells
 from wsp_data.media.depth import as_rgb
 from wsp_data.media.images import decode_images, is_depth
+from wsp_data.sensors.report import SensorReport
 
 _OLDEST_FRAME_S = 1.0
 _PER_COMMAND = (topics.COMMANDS, topics.RESULTS, topics.VERDICTS)
@@ -62,6 +63,7 @@ class RecordedTake:
     link: list[BagMessage] = field(default_factory=list)  # For the audit, still encoded.
     rewinds: list[Rewind] = field(default_factory=list)
     robot_events: list[tuple[int, str]] = field(default_factory=list)  # Each with its tick.
+    sensor_report: SensorReport | None = None  # Kept here by `check_sensors`.
 
     @property
     def executed(self) -> list[CommandResult]:
@@ -88,6 +90,7 @@ class RecordedTake:
     def rewind(self, rewind: Rewind) -> None:
         """Forgets what came after its tick and its command's number."""
         self.rewinds.append(rewind)
+        self.sensor_report = None
         for records in (self.commands, self.results, self.verdicts):
             del records[rewind.number :]
         self.link = [m for m in self.link if self.info.tick_at(m.stamp_ns) <= rewind.tick]

@@ -60,6 +60,7 @@ class ValidationReport:
     details: dict[str, Any] = field(default_factory=dict, repr=False)  # More keys for `as_json`.
     state: str = "finished"  # How the take ended, as `status_of` takes it.
     cause: str = ""  # Of an interruption, where that is known.
+    not_checked: list["Finding"] = field(default_factory=list)  # What the take could not show.
 
     @property
     def passed(self) -> bool:
@@ -90,6 +91,7 @@ class ValidationReport:
             "summary": summary,
             "failures": [asdict(finding) for finding in self.failures],
             "warnings": [asdict(finding) for finding in self.warnings],
+            "not_checked": [asdict(finding) for finding in self.not_checked],
         }
 
 

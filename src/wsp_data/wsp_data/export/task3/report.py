@@ -9,12 +9,12 @@ from wsp_core.control.commands import CONTINUOUS
 from wsp_core.io.json_text import Json
 from wsp_core.takes import status_of
 from wsp_core.validation.evidence import BadEvidence, LoggedCommand, StepEvidence, numbers
-from wsp_core.validation.judge import Finding, Judge
+from wsp_core.validation.judge import Finding, Judge, SpanFinding
 from wsp_core.validation.results import logged_command
 from wsp_core.validation.thresholds import Thresholds
 from wsp_data.bags.take import RecordedTake
 from wsp_data.export.task3.entries import planner_keys
-from wsp_data.export.task3.reader import Untrusted, items, objects, read_entry
+from wsp_data.export.task3.reader import Untrusted, items, objects, read_entry, section
 from wsp_data.export.task3.trace import trace_header
 from wsp_data.sources.protocols import ValidationReport
 
@@ -51,12 +51,32 @@ def validate_take(take: RecordedTake) -> Json:
 def typed_report(report: Json, path: Path) -> ValidationReport:
     """A Task 3 report, of what lies at `path`."""
     return ValidationReport(
-        [Finding(**finding) for finding in report["failures"]],
-        [Finding(**finding) for finding in report["warnings"]],
+        [_typed(finding) for finding in report["failures"]],
+        [_typed(finding) for finding in report["warnings"]],
         f"{report['order']['command_count']} commands",
         report | {"trace_path": str(path)},
         report["recording_state"],
+        not_checked=[_typed(finding) for finding in report["not_checked"]],
     )
+
+
+def _typed(finding: Json) -> Finding:
+    return SpanFinding(**finding) if "subject" in finding else Finding(**finding)
+
+
+def sensor_findings(checks: Untrusted, kind: str) -> list[Finding]:
+    """The `failures`, `warnings` or `not_checked` of a `SensorReport`'s JSON."""
+    findings: list[Finding] = []
+    for found in objects(checks, kind):
+        check, message = str(found.get("check", "sensors")), str(found.get("message", ""))
+        try:
+            start_s, end_s = numbers([found.get("start_s"), found.get("end_s")], "span")
+        except BadEvidence:
+            findings.append(Finding(check, None, message))
+        else:
+            subject = str(found.get("subject", ""))
+            findings.append(SpanFinding(check, None, message, subject, start_s, end_s))
+    return findings
 
 
 def _report(
@@ -94,6 +114,10 @@ def _report(
     failures += [Finding("recording", None, str(p)) for p in items(header, "recording_problems")]
     warnings += [Finding("recording", None, str(w)) for w in items(header, "recording_warnings")]
     failures += other_failures
+    # A faulty sensor comes first, as it is the cause of whatever else fails.
+    sensors = section(header, "sensor_checks")
+    failures = sensor_findings(sensors, "failures") + failures
+    warnings = sensor_findings(sensors, "warnings") + warnings
     accuracy_keys = _ACCURACY_KEYS | (
         {"tracking": "tracking_accuracy"} if CONTINUOUS in observed else {}
     )
@@ -113,6 +137,7 @@ def _report(
         },
         "failures": [asdict(failure) for failure in failures],
         "warnings": [asdict(warning) for warning in warnings],
+        "not_checked": [asdict(found) for found in sensor_findings(sensors, "not_checked")],
         "order": {
             "expected_commands": expected,
             "observed_commands": observed,

@@ -13,6 +13,7 @@ from wsp_core.takes import TakeInfo, TakeStatus, status_of
 from wsp_data.bags.take import RecordedTake
 from wsp_data.export.privacy import shareable_settings, shareable_video
 from wsp_data.export.task3.entries import input_event, log_entry, snapshot, tcp_poses
+from wsp_data.sensors.take import check_sensors
 
 TASK3_FORMAT_VERSION = 1
 
@@ -50,7 +51,7 @@ def build_trace(take: RecordedTake) -> Json:
 
 
 def trace_header(take: RecordedTake) -> Json:
-    """The take's trace with `command_log` left empty, which is much quicker to make."""
+    """The take's trace with `command_log` left empty."""
     info, tally, executed = take.info, take.tally, take.executed
     episode, camera = info.episode, info.robot.cameras[0]
     start = take.first_telemetry or (take.results[0].before if take.results else None)
@@ -122,6 +123,7 @@ def trace_header(take: RecordedTake) -> Json:
         "recording_state": take.end.state if take.end else "unclosed",
         "recording_problems": take.problems(),
         "recording_warnings": take.warnings(),
+        "sensor_checks": check_sensors(take).as_json(),
         "elapsed_sec": _ended_unix_s(take) - info.started_unix_s,
     }
 

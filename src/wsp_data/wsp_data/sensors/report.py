@@ -1,0 +1,44 @@
+"""What the checks of the sensors found."""
+
+from dataclasses import asdict, dataclass
+
+from wsp_core.io.json_text import Json
+
+
+@dataclass(frozen=True)
+class SensorFinding:
+    """Something about one camera or joint, between two times in seconds from the take's start.
+
+    `message` stands alone, so it names the subject and, where that matters, the span.
+    """
+
+    check: str  # Such as `joint_stuck`.
+    subject: str  # The name of the camera or the joint.
+    start_s: float
+    end_s: float
+    message: str
+
+
+@dataclass(frozen=True)
+class SensorReport:
+    """Any failure fails the take. `not_checked` has what the take could not show, and why."""
+
+    failures: tuple[SensorFinding, ...] = ()
+    warnings: tuple[SensorFinding, ...] = ()
+    not_checked: tuple[SensorFinding, ...] = ()
+
+    def __add__(self, other: "SensorReport") -> "SensorReport":
+        return SensorReport(
+            (*self.failures, *other.failures),
+            (*self.warnings, *other.warnings),
+            (*self.not_checked, *other.not_checked),
+        )
+
+    def as_json(self) -> Json:
+        """A list of findings under each of the three names, as a Task 3 trace stores them."""
+        return {kind: list(findings) for kind, findings in asdict(self).items()}
+
+
+def span_text(start_s: float, end_s: float) -> str:
+    """A span as every message words it."""
+    return f"from {start_s:.1f} s to {end_s:.1f} s"
