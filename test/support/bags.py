@@ -20,6 +20,11 @@ def _opened(folder):
         yield reader, _typestores[key]
 
 
+def typestore_of(folder):
+    with _opened(folder) as (_, store):
+        return store
+
+
 def read_bag(folder):
     found = defaultdict(list)
     with _opened(folder) as (reader, store):
