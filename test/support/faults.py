@@ -121,6 +121,7 @@ class SoundTake:
 
         robot = info["robot"] if isinstance(info.get("robot"), dict) else {}
         self._arms = {arm["name"]: arm for arm in robot.get("arms", ())}
+        self.is_humanoid = not self._arms
         self._optical_frames = {c["name"]: c["optical_frame"] for c in robot.get("cameras", ())}
         self.joints = [j["name"] for a in self._arms.values() for j in a["joints"]] or self._names
         grippers = [a["gripper"] for a in self._arms.values() if a["gripper"].get("present", True)]
@@ -134,7 +135,7 @@ class SoundTake:
         pool = self.cameras if kind in CAMERA_FAULTS else self.joints
         pool = list(self.grippers) if kind == "dead_gripper" else pool
         count = 2 if kind.endswith("swapped") else 1
-        if len(pool) < count or (derived and not self._arms):
+        if len(pool) < count or (derived and self.is_humanoid):
             return None
 
         def spread(least, most):
@@ -238,7 +239,7 @@ class SoundTake:
     # Joints.
 
     def _tremble(self, noise):
-        if not noise or not self._arms:  # The humanoid's closing message sums its exact joints.
+        if not noise or self.is_humanoid:  # The humanoid's closing message sums its exact joints.
             return 0.0
         scales = [self.grippers.get(name, float(name in self.joints)) for name in self._names]
         random = np.random.default_rng(noise.seed)
@@ -246,7 +247,9 @@ class SoundTake:
 
     def _noisy_joints(self, noise):
         positions, every = self._positions + self._tremble(noise), np.ones(len(self._times_s), bool)
-        return self._joint_messages(positions, self._velocities, every, derived=bool(self._arms))
+        return self._joint_messages(
+            positions, self._velocities, every, derived=not self.is_humanoid
+        )
 
     def _plant_in_joints(self, fault, noise, after_fault):
         within, names = _within(fault, self._times_s), list(fault.subjects)
