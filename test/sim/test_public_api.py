@@ -10,9 +10,9 @@ import pytest
 import wsp
 
 PROMISED = """
-Session open validate export WspError
+Session open validate takes label export WspError
 Task Backend World InputSource EpisodeSource DatasetWriter
-SceneSpec SceneState box_on_table Pose Intent ParsedInput Summary EpisodeData Sampling
+SceneSpec SceneState box_on_table Pose Intent ParsedInput Summary ListedTake EpisodeData Sampling
 """
 
 

@@ -42,6 +42,7 @@ def test_a_bvh_file_is_played_in_the_console_and_its_bag_is_like_any_other(brows
             page.click("text=Review")
         expect(opened.value.locator("#facts")).to_contain_text("0.2 s")
         opened.value.close()
+        page.fill("#operator", "Ada")
         page.click("#start")
         expect(page.locator("#take-list li")).to_have_count(2)  # It is played again.
         expect(page.locator("#figures")).to_contain_text("ms a frame")
@@ -49,6 +50,7 @@ def test_a_bvh_file_is_played_in_the_console_and_its_bag_is_like_any_other(brows
 
     bag = sorted(tmp_path.glob("humanoid__01_01_*"))[1]
     found = read_bag(bag)
+    assert '"operator_name":"Ada"' in found["/wsp/humanoid/take"][-1].end_json
     assert len(found["/wsp/humanoid/body_poses"]) > 1 and len(found["/wsp/humanoid/reference"]) > 1
     states = found[STATE]
     assert (np.diff([stamp_ns(state) for state in states]) == 20_000_000).all()

@@ -223,7 +223,7 @@ def test_lost_tracking_a_lost_link_and_the_stop_each_hold_until_a_new_clutch(hea
     clutch_again()
 
     headset.choose("Discard", "left")
-    headset.until_told("It is in the bin")
+    headset.until_told("restore it from the bin")
     (audit,) = wsp("audit", headset.latest("ended")["bag"], "--json").json["episodes"]
     assert 0.5 < audit["tracking"] < 1
 

@@ -200,11 +200,13 @@ def test_the_index_is_rebuilt_from_the_bags(root, harm):
 def test_an_open_take_is_recording_and_turns_interrupted_when_its_recorder_dies(tmp_path):
     library = Library(tmp_path)
     with folders.being_recorded(bag := folders.copy(CRASHED, tmp_path)):
+        library.catch_up()
         assert library.find("crashed").status == "recording"
         assert wsp("validate", bag).stdout.startswith("RECORDING")
         with pytest.raises(WspError, match="still being recorded"):
             library.move("crashed", to_bin=True)
-    assert [take.status for take in library.takes(TakeQuery())] == ["interrupted"]
+    library.catch_up()
+    assert library.index.count(TakeQuery(status="interrupted")) == 1
     take_id = api.label(bag, "unsure").id
     wsp("recover", bag)
     assert names(tmp_path) == ["crashed_recovered"]

@@ -29,7 +29,7 @@ class Graph(GraphDouble):
     async def set_safety(self, action):
         self.calls.append((action,))
 
-    async def undo(self):
+    async def undo(self, only_one):
         await self.may_undo.wait()
         return 0
 

@@ -56,6 +56,7 @@ class Request(BaseModel):
     episode: int | None = Field(default=None, ge=0, lt=10**9)
     client_session_id: str | int | None = None
     brief: bool = False
+    only_one: bool = False
     frame_id: int | None = Field(default=None, gt=-(2**31), lt=2**31)
     take_id: str | None = None
     operator_name: str = ""

@@ -71,8 +71,11 @@ class Graph(TakeControl, Protocol):
     async def resume(self, bag: Path) -> Started:
         """Replays an interrupted take's bag, and opens the take where it stopped."""
 
-    async def undo(self) -> int:
-        """Takes the last command back, and returns the number of undos in the take."""
+    async def undo(self, *, only_one: bool) -> int:
+        """Takes the last command back, and returns the number of undos in the take.
+
+        Unless `only_one`, it goes back past refused commands, to before the last that ran.
+        """
 
     def send(self, command: Command, sampled_ns: int) -> Command:
         """Publishes a step command, and returns it with its sender and sequence number."""

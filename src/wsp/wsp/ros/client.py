@@ -28,6 +28,7 @@ _TAKE_SERVICES = {
 _ARM_SERVICES = _TAKE_SERVICES | {
     topics.SET_SAFETY: srv.SetSafety,
     topics.UNDO: srv.UndoCommand,
+    topics.UNDO_ONE: srv.UndoCommand,
     topics.GET_EPISODE: srv.GetEpisode,
     topics.LIST_TASKS: srv.ListTasks,
 }
@@ -143,6 +144,6 @@ class GraphClient(TakeClient):
         """Opens an interrupted take where it stopped."""
         return Started.model_validate(await self.call(topics.START_TAKE, resume_bag=str(bag)))
 
-    async def undo(self) -> int:
+    async def undo(self, *, only_one: bool) -> int:
         """Takes the last command back, and returns the number of undos in the take."""
-        return int((await self.call(topics.UNDO)).undo.undos)
+        return int((await self.call(topics.UNDO_ONE if only_one else topics.UNDO)).undo.undos)

@@ -45,7 +45,8 @@ class SessionServer:
         runtime.serve(srv.ListTasks, topics.LIST_TASKS, self._list_tasks)
         runtime.serve(srv.GetEpisode, topics.GET_EPISODE, self._get_episode)
         runtime.serve(srv.StartTake, topics.START_TAKE, self._start)
-        runtime.serve(srv.UndoCommand, topics.UNDO, self._undo)
+        runtime.serve(srv.UndoCommand, topics.UNDO, partial(self._undo, True))
+        runtime.serve(srv.UndoCommand, topics.UNDO_ONE, partial(self._undo, False))
         runtime.serve(srv.EndTake, topics.FINISH_TAKE, partial(self._end, "finished"))
         runtime.serve(srv.EndTake, topics.DISCARD_TAKE, partial(self._end, "discarded"))
         loop.inputs.listen_for_stop(stop_node, partial(self._act, "stop"))
@@ -95,8 +96,8 @@ class SessionServer:
             started = self._session.start_take(request.episode_id, request.frame_id, request.mode)
         messages.fill(response, started)
 
-    async def _undo(self, _request: Any, response: Any) -> None:
-        self._session.undo()
+    async def _undo(self, past_refusals: bool, _request: Any, response: Any) -> None:
+        self._session.undo(past_refusals=past_refusals)
         response.undo, self._undone_s = self._output.last_undo, time.monotonic()
         self._catching_up.reset()
 

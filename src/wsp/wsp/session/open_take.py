@@ -89,29 +89,29 @@ class OpenTake:
         stale = self._interlock.is_stale(arrived_unix_s)
         return self._steps.execute(command, received_unix_s, stale=stale)
 
-    def undo_point(self) -> tuple[int, int]:
+    def undo_point(self, *, past_refusals: bool = False) -> tuple[int, int]:
         """The tick and the result's number that `undo` would go back to. Raises `WspError`."""
         if not self._backend.can.replay or self.continuous:
             raise WspError("only simulated steps can be undone: discard the take instead")
-        if not self._number:
-            raise WspError("there is nothing to undo")
-        if self._last_was_refused:
+        if self._ends_in_refusal and not past_refusals:
             return (self.goal or self.timeline).tick, self._number - 1
-        return self._history.checkpoints[-1].tick, self._number - 1
+        if not (checkpoints := self._history.checkpoints):
+            raise WspError("there is nothing to undo")
+        return checkpoints[-1].tick, checkpoints[-1].number
 
     @property
     def _number(self) -> int:
         return self.goal.number if self.goal else self.timeline.received
 
     @property
-    def _last_was_refused(self) -> bool:
+    def _ends_in_refusal(self) -> bool:
         checkpoints = self._history.checkpoints
-        return not checkpoints or checkpoints[-1].number + 1 < self._number
+        return self._number > (checkpoints[-1].number + 1 if checkpoints else 0)
 
-    def undo(self) -> None:
+    def undo(self, *, past_refusals: bool = False) -> None:
         """Shows the state before the last command at once. Physics follows in `catch_up`."""
         self.undos += 1
-        if not self._last_was_refused:
+        if past_refusals or not self._ends_in_refusal:
             self.goal = self._history.take_back()
             self.timeline.world.arrange(self.goal.sample)
             self.show(self.goal)

@@ -135,14 +135,15 @@ class Session:
         return self.execute(Command(arm=arm, name=command, scale=check_scale(scale), **given))
 
     @ctrl_c_deferred()
-    def undo(self) -> None:
+    def undo(self, *, past_refusals: bool = False) -> None:
         """Takes the last step back, out of the bag too. Raises `WspError` if there is none.
 
-        If that step was refused, it alone goes, and the arm stays.
+        If that step was refused, it alone goes, and the arm stays. With `past_refusals`, the last
+        step that ran goes too.
         """
         take = self._open_take()
-        self.parts.output.rewind(*take.undo_point(), take.undos + 1)
-        take.undo()
+        self.parts.output.rewind(*take.undo_point(past_refusals=past_refusals), take.undos + 1)
+        take.undo(past_refusals=past_refusals)
 
     def finish(self) -> Path:
         """Ends the take and returns its bag's folder. Raises `WspError` if it had no step."""

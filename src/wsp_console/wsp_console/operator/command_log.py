@@ -67,10 +67,6 @@ class CommandLog:
         """How many commands failed validation."""
         return len(self._failed)
 
-    def last_row(self) -> Json:
-        """The newest command that is counted. Empty if there is none."""
-        return self._rows.get(self.received, {})
-
     def last_rows(self) -> list[Json]:
         """The newest rows that a page shows, oldest first."""
         return [self._rows[number] for number in sorted(self._rows)[-_SHOWN_ROWS:]]

@@ -102,7 +102,7 @@ class TeleopRequestHandler:
                 await self.graph.set_safety(request.type.removesuffix("_stop"))
             return None
         if request.type == "undo":
-            return await self._steps.undo()
+            return await self._steps.undo(only_one=request.only_one)
         if request.type == "evaluate_trace":
             report = await self.evaluate(request)
             return {"type": "eval_result", **report["summary"], "result": report}

@@ -70,7 +70,7 @@ class Steps:
         same = {"arm": row["arm"], "name": row["command"], "scale": row["scale"]}
         return asked.model_copy(update=same | {"human": asked.human and row["human"]})
 
-    async def undo(self) -> Json:
+    async def undo(self, *, only_one: bool) -> Json:
         """Runs after the commands that were typed before it, and before those typed after."""
         state = self._state
         if self._held:
@@ -80,12 +80,12 @@ class Steps:
         try:
             async with self._changing:
                 await state.until(lambda: not state.pending)
-                last = state.log.last_row()
-                undos = await self._graph.undo()
+                rows = state.log.last_rows()
+                undos = await self._graph.undo(only_one=only_one)
                 await state.until(lambda: state.undos >= undos)
-                if last.get("ran"):
-                    state.undone.append(last)
-                    state.announce()
+                gone = (row for row in rows if row["number"] > state.log.received)
+                state.undone += [row for row in gone if row.get("ran")]
+                state.announce()
         finally:
             self._undoing -= 1
             while self._held and not self._undoing:

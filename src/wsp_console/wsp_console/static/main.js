@@ -34,7 +34,7 @@ const clock = new Clock((message) => send(message));
 const requests = new Requests({ send: (message) => send(message), onUnsent: (words) => toast(words, "fail") });
 const request = ({ madeMs, ...message }) => requests.ask({ ...message, sampled_ms: clock.consoleMs(madeMs), operator_name: operator.value.trim() });
 
-const undo = () => request({ type: "undo" });
+const undo = () => request({ type: "undo", only_one: true });
 const redo = (event) => request({ type: "redo", human: isByHand(event), client_time_ms: Date.now() });
 const onThisTake = (type, fields) => request({ type, take_id: state.status?.take_id, ...fields });
 const spaceStops = () => !takes.isOpen || mayBeMoving() || state.status.safety.is_hardware;

@@ -20,6 +20,7 @@ from wsp_data.library.memos import stamp_of
 from wsp_data.sources.protocols import Listable
 from wsp_data.sources.registry import SOURCES, require_kind
 
+_OPEN = "open"
 _NO_TAKE = "it holds no take of wsp's"
 
 
@@ -34,6 +35,7 @@ class Library:
         self._changing = threading.Lock()  # Or a take could move between being found and changed.
         self._listed_at: tuple[int, int] | None = None  # The folder's and the bin's change times.
         self._was_thorough = False
+        self._open: set[Place] = set()  # Those that were being recorded when they were last seen.
 
     @property
     def revision(self) -> int:
@@ -41,8 +43,10 @@ class Library:
         return _changed_ns(self.index.database.path)
 
     def catch_up(self, most_s: float = math.inf) -> None:
-        """A quick `sync`, which costs nothing unless a folder has come or gone since the last."""
-        if self.backlog or self._listed_at != self._folder_times() or not self.revision:
+        """A quick `sync`, which costs nothing unless a take has come, gone or closed."""
+        has_closed = any(not _is_in_use(self.index.folder(place)) for place in self._open.copy())
+        has_changed = has_closed or self._listed_at != self._folder_times()
+        if has_changed or self.backlog or not self.revision:
             self.sync(thorough=self._was_thorough and bool(self.backlog), most_s=most_s)
 
     def _folder_times(self) -> tuple[int, int]:
@@ -68,6 +72,11 @@ class Library:
                 self.backlog -= 1
                 if time.monotonic() > until_s:
                     break
+            self._open = {
+                place
+                for place in (*stale, *(place for place in known if not known[place][1]))
+                if _stamp(self.index.folder(place)).startswith(_OPEN)
+            }
             self.index.forget(known.keys() - present)  # Last, so that a moved take is not reread.
 
     def _places(self) -> set[Place]:
@@ -177,14 +186,14 @@ def _stamp(folder: Path) -> str:
     try:
         # An open bag grows all the time. What matters is when it is let go of.
         is_open = not (folder / METADATA_FILE).exists() and _is_in_use(folder)
-        bag = "open" if is_open else stamp_of(folder)
+        bag = _OPEN if is_open else stamp_of(folder)
     except OSError:
         return ""
     return f"{bag} {_changed_ns(folder / folders.REVIEW_FILE)}"
 
 
 def _is_in_use(folder: Path) -> bool:
-    with suppress(WspError):
+    with suppress(WspError, OSError):
         return Bag(folder).in_use()
     return False
 
