@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.commands import wsp
-from support.product import ROOT
+from support.product import ROOT, shared
 from support.recorded import CONTINUOUS, STEPS
 from wsp.settings.configuration import audit_thresholds
 from wsp_core.errors import WspError
@@ -51,6 +51,61 @@ def test_a_table_is_read_however_it_was_saved(tmp_path, data):
         ("interface-risk", 3),
         ("clean", 0),
     ]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        *("Average,71,0.5,0.98", "TOTAL:,142,2,1.96", "Mean (n=2),71,1,0.98", "Median,71,1,0.98"),
+        *("Std. dev.,12.7,1.4,0.01", "Grand Total,142,2,", "vr Average,71,1,1", "p95,79,2,0.99"),
+        *("Mean ± SD,71 ± 13,1 ± 1,", "Mittelwert,71,1,0.98", ",Average,1,0.98"),
+    ],
+)
+def test_a_row_that_sums_up_the_others_is_left_out_and_named(tmp_path, row):
+    names = ["total_recall", "mean2", "Max 1"]
+    lines = [",".join(KEYS), *(f"{name},62,0,0.99" for name in names), row]
+    (tmp_path / "t.csv").write_text("\n".join(lines), "utf-8")
+    done = wsp("audit", tmp_path / "t.csv", "--json")
+    assert [episode["id"] for episode in done.json["episodes"]] == names
+    assert "line 5" in done.stderr and "left out" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Delay (s),Dropped frames (count),Tracking (%)", "0.1205,2,91"),
+        ("latency_us,Dropped (#),tracking_pct", "120500,2,91%"),
+        ("Latency [µs],# dropped frames,% tracking", "120500,2,91"),
+        ("Delay in seconds,dropped,Tracking confidence (0-100)", "120.5 ms,2,91"),
+        ("Delay (msec),dropped,Tracking (0-1)", "120.5,2,0.91"),
+        ("delay_ms,dropped,Tracking (%)", "0.1205 s,2,0.91"),
+        ("delay_s,delay_ms,Dropped (%),Dropped,tracking", "0.12,120.5,7,2,0.91"),
+    ],
+)
+def test_a_unit_in_a_header_applies_to_its_column(tmp_path, header, cells):
+    (tmp_path / "t.csv").write_text(f"id,{header}\na,{cells}", "utf-8")
+    (found,) = labels(tmp_path / "t.csv")
+    assert [found[key] for key in KEYS] == ["a", 120.5, 2, 0.91]
+
+
+def test_one_percent_among_percentages_is_not_taken_for_all(tmp_path):
+    (tmp_path / "t.csv").write_text("id,delay_ms,dropped,Tracking (%)\na,5,0,1\nb,5,0,99")
+    assert [episode["tracking"] for episode in labels(tmp_path / "t.csv")] == [0.01, 0.99]
+
+
+def test_a_share_of_dropped_frames_is_not_taken_for_a_count(tmp_path):
+    (tmp_path / "t.csv").write_text("id,delay_ms,Dropped frames (%),tracking\na,5,2,1")
+    with pytest.raises(WspError, match="line 2: dropped_frames cannot be in %: give a count"):
+        read_table(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("case", "second"),
+    [("average_row", ("clean", 0.97)), ("percent_in_header", ("interface-risk", 0.91))],
+)
+def test_other_peoples_spreadsheets_have_two_episodes(case, second):
+    episodes = wsp("audit", shared(f"cases/{case}/audit.csv"), "--json").json["episodes"]
+    assert [(e["label"], e["tracking"]) for e in episodes] == [("clean", 0.99), second]
 
 
 def test_what_is_missing_is_never_clean_and_the_summary_compares_interfaces(tmp_path):
