@@ -113,6 +113,30 @@ def test_numbers_are_decimal_and_may_have_an_exponent(file):
     ]
 
 
+def test_a_parameter_may_be_hexadecimal_or_binary(file):
+    file.write_text("port: 0x2257\nframe_id: 0b101\nrate: 0x2")
+    assert read_config(file) == {"port": 8791, "frame_id": 5, "rate": 2.0}
+
+
+def test_a_robots_names_stay_as_they_are_written_and_its_numbers_stay_numbers(file):
+    file.write_text(
+        """
+        name: no
+        table_height_m: 0x1
+        arms: {left: {joints: &arm [1, 02, 1.10, on, True], tool: {link: 7}}}
+        controllers: [{type: forward_position, topic: /go, joints: *arm, preempts: yes}]
+        cameras: {on: {topic: /image}}
+        mock: {home: {1: 0.50, 1.10: 2}}
+        tasks: {yes: 1e3}
+        """
+    )
+    robot = read_robot_config(file)
+    assert robot.joint_names == ["1", "02", "1.10", "on", "True"]
+    assert (robot.name, robot.arms["left"].tool.link, [*robot.cameras]) == ("no", "7", ["on"])
+    assert (robot.tasks, robot.mock.home) == ({"yes": "1e3"}, {"1": 0.5, "1.10": 2})
+    assert (robot.table_height_m, robot.controllers[0].preempts) == (1, True)
+
+
 def test_anchors_and_merge_keys_work_and_a_merged_key_can_be_overridden():
     text = "a: &a {x: 1, y: &y [2]}\nb: &b {z: 3}\nc: {<<: [*a, *b], x: 4}\nd: *y"
     loaded = load_yaml(text)

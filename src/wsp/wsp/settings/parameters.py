@@ -13,6 +13,7 @@ Value = bool | int | float | str
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "off": False, "0": False}
+_HEX_OR_BINARY = re.compile("[-+]?0[xb]")
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ class Parameter:
                 raise WspError(f"{self.name} cannot be {raw!r}: use true or false")
             return truth
         try:
-            number = float(text)
-        except ValueError:
+            number = float(int(text, 0) if _HEX_OR_BINARY.match(text) else text)
+        except (ValueError, OverflowError):
             number = math.nan
         if isinstance(self.default, float) and math.isfinite(number):
             return number

@@ -19,7 +19,7 @@ def read_document(path: Path, model: type[_Model], example: str) -> _Model:
     `example` is a line that such a file might hold, for the message if it is not a mapping.
     """
     try:
-        return model.model_validate(_tidy(read_yaml_mapping(path, example), _keys(model)))
+        return _validated(path, model, example)
     except ValidationError as error:
         # A misspelt key is also a missing one, and the spelling is what to mend.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
@@ -31,6 +31,33 @@ def read_document(path: Path, model: type[_Model], example: str) -> _Model:
         cause = re.sub("^Value error, ", "", first["msg"])
         seen = "" if isinstance(first["input"], dict) else f", and it is {first['input']!r:.60}"
         raise WspError(f"{path}: {where + ': ' if where else ''}{cause}{seen}") from error
+
+
+def _validated(path: Path, model: type[_Model], example: str) -> _Model:
+    """Where the model wants text, and YAML saw a number or a truth, it gets what was written."""
+    keys = _keys(model)
+    document = _tidy(read_yaml_mapping(path, example), keys)
+    try:
+        return model.model_validate(document)
+    except ValidationError as error:
+        places = [found["loc"] for found in error.errors() if found["type"] == "string_type"]
+        if not places:
+            raise
+    written = _tidy(read_yaml_mapping(path, example, as_written=True), keys)
+    for place in places:
+        document = _with_text(document, written, place)
+    return model.model_validate(document)
+
+
+def _with_text(value: Any, written: Any, place: tuple[int | str, ...]) -> Any:
+    if isinstance(value, int | float):
+        return str(written)
+    if place and isinstance(value, dict | list):
+        step: Any = place[0]
+        if step not in ({*value} & {*written} if isinstance(value, dict) else range(len(value))):
+            return _with_text(value, written, place[1:])  # It names a member of a union.
+        value[step] = _with_text(value[step], written[step], place[1:])
+    return value
 
 
 def _keys(model: type[BaseModel]) -> set[str]:

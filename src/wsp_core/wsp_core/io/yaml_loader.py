@@ -1,4 +1,9 @@
-"""The loader of every YAML file: the safe one of PyYAML, made to lose nothing and always end."""
+"""The loader of every YAML file: the safe one of PyYAML, made to lose nothing and always end.
+
+No other library spares this work. ruamel.yaml refuses repeated keys and deep nesting, but it lets
+cyclic and multiplying aliases through, and reads `010` as a number. StrictYAML refuses the anchors
+and `[...]` lists that robots' files use. ROS's launch files and RoboTwin read with PyYAML too.
+"""
 
 import re
 from typing import Any
@@ -12,7 +17,7 @@ _TAG = "tag:yaml.org,2002:"
 _TYPED = {f"{_TAG}{name}" for name in ("bool", "int", "float")}
 # YAML 1.1 reads 010 as 8 and 1:30 as 90, and takes 1e-3 for text.
 _OCTAL_OR_BASE_60 = re.compile(r"[-+]?0[0-9_]+|.*:.*")
-_EXPONENT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)[eE][-+]?[0-9]+")
+_EXPONENT = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)[eE][-+]?[0-9]+")
 
 
 class YamlMistake(Exception):
@@ -25,7 +30,7 @@ class YamlMistake(Exception):
 def load_yaml(text: str, *, as_written: bool = False) -> Any:
     """The one document in `text`. Raises `YamlMistake`.
 
-    Dates, and numbers such as `010`, stay text, for whoever knows the field's type to convert.
+    Keys, dates, and numbers such as `010` stay text, for whoever knows their type to convert.
     With `as_written`, so does any value that would print in another way, such as `1.10` or `no`.
     """
     try:
@@ -49,6 +54,7 @@ class _Loader(yaml.SafeLoader):
         super().__init__(text)
         self._as_written = as_written
         self._depth = self._repeated = 0
+        self._is_key = False
         # The size and height of each finished node, with its aliases written out.
         self._extents: dict[yaml.Node, tuple[int, int]] = {}
 
@@ -64,13 +70,14 @@ class _Loader(yaml.SafeLoader):
             return tag
         if _EXPONENT.fullmatch(value):
             tag = f"{_TAG}float"
-        if tag in _TYPED and _OCTAL_OR_BASE_60.fullmatch(value):
+        if tag in _TYPED and (self._is_key or _OCTAL_OR_BASE_60.fullmatch(value)):
             return f"{_TAG}str"
         return tag
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         line_index = event.start_mark.line
+        self._is_key = isinstance(parent, yaml.MappingNode) and index is None
         self._depth += 1
         self._refuse_depth(self._depth, line_index)
         node = super().compose_node(parent, index)
