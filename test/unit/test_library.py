@@ -143,6 +143,7 @@ def test_a_label_keeps_the_note_and_both_survive_the_bin(tmp_path, bag):
         take = library.move(bag.name, to_bin=to_bin)
         assert (take.discarded, take.label, take.note) == (to_bin, "bad", "slow")
     assert api.label(copy, "none").label == ""
+    assert [library.index.count(TakeQuery(label=label)) for label in ("bad", "none")] == [0, 1]
     assert json.loads((copy / "review.json").read_text())["note"] == "slow"
 
 

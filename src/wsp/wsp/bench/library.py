@@ -6,6 +6,7 @@ recording and validating 10,000 would take hours.
 """
 
 import asyncio
+import logging
 import random
 import shutil
 import sys
@@ -104,6 +105,7 @@ async def _time_page(graphs: list[RunningTeleop], route: str, count: int) -> lis
 
 
 def _opened_by_second_export(bags: Path, out: Path) -> int:
+    logging.getLogger("wsp.workflows.exporting").setLevel(logging.ERROR)  # It names each skip.
     export(bags, out)
     opened: set[str] = set()
 

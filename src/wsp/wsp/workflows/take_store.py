@@ -86,11 +86,13 @@ class DiskTakeStore:
         return query.model_copy(update={"kind": query.kind or self._kind})
 
     def page(self, query: TakeQuery) -> Json:
-        """Its cost does not depend on how many takes there are on other pages."""
+        """Only a search, or a range of dates, looks at the takes on other pages."""
         self._looked_s, query = time.monotonic(), self._fresh(query)
+        takes = self.library.takes(query)
+        is_all = not query.offset and len(takes) != query.limit
         return {
-            "takes": [self.row(take) for take in self.library.takes(query)],
-            "total": self.library.index.count(query),
+            "takes": [self.row(take) for take in takes],
+            "total": len(takes) if is_all else self.library.index.count(query),
             "indexing": self.library.backlog,
         }
 

@@ -18,11 +18,32 @@ from wsp_core.io.files import cache_folder
 T = TypeVar("T")
 
 # Raise it with any change to the tables, to `TakeFacts`, or to what validation lets pass.
-_VERSION = 2
+_VERSION = 3
 _UNUSED_S = 90 * 24 * 3600
 _PATIENCE_S = 30.0
+_MOST_MAPPED_BYTES = 1 << 28
 
-# The wide columns come last, and the indexes hold all that a filter or a count reads.
+# The columns that have few values. Takes are tallied by them, so a count reads only a few rows.
+_GROUPED = (
+    *("discarded", "kind", "backend", "origin", "task", "operator"),
+    *("status", "valid", "success", "label"),
+)
+_SORTED = ("task", "episode", "operator", "duration", "status", "success", "label")
+
+
+def _tally(event: str, row: str, change: int) -> str:
+    values = [f"{row}.{column}" for column in _GROUPED]
+    return f"""CREATE TRIGGER IF NOT EXISTS on_{event} AFTER {event} ON takes BEGIN
+        INSERT INTO tallies VALUES (json_array({", ".join(values)}), {", ".join(values)}, {change})
+        ON CONFLICT (grouped) DO UPDATE SET takes = takes + {change};
+    END;"""
+
+
+def _sorting(column: str) -> str:
+    return f"CREATE INDEX IF NOT EXISTS by_{column} ON takes (discarded, {column}, started, name);"
+
+
+# `by_time` holds all that a filter reads, so that a search leaves the wide rows alone.
 _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS takes (
@@ -32,12 +53,11 @@ CREATE TABLE IF NOT EXISTS takes (
     PRIMARY KEY (name, discarded));
 CREATE INDEX IF NOT EXISTS by_id ON takes (id);
 CREATE INDEX IF NOT EXISTS by_time ON takes (
-    discarded, started, name, task, operator, status, label, origin, success, valid, kind, backend);
-CREATE INDEX IF NOT EXISTS by_task ON takes (discarded, task, status, label, operator, started);
-CREATE INDEX IF NOT EXISTS by_operator ON takes (discarded, operator, label, started);
-CREATE INDEX IF NOT EXISTS by_status ON takes (discarded, status, label, started);
-CREATE INDEX IF NOT EXISTS by_label ON takes (discarded, label, started);
-CREATE INDEX IF NOT EXISTS by_words ON takes (discarded, words);
+    discarded, started, name, {", ".join(_GROUPED[1:])}, words);
+{"".join(map(_sorting, _SORTED))}
+CREATE TABLE IF NOT EXISTS tallies (grouped TEXT PRIMARY KEY, {", ".join(_GROUPED)}, takes INTEGER);
+{_tally("insert", "NEW", 1)}
+{_tally("delete", "OLD", -1)}
 CREATE TABLE IF NOT EXISTS others (
     name TEXT, discarded INTEGER, stamp TEXT, problem TEXT, PRIMARY KEY (name, discarded));
 CREATE TABLE IF NOT EXISTS memos (
@@ -79,6 +99,7 @@ class Database:
             self._make_room()
         with closing(sqlite3.connect(self.path, timeout=_PATIENCE_S)) as connection, connection:
             connection.execute("PRAGMA synchronous = OFF")
+            connection.execute(f"PRAGMA mmap_size = {_MOST_MAPPED_BYTES}")
             if not connection.execute("PRAGMA user_version").fetchone()[0]:
                 connection.executescript(_TABLES)
             return work(connection)

@@ -124,7 +124,10 @@ class TakeIndex:
     def count(self, query: TakeQuery) -> int:
         """How many takes a query chooses, on all of its pages."""
         where, values = _where(query)
-        return int(self._rows(f"SELECT COUNT(*) FROM takes WHERE {where}", *values)[0][0])
+        counted = "TOTAL(takes) FROM tallies"
+        if query.search or query.since or query.until:
+            counted = "COUNT(*) FROM takes INDEXED BY by_time"
+        return int(self._rows(f"SELECT {counted} WHERE {where}", *values)[0][0])
 
     def totals(self, query: TakeQuery) -> dict[str, list[Totals]]:
         """Of the takes that a query chooses, under the keys `tasks` and `operators`."""
