@@ -50,6 +50,8 @@ def faults(failures):
 class FakeCamera(Peer):
     """A red picture at 30 Hz, from a node that spins by itself."""
 
+    bgr = (0, 0, 220)
+
     def __enter__(self):
         node, self._done = super().__enter__().node, False
         self._images = node.create_publisher(Image, "/fake/image_raw", 1)
@@ -69,9 +71,7 @@ class FakeCamera(Peer):
             self.executor.spin_once(timeout_sec=0.1)
 
     def _send_frame(self):
-        image = Image(
-            width=33, height=25, encoding="bgr8", step=99, data=bytes([0, 0, 220] * 33 * 25)
-        )
+        image = Image(width=33, height=25, encoding="bgr8", step=99, data=bytes(self.bgr * 33 * 25))
         image.header.stamp.sec, image.header.stamp.nanosec = divmod(
             time.time_ns() - 40_000_000, 10**9
         )
@@ -85,6 +85,7 @@ class FakeRobot(FakeCamera):
         self.positions = dict(zip(JOINTS, START_RAD, strict=True))
         self.commands, self.twists = [], []
         self.silent = self.jammed = False
+        self.stuck = {}  # Readings that are reported whatever the joints do.
 
     def __enter__(self):
         node = super().__enter__().node
@@ -105,5 +106,5 @@ class FakeRobot(FakeCamera):
 
     def _send_state(self):
         if not self.silent:
-            names, positions = zip(*sorted(self.positions.items()), strict=True)
+            names, positions = zip(*sorted((self.positions | self.stuck).items()), strict=True)
             self._states.publish(JointState(name=names, position=positions))

@@ -115,6 +115,18 @@ def arm(teleop, client):
     wait_until(lambda: teleop.get("status")["safety"]["armed"], "the robot to be armed")
 
 
+def hear_of_faulty_sensors(robot, console):
+    page, banner = console.page, console.page.locator("#guards")
+    console.start_take()
+    robot.bgr, robot.stuck = (0, 0, 0), {"elbow_joint": robot.positions["elbow_joint"]}
+    expect(banner).to_contain_text("Camera head_camera is black")
+    console.press("q")
+    expect(banner).to_contain_text("Joint elbow_joint is stuck")
+    robot.bgr, robot.stuck = FakeRobot.bgr, {}
+    console.press("e")
+    expect(banner).to_be_hidden()
+
+
 def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tmp_path, browser):
     config = write_config(tmp_path, lambda c: c["limits"].update(stale_state_s=2))
     flags = ("--robot", config, "--allow-scripted")
@@ -132,6 +144,7 @@ def test_it_starts_disarmed_from_the_measured_pose_and_holds_on_faults(robot, tm
             assert console.press("z") == ("right · close", "refused")
             page.click("#export")
             expect(page.locator("#toast")).to_contain_text(str(teleop.output_root))
+            hear_of_faulty_sensors(robot, console)
         (folder,) = {path.parent for path in teleop.output_root.rglob("first_frame.png")}
         assert faults(in_process("validate", folder, "--json").json["failures"]) == []
         assert Image.open(folder / "first_frame.png").getpixel((9, 9)) == pytest.approx(

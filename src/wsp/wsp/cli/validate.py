@@ -22,12 +22,13 @@ def register(commands: Any) -> None:
     """Adds `wsp validate`."""
     parser = add_command(commands, "validate", "Check that each command did what it asked", _run)
     parser.add_argument("path", type=Path, help="A bag, a take folder or a trace")
+    parser.add_argument("--mapping", type=Path, metavar="FILE", help="The topics of a foreign bag")
 
 
 def _run(arguments: argparse.Namespace) -> Outcome:
     from wsp.workflows.checking import validate
 
-    report = validate(arguments.path)
+    report = validate(arguments.path, arguments.mapping)
     return Outcome(report.as_json(), describe(report), int(not report.passed))
 
 
@@ -43,5 +44,6 @@ def describe(report: "ValidationReport") -> str:
         lines.append(f"  {kind}{where}, {finding.check}: {finding.message}")
     if len(findings) > _MOST_FINDINGS:
         lines.append(f"  and {len(findings) - _MOST_FINDINGS} more: see --json")
-    lines += [f"  not checked: {finding.message}" for finding in report.not_checked]
+    unchecked = dict.fromkeys(finding.message for finding in report.not_checked)
+    lines += [f"  not checked: {message}" for message in unchecked]
     return "\n".join(lines)

@@ -26,6 +26,7 @@ from wsp_core.robot import Vector
 from wsp_core.streams import EVERY_SESSION, VERDICTS, StreamSpec, session_streams
 from wsp_core.takes import EndState, TakeInfo
 from wsp_core.world import RgbImage, Sample
+from wsp_data.sensors.live import SensorWatch
 
 _log = logging.getLogger(__name__)
 
@@ -67,6 +68,7 @@ class GraphOutput(TakeOutput):
         self._sampled = (-1, 0.0)  # The last sample's tick, and when it was taken.
         self._unsent: list[tuple[int, Vector, Sample]] = []
         self.link = OperatorLink(node, self.record)
+        self.watch: SensorWatch | None = None  # While a take is open.
 
     def _advertise(self, streams: Iterable[StreamSpec]) -> None:
         for stream in streams:
@@ -101,6 +103,7 @@ class GraphOutput(TakeOutput):
         self._runtime.wait(self._all_are_matched, _MATCH_DEADLINE_S)
         self._description.publish(String(data=urdf))
         self._takes.publish(opening)
+        self.watch = SensorWatch(info)
         states = self._copies.get(topics.JOINT_STATES)
         if states and self._runtime.node.count_publishers(states.topic_name) > 1:
             _log.warning(
@@ -120,7 +123,7 @@ class GraphOutput(TakeOutput):
 
     @override
     def close(self, state: EndState, operator_name: str) -> Path | None:
-        discard = state == "discarded"
+        discard, self.watch = state == "discarded", None
         closed = self._ask_recorder(topics.CLOSE_BAG, discard=discard, operator_name=operator_name)
         self._takes.publish(closed.take)
         return Path(closed.bag) if closed.bag else None
@@ -157,6 +160,8 @@ class GraphOutput(TakeOutput):
         self, camera: str, tick: int, image: Any, captured_unix_s: float | None = None
     ) -> None:
         self._previews[camera].publish(image)
+        if self.watch:
+            self.watch.image(camera, image)
         if camera == self._info.robot.cameras[0].name:
             if captured_unix_s is None:
                 captured_unix_s = self._sampled[1] if tick == self._sampled[0] else 0.0
@@ -168,6 +173,8 @@ class GraphOutput(TakeOutput):
         if tick:
             self.link.on_targets(self._sampled[1])
         self._unsent.append((tick, targets, sample))
+        if self.watch:
+            self.watch.sample(tick, targets, sample)
         # A simulated step is not in real time, so its samples can wait for the operator's picture.
         if self._on_hardware or self._info.settings.mode != "step":
             self._send_samples()
@@ -178,6 +185,12 @@ class GraphOutput(TakeOutput):
                 self._clock.publish(Clock(clock=self._header(tick).stamp))
             super().sample(tick, targets, sample)
         self._unsent.clear()
+
+    @override
+    def telemetry(self, telemetry: Telemetry) -> None:
+        super().telemetry(telemetry)
+        if self.watch:
+            self.watch.telemetry(telemetry)
 
     def _send_telemetry(self, message: Any) -> None:
         self._send_samples()
@@ -192,6 +205,8 @@ class GraphOutput(TakeOutput):
     @override
     def preview(self, telemetry: Telemetry, pictures: dict[str, RgbImage]) -> None:
         tick = self._tick = telemetry.tick
+        if self.watch:
+            self.watch.telemetry(telemetry)
         self._telemetry_preview.publish(messages.to_message(telemetry, self._header(tick)))
         for camera, rgb in pictures.items():
             self._show(camera, tick, self._jpeg(tick, camera, rgb))

@@ -13,6 +13,7 @@ from wsp.ros.graph_output import GraphOutput
 from wsp.ros.operator_link import timing_of
 from wsp.ros.real_time import RealTimeLoop
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime
+from wsp.ros.sensor_notices import SensorNotices
 from wsp.ros.vr_teleop import VrTeleop
 from wsp.session.session import Session
 from wsp_core import topics
@@ -36,6 +37,7 @@ class SessionServer:
         self._backend, self._interlock = session.parts.backend, session.parts.interlock
         self._undone_s = self._commanded_until_s = 0.0
         self._loop = loop = RealTimeLoop(runtime, session.pacer, output, VrTeleop(output))
+        SensorNotices(output, self._interlock, loop.publish_safety)
         self._catching_up = node.create_timer(_SLICE_S / 10, self._catch_up, autostart=False)
         node.create_subscription(msg.Command, topics.COMMANDS, self._on_command, STREAM_QOS)
         node.create_subscription(

@@ -33,13 +33,14 @@ def open(path: AnyPath) -> EpisodeSource:
     return open_path(_path(path), resolve(None, {}))
 
 
-def validate(path: AnyPath) -> ValidationReport:
+def validate(path: AnyPath, mapping: AnyPath | None = None) -> ValidationReport:
     """Checks that each command of a take did what it asked, and that nothing is missing.
 
     The path is a take's bag, its Task 3 folder or its trace. A take that fails gives a report
-    whose `passed` is false. Raises `WspError` if the path cannot be read or holds no take.
+    whose `passed` is false. With `mapping`, the file that names a foreign bag's topics, that bag's
+    joints and cameras are checked. Raises `WspError` if the path cannot be read or holds no take.
     """
-    return checking.validate(_path(path))
+    return checking.validate(_path(path), None if mapping is None else _path(mapping))
 
 
 def takes(folder: AnyPath, **filters: object) -> list[ListedTake]:

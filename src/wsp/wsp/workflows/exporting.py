@@ -12,6 +12,7 @@ from typing import Any
 from wsp import __version__
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.models import Settings
+from wsp.workflows.foreign_checks import with_sensor_warnings
 from wsp.workflows.holdings import INTERRUPTED_AT, Holdings, interrupted_at
 from wsp.workflows.sources import open_path
 from wsp_core.errors import WspError
@@ -266,6 +267,7 @@ def _episodes(
     for episode in source.episodes(sampling):
         greys = episode.depths if options.writer != "lerobot" else ()
         warned = episode.with_warnings(_GREY.format(camera, options.writer) for camera in greys)
+        warned = with_sensor_warnings(warned) if isinstance(source, ForeignBag) else warned
         own = {key: warned.provenance[key] for key in _PLUGINS_OWN if key in warned.provenance}
         yield replace(warned, provenance=warned.provenance | added | own)
 

@@ -137,14 +137,15 @@ class Drives(Interlock):
                 if fault := self.problem() or next(faults, ""):
                     self.disarm(fault)
             else:
-                self._show(_NOT_READY, self.problem())
+                self.show(_NOT_READY, self.problem())
 
     def _report(self, topic: str, sentence: str) -> None:
-        self._show(topic, sentence)
+        self.show(topic, sentence)
         if sentence:
             self.events.append(sentence)
 
-    def _show(self, subject: str, sentence: str) -> None:
+    def show(self, subject: str, sentence: str) -> None:
+        """Sets the notice about a subject, or with an empty sentence takes it away."""
         if sentence:
             self.notices[subject] = sentence
         else:

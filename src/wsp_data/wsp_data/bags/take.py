@@ -7,7 +7,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,9 +29,16 @@ from wsp_data.media.depth import as_rgb
 from wsp_data.media.images import decode_images, is_depth
 from wsp_data.sensors.report import SensorReport
 
+if TYPE_CHECKING:
+    from wsp_data.sensors.joint_streams import JointStreams
+
 _OLDEST_FRAME_S = 1.0
 _PER_COMMAND = (topics.COMMANDS, topics.RESULTS, topics.VERDICTS)
 _SAMPLED = (topics.JOINT_ACTIONS, topics.JOINT_STATES, topics.SCENE_STATE)
+
+
+class NoTake(WspError):
+    """The bag is not one that wsp recorded of arms."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,7 @@ class RecordedTake:
     link: list[BagMessage] = field(default_factory=list)  # For the audit, still encoded.
     rewinds: list[Rewind] = field(default_factory=list)
     robot_events: list[tuple[int, str]] = field(default_factory=list)  # Each with its tick.
+    joint_streams: "JointStreams | None" = None  # Kept here by `read_joint_streams`.
     sensor_report: SensorReport | None = None  # Kept here by `check_sensors`.
 
     @property
@@ -90,7 +98,7 @@ class RecordedTake:
     def rewind(self, rewind: Rewind) -> None:
         """Forgets what came after its tick and its command's number."""
         self.rewinds.append(rewind)
-        self.sensor_report = None
+        self.joint_streams = self.sensor_report = None
         for records in (self.commands, self.results, self.verdicts):
             del records[rewind.number :]
         self.link = [m for m in self.link if self.info.tick_at(m.stamp_ns) <= rewind.tick]
@@ -239,7 +247,7 @@ def load_take(source: Path | Bag) -> RecordedTake:
     first = next(bag.messages(topics.TAKE), None)
     if first is None:
         cause = bag.damage or f"it has no /{topics.TAKE}"
-        raise WspError(f"{path} holds no take ({cause}): give a bag that wsp recorded of arms")
+        raise NoTake(f"{path} holds no take ({cause}): give a bag that wsp recorded of arms")
     opening = first.decode()
     take = RecordedTake(bag, parse_take_message(opening, path)[0], opening.info_json)
     position = 0

@@ -1,5 +1,6 @@
 """What the review page shows of one episode, whatever it came from."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,6 +45,12 @@ class ReviewEpisode:
                 self.channels[f"{role}.{name}"] = table[:, column].tolist()
             unit = "share open" if name.endswith("gripper") else "rad" if "joint" in name else None
             self.plots.append(plot(name, unit, **{role: f"{role}.{name}" for role in tables}))
+
+    def mark_failure(self, start_s: float, end_s: float, label: str) -> None:
+        """Marks the rows between two times on the timeline."""
+        last = len(self.row_times_s) - 1
+        start, end = (min(bisect_left(self.row_times_s, at_s), last) for at_s in (start_s, end_s))
+        self.marks.append({"start": start, "end": end, "label": label, "tone": "fail"})
 
 
 ReviewList = list[tuple[str, Callable[[], ReviewEpisode]]]  # Titles, and how to open each.

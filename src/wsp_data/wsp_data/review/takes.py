@@ -1,6 +1,5 @@
 """A take of arms on the review page, from its bag or from its Task 3 folder."""
 
-from bisect import bisect_left
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -28,13 +27,8 @@ def _add_trace(review: ReviewEpisode, trace: Json, rows_per_frame: int) -> None:
     }
     review.reasons = typed_report(report, Path()).reasons
     review.problems += [found["message"] for found in report["warnings"] if found["index"] is None]
-    last_row = len(review.row_times_s) - 1
     for fault in (f for f in report["failures"] if "subject" in f):
-        start, end = (
-            min(bisect_left(review.row_times_s, fault[key]), last_row)
-            for key in ("start_s", "end_s")
-        )
-        review.marks.append({"start": start, "end": end, "label": fault["message"], "tone": "fail"})
+        review.mark_failure(fault["start_s"], fault["end_s"], fault["message"])
     for index, entry in enumerate(trace.get("command_log") or (), start=1):
         tone, finding = found.get(index, ("pass", None))
         label = f"{index}. {entry.get('arm', '')} {entry.get('command')}"

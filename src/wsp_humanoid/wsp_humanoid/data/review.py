@@ -8,6 +8,7 @@ from wsp_data.review.episode import CameraTrack, ReviewEpisode, plot
 from wsp_humanoid.control.faults import Conditions
 from wsp_humanoid.control.tracking import joint_error_rad
 from wsp_humanoid.data.episode_data import CHANNELS, tables
+from wsp_humanoid.data.sensors import check_humanoid_sensors
 from wsp_humanoid.data.take import HumanoidTake
 
 _UNITS = {"_m_s": "m/s", "_rad_s": "rad/s", "_m": "m"}
@@ -49,6 +50,9 @@ def review_humanoid_take(take: HumanoidTake) -> ReviewEpisode:
     }
     if take.gaps():
         return episode  # Its rows cannot be placed.
+    for fault in check_humanoid_sensors(take).failures:
+        episode.reasons = (*episode.reasons, fault.message)
+        episode.mark_failure(fault.start_s, fault.end_s, fault.message)
     episode.cameras[info.camera.name] = CameraTrack(
         times_s, partial(take.pictures, every), origin=take.bag.files[0]
     )

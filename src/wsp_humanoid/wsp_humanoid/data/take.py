@@ -15,6 +15,7 @@ from wsp_core.world import RgbImage
 from wsp_data.bags.reader import Bag, BagMessage
 from wsp_data.bags.storage import DAMAGE
 from wsp_data.media.video import decode_jpeg
+from wsp_data.sensors.report import SensorReport
 from wsp_humanoid import g1
 from wsp_humanoid.control.tracking import Score, Step
 from wsp_humanoid.streams import OUTPUTS
@@ -33,6 +34,7 @@ class HumanoidTake:
     steps: list[Step] = field(default_factory=list)
     image_stamps_ns: list[int] = field(default_factory=list)
     headset: list[BagMessage] = field(default_factory=list)  # For the audit, still encoded.
+    sensor_report: SensorReport | None = None  # Kept here by `check_humanoid_sensors`.
 
     @property
     def last_tick(self) -> int:

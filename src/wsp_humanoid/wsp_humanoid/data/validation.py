@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from wsp_core.clock import TICK_S
 from wsp_core.validation.judge import Finding
-from wsp_data.export.task3.report import validate_trace
+from wsp_data.export.task3.report import sensors_report
 from wsp_data.sources.protocols import ValidationReport
+from wsp_humanoid.data.sensors import check_humanoid_sensors
 from wsp_humanoid.data.take import HumanoidTake
 
 
 def validate_humanoid_take(take: HumanoidTake, path: Path) -> ValidationReport:
-    """It fails for missing messages, a fall, nothing tracked, or a wrong closing message.
+    """It fails for missing messages, a faulty sensor, a fall, no tracking or a wrong summary.
 
     The report has the keys of an arm's report. Those that are about commands are empty.
     """
@@ -27,15 +29,11 @@ def validate_humanoid_take(take: HumanoidTake, path: Path) -> ValidationReport:
         failures += [Finding("closing", None, problem) for problem in _wrong_claims(take)]
     skipped = f"{last.frames_skipped} reference frames were skipped as implausible"
     warnings = [Finding("reference", None, skipped)] if last.frames_skipped else []
-    empty = validate_trace({"source_type": take.source_type})
-    summary = dict.fromkeys(empty["summary"]) | {"trace_contract_pass": int(not failures)}
-    details = empty | {
-        "mode": "humanoid_tracking",
-        "trace_path": str(path),
-        "summary": summary | score,
-        "thresholds": {},
-    }
-    return ValidationReport(failures, warnings, f"{len(take.steps) - 1} steps", details)
+    report = sensors_report(check_humanoid_sensors(take), path, f"{len(take.steps) - 1} steps")
+    failures, warnings = report.failures + failures, report.warnings + warnings
+    summary = report.details["summary"] | {"trace_contract_pass": int(not failures)} | score
+    own = {"mode": "humanoid_tracking", "source_type": take.source_type, "summary": summary}
+    return replace(report, failures=failures, warnings=warnings, details=report.details | own)
 
 
 def _wrong_claims(take: HumanoidTake) -> Iterator[str]:

@@ -67,12 +67,18 @@ class RobotWorld(World):
             partial(self.feeds[0].silence, _BLIND_S + config.limits.stale_state_s),
         )
         connection.after_each_poll(self.drives.watch)
+        connection.after_each_poll(partial(self._watch_feeds, config.limits.stale_state_s))
         self._sent_s = 0.0
         self.head = None
         if head := config.head:
             self.head = RobotHead(head, config_file, self.feeds, self._states, self.drives)
         known = {joint.name for joint in self._tree.joints} & set(self._states.latest)
         self._joint_names = list(dict.fromkeys([*self.robot.joint_names, *sorted(known)]))
+
+    def _watch_feeds(self, stale_s: float) -> None:
+        for feed in self.feeds[1:]:  # The first one's silence disarms the robot.
+            is_silent = feed.silence(_BLIND_S + stale_s)
+            self.drives.show(feed.name, f"camera {feed.name} is silent" if is_silent else "")
 
     @override
     def advance(

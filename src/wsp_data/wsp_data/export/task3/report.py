@@ -1,7 +1,7 @@
 """The Task 3 validation report, of a trace or of a recorded take."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from wsp_data.bags.take import RecordedTake
 from wsp_data.export.task3.entries import planner_keys
 from wsp_data.export.task3.reader import Untrusted, items, objects, read_entry, section
 from wsp_data.export.task3.trace import trace_header
+from wsp_data.sensors.report import SensorReport
 from wsp_data.sources.protocols import ValidationReport
 
 REPORT_FORMAT_VERSION = 1
@@ -58,6 +59,15 @@ def typed_report(report: Json, path: Path) -> ValidationReport:
         report["recording_state"],
         not_checked=[_typed(finding) for finding in report["not_checked"]],
     )
+
+
+def sensors_report(sensors: SensorReport, path: Path, checked: str) -> ValidationReport:
+    """With the keys of a take's report, for what has sensors and no commands."""
+    empty = validate_trace({"sensor_checks": sensors.as_json()})
+    failures = [found for found in empty["failures"] if found["check"] != "empty_log"]
+    summary = dict.fromkeys(empty["summary"]) | {"trace_contract_pass": int(not failures)}
+    own = {"mode": "sensors", "failures": failures, "summary": summary, "thresholds": {}}
+    return replace(typed_report(empty | own, path), checked=checked)
 
 
 def _typed(finding: Json) -> Finding:
