@@ -116,7 +116,7 @@ def arm(teleop, client):
 
 
 def hear_of_faulty_sensors(robot, console):
-    page, banner = console.page, console.page.locator("#guards")
+    banner = console.page.locator("#guards")
     console.start_take()
     robot.bgr, robot.stuck = (0, 0, 0), {"elbow_joint": robot.positions["elbow_joint"]}
     expect(banner).to_contain_text("Camera head_camera is black")

@@ -19,6 +19,7 @@ from wsp_sim import tasks
 from wsp_sim.tasks.colours import RED
 
 TASKS = ("stack_blocks_two", "handover_block", "stack_blocks_three", "put_object_cabinet")
+FULL_SIZE_EVERY = 18  # The other takes have small pictures, which are quicker to draw.
 OPERATORS = {"steps": Stepper, "continuous": Glider, "headset": Wearer}
 # The world, the operator and the activity. Take n is of kind n modulo their number.
 KINDS = (
@@ -55,7 +56,8 @@ class Studio:
         task, scene = TASKS[number % len(TASKS)], int(random.integers(10**6))
         task = TASKS[0] if activity == "near_block" else task
         values = {"mode": kind.mode, "bag_root": self._scratch / "bags"}
-        values |= {"head_camera_size": "160x120", "wrist_camera_size": "160x120"}
+        if is_small := number % FULL_SIZE_EVERY != FULL_SIZE_EVERY - 1:
+            values |= {"head_camera_size": "160x120", "wrist_camera_size": "160x120"}
         if world != "builtin":
             if not (root := self._scratch / "checkout").exists():
                 build_checkout(root)
@@ -63,7 +65,7 @@ class Studio:
             values |= {"annotation_root": root / f"annotations_{world}"}
             task, scene = TASKS[0], 0
         settings, clock = resolve(None, values), Clock()
-        if (key := (world, kind.mode)) not in self._backends:
+        if (key := (world, kind.mode, is_small)) not in self._backends:
             self._backends[key] = open_backend(settings)
         backend, output = self._backends[key], DirectOutput(settings)
         parts = SessionParts(settings, take_settings(settings), backend, output)

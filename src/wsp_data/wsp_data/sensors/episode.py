@@ -1,6 +1,5 @@
 """Checks the sensors of an episode of which only its rows and pictures are known."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,9 +19,8 @@ from wsp_data.sensors.joint_tracking import (
 )
 from wsp_data.sensors.pictures import check_pictures
 from wsp_data.sensors.report import SensorFinding, SensorReport
-from wsp_data.sources.episode_data import EpisodeData
+from wsp_data.sources.episode_data import EpisodeData, names_gripper
 
-_GRIPPER = re.compile("grip|finger|knuckle|jaw|carriage", re.IGNORECASE)
 _SHARE_OF_MOTION = 0.03  # With no unit known, the widest movement gives the scale.
 _GRIPPER_WAIT_S = 1.0
 
@@ -60,7 +58,7 @@ def check_columns(
     report = SensorReport(
         not_checked=tuple(SensorFinding("joint_stuck", n, 0.0, duration_s, message) for n in alone)
     )
-    grippers = [name for name in paired if _GRIPPER.search(name)]
+    grippers = [name for name in paired if names_gripper(name)]
     joints = [name for name in paired if name not in grippers]
     for names in filter(None, (joints, *([name] for name in grippers))):
         targets = action[:, [action_names.index(name) for name in names]]

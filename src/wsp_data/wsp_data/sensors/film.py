@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from wsp_core.robot import Vector
-from wsp_data.media.depth import as_rgb
 from wsp_data.media.images import decode_image
 
 Grey = NDArray[np.uint8]  # One small picture, (24, 32), or a stack of them.
@@ -19,21 +18,30 @@ Grey = NDArray[np.uint8]  # One small picture, (24, 32), or a stack of them.
 WIDTH_PX, HEIGHT_PX = 32, 24
 # A faster camera is thinned to about 10 fps, as it would only add noise and cost.
 LEAST_GAP_S = 0.085
-BLANK_DEVIATION = 2.0  # Grey levels, of 255.
-BLACK_LEVEL = 10.0
+BLACK_LEVEL = 10.0  # Grey levels, of 255.
+BLANK_DEVIATION = 2.0  # Grey levels. A picture that varies by less is one flat shade.
+# A `change` under the first is none. A block that moves by half a pixel makes the second.
+NO_CHANGE, CLEAR_CHANGE = 0.02, 0.25
 
 _LEAST_CHANGE = 4.0  # Grey levels. A codec's ripple stays under it.
+_LEAST_CONTRAST = 30.0
 _NOISE_FACTOR = 4.5
+_MOST_NOISE = 8.0
 _MOST_FLICKER = 1.5
+_HALF_GREY_MM = 500
 _WHITE = 250
 _JPEG_START = b"\xff\xd8"
-_BATCH = 256
+_BATCH = 64
+_NOISE_PAIRS = 48
 
 
 def shrink(picture: NDArray[Any]) -> Grey:
     """RGB, grey or depth in millimetres, of any size, as one small picture."""
-    is_depth = picture.dtype != np.uint8
-    return _shrunk(Image.fromarray(as_rgb(picture) if is_depth else picture))
+    if picture.dtype != np.uint8:  # Near things get the most shades, and no reading is black.
+        picture = (255 - 255 * _HALF_GREY_MM / (picture + np.float32(_HALF_GREY_MM))).astype(
+            np.uint8
+        )
+    return _shrunk(Image.fromarray(picture))
 
 
 def shrink_message(image: Any) -> Grey:
@@ -54,9 +62,8 @@ def _shrunk(image: Image.Image) -> Grey:
 
 def is_black(frames: Grey) -> NDArray[np.bool_]:
     """For each small picture, whether it is dark all over and shows nothing."""
-    return np.asarray(frames.max(axis=(-2, -1)) < 3 * BLACK_LEVEL) & (
-        frames.mean(axis=(-2, -1)) < BLACK_LEVEL
-    )
+    highest, mean = frames.max(axis=(-2, -1)), frames.mean(axis=(-2, -1))
+    return np.asarray((highest < 3 * BLACK_LEVEL) & (mean < BLACK_LEVEL))
 
 
 def residuals(before: Grey, after: Grey) -> NDArray[np.float32]:
@@ -100,6 +107,7 @@ class Film:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.is_depth = False
         self._times_s = array("d")
         self._pixels = bytearray()
 
@@ -109,8 +117,12 @@ class Film:
         film = cls(name)
         for time_s, picture in zip(times_s, pictures, strict=False):
             if film.wants(time_s):
+                film.is_depth = picture.dtype != np.uint8
                 film.add(time_s, shrink(picture))
         return film
+
+    def __len__(self) -> int:
+        return len(self._times_s)
 
     def wants(self, time_s: float) -> bool:
         """Whether a picture of this time would be kept, and so is worth decoding."""
@@ -121,6 +133,24 @@ class Film:
         if self.wants(time_s):
             self._times_s.append(time_s)
             self._pixels += small.tobytes()
+
+    def between(self, start_s: float, end_s: float) -> "Film":
+        """The pictures from the first time until just before the second, or to the film's end."""
+        first, stop = np.searchsorted(self.times_s, (start_s, end_s))
+        if first == 0 and stop >= len(self.times_s) - 1:
+            return self
+        part = Film(self.name)
+        part._times_s, part._pixels = self._times_s[first:stop], bytearray(self.frames[first:stop])
+        return part
+
+    def change(self, before: NDArray[np.intp], after: NDArray[np.intp]) -> Vector:
+        """The `change` between the pictures of these numbers."""
+        return change(self.frames[before], self.frames[after], self.noise)
+
+    @property
+    def least_contrast(self) -> float:
+        """The grey levels by which a thing must stand out, for its motion to be sure to show."""
+        return max(_LEAST_CONTRAST, 2 * _NOISE_FACTOR * self.noise)
 
     @cached_property
     def times_s(self) -> Vector:
@@ -135,13 +165,14 @@ class Film:
     @cached_property
     def noise(self) -> float:
         """The standard deviation of a pixel between two pictures of a still scene."""
-        pairs = np.unique(np.linspace(0, len(self.frames) - 2, _BATCH).astype(int))
         if len(self.frames) < 2:
             return 0.0
+        pairs = np.unique(np.linspace(0, len(self.frames) - 2, _NOISE_PAIRS).astype(int))
         before, after = self.frames[pairs], self.frames[pairs + 1]
         is_fresh = (before != after).any(axis=(1, 2)) & ~is_black(after)
         medians = np.median(residuals(before, after), axis=1)[is_fresh]
-        return float(np.quantile(medians, 0.25) / 0.6745) if len(medians) else 0.0
+        # The quieter pairs, as motion adds to the rest. 0.6745 deviations is a normal median.
+        return min(float(np.quantile(medians, 0.25)) / 0.6745, _MOST_NOISE) if len(medians) else 0.0
 
     @cached_property
     def changes(self) -> Vector:

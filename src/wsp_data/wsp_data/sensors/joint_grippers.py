@@ -16,9 +16,10 @@ from wsp_data.sensors.joint_tracking import (
 from wsp_data.sensors.report import SensorFinding, SensorReport
 
 TOLERANCE = 0.06  # Of the travel.
-_CLEAR_REQUEST = 0.15
+_CLEAR_REQUEST = 0.1
 _LEAST_ANSWER = 0.005
 _REAL_LAG_S = 1.0  # A real gripper waits for its goal, and is slow.
+_GOAL_AFTER_S = 0.16  # A closing target becomes a goal only once it has rested.
 _LEAST_ASTRAY_S = 0.3
 _SMOOTH_ROWS = 4
 
@@ -39,7 +40,9 @@ def check_gripper(rows: JointRows, free: Mask | None) -> SensorReport:
         was_loose = abs(reading[0] - target[0]) <= tolerance and np.ptp(target) >= _CLEAR_REQUEST
         if free is None:
             had_time = len(target) - is_asked.argmax() >= rows.count(_REAL_LAG_S)
-            is_dead = had_time and (was_loose or errors.min() < -tolerance)
+            least, most = recent_range(target, rows.count(_GOAL_AFTER_S))
+            had_goal = (is_asked & (most - least < _LEAST_ANSWER)).any()
+            is_dead = had_time and ((was_loose and had_goal) or errors.min() < -tolerance)
         else:
             is_exact = np.ptp(reading) <= 2 * noise
             is_dead = (was_loose and is_exact) or (np.abs(errors[free]) > tolerance).any()

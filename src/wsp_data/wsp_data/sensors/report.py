@@ -26,17 +26,20 @@ class SensorReport:
     failures: tuple[SensorFinding, ...] = ()
     warnings: tuple[SensorFinding, ...] = ()
     not_checked: tuple[SensorFinding, ...] = ()
+    video_lags_s: tuple[float, ...] = ()  # Of the cameras that could be timed. Late is positive.
 
     def __add__(self, other: "SensorReport") -> "SensorReport":
         return SensorReport(
             (*self.failures, *other.failures),
             (*self.warnings, *other.warnings),
             (*self.not_checked, *other.not_checked),
+            (*self.video_lags_s, *other.video_lags_s),
         )
 
     def as_json(self) -> Json:
         """A list of findings under each of the three names, as a Task 3 trace stores them."""
-        return {kind: list(findings) for kind, findings in asdict(self).items()}
+        kinds = ("failures", "warnings", "not_checked")
+        return {kind: list(map(asdict, getattr(self, kind))) for kind in kinds}
 
 
 def span_text(start_s: float, end_s: float) -> str:

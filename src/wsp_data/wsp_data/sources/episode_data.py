@@ -93,6 +93,11 @@ def channel_names(joints_by_arm: dict[str, int]) -> list[str]:
     ]
 
 
+def names_gripper(column: str) -> bool:
+    """Whether a column of this name is taken for a gripper's, where nothing else says."""
+    return any(word in column.lower() for word in ("grip", "finger", "knuckle", "jaw", "carriage"))
+
+
 def chosen_cameras(sampling: Sampling, available: Sequence[str], source: object) -> list[str]:
     """Those asked for, or all. Raises `WspError`, naming `source`, for one that it lacks."""
     for name in sampling.cameras:

@@ -5,15 +5,16 @@ to what physics allows, and to `/tf`.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S, TICK_S
-from wsp_core.errors import WspError
 from wsp_core.robot import Vector
 from wsp_data.bags.unpacking import Unpacker, unpack
-from wsp_data.sensors.film import Film, shrink_message
+from wsp_data.sensors.cameras import Reel
+from wsp_data.sensors.film import Film
 from wsp_data.sensors.joint_copies import Copies, read_tree
 from wsp_data.sensors.joint_tracking import (
     LEAST_STUCK_S,
@@ -24,13 +25,16 @@ from wsp_data.sensors.joint_tracking import (
     still_spans,
     without_non_finite,
 )
-from wsp_data.sensors.pictures import check_pictures
+from wsp_data.sensors.pictures import check_views
 from wsp_data.sensors.report import SensorFinding, SensorReport
+from wsp_data.sensors.views import blind_view
 from wsp_humanoid import g1
 from wsp_humanoid.data.take import HumanoidTake
 
 _MOVED_RAD = 0.01
-_LEAP_RAD = 0.06  # Beyond what the joint's own speed explains. A foot's landing gives less.
+_CLEAR_TURN_RAD = 0.15  # Enough to show in a small picture of the whole robot.
+# Beyond what the joint's own speed explains. A foot's landing gives under half of each.
+_LEAP_RAD, _ANKLE_LEAP_RAD = 0.12, 0.4
 _SATURATED_S = 1.0
 
 
@@ -44,19 +48,16 @@ def check_humanoid_sensors(take: HumanoidTake) -> SensorReport:
 
 
 def _check_camera(take: HumanoidTake) -> SensorReport:
-    film = Film(take.info.camera.name)
-    for message in take.bag.messages(topics.image(film.name)):
+    reel = Reel(Film(take.info.camera.name))
+    for message in take.bag.messages(topics.image(reel.film.name)):
         time_s = (message.stamp_ns - take.info.start_stamp_ns) / 1e9
-        if time_s <= take.last_tick * TICK_S and film.wants(time_s):
-            try:
-                film.add(time_s, shrink_message(message.decode()))
-            except WspError as error:
-                broken = SensorFinding("recording", film.name, time_s, time_s, str(error))
-                return SensorReport((broken,))
-    joints_rad = np.nan_to_num([step.state.joints_rad for step in take.steps], posinf=0, neginf=0)
-    return check_pictures(
-        [film], np.arange(len(joints_rad), dtype=np.float64) * SAMPLE_S, joints_rad
-    )
+        if time_s <= take.last_tick * TICK_S:
+            reel.add(time_s, message)
+    joints_rad = np.array([step.state.joints_rad for step in take.steps])
+    joints_rad = np.nan_to_num(joints_rad, posinf=0, neginf=0)
+    view = blind_view(np.arange(len(joints_rad), dtype=np.float64) * SAMPLE_S, joints_rad, 0.0)
+    view = replace(view, joints=joints_rad / _CLEAR_TURN_RAD, sees_all=True)
+    return reel.report + check_views([reel.film], {reel.film.name: view})
 
 
 def _check_joints(take: HumanoidTake) -> SensorReport:
@@ -66,7 +67,8 @@ def _check_joints(take: HumanoidTake) -> SensorReport:
     measured = np.array([step.state.joints_rad for step in steps])
     speeds = np.abs([step.state.joints_rad_s for step in steps])
     rows, report = without_non_finite(JointRows(g1.JOINT_NAMES, SAMPLE_S, targets, measured))
-    reach = _LEAP_RAD + SAMPLE_S * recent_range(speeds, 1)[1]
+    reach = np.array([_ANKLE_LEAP_RAD if "ankle" in name else _LEAP_RAD for name in rows.names])
+    reach = reach + SAMPLE_S * recent_range(speeds, 1)[1]
     found = (f for at in range(len(rows.names)) for f in _faults(rows, at, reach[:, at]))
     return report + SensorReport(tuple(found)) + _compare_transforms(take)
 

@@ -1,0 +1,87 @@
+"""The checks of the cameras, on recorded takes with faults planted in them."""
+
+import numpy as np
+import pytest
+
+from support.faults import Fault, Noise, SoundTake
+from support.product import ROOT
+from support.recorded import CONTINUOUS, CRASHED, HUMANOID, ROBOT, STEPS
+from wsp_data.bags.take import load_take
+from wsp_data.sensors.cameras import check_cameras
+from wsp_data.sensors.film import CLEAR_CHANGE, NO_CHANGE, Film, change
+from wsp_data.sensors.pictures import check_pictures
+from wsp_humanoid.data.sensors import check_humanoid_sensors
+from wsp_humanoid.data.take import load_humanoid_take
+
+SAMPLE, HEAD = ROOT / "bags" / "sample", ("head_camera",)
+NOISES = [None, Noise(), Noise(after_fault=True)]
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return SoundTake(SAMPLE)
+
+
+def spans(findings):
+    return [(found.check, found.subject, found.start_s, found.end_s) for found in findings]
+
+
+@pytest.mark.parametrize("noise", NOISES[:2])
+@pytest.mark.parametrize("bag", [STEPS, CONTINUOUS, ROBOT, SAMPLE], ids=lambda bag: bag.name)
+def test_a_sound_take_of_the_first_release_passes(bag, noise):
+    report = check_cameras(load_take(SoundTake(bag).plant(noise=noise).bag()))
+    assert report.failures == report.warnings == ()
+
+
+def test_a_crashed_take_is_checked_as_far_as_it_got():
+    assert check_cameras(load_take(CRASHED)).failures == ()
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("kind", ["frozen", "black"])
+def test_a_dead_camera_is_named_with_its_span(sample, kind, noise):
+    planted = sample.plant(Fault(kind, HEAD, 1, 4), noise)
+    found = check_cameras(load_take(planted.bag())).failures
+    assert spans(found) == [(f"camera_{kind}", "head_camera", 1, 4)]
+
+
+@pytest.mark.parametrize("noise", NOISES[:2])
+@pytest.mark.parametrize(("size_s", "said"), [(0.5, "0.50 s late"), (-0.2, "0.20 s early")])
+def test_a_shifted_camera_is_timed(sample, size_s, said, noise):
+    planted = sample.plant(Fault("shifted", HEAD, size=size_s), noise)
+    (found,) = check_cameras(load_take(planted.bag())).failures
+    assert found.check == "camera_shifted" and said in found.message
+
+
+def test_cameras_that_trade_places_are_both_named():
+    planted = SoundTake(STEPS).plant(Fault("cameras_swapped", ("left_camera", *HEAD), 0.4, 0.7))
+    assert spans(check_cameras(load_take(planted.bag())).failures) == [
+        ("camera_swapped", name, 0.4, 0.8) for name in ("head_camera", "left_camera")
+    ]
+
+
+def test_the_humanoids_camera_is_checked():
+    planted = SoundTake(HUMANOID).plant(Fault("black", ("follow_camera",), 0.4, 1.4))
+    found = check_humanoid_sensors(load_humanoid_take(planted.bag())).failures
+    assert spans(found) == [("camera_black", "follow_camera", 0.4, 1.4)]
+
+
+def with_block(column):
+    picture = np.tile(np.linspace(120, 200, 32), (24, 1))
+    picture[10:14, column : column + 4] = 30
+    return picture.astype(np.uint8)
+
+
+def test_a_change_of_lighting_is_no_change_and_a_moved_block_is():
+    assert change(with_block(5), (with_block(5) * 1.2).astype(np.uint8)) < NO_CHANGE
+    assert change(with_block(5), with_block(6)) > CLEAR_CHANGE
+
+
+def test_a_still_scene_is_not_checked_and_does_not_fail():
+    times_s = np.arange(50) / 10
+    film = Film.of("top", times_s, [with_block(5)] * 50)
+    report = check_pictures([film], times_s, np.zeros((50, 6)))
+    assert (report.failures, report.warnings) == ((), ())
+    assert [found.message for found in report.not_checked] == [
+        "top has no motion to show from 0.0 s to 4.9 s"
+    ]
