@@ -10,7 +10,7 @@ import pytest
 import wsp
 
 PROMISED = """
-Session open validate takes label export WspError
+Session open validate quality takes label export WspError
 Task Backend World InputSource EpisodeSource DatasetWriter
 SceneSpec SceneState box_on_table Pose Intent ParsedInput Summary ListedTake EpisodeData Sampling
 """

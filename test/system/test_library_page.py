@@ -8,9 +8,10 @@ from playwright.sync_api import expect
 
 import wsp as api
 from support import folders
+from support.faults import Fault, SoundTake
 from support.link import Link
 from support.page import UNREACHABLE, Tab
-from support.product import Running, command_line
+from support.product import ROOT, Running, command_line
 from support.recorded import STEPS
 from wsp.bench.library import fill_library
 
@@ -145,11 +146,34 @@ def test_an_episode_that_fails_to_load_shows_an_error_and_nothing_else(page, url
     expect(page.locator("#review-title, #download").locator("visible=true")).to_have_count(0)
 
 
+def test_flags_show_in_the_list_and_on_the_timeline_with_the_spread_and_the_map(page, tmp_path):
+    sample = SoundTake(ROOT / "bags/sample")
+    sample.plant().write(tmp_path / "sound")
+    sample.plant(Fault("black", ("head_camera",), 1, 3)).write(tmp_path / "dark")
+    api.takes(tmp_path)
+    with Running(command_line("view", tmp_path, "--port", 0)) as server:
+        page.goto(server.expect(r"page is at (\S+)")[1])
+        page.click("#quality summary")
+        expect(page.locator("#quality")).to_contain_text("1 of 2 takes flagged1 video1 duplicate")
+        expect(page.locator("#quality .map rect.pass")).to_have_count(2)
+        expect(page.locator("#quality .spread").first).to_contain_text("Duration, s")
+        with page.expect_download() as download:
+            page.get_by_text("Download them as a queue").click()
+        assert "stack_blocks_two__000001\n" in download.value.path().read_text()
+        page.select_option("[name=flag]", "video")
+        expect(page.locator("#takes-note")).to_have_text("1 take")
+        row(page, "dark").get_by_text("video").click()
+        page.locator("#marks .fail").click()
+        expect(page.locator("#row")).to_have_text("10")
+        expect(page.locator("#mark")).to_contain_text("head_camera is black from 1.0 s to 3.0 s")
+        page.goto("about:blank")
+
+
 def test_the_page_fits_a_phone_and_a_narrow_window(page, url):
     page.goto(f"{url}#take=oldest")
     expect(page.locator("#row")).to_have_text("0")
     page.click("#select-all")
-    controls = ":is(button:not(#marks *), select, textarea, input, a):not(#take-rows *)"
+    controls = ":is(button:not(#timeline *), select, textarea, input, a):not(#take-rows *)"
     for width, height in ((360, 4000), (960, 640), (1280, 720)):
         page.set_viewport_size({"width": width, "height": height})
         assert page.evaluate("document.documentElement.scrollWidth") == width

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from wsp.workflows.api import export as export
     from wsp.workflows.api import label as label
     from wsp.workflows.api import open as open
+    from wsp.workflows.api import quality as quality
     from wsp.workflows.api import takes as takes
     from wsp.workflows.api import validate as validate
     from wsp_core.errors import WspError as WspError
@@ -39,6 +40,7 @@ _MODULES = {
     "Session": "wsp.session.session",
     "open": "wsp.workflows.api",
     "validate": "wsp.workflows.api",
+    "quality": "wsp.workflows.api",
     "takes": "wsp.workflows.api",
     "label": "wsp.workflows.api",
     "export": "wsp.workflows.api",

@@ -93,6 +93,9 @@ class TakeLibrary(Protocol):
     def summary(self, query: TakeQuery) -> Json:
         """Totals under `tasks` and `operators`, and the bags that are `skipped`."""
 
+    def quality(self, query: TakeQuery) -> Json:
+        """The summary of `wsp quality` for those takes, and the text of its `queue`."""
+
     def find(self, name: str) -> ListedTake:
         """Raises `WspError` if there is no such take, even in the bin."""
 

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.json_text import Json
+from wsp_core.quality.records import Assessment, Flag, FlagName
 from wsp_core.records import Record
 from wsp_core.takes import Label, SourceType, TakeOrigin, TakeStatus
 
@@ -40,6 +41,9 @@ class TakeFacts(Record):
     success: bool | None = None  # None where nothing judges the task, as on a real robot.
     camera: str  # The main one.
     details: Json = Field(default_factory=dict)  # What only its kind has.
+    flags: tuple[Flag, ...] = ()  # Why it may be poor to learn from.
+    # Only on its way into the index, which keeps it apart from the row.
+    assessment: Assessment | None = Field(default=None, exclude=True, repr=False)
 
 
 class ListedTake(TakeFacts):
@@ -71,6 +75,7 @@ class TakeQuery(Record):
     status: TakeStatus | None = None
     label: Literal["good", "unsure", "bad", "none"] | None = None
     origin: TakeOrigin | None = None
+    flag: Literal[FlagName, "any", "none"] | None = None
     success: bool | None = None
     failed: bool = False  # Only those that failed validation, finished or not.
     discarded: bool = False  # Those in the bin, in place of the others.

@@ -1,7 +1,7 @@
 """What the subcommands share."""
 
 import argparse
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,3 +64,12 @@ def settings_of(arguments: argparse.Namespace) -> Settings:
     from wsp.settings.configuration import resolve
 
     return resolve(arguments.config, {k: v for k, v in vars(arguments).items() if k in PARAMETERS})
+
+
+def table(rows: Sequence[Sequence[object]]) -> str:
+    """Rows in columns. A cell may hold line breaks or control codes, which become spaces."""
+    cells = [
+        ["".join(c if c.isprintable() else " " for c in str(cell)) for cell in r] for r in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -7,6 +7,7 @@ from typing import Any
 from wsp.cli import export_lerobot
 from wsp.cli.audit import add_clean_only_flags
 from wsp.cli.common import Outcome, add_command, add_parameter_flags, settings_of
+from wsp.cli.quality import add_flagged_flags
 from wsp.cli.render import add_drawing_flags, checked_size
 from wsp.cli.running import add_runner_flags, runner_options
 from wsp.cli.validate import describe
@@ -30,6 +31,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--masks", action="store_true", help="Also write robot masks, for wsp score"
     )
+    add_flagged_flags(parser)
     add_clean_only_flags(parser)
     add_drawing_flags(parser)
     add_runner_flags(parser)
@@ -58,6 +60,7 @@ def _run_inputs(arguments: argparse.Namespace) -> Outcome:
 def _run_task3(arguments: argparse.Namespace) -> Outcome:
     from wsp.settings.configuration import audit_thresholds
     from wsp.workflows.task3_export import Task3Options, export_task3
+    from wsp_core.quality.records import flag_names
     from wsp_data.export.task3.report import typed_report
 
     options = Task3Options(
@@ -69,6 +72,8 @@ def _run_task3(arguments: argparse.Namespace) -> Outcome:
         draw_again="render_preset" in arguments,
         size=checked_size(arguments),
         runner=runner_options(arguments),
+        skip_flagged=flag_names(arguments.skip_flagged),
+        skip_copies=arguments.skip_copies,
     )
     result, lines = export_task3(arguments.bags, arguments.out, options), []
     for take in result.takes:

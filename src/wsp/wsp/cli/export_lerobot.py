@@ -7,6 +7,7 @@ from typing import Any
 
 from wsp.cli import common
 from wsp.cli.audit import add_clean_only_flags
+from wsp.cli.quality import add_flagged_flags
 from wsp.cli.render import add_drawing_flags, camera_names, check_crf, checked_size
 from wsp.cli.running import add_runner_flags, runner_options
 
@@ -51,6 +52,13 @@ def register(formats: Any) -> None:
     parser.add_argument(
         "--no-gaze", action="store_true", help="Leave out a headset's gaze and stereo pair"
     )
+    parser.add_argument(
+        "--trim-idle", action="store_true", help="Cut the rows before and after all motion"
+    )
+    parser.add_argument(
+        "--active-ranges", action="store_true", help="List the rows that are not idle, in meta/"
+    )
+    add_flagged_flags(parser)
     add_clean_only_flags(parser)
     add_drawing_flags(parser)
     add_runner_flags(parser)
@@ -64,6 +72,7 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.settings.configuration import audit_thresholds
     from wsp.workflows.exporting import DatasetOptions, Selection, export_dataset
     from wsp_core.io.documents import read_document
+    from wsp_core.quality.records import flag_names
     from wsp_data.sources.episode_data import Sampling
     from wsp_data.sources.foreign_bag import TopicMapping
 
@@ -86,9 +95,12 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
         source_type=_SOURCE_TYPES.get(arguments.source_type, ""),
         success_only=arguments.success_only,
         include_invalid=arguments.include_invalid,
+        skip_flagged=flag_names(arguments.skip_flagged),
+        skip_copies=arguments.skip_copies,
     )
     crf = arguments.crf and check_crf(arguments.crf)
     encoding = _given(version=arguments.format, codec=arguments.codec, crf=crf)
+    encoding |= {key: True for key in ("trim_idle", "active_ranges") if getattr(arguments, key)}
     options = DatasetOptions(
         settings,
         selection,

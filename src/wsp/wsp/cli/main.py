@@ -17,6 +17,7 @@ from wsp.cli import (
     humanoid,
     inspect,
     qualify,
+    quality,
     recover,
     release,
     render,
@@ -51,7 +52,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in (
         *(teleop, drive, humanoid, recover, replay, render),
-        *(takes, validate, audit, inspect, view, export, verify, score),
+        *(takes, validate, quality, audit, inspect, view, export, verify, score),
         *(retime, qualify, release),
         *(robot, doctor, bench),
     ):

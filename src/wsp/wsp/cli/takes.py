@@ -2,12 +2,12 @@
 
 import argparse
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wsp.cli.common import Outcome, add_command
+from wsp.cli.common import Outcome, add_command, table
 
 if TYPE_CHECKING:
     from wsp_core.library import ListedTake
@@ -23,6 +23,7 @@ _FILTERS = {
     "status": ("recording|interrupted|passed|failed", "Only those with this status"),
     "label": ("|".join(_LABELS), "Only those with this label"),
     "origin": ("simulator|mock|robot", "Only those that moved this"),
+    "flag": ("NAME|any|none", "Only those with this flag of wsp quality"),
     "sort": ("KEY", "started (the default), episode, operator, duration, status, success or label"),
     "limit": ("N", "At most this many"),
     "offset": ("N", "Skip this many first"),
@@ -93,12 +94,13 @@ def _takes_table(takes: Iterable["ListedTake"]) -> str:
             *(take.operator_name, f"{take.duration_s:.1f}"),
             f"{take.origin}, {take.source_type.partition('_')[0]}",
             *(take.status, _SUCCESS[take.success], take.label),
+            ",".join(dict.fromkeys(flag.name for flag in take.flags)),
             "; ".join(filter(None, (take.note, *take.reasons[:1]))),
         )
         for take in takes
     )
-    header = "bag started operator seconds origin status success label note"
-    return _table([header.split(), *rows])
+    header = "bag started operator seconds origin status success label flags note"
+    return table([header.split(), *rows])
 
 
 def _totals_table(title: str, totals: Iterable["Totals"]) -> str:
@@ -110,18 +112,9 @@ def _totals_table(title: str, totals: Iterable["Totals"]) -> str:
         )
         for row in totals
     )
-    return _table(
+    return table(
         [[title, "takes", "minutes", "passed", "succeeded", "usable", "unlabelled"], *rows]
     )
-
-
-def _table(rows: Sequence[Sequence[object]]) -> str:
-    """A note may hold line breaks or a terminal's control codes, which become spaces."""
-    cells = [
-        ["".join(c if c.isprintable() else " " for c in str(cell)) for cell in r] for r in rows
-    ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def _label(arguments: argparse.Namespace) -> Outcome:

@@ -8,15 +8,18 @@ from pathlib import Path
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.configuration import audit_thresholds, resolve
 from wsp.settings.parameters import PARAMETERS
-from wsp.workflows import checking, curating
+from wsp.workflows import assessing, checking, curating
 from wsp.workflows.exporting import DatasetOptions, ExportResult, Selection, export_dataset
 from wsp.workflows.sources import open_path
 from wsp.workflows.task3_export import Task3Options, export_task3
 from wsp_core.clock import TASK3_FPS
 from wsp_core.errors import WspError, unknown_name
+from wsp_core.io.documents import read_document
 from wsp_core.library import ListedTake, TakeQuery
+from wsp_core.quality.records import flag_names
 from wsp_data.export.writers import WRITERS
 from wsp_data.sources.episode_data import Sampling
+from wsp_data.sources.foreign_bag import TopicMapping
 from wsp_data.sources.protocols import EpisodeSource, ValidationReport
 
 AnyPath = str | os.PathLike[str]
@@ -43,13 +46,33 @@ def validate(path: AnyPath, mapping: AnyPath | None = None) -> ValidationReport:
     return checking.validate(_path(path), None if mapping is None else _path(mapping))
 
 
+def quality(
+    paths: AnyPath | Iterable[AnyPath], *, mapping: AnyPath | None = None
+) -> assessing.QualityReport:
+    """Says which takes or episodes are poor to learn from, and why. It changes none of them.
+
+    Args:
+        paths: Bags, HDF5 episodes, LeRobot datasets, or folders of them.
+        mapping: The file that says what the topics of foreign bags hold.
+
+    Returns:
+        Its `episodes` each have an `id`, `flags` and `measures`. Its `summary` has the spread of
+        each measure and the coverage of the start poses. What could not be read is in `errors`.
+
+    Raises:
+        WspError: Nothing at those paths can be read.
+    """
+    topics = mapping and read_document(_path(mapping), TopicMapping, "instruction: Pick it up.")
+    return assessing.quality(_paths(paths), topics.model_dump(mode="json") if topics else None)
+
+
 def takes(folder: AnyPath, **filters: object) -> list[ListedTake]:
     """The takes in a folder of bags, newest first. A bag is read only when it is new or changed.
 
     Args:
         **filters: Those of `wsp takes`, such as `task="stack_blocks_two"`, `label="none"`,
-            `failed=True`, `since="2026-03-31"`, `search="dropped"`, `sort="duration"` or
-            `limit=10`, and also `success=True`.
+            `failed=True`, `since="2026-03-31"`, `search="dropped"`, `sort="duration"`,
+            `flag="idle"` or `limit=10`, and also `success=True`.
 
     Returns:
         For each take its `id`, `bag`, `task`, `status`, `valid`, `success`, `label`, `note`,
@@ -85,6 +108,10 @@ def export(
     allow_scripted: bool = False,
     workers: int = 1,
     rewrite: bool = False,
+    trim_idle: bool = False,
+    active_ranges: bool = False,
+    skip_flagged: bool | Sequence[str] = False,
+    skip_copies: bool = False,
 ) -> ExportResult:
     """Adds bags, episodes or folders of them to the dataset in `out`, skipping those that it has.
 
@@ -98,6 +125,10 @@ def export(
         workers: Processes to use. With more than one, a script needs `if __name__ == "__main__":`.
         rewrite: Take bad and discarded takes out of a LeRobot dataset, and replace those that have
             gone on since they were interrupted. Without it they are listed in `outdated`.
+        trim_idle: Cut the rows before an episode's first motion and after its last.
+        active_ranges: Publish each episode's ranges of rows that are not idle.
+        skip_flagged: Leave out what `quality` flags, or only what has one of these flags.
+        skip_copies: Leave out a take that the export has under another id, and not only warn.
 
     Frames that a simulated take lacks are drawn from its recorded states. `task3` always has the
     head camera at 10 fps, and writes an invalid take with its report but no reference row.
@@ -105,8 +136,7 @@ def export(
     Raises:
         WspError: For a bad argument, or, once the rest are written, for a source that failed.
     """
-    listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-    sources, folder = [_path(path) for path in listed], _path(out)
+    sources, folder = _paths(paths), _path(out)
     if not sources:
         raise WspError("there is nothing to export: give at least one path")
     if format not in (formats := ["task3", *WRITERS]):
@@ -115,7 +145,10 @@ def export(
         raise WspError(f"workers cannot be {workers!r}: use 1 or more")
     sampling, runner = _sampling(fps, cameras, size), RunnerOptions(workers)
     settings, thresholds = resolve(None, {}), audit_thresholds()
+    flags = flag_names(skip_flagged if isinstance(skip_flagged, Iterable) else "all" * skip_flagged)
     if format == "task3":
+        if trim_idle or active_ranges:
+            raise WspError("task3 has whole takes: leave trim_idle and active_ranges out")
         if sampling.cameras or sampling.fps not in ("", str(TASK3_FPS)):
             raise WspError("task3 has the head camera at 10 fps: leave fps and cameras out")
         task3 = Task3Options(
@@ -125,17 +158,28 @@ def export(
             size=sampling.size,
             runner=runner,
             include_bad=include_invalid,
+            skip_flagged=flags,
+            skip_copies=skip_copies,
         )
         result: ExportResult = export_task3(sources, folder, task3)
     else:
-        selection = Selection(thresholds, include_invalid=include_invalid)
+        selection = Selection(
+            thresholds, include_invalid=include_invalid, skip_flagged=flags, skip_copies=skip_copies
+        )
+        idle = {"trim_idle": trim_idle, "active_ranges": active_ranges}
+        encoding = {key: True for key, is_asked in idle.items() if is_asked}
         options = DatasetOptions(
-            settings, selection, sampling, format, runner=runner, rewrite=rewrite
+            settings, selection, sampling, format, encoding, runner=runner, rewrite=rewrite
         )
         result = export_dataset(sources, folder, options)
     if result.errors:
         raise WspError("; ".join(f"{note.source}: {note.message}" for note in result.errors))
     return result
+
+
+def _paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    return [_path(path) for path in listed]
 
 
 def _path(path: AnyPath) -> Path:

@@ -29,6 +29,7 @@ def open_library(folder: Path, *, rebuild: bool = False) -> Library:
     if rebuild:
         library.index.database.delete()
     library.sync(bar=True)
+    library.compare()
     if is_bag(folder) and not library.index.count(TakeQuery()):
         raise WspError(f"{folder} is one bag: give the folder that holds it")
     for name, why in library.index.skipped().items():

@@ -12,27 +12,46 @@ from typing import Any
 from wsp import __version__
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.models import Settings
+from wsp.workflows.assessing import flagged
 from wsp.workflows.foreign_checks import with_sensor_warnings
 from wsp.workflows.holdings import INTERRUPTED_AT, Holdings, interrupted_at
 from wsp.workflows.sources import open_path
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, writable_folder
+from wsp_core.quality.records import FlagName
 from wsp_data.audit.labels import AuditThresholds
 from wsp_data.audit.takes import exported_label
 from wsp_data.bags.spool import NoRoomToUnpack
-from wsp_data.export.curation import LABELLED_BAD, LeftOut, Unfit, cautions, why_ruled_out
+from wsp_data.export.curation import (
+    LABELLED_BAD,
+    LeftOut,
+    Unfit,
+    cautions,
+    copy_of,
+    counted_twice,
+    why_ruled_out,
+)
 from wsp_data.export.disk import is_full, writing_to
 from wsp_data.export.lerobot.dataset import Dataset, settled
 from wsp_data.export.lerobot.episode import Encoded, encode
 from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.export.whereabouts import Whereabouts
 from wsp_data.export.writers import WRITERS, DatasetWriter
+from wsp_data.quality.fingerprints import FINGERPRINT, episode_fingerprint
+from wsp_data.quality.trimming import without_idle
 from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 from wsp_data.sources.foreign_bag import ForeignBag
 from wsp_data.sources.gathering import gather
 from wsp_data.sources.memory import Memory
-from wsp_data.sources.protocols import Auditable, EpisodeSource, Spoolable, Summary, Validatable
+from wsp_data.sources.protocols import (
+    Auditable,
+    EpisodeSource,
+    Fingerprinted,
+    Spoolable,
+    Summary,
+    Validatable,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -54,6 +73,8 @@ class Selection:
     source_type: str = ""  # If empty, any.
     success_only: bool = False
     include_invalid: bool = False
+    skip_flagged: tuple[FlagName, ...] = ()
+    skip_copies: bool = False
 
     def reason_to_skip(self, summary: Summary, audit: dict[str, Any] | None, failure: str) -> str:
         """Empty if the source is taken. `failure` is why it failed validation, if it did."""
@@ -126,6 +147,10 @@ class _Known(LeftOut):
         return _KNOWN
 
 
+class _Copy(LeftOut):
+    """The dataset has its recording under another id. That is no fact about the source alone."""
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Turns the errors that are the source's own fault into `Unfit`."""
@@ -178,13 +203,17 @@ class _Export:
         self._sources, self._options = dict(sources), options
         self._memories: dict[Path, Memory] = {}
         self._question = ""
+        self._recordings: dict[str, str] = {}  # By fingerprint, the id that the dataset has it by.
+        selection = options.selection
+        self._skips_copies = selection.skip_copies or "duplicate" in selection.skip_flagged
 
     def to_writer(self, writer: DatasetWriter) -> None:
         sampling = self._options.sampling
+        plan = DatasetPlan(**self._options.encoding, cut=sampling)
         paths = self._wanted(frozenset(), sampling)
         try:
             for path in paths:
-                self._add(writer, path, _episodes(path, self._options, sampling))
+                self._add(writer, path, _episodes(path, self._options, plan))
         finally:
             writer.finish()
 
@@ -194,6 +223,8 @@ class _Export:
         holdings.review(include_bad=options.selection.include_invalid)
         self._sources = dict.fromkeys(holdings.to_replace, True) | self._sources
         known = set(dataset.held) - {held.key for held in holdings.to_replace.values()}
+        for key, held in dataset.held.items():
+            self._recordings.setdefault(held.provenance.get(FINGERPRINT, ""), key)
         paths = self._wanted(frozenset(known), dataset.plan.cut)
         try:
             with closing(_encoded_by_workers(paths, dataset, known, out, options)) as batches:
@@ -212,6 +243,7 @@ class _Export:
         selection = self._options.selection
         asked = asdict(selection) | {"thresholds": selection.thresholds.model_dump()}
         self._question = json.dumps(["skipped", __version__, asked, sampling.mapping is None])
+        poor = flagged([*self._sources], selection.skip_flagged, sampling.mapping)
         for path, in_folder in self._sources.items():
             try:
                 if reason := why_ruled_out(path, include_bad=selection.include_invalid):
@@ -220,6 +252,10 @@ class _Export:
                 if known and (found := memory.take_id() or memory.recall(_SOURCE_ID)) in known:
                     self.whereabouts.note(found, path)
                     raise LeftOut(_KNOWN)
+                if path in poor:
+                    raise LeftOut(poor[path])
+                if self._skips_copies and (recalled := memory.recall(FINGERPRINT)):
+                    self._original(*recalled)
                 if skipped := memory.recall(self._question):
                     raise (Unfit if skipped["is_unfit"] else LeftOut)(skipped["message"])
                 self._memories[path] = memory
@@ -231,13 +267,18 @@ class _Export:
         result, memory = self.result, self._memories[path]
         try:
             for item in items:
-                writer.add(item)
                 episode = item.episode if isinstance(item, Encoded) else item
+                said = episode.provenance
+                recording = (said[FINGERPRINT], said["source_id"])
+                memory.keep(FINGERPRINT, recording)
+                original = self._original(*recording)
+                writer.add(item)
+                self._recordings.setdefault(*recording)
                 result.added, result.episodes = result.added + 1, result.episodes + 1
                 result.frames += len(episode.action)
-                said = episode.provenance
                 warnings = said.get("warnings", ())
                 warnings = [*warnings, *cautions(said.get("status"), said.get("origin"))]
+                warnings += [counted_twice(original)] if original else []
                 result.warnings += [ExportNote(str(path), warning) for warning in warnings]
                 self._identify(path, said["source_id"])
                 if "interrupted_at" in said:
@@ -250,26 +291,38 @@ class _Export:
                 skipped = {"is_unfit": isinstance(error, Unfit), "message": str(error)}
                 memory.keep(self._question, skipped)
 
+    def _original(self, fingerprint: str, source_id: str) -> str:
+        """The other id by which the dataset has this recording. Raises `_Copy` to skip it."""
+        held = self._recordings.get(fingerprint, source_id) if fingerprint else source_id
+        if held != source_id and self._skips_copies:
+            raise _Copy(copy_of(held))
+        return held if held != source_id else ""
+
     def _identify(self, path: Path, source_id: str) -> None:
         self.whereabouts.note(source_id, path)
         self._memories[path].keep(_SOURCE_ID, source_id)
 
 
 def _episodes(
-    path: Path, options: DatasetOptions, sampling: Sampling, known: frozenset[str] = frozenset()
+    path: Path, options: DatasetOptions, plan: DatasetPlan, known: frozenset[str] = frozenset()
 ) -> Iterator[EpisodeData]:
     """Each has its source's id in its provenance. Raises `LeftOut` or `Unfit` before the first."""
+    sampling = plan.cut
     with reading(path):
         spool(source := open_path(path, options.settings), path)
         if isinstance(source, ForeignBag) and sampling.mapping is None:
             raise Unfit(f"{path} is not a wsp take: say what its topics hold with --mapping FILE")
         added = _judge(source, options.selection, known)
+    recording = source.recording_fingerprint() if isinstance(source, Fingerprinted) else ""
     for episode in source.episodes(sampling):
         greys = episode.depths if options.writer != "lerobot" else ()
         warned = episode.with_warnings(_GREY.format(camera, options.writer) for camera in greys)
         warned = with_sensor_warnings(warned) if isinstance(source, ForeignBag) else warned
         own = {key: warned.provenance[key] for key in _PLUGINS_OWN if key in warned.provenance}
-        yield replace(warned, provenance=warned.provenance | added | own)
+        fingerprint = recording or episode_fingerprint(episode)
+        said = warned.provenance | added | own | {FINGERPRINT: fingerprint}
+        whole = replace(warned, provenance=said)
+        yield without_idle(whole, trim=plan.trim_idle, ranges=plan.active_ranges)
 
 
 def _judge(source: EpisodeSource, selection: Selection, known: frozenset[str]) -> dict[str, Any]:
@@ -302,7 +355,7 @@ class _Encoder:
 
     def __call__(self, job: tuple[int, Path]) -> list[Encoded] | WspError:
         number, path = job
-        episodes = enumerate(_episodes(path, self.options, self.plan.cut, self.known))
+        episodes = enumerate(_episodes(path, self.options, self.plan, self.known))
         try:
             return [encode(self.scratch / f"{number}/{n}", item, self.plan) for n, item in episodes]
         except WspError as error:

@@ -38,6 +38,7 @@ def publish(path: Path, mapping: str | None, out: Path) -> Published:
     """
     if library := Library(path.absolute()) if is_bag_folder(path) else None:
         library.sync(bar=True)
+        library.compare()
     contents = review_contents(path, mapping, library)
     reasons = [(take, _reason_to_leave_out(take)) for take in contents.takes]
     contents.skipped += [f"{take.id}: {why}" for take, why in reasons if why]

@@ -1,6 +1,8 @@
 """The episodes that the review page offers for a path, and what it leaves out."""
 
 import logging
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,10 +13,11 @@ from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
 from wsp_core.library import ListedTake, TakeQuery
 from wsp_data.bags.reader import Bag, is_bag
-from wsp_data.export.lerobot.reader import StoredDataset
+from wsp_data.export.lerobot.reader import StoredDataset, StoredEpisode
 from wsp_data.export.task3.rows import exported_takes
 from wsp_data.export.task3.trace import TRACE_FILE
-from wsp_data.library.library import Library, listed
+from wsp_data.library.library import Library, facts_of, listed
+from wsp_data.quality.datasets import DatasetAssessor
 from wsp_data.review.datasets import Pairing
 from wsp_data.review.episode import ReviewEpisode, ReviewList
 from wsp_data.sources.lerobot_dataset import LeRobotDataset
@@ -80,13 +83,28 @@ def review_contents(path: Path, mapping: str | None, library: Library | None) ->
 def _add(contents: ReviewContents, path: Path, mapping: str | None) -> None:
     source = open_for(path, Reviewable)
     if isinstance(source, LeRobotDataset):
-        contents.others += source.review(_pairing(source.stored, mapping))
+        stored = source.stored
+        listing = source.review(_pairing(stored, mapping))
+        for (title, read), (_, episode) in zip(
+            listing, sorted(stored.episodes.items()), strict=True
+        ):
+            contents.others.append((title, partial(_with_flags, read, stored, episode)))
         contents.problems += source.stored.problems(videos=False)
     elif isinstance(source, Listable):
-        take = listed(Bag(path).folder, source.facts())
+        take = listed(Bag(path).folder, facts_of(source))
         contents.takes.append(take.model_copy(update={"bag": path}))
     else:
         contents.others += source.review()
+
+
+def _with_flags(
+    read: Callable[[], ReviewEpisode], dataset: StoredDataset, episode: StoredEpisode
+) -> ReviewEpisode:
+    """Those of its motion. Checking its videos would keep the page waiting."""
+    review = read()
+    with suppress(WspError):  # An episode without joints can still be looked at.
+        review.flags = DatasetAssessor(dataset, pictures=False).assess(episode).flags
+    return review
 
 
 def review_of(take: ListedTake) -> ReviewEpisode:
@@ -101,7 +119,7 @@ def review_of(take: ListedTake) -> ReviewEpisode:
         "Note": take.note,
     }
     episode.facts = {key: text for key, text in (facts | episode.facts | facts).items() if text}
-    episode.reasons = take.reasons
+    episode.reasons, episode.flags = take.reasons, take.flags
     return episode
 
 

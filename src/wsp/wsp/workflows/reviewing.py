@@ -30,6 +30,8 @@ def view(path: Path, mapping: str | None, settings: Settings) -> None:
     ):
         if library := store.library if is_bag_folder(path) else None:
             library.catch_up(_FIRST_INDEXING_S)
+            if not library.backlog:
+                library.compare()
         contents = review_contents(path, mapping, library)
         contents.log_skipped()
         site = Site(Path(folder), path.resolve().name, contents.episodes, contents.problems)

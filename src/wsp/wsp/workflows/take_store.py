@@ -15,6 +15,7 @@ from pathlib import Path
 
 from wsp.settings.configuration import audit_thresholds
 from wsp.settings.models import Settings
+from wsp.workflows.assessing import recordable_scenes
 from wsp.workflows.checking import validate
 from wsp.workflows.export_queue import ExportQueue
 from wsp.workflows.review_episodes import review_of
@@ -24,6 +25,7 @@ from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.io.queues import Entry
 from wsp_core.library import ListedTake, ReviewChange, TakeQuery
+from wsp_core.quality.summary import queue_text, summarise
 from wsp_data.export.task3 import trace
 from wsp_data.export.task3.export import export_take
 from wsp_data.export.task3.live_keys import file_paths
@@ -39,6 +41,7 @@ _KEPT_SITES = 8
 _SLICE_S = 1.0  # Of indexing, after which a page gets what there is.
 # How often every folder is checked for changes: while someone looks at the list, and otherwise.
 _WATCHED_SWEEP_S, _SWEEP_S = 10.0, 120.0
+_REST_FACTOR = 20  # Work on all of a task's takes waits this many times as long as it last took.
 
 
 class DiskTakeStore:
@@ -55,7 +58,8 @@ class DiskTakeStore:
         self._scratch = Path(tempfile.mkdtemp(prefix="wsp-review-"))
         self._sites: dict[str, Site] = {}
         self._making_site = threading.Lock()
-        self._looked_s = -math.inf
+        self._looked_s = self._compare_from_s = -math.inf
+        self._quality: tuple[TakeQuery, int, float, Json] | None = None
 
     def close(self) -> None:
         """Deletes the review pages' files."""
@@ -76,9 +80,16 @@ class DiskTakeStore:
                     await asyncio.to_thread(self.library.sync, most_s=_SLICE_S)
                 else:
                     await asyncio.to_thread(self.library.catch_up, _SLICE_S)
+                if not self.library.backlog and now_s > self._compare_from_s:
+                    await asyncio.to_thread(self._compare)
             except (WspError, OSError) as error:
                 _log.warning(f"the list of takes may be out of date: {error}")
                 await asyncio.sleep(_SWEEP_S)
+
+    def _compare(self) -> None:
+        start_s = time.thread_time()
+        self.library.compare()
+        self._compare_from_s = time.monotonic() + _REST_FACTOR * (time.thread_time() - start_s)
 
     def _fresh(self, query: TakeQuery) -> TakeQuery:
         if not self.library.backlog:  # If there is one, `follow` is at work on it.
@@ -106,6 +117,19 @@ class DiskTakeStore:
         totals = index.totals(self._fresh(query))
         rows: Json = {key: [asdict(row) for row in found] for key, found in totals.items()}
         return rows | {"skipped": index.skipped()}
+
+    def quality(self, query: TakeQuery) -> Json:
+        """A page asks again and again, so the last answer is kept until the index changes."""
+        query, revision = self._fresh(query), self.library.revision
+        kept = self._quality
+        if kept and kept[0] == query and (kept[1] == revision or time.monotonic() < kept[2]):
+            return kept[3]
+        start_s = time.thread_time()
+        found = summarise(*self.library.index.assessments(query), recordable_scenes)
+        found["queue"] = queue_text(found)
+        good_until_s = time.monotonic() + _REST_FACTOR * (time.thread_time() - start_s)
+        self._quality = (query, revision, good_until_s, found)
+        return found
 
     def collected(self, query: TakeQuery) -> Counter[Entry]:
         """Of the takes that the query chooses."""
@@ -139,7 +163,10 @@ class DiskTakeStore:
         take = self.find(name)
         if take.status == "recording":
             raise WspError(f"{take.id} is still being recorded: review it once it is finished")
-        key = f"{stamp_of(take.bag)}-{take.discarded}-{take.bag.name}"[:200]
+        key = (
+            f"{stamp_of(take.bag)}-{take.discarded}-{take.bag.name}"[:180]
+            + f"-{hash(take.flags):x}"
+        )
         with self._making_site:
             if key not in self._sites:
                 if len(self._sites) >= _KEPT_SITES:

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 from wsp import __version__
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.models import Settings
+from wsp.workflows.assessing import flagged
 from wsp.workflows.exporting import ExportNote, ExportResult, log_notes, reading, spool
 from wsp.workflows.rendering import frame_count, frames_of
 from wsp.workflows.simulated_take import SimulatedTake
@@ -22,12 +23,15 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, staged
 from wsp_core.io.json_text import Json
 from wsp_core.io.progress import progress
+from wsp_core.quality.records import FlagName
 from wsp_data.audit.labels import AuditThresholds
 from wsp_data.bags.take import RecordedTake
-from wsp_data.export.curation import LeftOut, Unfit, cautions, why_ruled_out
+from wsp_data.export.curation import LeftOut, Unfit, cautions, copy_of, counted_twice, why_ruled_out
 from wsp_data.export.disk import DiskFull, writing_to
 from wsp_data.export.task3 import export
+from wsp_data.export.task3.copies import held_recordings
 from wsp_data.export.task3.export import Exported, Footage, Outline
+from wsp_data.export.task3.trace import ROW_FILE
 from wsp_data.export.whereabouts import Whereabouts
 from wsp_data.media.arrays import npz_stream
 from wsp_data.scoring.submission import masks_name
@@ -54,6 +58,8 @@ class Task3Options:
     size: str = ""  # WxH in pixels.
     runner: RunnerOptions = field(default_factory=RunnerOptions)
     include_bad: bool = False
+    skip_flagged: tuple[FlagName, ...] = ()
+    skip_copies: bool = False
 
 
 @dataclass
@@ -71,9 +77,21 @@ def export_task3(paths: Sequence[Path], out: Path, options: Task3Options) -> Tas
     gathered.sources |= dict.fromkeys(gathered.errors, False)  # Opening one says what is wrong.
     question = json.dumps(["task3", __version__, options.thresholds.model_dump()])
     memories, jobs = {bag: Memory(bag) for bag in gathered.sources}, []
+    poor, recordings = flagged([*memories], options.skip_flagged, None), held_recordings(out)
+    is_choosy = bool(options.skip_flagged or options.skip_copies)
     for bag, in_folder in gathered.sources.items():
         try:
-            jobs.append((bag, _recalled(bag, memories[bag].recall(question), options)))
+            outline = _recalled(bag, memories[bag].recall(question), options)
+            is_new = is_choosy and not (out / memories[bag].take_id() / ROW_FILE).is_file()
+            if is_new and bag in poor:
+                raise LeftOut(poor[bag])
+            if is_new and (options.skip_copies or "duplicate" in options.skip_flagged):
+                if not outline and (first := _outline(bag, options)):
+                    memories[bag].keep(question, asdict(first))
+                    outline = _wanted(first, bag, options)
+                if original := _original(outline, recordings):
+                    raise LeftOut(copy_of(original))
+            jobs.append((bag, outline))
         except WspError as error:
             result.note(bag, error, in_folder=in_folder)
     takes: dict[Path, Exported] = {}  # Two copies of a bag are one take.
@@ -91,10 +109,31 @@ def export_task3(paths: Sequence[Path], out: Path, options: Task3Options) -> Tas
         removed = export.update_references(out, whereabouts, include_bad=options.include_bad)
     result.removed = [ExportNote(str(out / name), why) for name, why in removed.items()]
     _count([take for take in takes.values() if take.folder.name not in removed], result)
+    recordings = {key: name for key, name in recordings.items() if name not in removed}
+    for take in result.takes:
+        if (original := _original(take.outline, recordings)) and not take.existed:
+            result.warnings.append(note := ExportNote(str(take.folder), counted_twice(original)))
+            log_notes(warning=[note])
     log_notes(skipped=result.skipped, removed=result.removed)
     for note in result.errors:
         _log.warning("%s", note.message)
     return result
+
+
+def _outline(bag: Path, options: Task3Options) -> Outline | None:
+    """None if it cannot be exported, which the export itself will then say."""
+    with suppress(WspError, OSError):
+        if not (source := open_for(bag, ArmBag)).is_being_recorded():
+            return export.outline_of(source.take, options.thresholds)
+    return None
+
+
+def _original(outline: Outline | None, recordings: dict[str, str]) -> str:
+    """The other id under which its recording came first. If it is the first, it is noted."""
+    if not outline or not outline.fingerprint:
+        return ""
+    first = recordings.setdefault(outline.fingerprint, outline.take_id)
+    return first if first != outline.take_id else ""
 
 
 def _count(takes: list[Exported], result: Task3Result) -> None:

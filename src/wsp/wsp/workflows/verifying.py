@@ -23,6 +23,7 @@ from wsp_data.export.task3.rows import REFERENCES_FILE, exported_takes
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, ROW_FILE
 from wsp_data.export.whereabouts import Whereabouts
 from wsp_data.media.video import read_video
+from wsp_data.quality.trimming import KEPT_ROWS, rows_of
 from wsp_data.review.site import SITE_EVIDENCE_FILE
 from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import DepthFrames, EpisodeData, Frames, Sampling
@@ -180,6 +181,8 @@ def _verify_episode(
     root: Path, plan: DatasetPlan, episode: Json, original: EpisodeData | None, findings: Findings
 ) -> None:
     provenance, rows = episode["provenance"], episode["frames"]
+    if original and plan.trim_idle and KEPT_ROWS in provenance:
+        original = rows_of(original, *provenance[KEPT_ROWS])
     for camera, size_px in episode["shape"]["camera sizes"].items():
         is_depth = camera in episode["shape"].get("depth cameras", ())
         frames: Frames | DepthFrames | None = None

@@ -31,6 +31,9 @@ def library_routes(library: TakeLibrary, queue: Callable[[], Json | None]) -> li
     async def summary(request: web.Request) -> web.Response:
         return await _answer(lambda: library.summary(_query(request)) | {"queue": queue()})
 
+    async def quality(request: web.Request) -> web.Response:
+        return await _answer(library.quality, _query(request))
+
     async def thumbnail(request: web.Request) -> web.Response:
         jpeg = await asyncio.to_thread(library.thumbnail, request.match_info["name"])
         return web.Response(body=jpeg, content_type="image/jpeg")
@@ -54,6 +57,7 @@ def library_routes(library: TakeLibrary, queue: Callable[[], Json | None]) -> li
         web.get("/api/takes", page),
         web.get("/api/takes/names", names),
         web.get("/api/takes/summary", summary),
+        web.get("/api/takes/quality", quality),
         web.get("/api/takes/{name}/thumbnail", thumbnail),
         web.post("/api/takes/find", partial(each, library.find)),
         web.post("/api/takes/review", review),

@@ -7,7 +7,8 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** A name such as `head_camera` keeps its spelling. */
+export const sentence = (text) => (/^\w*_/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1));
 
 export const armColour = (index) => ["#5aa9ff", "#ffb454"][index % 2];
 

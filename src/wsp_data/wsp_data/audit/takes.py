@@ -14,13 +14,13 @@ from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.inputs.headset import SOURCES
 from wsp_core.inputs.operator_link import FrameTiming, InputTiming, LinkReport
+from wsp_core.quality.grasps import gripper_events
 from wsp_data.audit.labels import STATISTICS, AuditThresholds, Metrics, judge
 from wsp_data.bags.take import RecordedTake
 
 Series = list[tuple[float, float]]  # Seconds into the take, and milliseconds.
 
 _SKEW_S = 0.02  # How far into the future an input may be stamped, beyond the clocks' uncertainty.
-_GRASP_FALL, _GRASP_RISE = 0.25, 0.15  # Of a gripper's target, as shares of its travel.
 
 
 @dataclass
@@ -111,12 +111,7 @@ def _interface_of(take: RecordedTake) -> str:
 
 def grasp_attempts(openings: Iterable[float]) -> int:
     """Count the closings in one gripper's targets, which run from 0 (closed) to 1 (open)."""
-    attempts, closing, extreme = 0, False, -math.inf
-    for opening in openings:
-        extreme = min(extreme, opening) if closing else max(extreme, opening)
-        if abs(opening - extreme) >= (_GRASP_RISE if closing else _GRASP_FALL):
-            attempts, closing, extreme = attempts + (not closing), not closing, opening
-    return attempts
+    return len(gripper_events(openings)[::2])
 
 
 def metrics_of(take: RecordedTake, log: LinkLog, limits: AuditThresholds) -> Metrics:

@@ -35,6 +35,16 @@ def why_ruled_out(source: Path, *, include_bad: bool = False) -> str:
         raise Unfit(str(error)) from error
 
 
+def copy_of(held: str) -> str:
+    """What an export says of a take whose recording it has already, under the id `held`."""
+    return f"it is a copy of {held}, which the export has under that id"
+
+
+def counted_twice(held: str) -> str:
+    """The warning for exporting such a take all the same."""
+    return f"{copy_of(held)}, so it counts twice: --skip-copies leaves copies out"
+
+
 def cautions(status: object, origin: object) -> list[str]:
     """The warnings for exporting a take of this status and origin."""
     found = {

@@ -18,7 +18,7 @@ from wsp_core.io.files import cache_folder
 T = TypeVar("T")
 
 # Raise it with any change to the tables, to `TakeFacts`, or to what validation lets pass.
-_VERSION = 3
+_VERSION = 4
 _UNUSED_S = 90 * 24 * 3600
 _PATIENCE_S = 30.0
 _MOST_MAPPED_BYTES = 1 << 28
@@ -26,14 +26,14 @@ _MOST_MAPPED_BYTES = 1 << 28
 # The columns that have few values. Takes are tallied by them, so a count reads only a few rows.
 _GROUPED = (
     *("discarded", "kind", "backend", "origin", "task", "operator"),
-    *("status", "valid", "success", "label"),
+    *("status", "valid", "success", "label", "flag_names"),
 )
 _SORTED = ("task", "episode", "operator", "duration", "status", "success", "label")
 
 
 def _tally(event: str, row: str, change: int) -> str:
     values = [f"{row}.{column}" for column in _GROUPED]
-    return f"""CREATE TRIGGER IF NOT EXISTS on_{event} AFTER {event} ON takes BEGIN
+    return f"""CREATE TRIGGER IF NOT EXISTS on_{event}_{row} AFTER {event} ON takes BEGIN
         INSERT INTO tallies VALUES (json_array({", ".join(values)}), {", ".join(values)}, {change})
         ON CONFLICT (grouped) DO UPDATE SET takes = takes + {change};
     END;"""
@@ -49,7 +49,8 @@ BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS takes (
     name TEXT, discarded INTEGER, id TEXT, kind TEXT, task TEXT, episode TEXT, frame INTEGER,
     operator TEXT, started REAL, duration REAL, backend TEXT, origin TEXT, status TEXT,
-    valid INTEGER, success INTEGER, label TEXT, stamp TEXT, words TEXT, listed TEXT,
+    valid INTEGER, success INTEGER, label TEXT, flag_names TEXT, stamp TEXT, words TEXT,
+    flags TEXT, listed TEXT,
     PRIMARY KEY (name, discarded));
 CREATE INDEX IF NOT EXISTS by_id ON takes (id);
 CREATE INDEX IF NOT EXISTS by_time ON takes (
@@ -58,6 +59,14 @@ CREATE INDEX IF NOT EXISTS by_time ON takes (
 CREATE TABLE IF NOT EXISTS tallies (grouped TEXT PRIMARY KEY, {", ".join(_GROUPED)}, takes INTEGER);
 {_tally("insert", "NEW", 1)}
 {_tally("delete", "OLD", -1)}
+{_tally("update", "NEW", 1)}
+{_tally("update", "OLD", -1)}
+CREATE TABLE IF NOT EXISTS assessments (bag TEXT PRIMARY KEY, record TEXT, outline TEXT);
+CREATE TABLE IF NOT EXISTS uncompared (task TEXT PRIMARY KEY, change INTEGER);
+CREATE TRIGGER IF NOT EXISTS entered AFTER INSERT ON takes WHEN new.status != 'recording'
+    BEGIN REPLACE INTO uncompared VALUES (new.task, random()); END;
+CREATE TRIGGER IF NOT EXISTS gone AFTER DELETE ON takes WHEN old.status != 'recording'
+    BEGIN REPLACE INTO uncompared VALUES (old.task, random()); END;
 CREATE TABLE IF NOT EXISTS others (
     name TEXT, discarded INTEGER, stamp TEXT, problem TEXT, PRIMARY KEY (name, discarded));
 CREATE TABLE IF NOT EXISTS memos (

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 from wsp_core.io.queues import Entry
 from wsp_core.library import ListedTake, TakeQuery
+from wsp_core.quality.records import FLAGS_FROM_PEERS, Assessment
 from wsp_data.bags.folders import BIN_FOLDER
 from wsp_data.library.database import Database
+from wsp_data.library.flags import ASSESSED, FLAGS, flag_columns
 
 _EQUAL = ("discarded", "task", "operator", "status", "origin", "success", "kind", "backend")
 _USABLE = "status = 'passed' AND label != 'bad' AND success IS NOT 0"
@@ -52,33 +54,42 @@ class TakeIndex:
     def _rows(self, sql: str, *values: object) -> list[Any]:
         return self.database.run(lambda tables: tables.execute(sql, values).fetchall())
 
-    def _take(self, name: str, discarded: bool, listed: str) -> ListedTake:
+    def _take(self, name: str, discarded: bool, flags: str, listed: str) -> ListedTake:
         take = ListedTake.model_validate_json(listed)
         place = {"bag": self.folder(Place(name, discarded)), "discarded": bool(discarded)}
-        return take.model_copy(update=place)
+        return take.model_copy(update=place | {"flags": FLAGS.validate_json(flags)})
 
-    def put(self, place: Place, stamp: str, take: ListedTake) -> None:
-        """Enters a take. `stamp` tells later whether its files have changed."""
+    def put(
+        self, place: Place, stamp: str, take: ListedTake, assessment: Assessment | None
+    ) -> None:
+        """Enters a take. `stamp` tells later whether its files have changed.
+
+        Without an `assessment`, the one that its bag was given before stays.
+        """
+        shown = [f for f in take.flags if not (place.discarded and f.name in FLAGS_FROM_PEERS)]
+        flag_names, flags = flag_columns(shown)
         texts = (place.name, take.id, take.instruction, take.operator_name, take.origin, take.note)
         row = (
             *(*place, take.id, take.kind, take.task, take.episode_id.lower(), take.frame_id),
             *(take.operator_name, take.started_unix_s, take.duration_s, take.backend, take.origin),
-            *(take.status, take.valid, take.success, take.label, stamp),
+            *(take.status, take.valid, take.success, take.label, flag_names, stamp),
             "\n".join(dict.fromkeys((*texts, *take.reasons))).casefold(),
-            take.model_copy(update={"bag": Path()}).model_dump_json(),
+            flags,
+            take.model_copy(update={"bag": Path(), "flags": ()}).model_dump_json(),
         )
-        self._replace("takes", row)
+
+        def work(tables: sqlite3.Connection) -> None:
+            _replace(tables, "takes", row)
+            if assessment:
+                record = assessment.model_dump_json(exclude={"outline"})
+                kept = (stamp.split()[0], record, assessment.outline)
+                tables.execute("REPLACE INTO assessments VALUES (?, ?, ?)", kept)
+
+        self.database.run(work)
 
     def put_other(self, place: Place, stamp: str, problem: str) -> None:
         """Enters a folder that holds no take. If it is a bag, `problem` says why it is skipped."""
-        self._replace("others", (*place, stamp, problem))
-
-    def _replace(self, table: str, row: tuple[object, ...]) -> None:
-        def work(tables: sqlite3.Connection) -> None:
-            _delete(tables, [row[:2]])
-            tables.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
-
-        self.database.run(work)
+        self.database.run(lambda tables: _replace(tables, "others", (*place, stamp, problem)))
 
     def forget(self, places: Iterable[Place]) -> None:
         """Removes folders that have gone."""
@@ -96,7 +107,7 @@ class TakeIndex:
     def named(self, name: str) -> list[tuple[str, ListedTake]]:
         """The takes with this folder name or id, each with its stamp. The bin's come last."""
         rows = self._rows(
-            "SELECT stamp, name, discarded, listed FROM takes WHERE name = ? OR id = ? "
+            "SELECT stamp, name, discarded, flags, listed FROM takes WHERE name = ? OR id = ? "
             "ORDER BY discarded, name",
             *(name, name),
         )
@@ -114,7 +125,7 @@ class TakeIndex:
         order = ", ".join(f"{key} {way}" for key in dict.fromkeys((query.sort, "started", "name")))
         rows = self._rows(
             # The inner query sorts an index's narrow entries, and not whole rows.
-            "SELECT stamp, name, discarded, listed FROM takes WHERE rowid IN "
+            "SELECT stamp, name, discarded, flags, listed FROM takes WHERE rowid IN "
             f"(SELECT rowid FROM takes WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?) "
             f"ORDER BY {order}",
             *(*values, -1 if query.limit is None else query.limit, query.offset),
@@ -142,11 +153,28 @@ class TakeIndex:
             for column in ("task", "operator")
         }
 
+    def assessments(self, query: TakeQuery) -> tuple[list[Assessment], set[int]]:
+        """Those of a query's takes, without outlines, and the positions of the unusable."""
+        where, values = _where(query)
+        sql = f"SELECT record, flags, NOT ({_USABLE}) FROM {ASSESSED} WHERE {where}"
+        rows = self._rows(sql, *values)
+        return [
+            Assessment.model_validate_json(record).model_copy(
+                update={"flags": FLAGS.validate_json(flags)}
+            )
+            for record, flags, _ in rows
+        ], {at for at, row in enumerate(rows) if row[2]}
+
     def collected(self, query: TakeQuery) -> Counter[Entry]:
         """How many usable takes each start has. The episodes' ids are in lower case."""
         where, values = _where(query)
         sql = f"SELECT episode, frame FROM takes WHERE {where} AND {_USABLE}"
         return Counter(self._rows(sql, *values))
+
+
+def _replace(tables: sqlite3.Connection, table: str, row: tuple[object, ...]) -> None:
+    _delete(tables, [row[:2]])
+    tables.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
 
 def _delete(tables: sqlite3.Connection, places: list[Any]) -> None:
@@ -158,6 +186,9 @@ def _where(query: TakeQuery) -> tuple[str, list[object]]:
     tests: list[tuple[str, object]] = [(f"{name} = ?", getattr(query, name)) for name in _EQUAL]
     tests += [
         ("label = ?", "" if query.label == "none" else query.label),
+        ("flag_names > ?", "" if query.flag == "any" else None),
+        ("flag_names = ?", "" if query.flag == "none" else None),
+        ("instr(flag_names, ?)", None if query.flag in ("any", "none") else query.flag),
         ("valid = ?", False if query.failed else None),
         ("started >= ?", query.since and _unix_s(query.since, time.min)),
         ("started <= ?", query.until and _unix_s(query.until, time.max)),

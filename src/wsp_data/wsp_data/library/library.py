@@ -15,9 +15,10 @@ from wsp_data.bags import folders
 from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.bags.reviews import change_review, read_review
 from wsp_data.bags.writer import METADATA_FILE
+from wsp_data.library.flags import compare_takes
 from wsp_data.library.index import Place, TakeIndex
 from wsp_data.library.memos import stamp_of
-from wsp_data.sources.protocols import Listable
+from wsp_data.sources.protocols import Assessable, Listable
 from wsp_data.sources.registry import SOURCES, require_kind
 
 _OPEN = "open"
@@ -98,17 +99,22 @@ class Library:
             return None
         same = (t for old, t in self.index.named(place.name) if old.split()[0] == stamp.split()[0])
         try:
-            take = listed(folder, next(same, None) or read_facts(folder))
+            take = listed(folder, facts := next(same, None) or read_facts(folder))
         except (WspError, OSError) as error:
             self.index.put_other(place, stamp, str(error) if _holds_bag(folder) else "")
             return None
         # A take that closed while it was read has another stamp by now, and is read again.
-        self.index.put(place, stamp, take)
+        self.index.put(place, stamp, take, facts.assessment)
         return take
 
     def add(self, folder: Path, facts: TakeFacts) -> None:
         """Enters a take whose facts are known, so that its bag need not be read."""
-        self.index.put(Place(folder.name, False), _stamp(folder), listed(folder, facts))
+        take = listed(folder, facts)
+        self.index.put(Place(folder.name, False), _stamp(folder), take, facts.assessment)
+
+    def compare(self) -> None:
+        """Flags the outliers and duplicates of each task whose takes have changed."""
+        compare_takes(self.index.database)
 
     def takes(self, query: TakeQuery) -> list[ListedTake]:
         """A page of the index. Each of its takes is checked against its files first."""
@@ -163,11 +169,19 @@ class Library:
 
 
 def read_facts(folder: Path) -> TakeFacts:
-    """Reads and validates a take. Raises `WspError` if the folder holds none."""
+    """Reads, validates and measures a take. Raises `WspError` if the folder holds none."""
     source = SOURCES.load(require_kind(folder))(folder) if is_bag(folder) else None
     if not isinstance(source, Listable):
         raise WspError(_NO_TAKE)
-    return source.facts()
+    return facts_of(source)
+
+
+def facts_of(source: Listable) -> TakeFacts:
+    """With the flags that need no other take, unless it is still being recorded."""
+    if (facts := source.facts()).status == "recording" or not isinstance(source, Assessable):
+        return facts
+    assessment = source.assess()
+    return facts.model_copy(update={"flags": assessment.flags, "assessment": assessment})
 
 
 def listed(folder: Path, facts: TakeFacts) -> ListedTake:

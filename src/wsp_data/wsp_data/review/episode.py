@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp_core.io.json_text import Json
+from wsp_core.quality.records import Flag
 from wsp_core.robot import Vector
 from wsp_data.sources.episode_data import Frames
 
@@ -36,6 +37,7 @@ class ReviewEpisode:
     unsynchronised: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     reasons: Sequence[str] = ()  # Why a take's status is not `passed`.
+    flags: Sequence[Flag] = ()  # Why it may be poor to learn from.
     problems: list[str] = field(default_factory=list)
 
     def add_joints(self, names: Sequence[str], **tables: Vector) -> None:

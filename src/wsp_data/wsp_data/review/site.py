@@ -3,6 +3,7 @@
 import re
 import shutil
 import threading
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import nullcontext
 from fractions import Fraction
@@ -13,6 +14,7 @@ from typing import Any
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256, staged, write_whole
 from wsp_core.io.json_text import Json, one_line
+from wsp_core.quality.records import Flag
 from wsp_data.export.evidence import compare_video
 from wsp_data.media.video import frame_times_s, probe_video, write_video
 from wsp_data.review.episode import CameraTrack, ReviewEpisode, ReviewList, plot
@@ -146,6 +148,16 @@ def _describe_track(name: str, track: CameraTrack, fps: float) -> Json:
     }
 
 
+def _describe_flag(flag: Flag, times_s: Sequence[float]) -> Json:
+    """With the rows of its span, if it has one."""
+    ends_s = {"start": flag.start_s, "end": flag.end_s}
+    return {"name": flag.name, "label": flag.message} | {
+        key: min(bisect_left(times_s, times_s[0] + time_s - 1e-3), len(times_s) - 1)
+        for key, time_s in ends_s.items()
+        if time_s is not None
+    }
+
+
 def _write_tables(review: ReviewEpisode, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     columns: dict[str, Sequence[Any]] = {
@@ -170,6 +182,7 @@ def _write_tables(review: ReviewEpisode, folder: Path) -> None:
         "plots": review.plots
         + [plot(name, None, value=name) for name in rest if name not in texts],
         "texts": texts,
+        "flags": [_describe_flag(flag, review.row_times_s) for flag in review.flags],
         **{key: getattr(review, key) for key in ("unsynchronised", "facts", "reasons", "problems")},
         "rows": len(review.row_times_s),
         "chunks": len(starts),

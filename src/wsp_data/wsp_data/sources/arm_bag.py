@@ -9,10 +9,12 @@ from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
 from wsp_core.library import TakeFacts
+from wsp_core.quality.records import Assessment
 from wsp_data.bags.reader import first_topic
 from wsp_data.bags.reviews import read_review
 from wsp_data.bags.summary import summarise_bag
 from wsp_data.bags.take import RecordedTake, load_take, parse_take_message
+from wsp_data.quality.fingerprints import take_fingerprint
 from wsp_data.review.episode import ReviewList
 from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import EpisodeData, Sampling
@@ -105,6 +107,16 @@ class ArmBag(AnyBag):
                 **tally.model_dump(include={"refused", "scripted"}),
             },
         )
+
+    def assess(self) -> Assessment:
+        """From its 50 Hz samples, and from what validation saw in its pictures."""
+        from wsp_data.quality.takes import assess_take
+
+        return assess_take(self.take, valid=self.validate().passed)
+
+    def recording_fingerprint(self) -> str:
+        """Of its commands' results, and the times at which they arrived."""
+        return take_fingerprint(self.take)
 
     def review(self) -> ReviewList:
         """Its one episode, which is read only while the page shows it."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from wsp_core.library import TakeFacts
+from wsp_core.quality.records import Assessment
 from wsp_core.takes import TakeStatus, status_of
 from wsp_data.review.episode import ReviewList
 from wsp_data.sources.episode_data import EpisodeData, Sampling
@@ -117,6 +118,22 @@ class Listable(Protocol):
 
     def facts(self) -> TakeFacts:
         """Its row in the list. This reads and validates the whole bag."""
+
+
+@runtime_checkable
+class Assessable(Protocol):
+    """For `wsp quality`, which otherwise measures the rows and frames of `episodes`."""
+
+    def assess(self) -> Assessment:
+        """Its one episode's measures, and the flags that need no other episode."""
+
+
+@runtime_checkable
+class Fingerprinted(Protocol):
+    """For the exports, which notice a recording that they are given twice."""
+
+    def recording_fingerprint(self) -> str:
+        """The same for a copy of this recording under another id, but not for a second run."""
 
 
 @runtime_checkable

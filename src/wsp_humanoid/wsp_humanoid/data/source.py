@@ -8,10 +8,12 @@ from typing import Any
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_TICKS, TICK_S
 from wsp_core.library import TakeFacts
+from wsp_core.quality.records import Assessment
 from wsp_data.audit.labels import AuditThresholds, Metrics
 from wsp_data.audit.takes import LinkLog
 from wsp_data.bags.reader import first_topic
 from wsp_data.bags.reviews import read_review
+from wsp_data.quality.fingerprints import fingerprint_of
 from wsp_data.review.episode import ReviewList
 from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import EpisodeData, Sampling
@@ -19,6 +21,7 @@ from wsp_data.sources.protocols import Summary, ValidationReport
 from wsp_humanoid import g1
 from wsp_humanoid.data.audit import audit_metrics
 from wsp_humanoid.data.episode_data import sample_take
+from wsp_humanoid.data.quality import assess_humanoid_take
 from wsp_humanoid.data.review import review_humanoid_take
 from wsp_humanoid.data.take import HumanoidTake, load_humanoid_take
 from wsp_humanoid.data.validation import validate_humanoid_take
@@ -97,6 +100,16 @@ class HumanoidSource(AnyBag):
             camera=take.info.camera.name,
             details={"state": take.recording_state, **take.score()},
         )
+
+    def assess(self) -> Assessment:
+        """From its 50 Hz steps, and from what validation saw in its pictures."""
+        valid = self.validate().passed
+        return assess_humanoid_take(self.take, self.recording_fingerprint(), valid=valid)
+
+    def recording_fingerprint(self) -> str:
+        """Of its commands, and of when it began."""
+        commands = [step.command for step in self.take.steps]
+        return fingerprint_of(commands, [self.take.info.started_unix_s])
 
     def review(self) -> ReviewList:
         """Its one episode, under the bag's name."""

@@ -11,6 +11,7 @@ const CHOICES = {
   label: ["Any label", [["none", "No label"], ...named("good", "unsure", "bad")]],
   success: ["Any outcome", [["true", "Succeeded"], ["false", "Not done"]]],
   origin: ["Any origin", named("simulator", "mock", "robot")],
+  flag: ["Any quality", [["any", "Any flag"], ["none", "No flag"], ...named("idle", "jerky", "saturation", "retries", "lag", "video", "sensor", "outlier", "duplicate")]],
   sort: ["By time", ["episode", "operator", "duration", "status", "success", "label"].map((key) => [key, `By ${key}`])],
 };
 

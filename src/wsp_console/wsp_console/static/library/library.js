@@ -4,6 +4,8 @@ import { element, sentence, setText } from "../dom.js";
 import { getJson, postJson } from "../http.js";
 import { Exports } from "./exports.js";
 import { Filters } from "./filters.js";
+import { Fold } from "./fold.js";
+import { qualityNodes } from "./quality.js";
 import { Review } from "./review.js";
 import { Rows } from "./rows.js";
 import { summaryNodes } from "./summary.js";
@@ -28,7 +30,7 @@ export class Library {
   #message = element("p", { id: "takes-message", role: "status", hidden: true });
   #problem = element("p", { id: "takes-problem", role: "alert", className: "fail", hidden: true });
   #counted = element("span", { id: "takes-note", className: "note" });
-  #totals = element("div");
+  #folds = Object.entries({ summary: summaryNodes, quality: qualityNodes }).map(([name, draw]) => new Fold(name, draw, () => this.#poll()));
 
   /** `server` is the path to wsp's root. `onQuery` is called when the filters change. */
   constructor({ server, isActive, onChoose, onContinue, onQuery }) {
@@ -76,12 +78,11 @@ export class Library {
     this.previous = button("‹", () => this.#inTurn(() => this.#turnPage(-1)), { ariaLabel: "Previous page" });
     this.next = button("›", () => this.#inTurn(() => this.#turnPage(1)), { ariaLabel: "Next page" });
     const again = button("↻", () => this.#inTurn(() => this.#load(this.#page.offset)), { ariaLabel: "List again", title: "List again" });
-    this.summary = element("details", { id: "summary", ontoggle: () => this.#poll() }, element("summary", {}, "Summary"), this.#totals);
     this.node = element(
       "section",
       { className: "library" },
       this.filters.node,
-      this.summary,
+      element("div", { className: "folds" }, ...this.#folds.map(({ node }) => node)),
       element("div", { className: "line" }, this.all, this.#counted, again, this.previous, this.next),
       this.rows.node,
       // Below the rows, which then never move when one of these appears.
@@ -174,8 +175,8 @@ export class Library {
     this.#isPolling = false;
   }
 
-  async #summarise() {
-    if (this.summary.open) this.#totals.replaceChildren(...summaryNodes(await getJson(this.#url("/summary"))));
+  #summarise() {
+    return Promise.all(this.#folds.map((fold) => fold.refresh((route) => this.#url(route))));
   }
 
   #show(takes = this.rows.takes, newer = takes) {

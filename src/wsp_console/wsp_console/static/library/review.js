@@ -52,7 +52,11 @@ export class Review {
     if (!take) return;
     const name = element("b", { id: "review-title" }, take.bag);
     this.#heading.replaceChildren(name, ...chips(take), element("span", { className: "details" }, details(take)));
-    this.#reasons.replaceChildren(...take.reasons.map((text) => element("li", {}, sentence(text))));
+    const flags = take.flags.filter(({ message }) => !take.reasons.some((text) => text.includes(message)));
+    this.#reasons.replaceChildren(
+      ...take.reasons.map((text) => element("li", {}, sentence(text))),
+      ...flags.map(({ name, message }) => element("li", { className: "flag" }, `${sentence(name)}: ${message}`)),
+    );
     for (const button of this.labels) button.ariaPressed = Boolean(take.label) && button.dataset.label === take.label;
     // The rare ones come first and the row is set to the right, so none takes another's place.
     for (const { button, applies, isRare } of this.actions) button[isRare ? "hidden" : "disabled"] = !applies(take);

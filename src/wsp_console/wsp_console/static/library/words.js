@@ -19,6 +19,7 @@ export const chips = (take) =>
     take.fell && chip("Fell", "fail"),
     take.origin !== "simulator" && chip(sentence(take.origin), take.origin === "mock" ? "warning" : ""),
     take.label && chip(sentence(take.label), TONES[take.label]),
+    ...[...new Set(take.flags.map(({ name }) => name))].map((name) => chip(`⚑ ${name}`, "warning")),
     take.exported && chip("Exported"),
   ].filter(Boolean);
 

@@ -5,10 +5,14 @@ import { getJson } from "../http.js";
 import { Player } from "./player.js";
 import { Plots } from "./plots.js";
 
-const NOTHING = { title: "", instruction: "", rows: 1, cameras: [], marks: [], facts: {}, problems: [], unsynchronised: [], plots: [], texts: [] };
+const NOTHING = { title: "", instruction: "", rows: 1, cameras: [], marks: [], flags: [], facts: {}, problems: [], unsynchronised: [], plots: [], texts: [] };
 const IN_THE_LIST = ["Status", "Origin", "Operator", "Label", "Note", "Source", "Success"];
 
 const seconds = (value) => (typeof value === "number" ? `${value.toFixed(3)} s` : "none");
+
+/** The flags that have a span. One that the timeline marks as a failure already is left out. */
+const flagMarks = ({ flags, marks }) =>
+  flags.filter(({ start, label }) => start !== undefined && !marks.some((mark) => mark.label === label)).map((flag) => ({ ...flag, label: sentence(flag.label), tone: "warning" }));
 
 export class EpisodeView {
   problems = []; // Those of the whole, which every episode shows.
@@ -74,7 +78,7 @@ export class EpisodeView {
     byId("seek").value = this.#player.wanted;
     byId("row-time").value = seconds(columns.row_time_s?.[row]);
     byId("media-time").value = seconds(columns[`media_time_s.${camera?.name}`]?.[row]);
-    const marks = episode.marks.filter(({ start, end }) => start <= row && row <= end);
+    const marks = [...episode.marks, ...flagMarks(episode)].filter(({ start, end }) => start <= row && row <= end);
     byId("mark").textContent = marks.map(({ label }) => label).join(" · ");
     byId("mark").className = marks[0]?.tone ?? "";
     this.plots.show(row);
@@ -90,7 +94,7 @@ export class EpisodeView {
   }
 
   #describe(episode, columns, isListed) {
-    const { title, instruction, rows, cameras, marks, facts, problems, unsynchronised } = episode;
+    const { title, instruction, rows, cameras, marks, flags, facts, problems, unsynchronised } = episode;
     byId("instruction").textContent = instruction;
     byId("last-row").value = byId("seek").max = rows - 1;
     byId("download").hidden = byId("link").hidden = !this.#now;
@@ -99,17 +103,18 @@ export class EpisodeView {
       element("button", { title: name, onclick: () => this.#chooseCamera(i, this.#player.wanted) }, name.split(".").at(-1).replaceAll("_", " "));
     byId("cameras").replaceChildren(...cameras.map(cameraButton));
     const share = (count) => `${(100 * count) / Math.max(1, rows - 1)}%`;
-    byId("marks").replaceChildren(
-      ...marks.map(({ start, end, label, tone }) => {
-        const mark = element("button", { className: tone, title: label, onclick: () => this.seek(start) });
-        Object.assign(mark.style, { left: share(start), width: share(Math.min(end + 1, rows - 1) - start) });
-        return mark;
-      }),
-    );
+    const markButton = ({ start, end, label, tone }) => {
+      const mark = element("button", { className: tone, title: label, onclick: () => this.seek(start) });
+      Object.assign(mark.style, { left: share(start), width: share(Math.min(end + 1, rows - 1) - start) });
+      return mark;
+    };
+    byId("marks").replaceChildren(...marks.map(markButton));
+    byId("flags").replaceChildren(...flagMarks(episode).map(markButton));
     const shown = Object.entries(facts).filter(([key]) => !(isListed && IN_THE_LIST.includes(key)));
     byId("facts").replaceChildren(...shown.map(([key, text]) => element("div", {}, element("dt", {}, key), element("dd", {}, text))));
     byId("notes").replaceChildren(
       ...[...(isListed ? [] : (episode.reasons ?? [])), ...problems, ...(this.#now ? this.problems : [])].map((text) => element("li", { className: "warning" }, text)),
+      ...(isListed ? [] : flags).map(({ name, label }) => element("li", {}, `${sentence(name)}: ${label}`)),
       ...unsynchronised.map((text) => element("li", {}, `Unsynchronised: ${text}`)),
     );
     this.plots = new Plots(episode, columns, (row) => this.seek(row));

@@ -22,11 +22,12 @@ from wsp_data.export.lerobot.episode import (
 from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.export.lerobot.metadata import write_metadata
 from wsp_data.export.swapping import settle, swapped
+from wsp_data.quality.fingerprints import FINGERPRINT
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 
 _PENDING = ".pending"
 _PLAN_FILE = "plan.json"
-_HELD_KEYS = ("take_id", "recording_state", "interrupted_at")
+_HELD_KEYS = ("take_id", "recording_state", "interrupted_at", FINGERPRINT)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ EVIDENCE_FORMAT_VERSION = 1
 
 INFO_FILE = "meta/info.json"
 EXPORT_FILE = "meta/wsp/export.json"
+ACTIVE_RANGES_FILE = "meta/active_ranges.json"
 LINEAGE_FILE = "meta/lineage.jsonl"  # Only a release has one.
 CHUNK_FILES = 1000
 FOLDERS = ("data", "videos", "meta")
@@ -33,6 +34,8 @@ class DatasetPlan(Record):
     keyframe_every: int = 2  # As LeRobot has it, for reading frames in any order.
     cut: Sampling = Sampling()  # Datasets store it under this name.
     depth_as_grey: bool = False  # Only in a dataset that was begun before wsp could store depth.
+    trim_idle: bool = False
+    active_ranges: bool = False  # Whether it has `ACTIVE_RANGES_FILE`.
 
     @property
     def fps(self) -> int | float:

@@ -67,6 +67,10 @@ def write_metadata(root: Path, plan: DatasetPlan, episodes: Callable[[], Iterato
     )
     write_listing = _write_v3_listing if plan.version == "v3.0" else _write_v2_listing
     written = [*write_listing(root, plan, tasks, episodes), "meta/stats.json", layout.INFO_FILE]
+    if plan.active_ranges:
+        ranges = {str(e["episode_index"]): e["provenance"]["active_ranges"] for e in episodes()}
+        write_whole(root / layout.ACTIVE_RANGES_FILE, to_json(ranges))
+        written.append(layout.ACTIVE_RANGES_FILE)
     write_whole(root / "meta/stats.json", to_json(_dataset_stats(root, plan, lengths, episodes)))
     info = {
         "codebase_version": plan.version,

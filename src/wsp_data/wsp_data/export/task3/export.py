@@ -38,6 +38,7 @@ from wsp_data.export.task3.validation import validate_folder
 from wsp_data.export.whereabouts import Whereabouts
 from wsp_data.media.depth import GREY_SCALE
 from wsp_data.media.video import even, write_video
+from wsp_data.quality.fingerprints import FINGERPRINT, take_fingerprint
 from wsp_data.scoring.submission import masks_name
 from wsp_data.sources.memory import Memory
 
@@ -52,6 +53,7 @@ class Outline:
     audit: Json
     actions_sha256: str
     is_interrupted: bool
+    fingerprint: str = ""  # The same for a copy of the take under another id.
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,7 @@ def outline_of(take: RecordedTake, thresholds: AuditThresholds) -> Outline:
         label_of(take, thresholds),
         _sha256_of([result.after.action for result in take.executed]),
         take.end is None or take.end.state == "interrupted",
+        take_fingerprint(take),
     )
 
 
@@ -260,6 +263,7 @@ def _write_folder(take: RecordedTake, footage: Footage, audit: Json, folder: Pat
     row["evidence"] = {
         "frames": trace["frames"],
         "size_px": even(first).shape[1::-1],
+        FINGERPRINT: take_fingerprint(take),
         "frames_are_recorded": not footage.trace_keys,
         "sha256": {path.name: sha256(path) for path in sorted(folder.iterdir())},
     }
