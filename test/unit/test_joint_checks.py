@@ -19,7 +19,7 @@ from wsp_data.bags.unpacking import Unpacker, unpack
 from wsp_data.export.task3.report import validate_take, validate_trace
 from wsp_data.export.task3.trace import build_trace
 from wsp_data.review.takes import review_take
-from wsp_data.sensors.episode import check_columns
+from wsp_data.sensors.columns import check_columns
 from wsp_data.sensors.joint_grippers import check_gripper
 from wsp_data.sensors.joint_tracking import JointRows, Tracking
 from wsp_data.sensors.joints import check_joints, following_of

@@ -29,9 +29,7 @@ def register(formats: Any) -> None:
     parser.add_argument(
         "--crf", type=int, help="Quality, lower is better (default: 21; 30 for av1)"
     )
-    parser.add_argument(
-        "--fps", choices=("10", "25", "30", "50", "50/3"), help="(default: the source's)"
-    )
+    parser.add_argument("--fps", help="A whole number, or 50/3 (default: the source's)")
     parser.add_argument("--cameras", help="With commas (default: those of the first source)")
     parser.add_argument(
         "--convention", choices=("measured", "next_target"), help="What observation.state is"
@@ -71,23 +69,20 @@ def _given(**values: Any) -> dict[str, Any]:
 def _run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.settings.configuration import audit_thresholds
     from wsp.workflows.exporting import DatasetOptions, Selection, export_dataset
-    from wsp_core.io.documents import read_document
     from wsp_core.quality.records import flag_names
-    from wsp_data.sources.episode_data import Sampling
-    from wsp_data.sources.foreign_bag import TopicMapping
+    from wsp_data.foreign.mapping import read_mapping
+    from wsp_data.sources.episode_data import Sampling, export_rate
 
     cameras = vars(arguments).pop("cameras")  # It is not the setting of that name.
-    settings, mapping, out = common.settings_of(arguments), None, arguments.out
-    if arguments.mapping:
-        mapping = read_document(arguments.mapping, TopicMapping, "instruction: Pick it up.")
+    settings, out = common.settings_of(arguments), arguments.out
     sampling = _given(
-        fps=arguments.fps,
+        fps=None if arguments.fps is None else export_rate(arguments.fps),
         cameras=camera_names(cameras) if cameras else None,
         convention=arguments.convention,
         gaze=False if arguments.no_gaze else None,
         size=checked_size(arguments) or None,
         render_preset=settings.render_preset if "render_preset" in arguments else None,
-        mapping=mapping and mapping.model_dump(mode="json"),
+        mapping=arguments.mapping and read_mapping(arguments.mapping),
     )
     selection = Selection(
         audit_thresholds(arguments.audit_config),

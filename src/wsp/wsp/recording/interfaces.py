@@ -31,11 +31,6 @@ def bag_topic(stream: StreamSpec) -> Topic:
     )
 
 
-def definition_of(name: str) -> str:
-    """A type's `.msg` text, followed by that of each type that it uses."""
-    return _definition_and_hash(name)[0]
-
-
 @cache
 def _definition_and_hash(name: str) -> tuple[str, str]:
     # rosidl lists a type's hash with those of everything that it is made of.

@@ -15,6 +15,7 @@ from wsp.releases.trials import TrialCache
 from wsp.releases.videos import VideoCache
 from wsp.settings.installation import versions
 from wsp_core.errors import WspError
+from wsp_core.io.copies import listed
 from wsp_core.io.files import is_locked, locked, staged, sync, writable_folder, write_whole
 from wsp_core.retiming.balance import shuffled
 from wsp_core.retiming.qualification import MOST_PENETRATION_M
@@ -89,7 +90,7 @@ def _finished_release(out: Path, request: ReleaseRequest, discarded: set[str]) -
                 f"to grow it, pass --from {out} and choose another --out"
             )
         return release
-    if out.is_dir() and any(out.iterdir()) and not (out / folder.WORK_FOLDER).is_dir():
+    if out.is_dir() and listed(out) and not (out / folder.WORK_FOLDER).is_dir():
         raise WspError(f"{out} is not empty, and is no release: choose another --out")
     return None
 

@@ -14,17 +14,14 @@ from wsp.workflows.sources import open_path
 from wsp.workflows.task3_export import Task3Options, export_task3
 from wsp_core.clock import TASK3_FPS
 from wsp_core.errors import WspError, unknown_name
-from wsp_core.io.documents import read_document
 from wsp_core.library import ListedTake, TakeQuery
 from wsp_core.quality.records import flag_names
 from wsp_data.export.writers import WRITERS
-from wsp_data.sources.episode_data import Sampling
-from wsp_data.sources.foreign_bag import TopicMapping
+from wsp_data.foreign.mapping import read_mapping
+from wsp_data.sources.episode_data import Sampling, export_rate
 from wsp_data.sources.protocols import EpisodeSource, ValidationReport
 
 AnyPath = str | os.PathLike[str]
-
-_RATES = ("10", "25", "30", "50", "50/3")
 
 
 def open(path: AnyPath) -> EpisodeSource:
@@ -62,8 +59,7 @@ def quality(
     Raises:
         WspError: Nothing at those paths can be read.
     """
-    topics = mapping and read_document(_path(mapping), TopicMapping, "instruction: Pick it up.")
-    return assessing.quality(_paths(paths), topics.model_dump(mode="json") if topics else None)
+    return assessing.quality(_paths(paths), read_mapping(_path(mapping)) if mapping else None)
 
 
 def takes(folder: AnyPath, **filters: object) -> list[ListedTake]:
@@ -112,12 +108,13 @@ def export(
     active_ranges: bool = False,
     skip_flagged: bool | Sequence[str] = False,
     skip_copies: bool = False,
+    mapping: AnyPath | None = None,
 ) -> ExportResult:
     """Adds bags, episodes or folders of them to the dataset in `out`, skipping those that it has.
 
     Args:
         format: `lerobot`, `task3`, or the name of a plug-in's `DatasetWriter`.
-        fps: 10, 25, 30, 50 or 50/3 rows a second. By default the dataset's, or the first source's.
+        fps: Rows a second, whole or 50/3. By default the dataset's, or the first source's.
         cameras: Their names. By default the dataset's, or the first source's.
         size: A width and a height in pixels, both even, at which simulated takes are drawn again.
         include_invalid: Also take those that failed validation or are labelled bad.
@@ -129,6 +126,7 @@ def export(
         active_ranges: Publish each episode's ranges of rows that are not idle.
         skip_flagged: Leave out what `quality` flags, or only what has one of these flags.
         skip_copies: Leave out a take that the export has under another id, and not only warn.
+        mapping: The file that says what the topics of foreign bags hold.
 
     Frames that a simulated take lacks are drawn from its recorded states. `task3` always has the
     head camera at 10 fps, and writes an invalid take with its report but no reference row.
@@ -144,6 +142,8 @@ def export(
     if not isinstance(workers, int):
         raise WspError(f"workers cannot be {workers!r}: use 1 or more")
     sampling, runner = _sampling(fps, cameras, size), RunnerOptions(workers)
+    if mapping is not None:
+        sampling = sampling.model_copy(update={"mapping": read_mapping(_path(mapping))})
     settings, thresholds = resolve(None, {}), audit_thresholds()
     flags = flag_names(skip_flagged if isinstance(skip_flagged, Iterable) else "all" * skip_flagged)
     if format == "task3":
@@ -191,10 +191,7 @@ def _path(path: AnyPath) -> Path:
 def _sampling(fps: object, cameras: Sequence[str] | None, size: tuple[int, int] | None) -> Sampling:
     asked: dict[str, object] = {}
     if fps is not None:
-        named = (r for r in _RATES if str(fps) == r or fps == float(Fraction(r)))
-        if (rate := next(named, None)) is None:
-            raise WspError(unknown_name("fps", str(fps), _RATES))
-        asked["fps"] = rate
+        asked["fps"] = export_rate(fps)
     if cameras is not None:
         if not isinstance(cameras, list | tuple) or not all(isinstance(c, str) for c in cameras):
             raise WspError(f"cameras cannot be {cameras!r}: give a list of names")

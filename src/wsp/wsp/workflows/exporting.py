@@ -13,7 +13,6 @@ from wsp import __version__
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.models import Settings
 from wsp.workflows.assessing import flagged
-from wsp.workflows.foreign_checks import with_sensor_warnings
 from wsp.workflows.holdings import INTERRUPTED_AT, Holdings, interrupted_at
 from wsp.workflows.sources import open_path
 from wsp_core.errors import WspError
@@ -41,7 +40,7 @@ from wsp_data.quality.fingerprints import FINGERPRINT, episode_fingerprint
 from wsp_data.quality.trimming import without_idle
 from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import EpisodeData, Sampling
-from wsp_data.sources.foreign_bag import ForeignBag
+from wsp_data.sources.foreign_bag import ForeignBag, needs_mapping
 from wsp_data.sources.gathering import gather
 from wsp_data.sources.memory import Memory
 from wsp_data.sources.protocols import (
@@ -311,13 +310,12 @@ def _episodes(
     with reading(path):
         spool(source := open_path(path, options.settings), path)
         if isinstance(source, ForeignBag) and sampling.mapping is None:
-            raise Unfit(f"{path} is not a wsp take: say what its topics hold with --mapping FILE")
+            raise Unfit(needs_mapping(path))
         added = _judge(source, options.selection, known)
     recording = source.recording_fingerprint() if isinstance(source, Fingerprinted) else ""
     for episode in source.episodes(sampling):
         greys = episode.depths if options.writer != "lerobot" else ()
         warned = episode.with_warnings(_GREY.format(camera, options.writer) for camera in greys)
-        warned = with_sensor_warnings(warned) if isinstance(source, ForeignBag) else warned
         own = {key: warned.provenance[key] for key in _PLUGINS_OWN if key in warned.provenance}
         fingerprint = recording or episode_fingerprint(episode)
         said = warned.provenance | added | own | {FINGERPRINT: fingerprint}

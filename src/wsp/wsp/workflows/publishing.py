@@ -7,6 +7,7 @@ from pathlib import Path
 from wsp.workflows.review_episodes import ReviewContents, is_bag_folder, review_contents
 from wsp_console.server.review import PAGE_FILES
 from wsp_core.errors import WspError
+from wsp_core.io.copies import listed
 from wsp_core.io.files import locked, sha256, staged, writable_folder
 from wsp_core.io.json_text import Json, read_json_object, to_json
 from wsp_core.io.progress import progress
@@ -64,7 +65,7 @@ def _reason_to_leave_out(take: ListedTake) -> str:
 
 def _owners_files(out: Path) -> list[Path]:
     """What has been put beside an earlier site's own files, such as `.git` or `CNAME`."""
-    if not out.exists() or not any(out.iterdir()):
+    if not out.exists() or not listed(out):
         return []
     if kind_of(out) != "published_site":
         raise WspError(f"{out} is not empty: choose another folder for --publish")
@@ -73,7 +74,7 @@ def _owners_files(out: Path) -> list[Path]:
         raise WspError(f"{out} is not a site as wsp left it: choose another folder for --publish")
     ours = {out / name for name in (*evidence["sha256"], SITE_EVIDENCE_FILE)}
     tops = {out / path.relative_to(out).parts[0] for path in ours}
-    inside = (path for top in tops for path in top.rglob("*") if path.is_file())
+    inside = (path for top in tops for path in listed(top, "**/*") if path.is_file())
     if stray := next((path for path in inside if path not in ours), None):
         raise WspError(f"{stray} is not wsp's, and would be lost: move it away first")
     return [path for path in out.iterdir() if path not in tops]

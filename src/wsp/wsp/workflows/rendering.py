@@ -16,6 +16,7 @@ from wsp.settings.models import Settings
 from wsp.workflows.sources import Renderable, open_for
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ, TICK_S
 from wsp_core.errors import WspError
+from wsp_core.io.copies import listed
 from wsp_core.io.files import claimed, staged, writable_folder
 from wsp_core.io.json_text import to_json
 from wsp_core.io.progress import progress
@@ -103,7 +104,7 @@ def _new_folder(out: Path) -> Iterator[Path]:
     """A hidden folder, which becomes `out` if the block succeeds."""
     writable_folder(out.parent, "--out")
     with claimed(out), staged(out) as hidden:
-        if out.exists() and any(out.iterdir()):
+        if out.exists() and listed(out):
             raise WspError(f"{out} is not empty: choose another --out")
         hidden.mkdir()
         yield hidden

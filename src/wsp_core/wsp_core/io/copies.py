@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from wsp_core.errors import WspError
+
 LFS_FIX = "install Git LFS, and run git lfs pull in the clone"
 
 _LFS_START = b"version https://git-lfs.github.com/spec/"
@@ -33,3 +35,9 @@ def begins_with(path: Path, start: bytes) -> bool:
 def is_lfs_pointer(path: Path) -> bool:
     """Whether it is the few lines that a clone without Git LFS has in place of the file."""
     return begins_with(path, _LFS_START)
+
+
+def refuse_lfs_pointer(path: Path) -> None:
+    """Raises `WspError` if it is one."""
+    if is_lfs_pointer(path):
+        raise WspError(f"{path} is a Git LFS pointer, and not the file itself: {LFS_FIX}")

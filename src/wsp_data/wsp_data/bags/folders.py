@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from wsp_core.errors import WspError
+from wsp_core.io.copies import is_sidecar
 from wsp_core.io.files import is_locked, locked, sync
 
 BIN_FOLDER = ".discarded"
@@ -38,6 +39,7 @@ def bag_names(parent: Path) -> set[str]:
     if not parent.is_dir():
         return set()
     names = {e.name for e in os.scandir(parent) if e.is_dir() and not e.name.startswith(".")}
+    names = {name for name in names if not is_sidecar(name)}
     return {name for name in names if name + _RECOVERED not in names}
 
 

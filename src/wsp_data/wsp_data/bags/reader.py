@@ -12,6 +12,7 @@ from mcap.records import Schema
 from mcap_ros2.decoder import DecoderFactory
 
 from wsp_core.errors import WspError
+from wsp_core.io.copies import listed, refuse_lfs_pointer
 from wsp_core.io.files import is_locked
 from wsp_data.bags.spool import Spool
 from wsp_data.bags.storage import DAMAGE, SUFFIXES, Stored, read_file
@@ -32,20 +33,24 @@ class BagMessage:
         decoder = _decoder(self.described.type, self.described.definition)
         try:
             return decoder(self.cdr)
-        except (*DAMAGE, IndexError) as error:
+        except (*DAMAGE, IndexError, RuntimeError) as error:
             raise WspError(f"/{self.topic} has a malformed message: restore the bag") from error
 
 
 @lru_cache(maxsize=256)
 def _decoder(name: str, definition: str) -> Callable[[bytes], Any]:
     schema = Schema(id=1, name=name, encoding="ros2msg", data=definition.encode())
-    if not definition or (decoder := DecoderFactory().decoder_for("cdr", schema)) is None:
+    try:
+        decoder = DecoderFactory().decoder_for("cdr", schema) if definition else None
+    except Exception as error:  # Its parser has many exceptions, with no base of their own.
+        raise WspError(f"the definition of {name} is no .msg text ({error}): mend it") from error
+    if decoder is None:
         raise WspError(f"the bag has no definition of {name}: convert it to MCAP with ros2 bag")
     return decoder
 
 
 def _storage_files(folder: Path) -> list[Path]:
-    found = {path for path in folder.iterdir() if path.name.endswith(SUFFIXES)}
+    found = {path for path in listed(folder) if path.name.endswith(SUFFIXES)}
     # rosbag2 leaves an unpacked copy beside a compressed file that it has played.
     found -= {path.with_suffix("") for path in found if path.suffix == ".zstd"}
     return sorted(found, key=lambda path: (len(path.name), path.name))
@@ -143,6 +148,7 @@ class Bag:
             try:
                 yield from read_file(path, self.topics)
             except DAMAGE as error:
+                refuse_lfs_pointer(path)
                 self.damage = f"{path.name} is cut short or damaged ({type(error).__name__})"
 
     def last(self, topic: str) -> Any | None:

@@ -1,5 +1,6 @@
 """`wsp inspect` for any rosbag2 bag. Counts are as found, and are compared with those declared."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -51,17 +52,47 @@ def summarise_bag(path: Path, take: RecordedTake | None = None) -> dict[str, Any
     return summary | {"problems": problems}
 
 
+def missing_files(bag: Bag) -> Iterator[tuple[float, float, str]]:
+    """For each absent part of a split bag, a sentence, after the seconds that it held if known."""
+    present = {file.name.removesuffix(".zstd") for file in bag.folder.iterdir()}
+    try:
+        declared = _declared(bag)
+        spans = {Path(file["path"]).name: file for file in declared.get("files") or ()}
+        for name in (Path(listed).name for listed in declared["relative_file_paths"]):
+            if name.removesuffix(".zstd") not in present:
+                yield _absent(name, spans.get(name), declared)
+    except (WspError, KeyError, TypeError, AttributeError):
+        numbers = [
+            int(n) for file in bag.files for n in re.findall(r"_(\d{1,4})\.", file.name)[-1:]
+        ]
+        for number in sorted(set(range(max(numbers, default=0))) - set(numbers)):
+            yield 0.0, 0.0, f"part {number} of the bag's files is missing"
+
+
+def _absent(name: str, file: Any, declared: Any) -> tuple[float, float, str]:
+    said = f"{name} is listed in {METADATA_FILE}, but missing"
+    if not file:
+        return 0.0, 0.0, said
+    start_ns, first_ns = (
+        part["starting_time"]["nanoseconds_since_epoch"] for part in (file, declared)
+    )
+    start_s, held_s = (start_ns - first_ns) / 1e9, file["duration"]["nanoseconds"] / 1e9
+    return start_s, start_s + held_s, f"{said}: it held {held_s:.1f} s from {start_s:.1f} s on"
+
+
+def _declared(bag: Bag) -> Any:
+    return read_yaml_mapping(bag.folder / METADATA_FILE, "version: 9")[
+        "rosbag2_bagfile_information"
+    ]
+
+
 def _against_metadata(bag: Bag, counts: Counter[str]) -> Iterator[str]:
-    path = bag.folder / METADATA_FILE
-    if not path.is_file():
+    yield from (sentence for *_, sentence in missing_files(bag))
+    if not (bag.folder / METADATA_FILE).is_file():
         yield f"{METADATA_FILE} is missing: run wsp recover"
         return
     try:
-        declared = read_yaml_mapping(path, "version: 9")["rosbag2_bagfile_information"]
-        for name in declared["relative_file_paths"]:
-            if not (bag.folder / Path(name).name).is_file():
-                yield f"{name} is listed in {METADATA_FILE}, but missing"
-        for entry in declared["topics_with_message_count"] or ():
+        for entry in _declared(bag)["topics_with_message_count"] or ():
             name, count = entry["topic_metadata"]["name"], entry["message_count"]
             if counts[name] != count:
                 yield f"{name} has {counts[name]} messages, but {METADATA_FILE} says {count}"

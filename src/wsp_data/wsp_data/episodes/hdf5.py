@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import h5py
 import numpy as np
 
 from wsp_core.errors import WspError
+from wsp_core.io.copies import refuse_lfs_pointer
 from wsp_core.robot import Vector
 from wsp_core.world import RgbImage
 from wsp_data.media.video import decode_jpeg
@@ -30,6 +32,7 @@ _NEWER_CAMERAS = {
     "cam_right_wrist": "right_camera",
 }
 _MOST_ROW_VALUES = 64
+_MOST_NAMES = 10
 _TRUE_COLOUR_MARK = b"XPL-RGB1"
 
 
@@ -44,6 +47,8 @@ class EpisodeFile:
     def actions(self, columns: int | None = None) -> Vector:
         """One action for each row. Raises `WspError` as `check_actions` does."""
         names = next((n for n in _ACTION_DATASETS if all(part in self._file for part in n)), None)
+        if names is None and not self.cameras():
+            raise WspError(f"{self.path} is no RoboTwin episode: {self._contents()}")
         if names is None:
             raise WspError(
                 f"{self.path} has no joint_action/vector: collect it with data_type qpos on"
@@ -51,6 +56,18 @@ class EpisodeFile:
         return check_actions(
             np.column_stack([self._file[name][()] for name in names]), columns, self.path
         )
+
+    def _contents(self) -> str:
+        """What a file of another kind holds, and what to do with it."""
+        data = self._file["data"] if isinstance(self._file.get("data"), h5py.Group) else {}
+        demos = [name for name in data if name.startswith("demo_")]
+        if demos:
+            keys = ", ".join(data[demos[0]])
+            held = f"{len(demos)} demonstrations in robomimic's layout, each with {keys}"
+        else:
+            kind = "ALOHA's layout, with " * ("observations/qpos" in self._file)
+            held = kind + (", ".join(islice(self._file, _MOST_NAMES)) or "nothing")
+        return f"it holds {held}. Convert it to a LeRobot dataset, or read it with a plug-in"
 
     def cameras(self) -> dict[str, Any]:
         """Each camera's dataset of JPEGs."""
@@ -101,6 +118,7 @@ def open_episode(path: Path) -> Iterator[EpisodeFile]:
     """Raises `WspError` if the file is missing, or turns out in the block to be damaged."""
     if not path.is_file():
         raise WspError(f"{path} does not exist: check the path")
+    refuse_lfs_pointer(path)
     try:
         with h5py.File(path, "r", locking=False) as file:  # Locks fail on shared disks.
             yield EpisodeFile(path, file)

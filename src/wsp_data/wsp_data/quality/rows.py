@@ -13,7 +13,7 @@ from wsp_core.quality.records import Assessment, Flag
 from wsp_data.quality.columns import Columns, columns_of, is_number, mended, motion_of
 from wsp_data.quality.findings import with_findings
 from wsp_data.quality.fingerprints import FINGERPRINT, episode_fingerprint
-from wsp_data.sensors.episode import check_columns
+from wsp_data.sensors.columns import check_columns
 from wsp_data.sensors.film import Film
 from wsp_data.sensors.pictures import check_pictures
 from wsp_data.sensors.report import span_text
@@ -48,6 +48,8 @@ def assess_episode(episode: EpisodeData, name: str) -> Assessment:
             films.append(Film.of(camera, times_s, frames()))
         except WspError as error:
             flags.append(Flag(name="video", message=str(error)))
+    unhealthy = episode.provenance.get("health", ())  # Only a foreign bag has this.
+    flags += [Flag(name="sensor", message=found["message"]) for found in unhealthy]
     added = {"flags": tuple(flags), "fingerprint": episode_fingerprint(episode)}
     about = about.model_copy(update=added)
     return assess_rows(about, motion, *columns_of(episode), films, episode.provenance)

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -86,7 +87,10 @@ def _add_channels(review: ReviewEpisode, key: str, values: list[Any], names: Any
         return []
     names = next(iter(names.values()), None) if isinstance(names, dict) else names
     width = table.shape[1]
-    if not (isinstance(names, list) and len(set(map(str, names))) == len(names) == width):
+    if isinstance(names, list) and len(names) == width:
+        counts = Counter(map(str, names))  # LIBERO has `gripper` twice.
+        names = [f"{name} {n}" if counts[str(name)] > 1 else name for n, name in enumerate(names)]
+    else:
         names = range(width)
     keys = (
         [key] if width == 1 and isinstance(names, range) else [f"{key}[{name}]" for name in names]

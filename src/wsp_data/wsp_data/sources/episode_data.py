@@ -21,6 +21,8 @@ from wsp_data.media.depth import DepthImage, as_rgb
 Frames = Callable[[], Iterator[RgbImage]]
 DepthFrames = Callable[[], Iterator[DepthImage]]
 
+_MOST_FPS = 1000
+
 
 class Sampling(Record):
     """How a source becomes rows. What is empty is left to the source.
@@ -46,6 +48,15 @@ class Sampling(Record):
             if (rate := rate.limit_denominator(1001) if isinstance(fps, float) else rate) > 0:
                 return str(rate)
         raise WspError(f"fps cannot be {fps!r}: use a rate above 0, such as 25 or '50/3'")
+
+
+def export_rate(fps: object) -> str:
+    """As `Sampling` keeps it. Raises `WspError` unless it is a whole number, or RoboTwin's 50/3."""
+    with suppress(WspError):
+        rate = Fraction(Sampling.model_validate({"fps": fps}).fps or 0)
+        if (rate.denominator == 1 and 0 < rate <= _MOST_FPS) or rate == Fraction(50, 3):
+            return str(rate)
+    raise WspError(f"fps cannot be {fps!r}: use a whole number from 1 to {_MOST_FPS}, or 50/3")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from wsp_core.errors import WspError
+from wsp_core.io.copies import begins_with, is_sidecar, listed, refuse_lfs_pointer
 from wsp_core.plugins import Registry
 from wsp_data.bags.folders import latest
 from wsp_data.bags.reader import is_bag, separate_recordings
@@ -14,6 +15,8 @@ from wsp_data.sources.finished_export import FinishedExport
 from wsp_data.sources.protocols import EpisodeSource
 
 _log = logging.getLogger(__name__)
+
+_MOST_LOOKED_AT = 20
 
 # Each is imported when it is first asked. Those in `wsp` add what needs a simulator or ROS's files.
 _TAKE_BAGS = {
@@ -57,10 +60,22 @@ def kind_of(path: Path) -> str | None:
 def require_kind(path: Path) -> str:
     """As `kind_of`, but raises `WspError` if it is of no known kind."""
     if (kind := kind_of(path)) is None:
+        _refuse_other_kinds(path)
         raise WspError(
             f"{path} is not a bag, an episode or an export: give one's own folder or file"
         )
     return kind
+
+
+def _refuse_other_kinds(path: Path) -> None:
+    """Names what people often take for a source, whether it is the path or lies in it."""
+    for file in listed(path)[:_MOST_LOOKED_AT] if path.is_dir() else [path]:
+        refuse_lfs_pointer(file)
+        if begins_with(file, b"#ROSBAG V"):
+            raise WspError(
+                f"{file} is a ROS 1 bag: convert it with rosbags-convert --src FILE --dst FOLDER, "
+                "which pip install rosbags provides"
+            )
 
 
 def is_stored_recording(path: Path) -> bool:
@@ -71,6 +86,8 @@ def is_stored_recording(path: Path) -> bool:
 
 def is_recording(path: Path) -> bool:
     """Whether it is a source of episodes, as opposed to an export or something unknown."""
+    if is_sidecar(path.name):
+        return False
     try:
         if is_stored_recording(path):
             return True
@@ -84,8 +101,9 @@ def members(path: Path) -> list[Path]:
     """The recordings in a folder of them, in order of name, or else the path itself."""
     if is_stored_recording(path) or (kind_of if path.is_dir() else require_kind)(path):
         return separate_recordings(path) or [path]
-    inside = list(filter(is_recording, (*path.glob("[!.]*"), *path.glob("data/*.hdf5"))))
+    inside = list(filter(is_recording, (*path.glob("[!.]*"), *listed(path, "data/*.hdf5"))))
     if not inside:
+        _refuse_other_kinds(path)
         raise WspError(f"{path} has no bag and no episode: give a bag's folder or an HDF5 file")
     inside.sort(key=lambda item: (len(item.name) if item.is_file() else 0, item.name))
     return list(dict.fromkeys(map(latest, inside)))

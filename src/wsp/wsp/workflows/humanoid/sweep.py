@@ -6,6 +6,7 @@ from pathlib import Path
 from wsp.settings.models import Settings
 from wsp.workflows.humanoid import setup
 from wsp_core.errors import WspError
+from wsp_core.io.copies import listed
 from wsp_core.io.files import locked, staged, writable_folder
 from wsp_humanoid.control.policy import Network
 from wsp_humanoid.sweep import Study, run_study, write_study
@@ -18,7 +19,7 @@ def sweep(
     base, network = setup.conditions_of(settings), Network(settings.policy)
     motions = [setup.open_motion(file, settings) for path in paths for file in _motion_files(path)]
     writable_folder(out.parent, "--out")
-    if out.is_file() or (out.is_dir() and any(out.iterdir())):
+    if out.is_file() or (out.is_dir() and listed(out)):
         raise WspError(f"{out} is not empty: choose another --out")
     study = run_study(motions, network, base, delays_s, seeds, setup.versions())
     with locked(out.parent), staged(out) as folder:

@@ -1,13 +1,11 @@
-"""Checks the sensors of an episode of which only its rows and pictures are known."""
+"""Checks the joints of an episode of which only its state and action columns are known."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from wsp_core.errors import WspError
 from wsp_core.robot import Vector
-from wsp_data.sensors.film import Film
 from wsp_data.sensors.joint_tracking import (
     Following,
     JointRows,
@@ -17,30 +15,11 @@ from wsp_data.sensors.joint_tracking import (
     unmoved,
     without_non_finite,
 )
-from wsp_data.sensors.pictures import check_pictures
 from wsp_data.sensors.report import SensorFinding, SensorReport
-from wsp_data.sources.episode_data import EpisodeData, names_gripper
+from wsp_data.sources.episode_data import names_gripper
 
 _SHARE_OF_MOTION = 0.03  # With no unit known, the widest movement gives the scale.
 _GRIPPER_WAIT_S = 1.0
-
-
-def check_episode(episode: EpisodeData) -> SensorReport:
-    """Checks its joints and its cameras, which decodes every frame once."""
-    period_s, count = float(1 / episode.fps), len(episode.state)
-    times_s = np.arange(count, dtype=np.float64) * period_s
-    # Where the targets stand in for the state, there is no reading to compare with them.
-    names = [] if episode.provenance.get("state") == "target" else episode.state_names
-    report = check_columns(period_s, names, episode.state, episode.action_names, episode.action)
-    films = []
-    for name, frames in episode.cameras.items():
-        try:
-            films.append(Film.of(name, times_s.tolist(), frames()))
-        except WspError as error:
-            broken = SensorFinding("recording", name, 0.0, float(times_s[-1]), str(error))
-            report += SensorReport((broken,))
-    joints = np.nan_to_num(episode.state, posinf=0, neginf=0)
-    return report + check_pictures(films, times_s, joints)
 
 
 def check_columns(
