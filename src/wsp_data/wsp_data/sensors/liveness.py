@@ -16,7 +16,7 @@ _LONGEST_REPLAY = 12  # Pictures.
 _SURE_MOVE_PX = 0.5  # In the small picture, and for a thing that stands out well.
 _CATCH_UP_FACTOR = 2.0
 
-_LIT_LEVEL = 40.0
+_LIT_LEVEL = 100.0
 _FEWEST_PICTURES = 4
 _EDGE_LEVELS = 20
 _FEWEST_EDGES = 3
@@ -49,7 +49,7 @@ def black_spans(film: Film) -> Iterator[tuple[Span, bool]]:
     for span in _runs(is_black(film.frames)):
         if _lasts(film, span, _SHORTEST_BLACK_S):
             beside = film.frames[[max(span[0] - 1, 0), min(span[1] + 1, last)]]
-            is_abrupt = not film.is_depth and beside.mean(axis=(1, 2)).max() > _LIT_LEVEL
+            is_abrupt = not film.is_depth and beside.max() > _LIT_LEVEL
             yield span, is_abrupt or span == (0, last)
 
 
@@ -69,20 +69,26 @@ def _still_spans(film: Film) -> Iterator[Span]:
                 first, at = min(at, stop + 1), at + 1
 
 
-def _surely_differs(film: Film, view: View, picture: int, rows: NDArray[np.intp]) -> bool:
-    """Whether something that `picture` shows was elsewhere at one of `rows` than at the first."""
+def _surely_differs(
+    film: Film, view: View, picture: int, rows: NDArray[np.intp], *, at_all: bool = False
+) -> bool:
+    """Whether something that `picture` shows was elsewhere at one of `rows` than at the first.
+
+    It takes a smaller move to change a picture `at_all` than to change it beyond its noise.
+    """
     if view.sees_all:
         return bool((np.ptp(view.joints[rows], axis=0) >= 1).sum() >= _FEWEST_JOINTS)
     if (marks := view.marks) is None or view.is_real:
         return False
+    share = 0.5 if at_all else 1.0
     for body in np.flatnonzero(marks.in_sight[rows].any(axis=0)).tolist():
         seen = rows[marks.in_sight[rows, body]]
         moves_px = np.abs(marks.places_px[seen, body] - marks.places_px[seen[0], body]).max(axis=0)
         # A long thing looks the same as it slides along itself.
         moved_px = moves_px[:2].min() / 4 if marks.is_large(seen[0], body) else moves_px.max()
-        if moved_px >= _SURE_MOVE_PX:
+        if moved_px >= share * _SURE_MOVE_PX:
             contrast = marks.contrast(film.frames[picture], seen[0], body)
-            if contrast * min(moved_px, 1) >= film.least_contrast:
+            if contrast * min(moved_px, 1) >= share * film.least_contrast:
                 return True
     return False
 
@@ -146,13 +152,14 @@ def stills(film: Film, view: View, lag_s: float | None) -> Iterator[tuple[Span, 
         rows = view.rows_within(film.times_s[first], film.times_s[last] - view.latency_s)
         if not (moved := np.ptp(view.joints[rows], axis=0) >= 0.5).any():
             continue
-        if _surely_differs(film, view, first, rows) or _catches_up(film, view, span, lag_s):
+        is_copied = not np.ptp(film.frames[first : last + 1], axis=0).any()
+        differs = _surely_differs(film, view, first, rows, at_all=is_copied)
+        if differs or _catches_up(film, view, span, lag_s):
             yield span, "sure"
             continue
         # A simulator's take says what was in sight, so there is no need to guess.
         is_known = view.marks is not None and not view.latency_s
         is_likely = not is_known and _usually_answers(film, view, span, moved)
-        is_copied = not np.ptp(film.frames[first : last + 1], axis=0).any()
         if (
             is_copied
             and film.frames[first].std() > BLANK_DEVIATION

@@ -148,7 +148,7 @@ def _matrices(poses: Vector) -> Vector:
         [x * y + w * z, 0.5 - x * x - z * z, y * z - w * x],
         [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
     ]
-    return np.moveaxis(2 * np.array(halves), 2, 0)
+    return np.asarray(2 * np.array(halves)).transpose(2, 0, 1)
 
 
 def project(camera: Camera, poses: Vector, bodies: Sequence[Body]) -> tuple[Vector, Marks]:
