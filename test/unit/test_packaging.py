@@ -26,6 +26,7 @@ ONLY_ON_PYPI = {
     "mcap",
     "mcap_ros2",
     "rattler",
+    "ruamel",  # rosdep has 0.17, which sets no limit on nesting.
     "sapien",
     "typing_extensions",
 }

@@ -109,7 +109,7 @@ def test_numbers_are_decimal_and_may_have_an_exponent(file):
     file.write_text("lag_s: 1e-1\nstale_state_s: 010")
     assert read_document(file, Limits, "") == Limits(lag_s=0.1, stale_state_s=10)
     assert load_yaml("[1e-3, -2.5E2, '1e3', 0, 0.5, -07, 1:30]") == [
-        *(0.001, -250.0, "1e3", 0, 0.5, "-07", "1:30")
+        *(0.001, -250.0, "1e3", 0, 0.5, -7, "1:30")
     ]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from wsp_core.errors import WspError
 from wsp_core.io.yaml_loader import YamlMistake, load_yaml
 
-_MOST_YAML_BYTES = 2 << 20  # PyYAML takes seconds for each megabyte.
+_MOST_YAML_BYTES = 2 << 20  # The parser takes 10 s or more for each megabyte.
 
 
 def read_text(path: Path, most_bytes: int = 16 << 20, *, legacy: str = "") -> str:
