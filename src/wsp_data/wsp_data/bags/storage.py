@@ -115,14 +115,17 @@ def _sqlite(path: Path, topics: dict[str, Topic]) -> Iterator[Stored]:
             definitions = dict(database.execute(f"{query} WHERE encoding='ros2msg'"))
         rows, by_id = database.execute("SELECT * FROM topics"), {}
         for values in rows:
-            row = dict(zip((column[0] for column in rows.description), values, strict=True))
-            by_id[row["id"]] = topics[row["name"]] = Topic(
+            # SQLite lets any column hold any type, which damage can bring about.
+            row = dict(zip((each[0] for each in rows.description), map(str, values), strict=True))
+            by_id[int(row["id"])] = topics[row["name"]] = Topic(
                 row["name"],
                 row["type"],
-                definitions.get(row["type"], ""),
+                str(definitions.get(row["type"], "")),
                 row.get("type_description_hash", ""),
                 _is_latched(row.get("offered_qos_profiles", "")),
             )
         query = "SELECT topic_id, timestamp, data FROM messages ORDER BY id"
         for topic_id, stamp_ns, data in database.execute(query):
+            if not (isinstance(stamp_ns, int) and stamp_ns >= 0 and isinstance(data, bytes)):
+                raise sqlite3.DataError
             yield by_id[topic_id], stamp_ns, data

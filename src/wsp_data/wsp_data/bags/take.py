@@ -254,7 +254,7 @@ def load_take(source: Path | Bag) -> RecordedTake:
     try:
         for position, message in bag.numbered():
             _absorb(take, position, message)
-    except (ValidationError, *DAMAGE) as error:
+    except (ValidationError, IndexError, AttributeError, *DAMAGE) as error:
         raise WspError(f"{path} has a malformed message: restore the bag") from error
 
     if take.end is None or take.end.state == "interrupted":

@@ -1,6 +1,5 @@
 """Reads Biovision Hierarchy files, in their own units and axes."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from wsp_core.errors import WspError
 from wsp_core.robot import Vector
 
 _CHANNELS = [f"{axis}{kind}" for kind in ("position", "rotation") for axis in "xyz"]
+_LARGEST = 1e15  # No length or angle is so large, and a larger one overflows in a rotation.
 _HEADER = re.compile(r"\s*frames\s*:\s*(\d{1,12})\s+frame\s*time\s*:\s*(\S+)", re.IGNORECASE)
 _AGAIN = "export the file again"
 
@@ -79,7 +79,7 @@ def parse_bvh(text: str, source: str) -> Bvh:
 
 def _number(word: str, where: str) -> float:
     try:
-        if math.isfinite(value := float(word)):
+        if abs(value := float(word)) < _LARGEST:
             return value
     except ValueError:
         pass
