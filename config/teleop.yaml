@@ -46,8 +46,8 @@
     task_config: "cross_clean_50"
     # Folder of the RoboTwin episodes' annotations
     annotation_root: "outputs/task3_annotations"
-    # Physics steps for each episode row before the start frame
-    prefix_replay_steps_per_action: 15
+    # Physics steps for each episode row before the start frame; 0 is the episode's own
+    prefix_replay_steps_per_action: 0
     # Episode rows in a start frame
     down_sample: 3
     # A robot's config, by name or path, in place of the simulator; mock or mock:CONFIG

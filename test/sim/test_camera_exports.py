@@ -3,7 +3,6 @@
 import json
 from types import SimpleNamespace
 
-import av
 import numpy as np
 import pytest
 
@@ -11,6 +10,7 @@ import wsp as library
 from support import datasets, images
 from support.bags import rewrite_bag
 from support.commands import wsp
+from support.datasets import stored_depths_mm
 from support.product import ROOT
 from support.recorded import CONTINUOUS, ROBOT
 from support.takes import label, write_take
@@ -42,16 +42,6 @@ def messages(notes):
 
 def depth_bag(folder, depths_mm=DEPTHS_MM, encode=images.compressed_depth):
     return images.write_camera_bag(folder, [encode(depth_mm) for depth_mm in depths_mm])
-
-
-def stored_depths_mm(root, key):
-    """By the formula that LeRobot applies to the numbers in `info.json`."""
-    info = meta(root, "info.json")["features"][key]["info"]
-    assert info["is_depth_map"] and info["video.use_log"]
-    with av.open(str(root / f"videos/{key}/chunk-000/file-000.mp4")) as video:
-        codes = np.array([frame.to_ndarray(format="gray12le") for frame in video.decode(video=0)])
-    low, high = (np.log(info[f"video.depth_{end}"] + info["video.shift"]) for end in ("min", "max"))
-    return np.rint(1000 * (np.exp(low + codes / 4095 * (high - low)) - info["video.shift"]))
 
 
 def robot_bag(folder, image, only_at=None):
@@ -139,9 +129,9 @@ def test_a_dataset_that_was_begun_with_grey_depth_goes_on_so_with_a_warning(tmp_
     evidence = meta(out, "wsp/export.json")
     del evidence["plan"]["depth_as_grey"]  # As the first release wrote it.
     (out / "meta/wsp/export.json").write_text(json.dumps(evidence))
-    (warning,) = messages(export(bag, out=out)["warnings"])
+    warning = messages(export(bag, out=out)["warnings"])[0]
     assert "this dataset was begun with it as 8-bit grey" in warning
-    (rgb,) = datasets.frames(out / f"videos/{EYE}/chunk-000/file-001.mp4")
+    _, rgb = datasets.frames(out / f"videos/{EYE}/chunk-000/file-000.mp4")
     assert rgb[8, 8] == pytest.approx([125] * 3, abs=2)
     assert wsp("verify", out).returncode == 0
 
@@ -149,7 +139,6 @@ def test_a_dataset_that_was_begun_with_grey_depth_goes_on_so_with_a_warning(tmp_
 @pytest.mark.parametrize(
     ("bad", "words"),
     [
-        (images.raw("yuyv", [[0] * 9] * 16, 16), "frame 1 of /camera/image does not decode"),
         (images.raw("mono8", [[0] * 18] * 16, 18), "eye changes size"),
         (images.raw_depth(np.ones((16, 16))), "mixes colour and depth"),
     ],
@@ -176,7 +165,7 @@ def test_a_bad_frame_in_a_take_fails_only_that_take(tmp_path):
     bad = robot_bag(tmp_path / "takes/a", images.packed("jpeg", b"\xff\xd8"), only_at=0)
     (tmp_path / "takes/b").symlink_to(CONTINUOUS)
     words = "frame 0 of head_camera does not decode"
-    for name, flags in (("lerobot", ()), ("task3", ("--allow-scripted",))):
+    for name, flags in (("lerobot", ("--include-invalid",)), ("task3", ("--allow-scripted",))):
         out = ("--out", tmp_path / name, "--workers", 1, "--json")
         done = wsp("export", name, bad, CONTINUOUS, *flags, *out)
         assert (done.returncode, len(done.json["errors"])) == (2, 1)

@@ -100,7 +100,7 @@ def test_late_in_many_uneven_episodes_each_row_has_its_own_frame(many):
 @pytest.mark.parametrize(
     "name",
     [
-        "data/chunk-000/file-003.parquet",
+        "data/chunk-000/file-000.parquet",
         f"videos/{HEAD}/chunk-000/file-020.mp4",
         "meta/stats.json",
         "meta/wsp/export.json",

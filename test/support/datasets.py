@@ -105,3 +105,13 @@ def write_r1pro_shaped(root, rows=1956):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(json.dumps(document))
     return root
+
+
+def stored_depths_mm(root, key):
+    """By the formula that LeRobot applies to the numbers in `info.json`."""
+    info = json.loads((root / "meta/info.json").read_text())["features"][key]["info"]
+    assert info["is_depth_map"] and info["video.use_log"]
+    with av.open(str(root / f"videos/{key}/chunk-000/file-000.mp4")) as video:
+        codes = np.array([frame.to_ndarray(format="gray12le") for frame in video.decode(video=0)])
+    low, high = (np.log(info[f"video.depth_{end}"] + info["video.shift"]) for end in ("min", "max"))
+    return np.rint(1000 * (np.exp(low + codes / 4095 * (high - low)) - info["video.shift"]))

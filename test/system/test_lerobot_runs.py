@@ -13,7 +13,6 @@ from support import datasets
 from support.commands import wsp
 from support.lerobot_exports import export, load
 from support.product import ROOT, Running, command_line
-from wsp_data.export.lerobot.reader import StoredDataset
 
 SAMPLE = ROOT / "bags" / "sample"
 
@@ -38,6 +37,28 @@ def test_lerobot_itself_gives_the_right_frame_for_each_row(many):
     assert len(found) > 100
     for number, state, action, task in found:
         assert (state, action, task) == (number, number + 1, f"Task {number // 100 % 3}")
+
+
+@pytest.mark.skipif("LEROBOT_PYTHON" not in os.environ, reason="LEROBOT_PYTHON names no LeRobot")
+@pytest.mark.parametrize("codec", ["av1", "h264"])
+def test_lerobot_itself_merges_an_export_with_its_own_recording_and_deletes_from_it(
+    tmp_path, codec
+):
+    episodes = datasets.write_numbered_episodes(tmp_path / "a/b", [9, 21, 2, 15])
+    export(episodes, "--fps", 25, "--codec", codec, out=tmp_path / "ours")
+    line = [
+        os.environ["LEROBOT_PYTHON"],
+        "-I",
+        ROOT / "test/support/edit_with_lerobot.py",
+        tmp_path,
+        codec,
+    ]
+    output = subprocess.check_output(line, env={"HF_HUB_OFFLINE": "1", "HOME": str(tmp_path)})
+    found = json.loads(output.splitlines()[-1])
+    assert [len(rows) for rows in found.values()] == [64, 94, 94, 34, 64]
+    for name, rows in found.items():
+        assert [state for state, _ in rows] == [shown for _, shown in rows]
+        assert wsp("inspect", tmp_path / name, "--json").json["problems"] == []
 
 
 def test_a_killed_append_leaves_the_dataset_whole_and_a_rerun_finishes_it(
@@ -90,4 +111,4 @@ def test_frames_and_cameras_that_the_bag_lacks_are_rendered_and_verified(tmp_pat
         [],
         2 * len(pictures),
     )
-    assert StoredDataset(tmp_path).summary()["problems"] == []
+    assert wsp("inspect", tmp_path, "--json").json["problems"] == []

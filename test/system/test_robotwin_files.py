@@ -192,3 +192,28 @@ def test_the_doctor_passes_a_sound_checkout_and_changes_nothing_in_it(root):
     assert done.returncode == 0, done.stdout
     assert "3 can be read" in done.stdout and "runs on seven+seven" in done.stdout
     assert sorted(root.rglob("*")) == before
+
+
+def test_the_configs_save_freq_sets_the_rate_of_exports_and_of_the_replay(root):
+    config, episode = root / "task_config/pair_clean.yml", root / DATA / "data/episode0.hdf5"
+    assert "assumed to be 50/3 a second" in commands.wsp("inspect", episode, "--json").json["note"]
+    config.write_text(f"{config.read_text()}save_freq: 5\n")
+    found = commands.wsp("inspect", episode, "--json").json
+    assert found["nominal_fps"] == 50 and "note" not in found
+    done = commands.wsp("export", "lerobot", episode, "--out", root / "out", "--json").json
+    info = json.loads((root / "out/meta/info.json").read_text())
+    assert (info["fps"], info["total_frames"], done["warnings"]) == (50, found["frames"] - 1, [])
+    default = resolve(None, {}).prefix_replay_steps_per_action
+    rig = Rig(backend=robotwin.backend(root), prefix_replay_steps_per_action=default)
+    assert rig.info.settings.prefix_replay_steps_per_action == 5
+
+    config.write_text(config.read_text().replace("save_freq: 5", "save_freq: 0"))
+    assert "save_freq cannot be 0" in commands.wsp("inspect", episode).stderr
+
+
+def test_a_gpu_that_crashes_on_ray_tracing_gets_shadows(root, monkeypatch, caplog):
+    monkeypatch.setattr("wsp.backends.robotwin.is_software", lambda device: False)
+    with (root / "envs/__init__.py").open("a") as file:
+        file.write("import os\nsapien.render.set_camera_shader_dir = lambda name: os.abort()\n")
+    assert robotwin.backend(root, render_preset="auto").renderer.startswith("raster (shadows)")
+    assert "a ray-traced test frame failed" in caplog.text and "SIGABRT" in caplog.text

@@ -103,7 +103,8 @@ def test_a_number_that_is_not_finite_fails_on_both_paths(takes, name, place, nam
     assert (failure.check, failure.message) == ("non_finite", f"{named} is not finite")
     assert LiveJudge(Thresholds()).verdict(result).status == "fail"
     report = validate_take(replace(take, results=[result, *take.results[1:]]))
-    assert report["failures"] == [vars(failure)]
+    # A tool that is 1e200 m away also disagrees with its joints.
+    assert [f for f in report["failures"] if f["check"] != "tool_mismatch"] == [vars(failure)]
 
 
 def test_a_move_on_the_screen_is_judged_in_pixels_on_both_paths(takes):

@@ -203,7 +203,7 @@ def test_a_dataset_names_its_bad_take_and_a_rewrite_gives_one_that_never_had_it(
 
     done = api.export(bags[2], "out", rewrite=True)
     assert (done.episodes, len(done.removed), done.outdated) == (2, 1, [])
-    assert max(Path("out").rglob("*.mp4")).stat().st_ino == last_video  # It was not encoded again.
+    assert (max(Path("out").rglob("*.mp4")).stat().st_ino == last_video) == (version == "v2.1")
     assert done.frames == export("lerobot", "takes", "--format", version, out="fresh")["frames"]
     assert files_of("out") == files_of("fresh")
     rows, half = datasets.table(Path("out")), done.frames // 2
@@ -213,7 +213,8 @@ def test_a_dataset_names_its_bad_take_and_a_rewrite_gives_one_that_never_had_it(
 
 def test_a_rewrite_does_not_vouch_for_a_table_that_has_changed(bags):
     export("lerobot", *bags[:2])
-    shutil.copy("out/data/chunk-000/file-000.parquet", "out/data/chunk-000/file-001.parquet")
+    with Path("out/data/chunk-000/file-000.parquet").open("ab") as table:
+        table.write(b"0")
     before = files_of("out")
     label(bags[0], "bad")
     assert "has changed" in export("lerobot", *bags[:2], "--rewrite", status=2)["error"]

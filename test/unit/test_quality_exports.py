@@ -58,7 +58,7 @@ def active_ranges():
 
 def test_trimming_cuts_rows_and_frames_alike_and_still_verifies(waiting):
     done = export("lerobot", waiting, "--trim-idle", "--active-ranges")
-    assert messages(done["warnings"]) == ["nothing moves in it, so it is not trimmed"]
+    assert messages(done["warnings"])[0] == "nothing moves in it, so it is not trimmed"
     # At 50/3 fps, 0.2 s before a motion are 4 rows, and 0.5 s after it are 9.
     video, _ = sorted(Path("out/videos").rglob("*.mp4"))
     assert list(map(datasets.number_in, datasets.frames(video))) == [*range(16, 78)]

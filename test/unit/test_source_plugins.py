@@ -115,7 +115,7 @@ def test_each_of_its_episodes_is_exported_once_and_verified(counts, tmp_path):
     assert (verified["problems"], verified["without_source"], verified["frames"]) == ([], [], 6)
     counts.write_text("100 300")
     (problem,) = wsp("verify", out, "--json").json["problems"]
-    assert "file-001.mp4 differs from its source" in problem
+    assert "file-000.mp4 from frame 3 differs from its source" in problem
 
 
 def test_a_source_that_ignores_the_rate_is_refused(counts, tmp_path):

@@ -195,7 +195,7 @@ def test_a_spooled_take_gives_the_same_messages_after_an_undo(wanted):
     ("keywords", "words"),
     [
         ({"format": "lerobo"}, "did you mean lerobot"),
-        ({"fps": 24}, "use one of 10, 25, 30, 50, 50/3"),
+        ({"fps": 29.97}, "use a whole number from 1 to 1000, or 50/3"),
         ({"cameras": "head_camera"}, "give a list of names"),
         ({"size": (63, 48)}, "even numbers"),
         ({"workers": 0}, "use 1 or more"),

@@ -16,7 +16,7 @@ SETTLE_TICKS = 125
 
 
 class Episode(Record):
-    """The episode that a take starts from. A row is one action, and lasts 0.06 s.
+    """The episode that a take starts from. A row is one action.
 
     A take that started without a recorded episode has one with a single row and no video.
     """
@@ -28,9 +28,10 @@ class Episode(Record):
     instruction: str
     rows: int
     video: str  # Relative to the root of the episodes. It has one frame for each row.
-    video_fps: float  # As the file declares it. RoboTwin's say 30, though a row takes 0.06 s.
+    video_fps: float  # As the file declares it. RoboTwin's say 30, whatever a row takes.
     scripted: bool
     alias: str = ""  # The id that was asked for, if its annotation names another episode.
+    row_ticks: int = EPISODE_ROW_TICKS  # The physics steps that a row lasts.
 
     @property
     def episode_id(self) -> str:

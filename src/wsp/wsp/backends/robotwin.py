@@ -19,11 +19,11 @@ from wsp_core.takes import TakeInfo
 from wsp_core.world import World
 from wsp_data.episodes.annotations import Annotation, read_annotation, write_annotation
 from wsp_data.episodes.checkout import Checkout
-from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, first_instruction, write_episode_video
+from wsp_data.episodes.files import EpisodeFiles, first_instruction, write_episode_video
 from wsp_data.episodes.hdf5 import open_episode
 from wsp_data.media.video import declared_fps
 from wsp_sim.rendering.vulkan import is_software
-from wsp_sim.worlds.robotwin.process import Worker, find_python
+from wsp_sim.worlds.robotwin.process import Worker, find_python, why_no_ray_tracing
 
 _log = logging.getLogger(__name__)
 
@@ -42,6 +42,14 @@ def open_robotwin(settings: Settings, take: TakeInfo | None, *, pictures: bool) 
     return RoboTwinBackend(checkout, settings, prepare_device(settings))  # It always draws.
 
 
+def _best_preset(root: Path, python: Path, device: str) -> str:
+    """Ray tracing, if a test frame can be drawn with it under RoboTwin's Python."""
+    cause = "there is no GPU" if is_software(device) else why_no_ray_tracing(root, python)
+    if cause:
+        _log.warning("%s, so frames are rasterised and will not look like RoboTwin's", cause)
+    return "shadows" if cause else "rt"
+
+
 class RoboTwinBackend(Backend):
     """Runs a checkout's tasks in a worker process, under RoboTwin's own Python."""
 
@@ -52,16 +60,12 @@ class RoboTwinBackend(Backend):
         self.checkout = checkout
         self.annotation_root = Path(settings.annotation_root).expanduser().absolute()
         self._cameras = camera_choice(settings)
+        self._python = find_python(settings.robotwin_python)
         self._preset: str = settings.render_preset
         if self._preset == "auto":
-            self._preset = "shadows" if is_software(device) else "rt"
-            if is_software(device):
-                _log.warning(
-                    "there is no GPU, so frames are rasterised and will not look like RoboTwin's"
-                )
+            self._preset = _best_preset(checkout.root, self._python, device)
         kind = "ray tracing" if self._preset == "rt" else "raster"
         self.renderer = f"{kind} ({self._preset}) on {device}"
-        self._python = find_python(settings.robotwin_python)
         self._worker = Worker(checkout.root, self._python)
 
     @override
@@ -140,8 +144,9 @@ class RoboTwinBackend(Backend):
             instruction=annotation.instruction,
             rows=len(annotation.actions),
             video=os.path.relpath(files.video, self.checkout.root) if files else "",
-            video_fps=(video.is_file() and declared_fps(video)) or float(ROW_FPS),
+            video_fps=(video.is_file() and declared_fps(video)) or float(self.checkout.pace.fps),
             scripted=scripted,
+            row_ticks=self.checkout.pace.row_ticks,
         )
 
     def _playable_video(self, files: EpisodeFiles) -> Path:
@@ -153,7 +158,7 @@ class RoboTwinBackend(Backend):
         made = folder / f"{hashlib.sha256(identity).hexdigest()[:24]}.mp4"
         with locked(folder), contextlib.suppress(WspError), open_episode(files.hdf5) as file:
             if not made.exists() and "head_camera" in file.cameras():
-                write_episode_video(made, file.frames("head_camera"))
+                write_episode_video(made, file.frames("head_camera"), self.checkout.pace.fps)
         return made
 
     @override

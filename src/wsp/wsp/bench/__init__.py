@@ -3,5 +3,5 @@
 NAMES = (
     *("key_to_frame", "record", "growth", "render"),
     *("export_task3", "export_lerobot", "export_growth", "validate", "workers", "library"),
-    "quality",
+    *("quality", "foreign"),
 )

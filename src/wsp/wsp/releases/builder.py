@@ -153,7 +153,7 @@ def _assemble(out: Path, release: Release, cache: TrialCache, videos: VideoCache
     (out / "controls").mkdir()
     for sha256 in (trial.control_sha256 for trial in release.episodes + release.donors):
         link_or_copy(cache.controls_path(sha256), out / folder.controls_name(sha256))
-    dataset = Dataset(out, PLAN)
+    dataset = Dataset(out, PLAN, packs=False)  # A later release takes over single videos.
     for sha256 in (trial.control_sha256 for trial in release.episodes):
         files, calibration = videos.read(sha256) if videos else ({}, {})
         episode = episode_of(cache.load(sha256), calibration)

@@ -1,5 +1,6 @@
 """Opens the expert's episodes, episode files and takes as controls with their own timing."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from wsp_core.retiming.schedule import as_recorded
 from wsp_core.retiming.trajectories import Waypoint, at_every_tick, split, trajectories_sha256
 from wsp_core.robot import Robot, Vector
 from wsp_data.episodes.hdf5 import read_actions
+from wsp_data.episodes.pace import pace_of
 from wsp_data.export.curation import why_ruled_out
 from wsp_data.sources.arm_bag import ArmBag
 from wsp_data.sources.gathering import gather, present_place
@@ -25,6 +27,8 @@ from wsp_data.sources.registry import expand, kind_of
 from wsp_sim.robots import find_robot
 from wsp_sim.tasks import CONFIG, TASKS, find_scripted_task, scene_of
 from wsp_sim.tasks.episodes import episode_actions
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,9 @@ def _arms_of(robot: Robot) -> dict[str, Any]:
     }
 
 
-def _of_episode(actions: Vector, robot: Robot | None, **origin: Any) -> Controls:
+def _of_episode(
+    actions: Vector, robot: Robot | None, row_ticks: int = EPISODE_ROW_TICKS, **origin: Any
+) -> Controls:
     """With no `robot` the actions are RoboTwin's, and are kept in their own units."""
     if robot:
         actions = np.array([robot.to_joints(action) for action in actions])
@@ -99,7 +105,7 @@ def _of_episode(actions: Vector, robot: Robot | None, **origin: Any) -> Controls
     else:
         origin |= {"backend": "robotwin", "arms": ("left", "right"), "gripper_unit": "opening"}
         origin["widths"] = (actions.shape[1] // 2,) * 2
-    waypoints = [(row, EPISODE_ROW_TICKS) for row in actions[1:]]
+    waypoints = [(row, row_ticks) for row in actions[1:]]
     return _controls(actions[0], waypoints, kind="episode", source_type="scripted", **origin)
 
 
@@ -113,7 +119,12 @@ def _of_episode_file(path: Path) -> Controls:
     if (actions := read_actions(path)).shape[1] % 2:
         raise WspError(f"{path} has {actions.shape[1]} action columns: give two equal arms")
     name = episode_id(task, around["source_episode_index"]) if around else path.stem
-    return _of_episode(actions, None, name=name, task=task, config=config, seed=seed)
+    pace = pace_of(path, is_wsps=False)
+    if pace.assumption:
+        _log.warning("%s: %s", path, pace.assumption)
+    return _of_episode(
+        actions, None, pace.row_ticks, name=name, task=task, config=config, seed=seed
+    )
 
 
 def _of_take(path: Path, good_only: bool) -> Controls:

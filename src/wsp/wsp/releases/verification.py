@@ -17,6 +17,7 @@ from wsp.workflows.verifying import Findings, dataset_episodes
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
 from wsp_core.retiming.controls import Controls, map_problems
+from wsp_data.export.lerobot.checks import count_problems
 from wsp_data.export.lerobot.reader import StoredDataset
 from wsp_data.export.releases import card, folder
 from wsp_data.export.releases.controls_file import load_controls
@@ -39,7 +40,7 @@ def _check(root: Path, runner: Runner, *, quick: bool, software: bool) -> Findin
     try:
         release = folder.read_release(root)
         findings.problems += _record_problems(root, release)
-        findings.problems += StoredDataset(root).problems(videos=False)
+        findings.problems += count_problems(StoredDataset(root))
     except folder.NewerRelease:
         raise
     except WspError as error:

@@ -66,6 +66,8 @@ def set_up_take(
     would with one. Stamps begin past `after_ns`, as physics may have outrun the wall clock.
     """
     start = backend.reference(episode_id) if reference else backend.start(episode_id)
+    row_ticks = settings.prefix_replay_steps_per_action or start.episode.row_ticks
+    settings = settings.model_copy(update={"prefix_replay_steps_per_action": row_ticks})
     start_row = start.episode.start_row(frame_id, settings.down_sample)
     annotation = backend.annotate(start) if annotate else ("", False)
     backend.prefetch_after(start.episode)
@@ -74,7 +76,7 @@ def set_up_take(
     world = backend.build(start, backend.real_time_cameras if in_real_time else None)
     try:
         first_row_measured = _measured_action(world)
-        targets = replay_prefix(world, actions, settings.prefix_replay_steps_per_action)
+        targets = replay_prefix(world, actions, row_ticks)
         if backend.can.replay:  # A real robot starts wherever it is.
             _check_start_pose(world, actions[-1], frame_id)
     except WspError:

@@ -95,8 +95,9 @@ class WorldSettings:
         "Folder of the RoboTwin episodes' annotations",
         variable="WORLDSIMPROBE_TASK3_ANNOTATION_ROOT")
     prefix_replay_steps_per_action: int = _setting(
-        15, "simulator", "Physics steps for each episode row before the start frame",
-        limits=(1, 1000))
+        0, "simulator",
+        "Physics steps for each episode row before the start frame; 0 is the episode's own",
+        limits=(0, 1000))
     down_sample: int = _setting(
         3, "simulator console", "Episode rows between one start frame and the next",
         limits=(1, 1000))

@@ -188,10 +188,9 @@ def _of_recording(path: Path, mapping: Mapping) -> Iterator[Assessment]:
 def _of_dataset(dataset: LeRobotDataset, errors: list[Json]) -> Iterator[Assessment]:
     from wsp_data.quality.datasets import DatasetAssessor
 
+    dataset.require_episodes()
     stored, source = dataset.stored, str(dataset.path)
     errors += ({"source": source, "message": f"{n} is unreadable"} for n in stored.unreadable)
-    if not stored.episodes:
-        raise WspError(f"{source} has no readable episode: see wsp inspect")
     assessor, episodes = DatasetAssessor(stored), sorted(stored.episodes.items())
     is_long = len(episodes) >= _LEAST_FOR_A_BAR
     for index, episode in progress(episodes, len(episodes), "episode") if is_long else episodes:

@@ -58,6 +58,10 @@ _KNOWN = "it is in the dataset"
 _PLUGINS_OWN = ("origin", "status")  # A plug-in may have had its own use for these keys.
 _SOURCE_ID = "source id"
 _GREY = "{} is depth, which is 8-bit grey unless the {} writer reads EpisodeData.depths"
+_NOT_WHOLE = (
+    "its rate of {} fps is not a whole number, so LeRobot's tools put its frames out of step if it "
+    "is merged and then edited: export to a new folder with a whole rate, such as --fps 25"
+)
 
 # Each source's path and its episodes, which are `Encoded` for LeRobot's writer.
 _Batches = Generator[tuple[Path, Iterable[Any]], None, None]
@@ -234,6 +238,8 @@ class _Export:
             self.whereabouts.save()
             dataset.finish()
         result.episodes, result.frames = dataset.episodes, dataset.frames
+        if result.added and not isinstance(dataset.plan.fps, int):
+            result.warnings.append(ExportNote(str(out), _NOT_WHOLE.format(dataset.plan.cut.fps)))
         result.removed = [ExportNote(*note) for note in holdings.removed]
         result.outdated = [ExportNote(*note) for note in holdings.outdated]
 

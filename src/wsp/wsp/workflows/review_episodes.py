@@ -13,6 +13,7 @@ from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
 from wsp_core.library import ListedTake, TakeQuery
 from wsp_data.bags.reader import Bag, is_bag
+from wsp_data.export.lerobot.checks import count_problems
 from wsp_data.export.lerobot.reader import StoredDataset, StoredEpisode
 from wsp_data.export.task3.rows import exported_takes
 from wsp_data.export.task3.trace import TRACE_FILE
@@ -89,7 +90,7 @@ def _add(contents: ReviewContents, path: Path, mapping: str | None) -> None:
             listing, sorted(stored.episodes.items()), strict=True
         ):
             contents.others.append((title, partial(_with_flags, read, stored, episode)))
-        contents.problems += source.stored.problems(videos=False)
+        contents.problems += count_problems(stored)
     elif isinstance(source, Listable):
         take = listed(Bag(path).folder, facts_of(source))
         contents.takes.append(take.model_copy(update={"bag": path}))

@@ -11,6 +11,7 @@ from wsp.settings.models import Settings
 from wsp.workflows.sources import open_path
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
+from wsp_core.io.copies import listed
 from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.io.progress import progress
 from wsp_data.bags.take import load_take
@@ -70,13 +71,24 @@ class Findings:
         source: Frames | DepthFrames | None,
         *,
         is_depth: bool = False,
+        first_frame: int | None = None,
     ) -> None:
-        """Checks the video `root / name` against its stated facts and, if given, its source."""
+        """Checks the video `root / name` against its stated facts and, if given, its source.
+
+        With a `first_frame`, it checks one episode's stretch of a shared file.
+        """
         if not (root / name).is_file():
             return  # Its hash has said so.
         problems, lowest_db = compare_video(
-            root / name, frames, fps, size_px, source() if source else None, is_depth=is_depth
+            root / name,
+            frames,
+            fps,
+            size_px,
+            source() if source else None,
+            is_depth=is_depth,
+            first_frame=first_frame,
         )
+        name += f" from frame {first_frame}" if first_frame else ""
         named = [f"{name} {problem}" for problem in problems]
         self.include(Findings(named, [] if source else [name], 1, frames, lowest_db))
 
@@ -145,16 +157,16 @@ def dataset_episodes(root: Path, findings: Findings) -> Iterator[tuple[DatasetPl
         return
     plan = DatasetPlan.model_validate(read_evidence(root / layout.EXPORT_FILE)["plan"])
     changed = findings.hash(root, export["sha256"])
-    known = set()
+    known: set[str] = set()
     for index in progress(range(export["episodes"]), export["episodes"], "episode"):
         if any(problem.startswith(layout.evidence_file(index)) for problem in changed):
             continue
         episode = read_evidence(root / layout.evidence_file(index))
+        findings.hash(root, {k: v for k, v in episode["sha256"].items() if k not in known})
         known |= episode["sha256"].keys()
-        findings.hash(root, episode["sha256"])
         yield plan, episode
     # LeRobot loads every table that it finds.
-    tables = (str(path.relative_to(root)) for path in root.glob("data/**/*.parquet"))
+    tables = (str(path.relative_to(root)) for path in listed(root, "data/**/*.parquet"))
     findings.problems += [f"{name} is not in the evidence" for name in tables if name not in known]
 
 
@@ -173,7 +185,8 @@ def _sampled_again(
     if (Memory(path).take_id() or source.summary().id) != source_id:
         findings.problems.append(f"{path} is no longer the source of episode {index}")
         return
-    sampled = source.episodes(Sampling.model_validate(episode["cut"]))
+    cut = {"as_first_released": True} | episode["cut"]  # Later versions state that they are not.
+    sampled = source.episodes(Sampling.model_validate(cut))
     yield from islice(sampled, provenance.get("episode_in_source", 0), None)
 
 
@@ -190,8 +203,14 @@ def _verify_episode(
             frames = original.depths.get(camera) if is_depth else original.cameras[camera]
         if frames and provenance.get("recording_state") == "interrupted":
             frames = partial(_first, frames, rows)  # It may have gone on since.
-        name = plan.video_file(episode["episode_index"], camera)
-        findings.compare(root, name, rows, plan.fps, size_px, frames, is_depth=is_depth)
+        number, first = layout.place_of(episode, camera)
+        name, first_frame = (
+            plan.video_file(number, camera),
+            first if plan.version == "v3.0" else None,
+        )
+        findings.compare(
+            root, name, rows, plan.fps, size_px, frames, is_depth=is_depth, first_frame=first_frame
+        )
 
 
 def _first(frames: Frames | DepthFrames, count: int) -> Iterator[Any]:

@@ -3,7 +3,7 @@
 import { byId, element, sentence, setText } from "./dom.js";
 import { getJson } from "./http.js";
 
-const ROWS_PER_S = 50 / 3;
+const TICKS_PER_S = 250;
 
 export const episodeId = ({ task, index }) => `${task}__${String(index).padStart(6, "0")}`;
 
@@ -100,7 +100,7 @@ export class Original {
     if (!episode.video) return setText(byId("original-curtain"), "This episode has no video.");
     this.#video.src = `reference-video?task=${episode.task}&episode=${episode.index}`;
     // RoboTwin's files claim 30 fps, which would run nearly twice as fast as the robot did.
-    this.#video.defaultPlaybackRate = this.#video.playbackRate = ROWS_PER_S / episode.video_fps;
+    this.#video.defaultPlaybackRate = this.#video.playbackRate = TICKS_PER_S / episode.row_ticks / episode.video_fps;
     this.#seek(row);
   }
 

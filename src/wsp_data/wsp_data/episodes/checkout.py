@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from wsp_core.clock import EPISODE_ROW_TICKS
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.text import lower_keys, read_text, read_yaml_mapping
 from wsp_data.episodes.files import EpisodeFiles, episodes_in
+from wsp_data.episodes.pace import CONFIG_FOLDERS, Pace, save_freq
 
 _SIDES = ("left", "right")
 _GET_ASSETS = "download RoboTwin's assets, as its install guide says"
@@ -27,6 +29,7 @@ class Checkout:
         self.config = _find("task config", config.removesuffix(".yml"), names)
         self._config_file = self._configs / f"{self.config}.yml"
         self._settings = lower_keys(read_yaml_mapping(self._config_file, "save_path: ./data"))
+        self.pace = Pace(save_freq(self._settings, self._config_file) or EPISODE_ROW_TICKS)
         self._save_root = self.root / str(self._settings.get("save_path") or "data")
         self._embodiment, self.action_columns = self._read_embodiment()
 
@@ -36,7 +39,7 @@ class Checkout:
         text = read_text(constants) if constants.is_file() else ""
         line = re.search(r"^CONFIGS_PATH\s*=(.*)", text, re.MULTILINE)
         named = "/".join(re.findall(r"""["']([^"']+)["']""", line[1])) if line else ""
-        for relative in filter(None, (named.lstrip("/"), "task_config", "env_cfg/task_config")):
+        for relative in filter(None, (named.lstrip("/"), *CONFIG_FOLDERS)):
             if (self.root / relative).is_dir():
                 return self.root / relative
         raise WspError(f"{self.root} has no task_config folder: restore it from RoboTwin")

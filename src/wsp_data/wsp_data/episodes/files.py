@@ -41,6 +41,11 @@ class EpisodeFiles:
         return f"episode_{self.index:07d}" if self.newer else f"episode{self.index}"
 
     @property
+    def config(self) -> str:
+        """The name of the task config that it was collected in, as the folders above it say."""
+        return self.folder.parent.parent.name if self.newer else self.folder.name
+
+    @property
     def hdf5(self) -> Path:
         """The file of its actions and pictures."""
         return self.folder / "data" / f"{self.stem}.hdf5"
@@ -85,7 +90,7 @@ def first_instruction(document: dict[str, Any]) -> str:
     return ""
 
 
-def write_episode_video(path: Path, frames: Iterable[RgbImage]) -> None:
+def write_episode_video(path: Path, frames: Iterable[RgbImage], fps: Fraction = ROW_FPS) -> None:
     """One frame for each row, at the rows' true rate. Hold the folder's lock."""
     with staged(path) as partial:
-        write_video(partial, frames, ROW_FPS, keyframe_every=_SCRUB_KEYFRAME_EVERY)
+        write_video(partial, frames, fps, keyframe_every=_SCRUB_KEYFRAME_EVERY)

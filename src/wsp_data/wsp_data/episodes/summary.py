@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from wsp_core.errors import WspError
-from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, first_instruction
+from wsp_data.episodes.files import EpisodeFiles, first_instruction
 from wsp_data.episodes.hdf5 import is_swapped, open_episode
+from wsp_data.episodes.pace import pace_of
 from wsp_data.media.video import decode_jpeg, probe_video
 
 
@@ -26,12 +27,14 @@ def summarise_episode(path: Path) -> dict[str, Any]:
             except (OSError, IndexError, WspError):
                 problems.append(f"{name} does not begin with a JPEG")
             cameras.append(camera)
+    pace = pace_of(path, is_wsps=episode.scripted)
     summary = {
         "kind": "episode",
         "frames": len(actions),
         "action_columns": actions.shape[1],
         "repeated_rows": int((np.diff(actions, axis=0) == 0).all(axis=1).sum()),
-        "nominal_fps": round(float(ROW_FPS), 3),
+        "nominal_fps": round(float(pace.fps), 3),
+        **({"note": pace.assumption} if pace.assumption else {}),
         "scripted": episode.scripted,
         "cameras": cameras,
     }

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -49,12 +49,16 @@ def compare_video(
     source: Iterable[NDArray[Any]] | None,
     *,
     is_depth: bool = False,
+    first_frame: int | None = None,
 ) -> tuple[list[str], float | None]:
     """Its problems and its lowest PSNR. Without a source, the pixels are not checked.
 
-    Depth has no PSNR: it must hold exactly the codes of its source's millimetres.
+    Depth has no PSNR: it must hold exactly the codes of its source's millimetres. With a
+    `first_frame`, the file has other episodes too.
     """
-    video = read_video(path, pixel_format=DEPTH_FORMAT) if is_depth else read_video(path)
+    start_s = (first_frame or 0) / fps
+    video = read_video(path, start_s - 0.5 / fps, DEPTH_FORMAT if is_depth else "rgb24")
+    video = video if first_frame is None else islice(video, frames)
     problems: dict[str, str] = {}  # The first of each kind.
     count, lowest_db, (width, height) = 0, None, size_px
     try:
@@ -64,9 +68,9 @@ def compare_video(
             if decoded is None:
                 break
             count, (time_s, frame) = count + 1, decoded
-            if abs(time_s - number / fps) > _TIME_TOLERANCE_S:
+            if abs(time_s - (due_s := start_s + number / fps)) > _TIME_TOLERANCE_S:
                 problems.setdefault(
-                    "time", f"has frame {number} at {time_s:.4f} s, not {number / fps:.4f} s"
+                    "time", f"has frame {number} at {time_s:.4f} s, not {due_s:.4f} s"
                 )
             if frame.shape[:2] != (height, width) or (
                 original is not None and even(original).shape != frame.shape

@@ -25,7 +25,7 @@ from wsp_data.foreign.columns import (
     nothing_usable,
     series_of,
 )
-from wsp_data.foreign.health import Health, Series, Times, usual_offset_ns
+from wsp_data.foreign.health import NOTICEABLE_NS, Health, Series, Times, usual_offset_ns
 from wsp_data.foreign.mapping import DRAFT_INSTRUCTION, Signal, TopicMapping
 from wsp_data.foreign.spans import note_held_ends, shared_span_ns
 from wsp_data.foreign.streams import Calibration, Numbers, Pictures, Reader
@@ -44,6 +44,7 @@ from wsp_data.sources.episode_data import (
 
 _USUAL_FPS = 30
 _LONGEST_H = 12
+_SLACK_NS = 1000  # Stamps are rounded, so a picture from this soon after a row is that row's.
 _SLOW_SHARE = 0.9  # Of the rows' rate.
 
 
@@ -54,10 +55,9 @@ class MappedBag:
         self, path: Path, reader: Reader, mapping: TopicMapping, sampling: Sampling
     ) -> None:
         self._path, self._reader, self._mapping = path, reader, mapping
-        self._fps, self._is_measured = (
-            Fraction(sampling.fps or _USUAL_FPS),
-            sampling.convention == "measured",
-        )
+        self._fps = Fraction(sampling.fps or _USUAL_FPS)
+        self._slack_ns = 0 if sampling.as_first_released else _SLACK_NS
+        self._is_measured = sampling.convention == "measured"
         names = chosen_cameras(sampling, list(mapping.cameras), path)
         self._pictures = {name: Pictures(mapping.cameras[name]) for name in names}
         self._infos = {n: Calibration(camera_info_beside(mapping.cameras[n])) for n in names}
@@ -117,7 +117,9 @@ class MappedBag:
         for series in (*sensors, *series_of(c for c in self._action if c.series.values.size)):
             health.note_clock(series)
         note_held_ends(held, end_ns, health)
-        for series in sensors:
+        # Joints that are held for a row or two are no worse than a little latency.
+        slow = (series for series in series_of(self._state) if series.period_ns > NOTICEABLE_NS)
+        for series in (*slow, *self._cameras.values()):
             self._note_rate(series)
         rows = np.arange(count + 1)
         return np.asarray(start_ns + rows * 10**9 * self._fps.denominator // self._fps.numerator)
@@ -159,10 +161,10 @@ class MappedBag:
         """Its warnings are those of `health`, and the sensors' failures."""
         rows_ns, mapping, pixels, facts = self._grid_ns[:-1], self._mapping, {}, {}
         for name, series in self._cameras.items():
-            numbers = series.values[series.newest(rows_ns), 0].astype(int)
+            numbers = series.values[series.newest(rows_ns + self._slack_ns), 0].astype(int)
             pixels[name] = partial(_pixels, self._reader, self._pictures[name].topic, numbers)
             facts[name] = self._infos[name].facts | frame_timing(
-                series.times_ns.tolist(), rows_ns.tolist()
+                series.times_ns.tolist(), (rows_ns + self._slack_ns).tolist()
             )
         state, health = self._state if self._is_measured else self._action, self.health()
         warnings = [found.message for found in (*health, *self.check_sensors().failures)]

@@ -23,6 +23,7 @@ from wsp_data.media.depth import as_rgb, millimetres
 DEPTH_CODEC, DEPTH_FORMAT = "hevc", "gray12le"
 
 _CRF = 21
+_MOST_AV1_FPS = 240
 _DEPTH_MODES = ("I", "F")  # How Pillow's modes of one deep channel begin.
 _UNDECODABLE = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
 _LEAST_SIDES_PX = {"libx264": 2, "libsvtav1": 4, "libx265": 16}
@@ -106,6 +107,8 @@ def write_video(
 ) -> int:
     """Streams the frames into an MP4 at a constant rate, and returns their number."""
     os.environ.setdefault("SVT_LOG", "1")  # Errors only.
+    if codec == "av1" and fps > _MOST_AV1_FPS:
+        raise WspError(f"av1 takes at most {_MOST_AV1_FPS} fps: lower --fps, or use --codec h264")
     encoder, options = _ENCODERS[codec]
     options = {"crf": str(crf), **options}
     return _write(path, frames, fps, encoder, options, ("rgb24", "yuv420p"), keyframe_every)
@@ -115,7 +118,8 @@ def write_depth_video(
     path: Path, codes: Iterable[NDArray[np.uint16]], fps: Fraction, *, keyframe_every: int
 ) -> int:
     """As `write_video`, for depth's 12-bit codes, which it keeps exactly."""
-    options = {"preset": "veryfast", "x265-params": "lossless=1:log-level=none"}
+    # With B-frames, x265 reads an unset time for a video of one frame, and now and then fails.
+    options = {"preset": "veryfast", "x265-params": "lossless=1:bframes=0:log-level=none"}
     return _write(path, codes, fps, "libx265", options, (DEPTH_FORMAT,) * 2, keyframe_every)
 
 

@@ -34,7 +34,7 @@ _WRIST_REACH_M, _WRIST_PLAY_M = 0.3, 0.01
 
 @dataclass
 class Reel:
-    """Makes a film of one camera's messages. A picture that does not decode is left out."""
+    """Makes a film of one camera's messages. The first picture that does not decode fails."""
 
     film: Film
     report: SensorReport = field(default_factory=SensorReport)
@@ -51,7 +51,7 @@ class Reel:
             name = self.film.name
             text = f"{name} has a picture at {time_s:.1f} s that does not decode: {error}"
             first = SensorFinding("camera_unreadable", name, time_s, time_s, text)
-            self.report = SensorReport(warnings=self.report.warnings or (first,))
+            self.report = SensorReport(failures=self.report.failures or (first,))
 
 
 @dataclass

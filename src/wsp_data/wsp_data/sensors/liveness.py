@@ -25,6 +25,7 @@ _FEWEST_JOINTS = 3  # Of a robot that is all in view, as one or two may be behin
 _MOST_JOINTS = 0.6  # More than one arm of two has.
 _ALWAYS, _FEWEST_ANSWERS = 0.9, 10
 _SENSOR_NOISE = 0.3
+_SHORTEST_STILL_FILM_S = 2.0
 _MAY_RIDE = re.compile("left|right|wrist|hand|arm|grip", re.IGNORECASE)
 
 Certainty = Literal["sure", "likely", "unknown"]
@@ -128,7 +129,8 @@ def _usually_answers(film: Film, view: View, span: Span, moved: NDArray[np.bool_
     A film that never changes has no chance to show that. Only an idle arm's camera may be so.
     """
     if span == (0, len(film) - 1):
-        return bool(moved.mean() > _MOST_JOINTS) or not _MAY_RIDE.search(film.name)
+        is_asked = bool(moved.mean() > _MOST_JOINTS) or not _MAY_RIDE.search(film.name)
+        return is_asked and film.times_s[-1] - film.times_s[0] >= _SHORTEST_STILL_FILM_S
     ending = film.changes[span[1] : span[1] + 2]
     if len(ending) and ending[0] < max(CLEAR_CHANGE, ending[-1]):
         return False  # It eases back into motion, as when something comes into view.

@@ -37,6 +37,8 @@ class Sampling(Record):
     render_preset: str = ""
     gaze: bool = False  # A headset take's head pose, pan-tilt angles and stereo pair.
     mapping: dict[str, Any] | None = None  # A `TopicMapping`, for a foreign bag.
+    # Chooses frames as version 0.1.0 did, so that its datasets can be verified.
+    as_first_released: bool = False
 
     @field_validator("fps", mode="before")
     @classmethod

@@ -12,8 +12,9 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
 from wsp_core.io.text import read_text
 from wsp_core.world import RgbImage
-from wsp_data.episodes.files import ROW_FPS, EpisodeFiles, first_instruction
+from wsp_data.episodes.files import EpisodeFiles, first_instruction
 from wsp_data.episodes.hdf5 import open_episode
+from wsp_data.episodes.pace import Pace, pace_of
 from wsp_data.episodes.summary import summarise_episode
 from wsp_data.media.alignment import align
 from wsp_data.review.episode import CameraTrack, ReviewEpisode, ReviewList, success_text
@@ -68,10 +69,11 @@ def _sample(path: Path, sampling: Sampling) -> EpisodeData:
         if short := next((name for name in names if len(stored[name]) < len(actions)), None):
             raise WspError(f"{path} has fewer {short} frames than rows: collect it again")
         calibration = {name: episode.calibration(name) for name in names}
-    fps = Fraction(sampling.fps) if sampling.fps else ROW_FPS
+    pace = Pace() if sampling.as_first_released else pace_of(path, is_wsps=episode.scripted)
+    fps = Fraction(sampling.fps or pace.fps)
     rows = [
-        math.floor(n * ROW_FPS / fps)
-        for n in range(math.floor((len(actions) - 1) * fps / ROW_FPS) + 1)
+        math.floor(n * pace.fps / fps)
+        for n in range(math.floor((len(actions) - 1) * fps / pace.fps) + 1)
     ]
     channels = _column_names(actions.shape[1])
     instruction, origin = episode_origin(path)
@@ -95,7 +97,7 @@ def _sample(path: Path, sampling: Sampling) -> EpisodeData:
                 n: c | {"repeated_frames": repeats(rows[:-1])} for n, c in calibration.items()
             },
         },
-    )
+    ).with_warnings(filter(None, [pace.assumption]))
 
 
 def episode_origin(path: Path) -> tuple[str, dict[str, Any]]:
@@ -107,10 +109,9 @@ def episode_origin(path: Path) -> tuple[str, dict[str, Any]]:
     seed = document.get("seed")
     with contextlib.suppress(WspError, IndexError, ValueError):
         seed = int(read_text(folder / "seed.txt").replace(",", " ").split()[files.index])
-    config = folder.parent.parent.name if files.newer else folder.name
     origin = {
         "task": folder.parent.name,
-        "task_config": config,
+        "task_config": files.config,
         "source_episode_index": files.index,
         "seed": seed,
     }
@@ -126,10 +127,11 @@ def _review(path: Path) -> ReviewEpisode:
     with open_episode(path) as episode:
         actions, others = episode.actions(), episode.tables()
         lengths = {name: len(jpegs) for name, jpegs in episode.cameras().items()}
-    times_s = [float(row / ROW_FPS) for row in range(len(actions))]
+    pace = pace_of(path, is_wsps=episode.scripted)
+    times_s = [float(row / pace.fps) for row in range(len(actions))]
     instruction, origin = episode_origin(path)
     review = ReviewEpisode(
-        f"{origin.get('task', '')} {path.stem}".strip(), instruction, float(ROW_FPS), times_s
+        f"{origin.get('task', '')} {path.stem}".strip(), instruction, float(pace.fps), times_s
     )
     review.add_joints(_column_names(actions.shape[1]), action=actions)
     for key, table in others.items():
@@ -145,4 +147,6 @@ def _review(path: Path) -> ReviewEpisode:
         else:
             review.problems.append(f"{name} has {count} frames for {len(actions)} rows")
     review.facts |= {"Success": success_text(None), "Time": "nominal, as RoboTwin stores none"}
+    if pace.assumption:
+        review.facts["Rate"] = pace.assumption
     return review

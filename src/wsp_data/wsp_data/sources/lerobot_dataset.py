@@ -8,6 +8,7 @@ from pathlib import Path
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
 from wsp_core.io.json_text import Json, read_json_object
+from wsp_data.export.lerobot.checks import all_problems, lfs_problem
 from wsp_data.export.lerobot.layout import EXPORT_FILE, INFO_FILE
 from wsp_data.export.lerobot.reader import StoredDataset
 from wsp_data.export.releases.folder import is_release
@@ -47,17 +48,33 @@ class LeRobotDataset(FinishedExport):
 
     def inspect(self) -> Json:
         """What is there, whatever its metadata claims. wsp's own has its takes counted too."""
-        found, paths = self.stored.summary(), sorted(self.path.glob("meta/wsp/episode_*.json"))
-        problems = found.pop("problems")
+        stored, paths = self.stored, sorted(self.path.glob("meta/wsp/episode_*.json"))
+        found: Json = {
+            "kind": "lerobot",
+            "version": stored.version,
+            "robot_type": stored.info.get("robot_type"),
+            "fps": stored.fps,
+            "episodes": len(stored.episodes),
+            "frames": sum(episode.rows for episode in stored.episodes.values()),
+            "features": [
+                {"name": key, "dtype": feature.get("dtype"), "shape": feature.get("shape")}
+                for key, feature in stored.features.items()
+            ],
+        }
         said = [_provenance(path) for path in paths]
         for key, name in (("origins", "origin"), ("statuses", "status")) if paths else ():
             found[key] = dict(Counter(str(episode.get(name, "unknown")) for episode in said))
-        return found | {"problems": problems}
+        return found | {"problems": all_problems(stored)}
+
+    def require_episodes(self) -> None:
+        """Raises `WspError` if not one of them can be read."""
+        if not self.stored.episodes:
+            cause = lfs_problem(self.stored) or "see wsp inspect"
+            raise WspError(f"{self.path} has no readable episode: {cause}")
 
     def review(self, pairing: Pairing | None = None) -> ReviewList:
         """`pairing` says which states and actions share a plot."""
-        if not self.stored.episodes:
-            raise WspError(f"{self.path} has no readable episode: see wsp inspect")
+        self.require_episodes()
         return [
             (f"Episode {index}", partial(review_dataset_episode, self.stored, episode, pairing))
             for index, episode in sorted(self.stored.episodes.items())

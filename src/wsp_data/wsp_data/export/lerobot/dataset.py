@@ -9,14 +9,15 @@ from itertools import count
 from pathlib import Path
 
 from wsp_core.errors import WspError
+from wsp_core.io.copies import listed
 from wsp_core.io.files import sha256, write_whole
 from wsp_core.io.json_text import Json, read_json_object, to_json
 from wsp_data.export.lerobot import layout
+from wsp_data.export.lerobot.assembly import Assembly
 from wsp_data.export.lerobot.episode import (
     Encoded,
     encode,
     link_or_copy,
-    renumber_table,
     write_episode,
 )
 from wsp_data.export.lerobot.layout import DatasetPlan
@@ -56,7 +57,7 @@ def _existing_plan(root: Path) -> DatasetPlan | None:
     for path in (root / layout.EXPORT_FILE, root / _PENDING / _PLAN_FILE):
         if path.is_file():
             return DatasetPlan.model_validate({"depth_as_grey": True} | read_evidence(path)["plan"])
-    if any(path.name not in (_PENDING, "lost+found") for path in root.glob("*")):
+    if any(path.name not in (_PENDING, "lost+found") for path in listed(root)):
         raise WspError(f"{root} is not empty, and wsp did not write it: choose another --out")
     return None
 
@@ -72,9 +73,12 @@ def settled(sampling: Sampling, encoded: Encoded) -> Sampling:
 class Dataset:
     """The `DatasetWriter` of LeRobot's format. It appends to what an earlier export wrote."""
 
-    def __init__(self, out: Path, plan: DatasetPlan | None = None) -> None:
-        """Without a `plan` it keeps the folder's own, and refuses a folder of other files."""
-        self._root, self._pending = out, out / _PENDING
+    def __init__(self, out: Path, plan: DatasetPlan | None = None, *, packs: bool = True) -> None:
+        """Without a `plan` it keeps the folder's own, and refuses a folder of other files.
+
+        Unless it `packs`, each episode keeps files of its own.
+        """
+        self._root, self._pending, self._packs = out, out / _PENDING, packs
         settle(out, layout.FOLDERS)
         self._base = sha256(path) if (path := out / layout.EXPORT_FILE).is_file() else ""
         self._clear_pending_if_spent()
@@ -189,46 +193,24 @@ class Dataset:
         self._clear_pending()
 
     def _assemble(self, new: Path) -> dict[str, str]:
-        """Writes the tables and metadata. Returns the videos, and the user's files, to carry."""
-        kept, ours = {held.index for held in self.held.values()}, {layout.EXPORT_FILE}
-        carried: dict[str, str] = {}
+        """Writes all but the videos that stay whole. Returns those, and the user's files."""
+        assembly, carried = Assembly(self.plan, self._evidence, self._place), {}
+        kept = {held.index for held in self.held.values()}
+        for name, path in assembly.write(new, kept, together=self._packs).items():
+            if not name.startswith("videos/"):  # The metadata is made from these.
+                (new / name).parent.mkdir(parents=True, exist_ok=True)
+                link_or_copy(path, new / name)
+            elif os.path.lexists(path):
+                carried[name] = str(path.relative_to(self._root))
+        paths = [new / layout.evidence_file(number) for number in range(len(kept))]
+        write_metadata(new, self.plan, lambda: map(read_evidence, paths))
+        ours = {layout.EXPORT_FILE, *assembly.old_names}
         if self._base:
             ours |= read_evidence(self._root / layout.EXPORT_FILE)["sha256"].keys()
-        tasks: dict[str, int] = {}
-        index = first_row = 0
-        for old_index, episode in enumerate(self._evidence()):
-            ours |= {layout.evidence_file(old_index), *episode["sha256"]}
-            if old_index in kept:
-                task_index = tasks.setdefault(episode["instruction"], len(tasks))
-                carried |= self._put(new, episode, (index, first_row, task_index))
-                index, first_row = index + 1, first_row + episode["frames"]
-        paths = [new / layout.evidence_file(number) for number in range(index)]
-        write_metadata(new, self.plan, lambda: map(read_evidence, paths))
         for name in _files_in(self._root):
             if name not in ours and name not in carried and not (new / name).exists():
                 carried[name] = name
         return carried
-
-    def _put(self, new: Path, episode: Json, numbers: tuple[int, int, int]) -> dict[str, str]:
-        """`numbers` are its index, first row and task. Returns its videos' new and old names."""
-        plan, was, index = self.plan, episode["episode_index"], numbers[0]
-        table, evidence = new / plan.data_file(index), new / layout.evidence_file(index)
-        for path in (table, evidence):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        videos = {plan.video_file(index, c): plan.video_file(was, c) for c in episode["histograms"]}
-        old_table, hashes = self._place(plan.data_file(was)), episode["sha256"]
-        if index == was:  # So no episode before it has gone, and its other numbers stand too.
-            link_or_copy(old_table, table)
-            link_or_copy(self._place(layout.evidence_file(was)), evidence)
-        elif sha256(old_table) != hashes[plan.data_file(was)]:
-            raise WspError(f"{old_table} has changed since it was exported: restore it")
-        else:
-            stats = episode["stats"] | renumber_table(old_table, table, *numbers)
-            renamed = {name: hashes[old] for name, old in videos.items()}
-            changed = {"sha256": {plan.data_file(index): sha256(table), **renamed}, "stats": stats}
-            write_whole(evidence, to_json(episode | changed | {"episode_index": index}))
-        places = {name: self._place(old) for name, old in videos.items()}
-        return {n: str(p.relative_to(self._root)) for n, p in places.items() if os.path.lexists(p)}
 
 
 def _files_in(root: Path) -> Iterator[str]:

@@ -87,12 +87,13 @@ def write_episode(
         **{key: values.astype(np.float32) for key, (_, values) in episode.extras.items()},
         "timestamp": (rows / float(episode.fps)).astype(np.float32),
         "frame_index": rows,
-        **_numbering(rows, index, first_row, task_index),
+        **numbering(rows, index, first_row, task_index),
     }
     files = [plan.data_file(index), *(plan.video_file(index, camera) for camera in videos)]
     for name in files:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-    _write_table(root / files[0], columns)
+    table = pa.table({key: _column(values) for key, values in columns.items()})
+    pq.write_table(table, root / files[0], compression="snappy")
     for video, name in zip(videos.values(), files[1:], strict=True):
         link_or_copy(video.path, root / name)
     for name in files:
@@ -119,24 +120,8 @@ def write_episode(
     }
 
 
-def renumber_table(
-    source: Path, target: Path, index: int, first_row: int, task_index: int
-) -> dict[str, statistics.Stats]:
-    """Copies an episode's table for another place in a dataset. Returns the changed statistics."""
-    table = pq.ParquetFile(source).read(use_threads=False)
-    numbering = _numbering(np.arange(len(table)), index, first_row, task_index)
-    columns = {key: np.array(table[key].to_pylist(), np.float32) for key in table.column_names}
-    _write_table(target, columns | {"frame_index": np.arange(len(table))} | numbering)
-    sync(target)
-    return {key: statistics.of_channels([values]) for key, values in numbering.items()}
-
-
-def _write_table(path: Path, columns: dict[str, Any]) -> None:
-    table = pa.table({key: _column(values) for key, values in columns.items()})
-    pq.write_table(table, path, compression="snappy")
-
-
-def _numbering(rows: NDArray[Any], index: int, first_row: int, task_index: int) -> dict[str, Any]:
+def numbering(rows: NDArray[Any], index: int, first_row: int, task_index: int) -> dict[str, Any]:
+    """The columns that depend on an episode's place in its dataset."""
     return {
         "episode_index": np.full_like(rows, index),
         "index": rows + first_row,
@@ -157,7 +142,10 @@ def link_or_copy(source: Path, destination: Path) -> None:
 def _column(values: Any) -> Any:
     if values.ndim == 1 or values.shape[1] == 1:
         return pa.array(values.ravel())
-    return pa.FixedSizeListArray.from_arrays(pa.array(values.ravel()), values.shape[1])
+    # Parquet's own name for a list's items, so that a table that is written again is the same.
+    flat = pa.array(values.ravel())
+    kind = pa.list_(pa.field("element", flat.type), values.shape[1])
+    return pa.FixedSizeListArray.from_arrays(flat, type=kind)
 
 
 def _write_camera(

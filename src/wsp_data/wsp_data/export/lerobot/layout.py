@@ -1,8 +1,9 @@
-"""Where things lie in a dataset that wsp writes. Each episode has files of its own."""
+"""Where things lie in a dataset that wsp writes."""
 
 from fractions import Fraction
 from typing import Literal
 
+from wsp_core.io.json_text import Json
 from wsp_core.records import Record
 from wsp_data.sources.episode_data import Sampling
 
@@ -13,6 +14,8 @@ EXPORT_FILE = "meta/wsp/export.json"
 ACTIVE_RANGES_FILE = "meta/active_ranges.json"
 LINEAGE_FILE = "meta/lineage.jsonl"  # Only a release has one.
 CHUNK_FILES = 1000
+MOST_TABLE_MB, MOST_VIDEO_MB = 100, 200  # In one file of several episodes, as LeRobot has it.
+TABLE = "(table)"  # Among the parts of an episode, where the others are cameras.
 FOLDERS = ("data", "videos", "meta")
 
 DATA_PATHS = {
@@ -43,22 +46,35 @@ class DatasetPlan(Record):
         rate = Fraction(self.cut.fps)
         return int(rate) if rate.denominator == 1 else float(rate)
 
-    def data_file(self, episode: int) -> str:
-        """An episode's table, relative to the dataset."""
-        return DATA_PATHS[self.version].format(**_numbers(episode))
+    def data_file(self, number: int) -> str:
+        """The table of this number, relative to the dataset."""
+        return DATA_PATHS[self.version].format(**_numbers(number))
 
-    def video_file(self, episode: int, camera: str) -> str:
-        """An episode's video from one camera, relative to the dataset."""
-        return VIDEO_PATHS[self.version].format(video_key=video_key(camera), **_numbers(episode))
+    def video_file(self, number: int, camera: str) -> str:
+        """One camera's video of this number, relative to the dataset."""
+        return VIDEO_PATHS[self.version].format(video_key=video_key(camera), **_numbers(number))
+
+    def file(self, number: int, part: str) -> str:
+        """Either of those. The `part` is `TABLE` or a camera's name."""
+        return self.data_file(number) if part == TABLE else self.video_file(number, part)
 
 
-def _numbers(episode: int) -> dict[str, int]:
-    chunk, file = divmod(episode, CHUNK_FILES)
+def place_of(episode: Json, part: str) -> tuple[int, int]:
+    """From an episode's evidence: the number of the file that has it, and its first row there.
+
+    Unless that says otherwise, an episode has files of its own, which are numbered as it is.
+    """
+    number, first_row = episode.get("places", {}).get(part, (episode["episode_index"], 0))
+    return number, first_row
+
+
+def _numbers(number: int) -> dict[str, int]:
+    chunk, file = divmod(number, CHUNK_FILES)
     return {
         "chunk_index": chunk,
         "file_index": file,
         "episode_chunk": chunk,
-        "episode_index": episode,
+        "episode_index": number,
     }
 
 

@@ -86,7 +86,10 @@ def write_metadata(root: Path, plan: DatasetPlan, episodes: Callable[[], Iterato
         "features": _features(plan, shape),
     }
     if plan.version == "v3.0":
-        info |= {"data_files_size_in_mb": 100, "video_files_size_in_mb": 200}
+        info |= {
+            "data_files_size_in_mb": layout.MOST_TABLE_MB,
+            "video_files_size_in_mb": layout.MOST_VIDEO_MB,
+        }
     else:
         info["total_videos"] = len(lengths) * len(shape["camera sizes"])
         info["total_chunks"] = (len(lengths) - 1) // layout.CHUNK_FILES + 1
@@ -115,10 +118,11 @@ def _features(plan: DatasetPlan, shape: Json) -> Json:
     }
     for camera, (width, height) in shape["camera sizes"].items():
         video = {"height": height, "width": width, "codec": plan.codec, "pix_fmt": "yuv420p"}
-        video |= {"fps": plan.fps, "channels": 3, "is_depth_map": False}
+        video |= {"fps": plan.fps, "channels": 3}
         info = {f"video.{key}": value for key, value in video.items()} | {"has_audio": False}
+        # LeRobot merges datasets only if these agree, key for key, with what it writes itself.
+        info["is_depth_map" if plan.version == "v3.0" else "video.is_depth_map"] = False
         if camera in shape.get("depth cameras", ()):
-            del info["video.is_depth_map"]
             info |= _DEPTH_INFO
         features[video_key(camera)] = {
             "dtype": "video",
@@ -149,13 +153,12 @@ def _dataset_stats(
             key: [stack.enter_context(tempfile.TemporaryFile(dir=root)) for _ in stats["min"]]
             for key, stats in first["stats"].items()
         }
-        for index, rows in enumerate(lengths):
-            table = pq.ParquetFile(root / plan.data_file(index)).read(use_threads=False)
+        numbers = dict.fromkeys(layout.place_of(episode, layout.TABLE)[0] for episode in episodes())
+        tables = (pq.ParquetFile(root / plan.data_file(number)) for number in numbers)
+        for batch in (batch for table in tables for batch in table.iter_batches(use_threads=False)):
             for key, channels in files.items():
-                column = table[key].combine_chunks()
-                values = (
-                    (column.flatten() if len(channels) > 1 else column).to_numpy().reshape(rows, -1)
-                )
+                column = batch[key].flatten() if len(channels) > 1 else batch[key]
+                values = column.to_numpy().reshape(len(batch), -1)
                 for file, channel in zip(channels, values.T, strict=True):
                     file.write(channel.astype(np.float64).tobytes())
         stats = {
@@ -181,7 +184,8 @@ def _write_v3_listing(
     def rows() -> Iterator[Json]:
         start = 0
         for index, episode in enumerate(episodes()):
-            (chunk, file), length = divmod(index, layout.CHUNK_FILES), episode["frames"]
+            chunk, file = divmod(layout.place_of(episode, layout.TABLE)[0], layout.CHUNK_FILES)
+            length = episode["frames"]
             row = {
                 "episode_index": index,
                 "tasks": [episode["instruction"]],
@@ -193,13 +197,14 @@ def _write_v3_listing(
                 "meta/episodes/chunk_index": 0,
                 "meta/episodes/file_index": 0,
             }
-            place = {
-                "chunk_index": chunk,
-                "file_index": file,
-                "from_timestamp": 0.0,
-                "to_timestamp": length / plan.fps,
-            }
             for camera in episode["histograms"]:
+                number, first = layout.place_of(episode, camera)
+                place = {
+                    "chunk_index": number // layout.CHUNK_FILES,
+                    "file_index": number % layout.CHUNK_FILES,
+                    "from_timestamp": first / plan.fps,
+                    "to_timestamp": (first + length) / plan.fps,
+                }
                 row |= {f"videos/{video_key(camera)}/{key}": value for key, value in place.items()}
             for feature, stats in _episode_stats(episode).items():
                 row |= {f"stats/{feature}/{key}": value for key, value in stats.items()}

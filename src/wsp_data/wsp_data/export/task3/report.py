@@ -121,12 +121,12 @@ def _report(
     has_commands = isinstance(header.get("commands"), list)
     expected = [str(name).lower() for name in header["commands"]] if has_commands else observed
     failures = _log_failures(expected, observed) + failures
-    failures += [Finding("recording", None, str(p)) for p in items(header, "recording_problems")]
     warnings += [Finding("recording", None, str(w)) for w in items(header, "recording_warnings")]
     failures += other_failures
-    # A faulty sensor comes first, as it is the cause of whatever else fails.
+    # A faulty recording and a faulty sensor come first, as they cause whatever else fails.
+    recording = [Finding("recording", None, str(p)) for p in items(header, "recording_problems")]
     sensors = section(header, "sensor_checks")
-    failures = sensor_findings(sensors, "failures") + failures
+    failures = recording + sensor_findings(sensors, "failures") + failures
     warnings = sensor_findings(sensors, "warnings") + warnings
     accuracy_keys = _ACCURACY_KEYS | (
         {"tracking": "tracking_accuracy"} if CONTINUOUS in observed else {}

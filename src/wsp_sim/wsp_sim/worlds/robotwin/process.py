@@ -133,3 +133,12 @@ class Worker:
             process.kill()
             process.wait()
             self._log.close()
+
+
+def why_no_ray_tracing(root: Path, python: Path) -> str:
+    """Empty if it works. A GPU without it may crash, so a process of its own tries."""
+    try:
+        Worker(root, python).call(0, "try_ray_tracing")
+    except WspError as error:
+        return f"a ray-traced test frame failed ({str(error).rpartition('): ')[0] or error})"
+    return ""

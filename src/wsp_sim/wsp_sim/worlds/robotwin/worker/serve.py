@@ -34,6 +34,10 @@ def serve(descriptor: int) -> None:
 def _call(scenes: dict[int, Any], number: int, method: str, arguments: dict[str, Any]) -> Any:
     if method == "versions":
         return _versions()
+    if method == "try_ray_tracing":
+        from wsp_sim.rendering.vulkan_probe import draw_test_frame
+
+        return draw_test_frame("rt")
     if method == "open":
         from wsp_sim.worlds.robotwin.worker.scene import TaskScene
 
