@@ -1,10 +1,12 @@
 """The small public inputs in `cases`, each with the result that its README calls right.
 
-Those about audits, joysticks and robots' configs are tested beside their subjects.
+Those about audits are in test_audit_labels.py, and those that need a graph in test_driven_cases.py.
 """
 
+import csv
 import json
 import shutil
+from types import SimpleNamespace as Fields
 
 import numpy as np
 import pytest
@@ -12,7 +14,11 @@ import pytest
 from support import foreign
 from support.commands import wsp
 from support.datasets import stored_depths_mm
+from support.gantries import take_info
 from support.product import shared
+from wsp.settings.configuration import find_config, read_config
+from wsp_core.inputs.devices import InputOptions
+from wsp_core.inputs.joysticks import JoyInput
 
 CAMERA = "/camera/image_raw/compressed"
 
@@ -166,3 +172,19 @@ def test_a_repeated_name_costs_no_other_its_pair(case):
 def test_a_second_block_of_limits_is_refused(case):
     done = wsp("drive", "script.txt", "--robot", "mock:robot.yaml")
     assert done.returncode == 2 and "the key 'limits' is also on line" in done.stderr
+
+
+@cases("operator_with_leading_zero")
+def test_an_operators_number_stays_as_written(case):
+    assert read_config(case / "teleop.yaml")["operator_name"] == "010"
+
+
+@cases("trigger_never_touched")
+def test_the_gripper_stays_when_the_only_touched_trigger_is_let_go(case):
+    joy, speeds = JoyInput(InputOptions(find_config("joy", "gamepad"), frozenset())), []
+    for row in csv.DictReader((case / "joy.csv").read_text().splitlines()):
+        axes = [float(row.get(f"axis_{n}", 0)) for n in range(8)]
+        header = Fields(stamp=Fields(sec=0, nanosec=0), frame_id="")
+        joy.observe("joy", message := Fields(header=header, axes=axes, buttons=[0] * 11))
+        speeds.append(joy.read("joy", message, take_info("continuous")).intents[0].gripper_per_s)
+    assert speeds == [0, -1, 0]

@@ -48,7 +48,7 @@ def tables(outcomes):
         own, kind = [o for o in outcomes if o["case"] == case], case.removesuffix("_derived")
         lines.append(
             _row(
-                _TITLES[kind] + ", throughout" * (kind != case),
+                _TITLES[kind] + ", in every stream" * (kind != case),
                 _rate(own),
                 _rate([o for o in own if o["lasts_s"] >= 1]),
                 _rate([o for o in own if o["differs_s"] >= SHOWS_S]),

@@ -137,6 +137,12 @@ def test_a_robots_names_stay_as_they_are_written_and_its_numbers_stay_numbers(fi
     assert (robot.table_height_m, robot.controllers[0].preempts) == (1, True)
 
 
+def test_a_name_that_no_topic_could_have_is_refused_in_plain_words(file):
+    file.write_text("name: Bras gauché", "utf-8")
+    with pytest.raises(WspError, match="name: a name has only the letters a to z, digits and _"):
+        read_robot_config(file)
+
+
 def test_anchors_and_merge_keys_work_and_a_merged_key_can_be_overridden():
     text = "a: &a {x: 1, y: &y [2]}\nb: &b {z: 3}\nc: {<<: [*a, *b], x: 4}\nd: *y"
     loaded = load_yaml(text)

@@ -8,11 +8,12 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, model_v
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.inputs.tracking import HeadLimits
+from wsp_core.io.documents import NAME_PATTERN
 from wsp_core.records import Pose, Record
 from wsp_core.safety.limits import Limits
 from wsp_core.topics import camera_info_beside
 
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 TopicName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 
 GRIPPER_ACTIONS = ("gripper_action", "parallel_gripper_action")

@@ -10,6 +10,8 @@ from pydantic import BaseModel, ValidationError
 from wsp_core.errors import WspError
 from wsp_core.io.text import read_yaml_mapping
 
+NAME_PATTERN = r"^[A-Za-z][A-Za-z0-9_]*$"  # It can be part of a topic, a column and a file's name.
+
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -29,6 +31,8 @@ def read_document(path: Path, model: type[_Model], example: str) -> _Model:
             fix = f"did you mean {nearest[0]}?" if nearest else "remove it"
             raise WspError(f"{path}: {where} is not a setting: {fix}") from error
         cause = re.sub("^Value error, ", "", first["msg"])
+        if first["type"] == "string_pattern_mismatch" and first["ctx"]["pattern"] == NAME_PATTERN:
+            cause = "a name has only the letters a to z, digits and _, and begins with a letter"
         seen = "" if isinstance(first["input"], dict) else f", and it is {first['input']!r:.60}"
         raise WspError(f"{path}: {where + ': ' if where else ''}{cause}{seen}") from error
 
