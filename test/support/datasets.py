@@ -42,6 +42,13 @@ def write_numbered_episodes(folder, lengths):
     return folder
 
 
+def with_task_config(folder):
+    """States the episodes' rate, so that an export has nothing to assume."""
+    (folder.parent / "task_config").mkdir()
+    (folder.parent / f"task_config/{folder.name}.yml").write_text("save_freq: 15\n")
+    return folder
+
+
 def frames(path):
     with av.open(str(path)) as video:
         return [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]

@@ -21,7 +21,7 @@ LENGTHS = [2, 30, 3, 12, 2, 21]  # At 25 fps, the first and the fifth have a sin
 @pytest.fixture(scope="module")
 def episodes(tmp_path_factory):
     folder = datasets.write_numbered_episodes(tmp_path_factory.mktemp("packed") / "a/b", LENGTHS)
-    return sorted(folder.glob("data/*"))
+    return sorted(datasets.with_task_config(folder).glob("data/*"))
 
 
 def files(root, top):

@@ -38,7 +38,7 @@ def waiting():
     for number, values in enumerate((0.01 * steps.cumsum(), np.zeros(21))):
         with h5py.File(folder / f"data/episode{number}.hdf5", "r+") as file:
             file["joint_action/vector"][...] = values[:, None]
-    return folder
+    return datasets.with_task_config(folder)
 
 
 def export(format, *arguments, status=0):

@@ -174,5 +174,5 @@ class Bag:
         """Topic, log time and CDR in order of time, through the index of closed MCAP files."""
         for path in self.files:
             with path.open("rb") as file:
-                for _, channel, message in SeekingReader(file).iter_messages(start_time=start_ns):
+                for _, channel, message in SeekingReader(file).iter_messages(starting_at=start_ns):
                     yield channel.topic.lstrip("/"), message.log_time, message.data
