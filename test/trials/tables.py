@@ -43,7 +43,7 @@ def _smallest(kind, caught):
 
 
 def tables(outcomes):
-    lines = _head("Fault", "All", "Lasts 1 s", "Could show", "Shows for 1 s", "Smallest caught")
+    lines = _head("Fault", "All", "Lasts 1 s", "Shows", "Shows for 1 s", "Smallest caught")
     for case in FAULTS:
         own, kind = [o for o in outcomes if o["case"] == case], case.removesuffix("_derived")
         lines.append(
