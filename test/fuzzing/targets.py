@@ -26,7 +26,7 @@ from wsp_data.bags.unpacking import Unpacker, unpack
 from wsp_data.media.images import decode_image
 from wsp_humanoid.motions.bvh import parse_bvh
 
-_READERS = (Unpacker.joint_state, Unpacker.pose_stamped, Unpacker.transforms, Unpacker.telemetry)
+_READERS = (Unpacker.joint_state, Unpacker.pose_stamped, Unpacker.transforms, Unpacker.scene)
 
 
 def _text(data):

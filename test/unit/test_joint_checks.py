@@ -242,6 +242,12 @@ def test_the_quick_readers_agree_with_another_library():
         pose = arm.tool_pose
         assert (name, xyz_m[2], turn[0]) == (arm.name, pose.position.z, pose.orientation.w)
         assert measured == (*arm.joint_positions_rad, arm.gripper_opening)
+    ours, telemetry = last(topics.TELEMETRY, Unpacker.scene)
+    poses = [o.pose for o in telemetry.objects] + [c.optical_pose for c in telemetry.cameras]
+    assert ours.objects
+    assert [(xyz_m[0], turn[3]) for xyz_m, turn in ours.objects + ours.cameras] == [
+        (pose.position.x, pose.orientation.z) for pose in poses
+    ]
     whole = next(bag.messages(topics.TF))
     with pytest.raises(WspError, match="malformed"):
         unpack(BagMessage(whole.topic, 0, whole.cdr[:99], whole.described), Unpacker.transforms)

@@ -26,6 +26,14 @@ class ArmReading(NamedTuple):
     measured: tuple[float, ...]  # The joints in radians, then the gripper's opening.
 
 
+class SceneReading(NamedTuple):
+    """Where telemetry says that everything was."""
+
+    arms: list[ArmReading]
+    objects: list[Placement]
+    cameras: list[Placement]
+
+
 class Unpacker:
     """Reads CDR fields in order."""
 
@@ -77,6 +85,24 @@ class Unpacker:
         self._header()
         self._doubles(1)  # The tick is as wide as one.
         return [self._arm() for _ in range(self._count())]
+
+    def scene(self) -> SceneReading:
+        """The arms, objects and cameras of a `wsp_msgs/Telemetry`."""
+        arms = self.telemetry()
+        objects = [self._object() for _ in range(self._count())]
+        return SceneReading(arms, objects, [self._camera() for _ in range(self._count())])
+
+    def _object(self) -> Placement:
+        self._string()
+        self._string()
+        placement = self._placement()
+        self._doubles(6)
+        self._doubles(self._count())
+        return placement
+
+    def _camera(self) -> Placement:
+        self._string()
+        return self._placement()
 
     def _arm(self) -> ArmReading:
         name, tool = self._string(), self._placement()

@@ -11,11 +11,12 @@ from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
 from wsp_core.geometry.stereo import EYES, Lens, eye_poses
-from wsp_core.records import Pose, Telemetry
+from wsp_core.records import Telemetry
 from wsp_core.robot import Camera, Vector
 from wsp_core.takes import TakeInfo
 from wsp_data.bags.reader import BagMessage
 from wsp_data.bags.take import RecordedTake
+from wsp_data.bags.unpacking import SceneReading, Unpacker, unpack
 from wsp_data.media.images import is_depth
 from wsp_data.sensors.film import Film, shrink_message
 from wsp_data.sensors.pictures import check_views
@@ -70,12 +71,15 @@ def check_cameras(take: RecordedTake) -> SensorReport:
     return report + check_views(films, _views(take, footage))
 
 
-def _row(state: Telemetry) -> list[float]:
-    poses: list[Pose] = [arm.tool_pose for arm in state.arms]
-    poses += [item.pose for item in state.objects]
-    poses += [camera.optical_pose for camera in state.cameras]
-    measured = [value for arm in state.arms for value in arm.measured]
-    return [state.tick * TICK_S, *measured, *(value for pose in poses for value in pose.as_list())]
+def _row(tick: int, scene: SceneReading) -> list[float]:
+    placements = (*(arm.tool for arm in scene.arms), *scene.objects, *scene.cameras)
+    measured = [value for arm in scene.arms for value in arm.measured]
+    return [tick * TICK_S, *measured, *(v for xyz_m, turn in placements for v in (*xyz_m, *turn))]
+
+
+def _row_width(state: Telemetry) -> int:
+    poses = len(state.arms) + len(state.objects) + len(state.cameras)
+    return 1 + sum(len(arm.measured) for arm in state.arms) + 7 * poses
 
 
 def _read(take: RecordedTake) -> _Footage:
@@ -84,7 +88,7 @@ def _read(take: RecordedTake) -> _Footage:
     footage = _Footage({name: Reel(Film(name)) for name in (*names, *eyes)})
     reels = {topics.image(name): reel for name, reel in footage.reels.items()}
     lenses = {topics.camera_info(eye): eye for eye in eyes}
-    width = len(_row(take.first_telemetry)) if take.first_telemetry else 0
+    width = _row_width(take.first_telemetry) if take.first_telemetry else 0
     for message in take.messages(topics.TELEMETRY, topics.GAZE, *reels, *lenses):
         time_s = (message.stamp_ns - take.info.start_stamp_ns) / 1e9
         if message.topic in reels:
@@ -92,7 +96,7 @@ def _read(take: RecordedTake) -> _Footage:
         elif message.topic == topics.GAZE:
             footage.gazes.extend([time_s, *message.decode().measured_rad])
         elif message.topic == topics.TELEMETRY:
-            row = _row(Telemetry.model_validate(message.decode()))
+            row = _row(take.info.tick_at(message.stamp_ns), unpack(message, Unpacker.scene))
             is_later = not footage.states or row[0] > footage.states[-width]
             if len(row) == width and is_later and np.isfinite(row).all():
                 footage.states.extend(row)
@@ -140,9 +144,9 @@ def _carrier(mount: Vector, tools: Sequence[Body]) -> int | None:
 
 def _views(take: RecordedTake, footage: _Footage) -> dict[str, View]:
     info, first, robot = take.info, take.first_telemetry, take.info.robot
-    if first is None or len(footage.states) < 2 * len(_row(first)):
+    if first is None or len(footage.states) < 2 * _row_width(first):
         return dict.fromkeys(footage.reels, View.of_nothing())
-    rows = np.reshape(footage.states, (-1, len(_row(first))))
+    rows = np.reshape(footage.states, (-1, _row_width(first)))
     times_s, (joints, poses) = rows[:, 0], np.split(rows[:, 1:], [len(robot.joint_names)], axis=1)
     tracks = iter(poses.reshape(len(rows), -1, 7).transpose(1, 0, 2))
     detail_px = _ROBOT_DETAIL_PX if info.on_hardware else 0.0

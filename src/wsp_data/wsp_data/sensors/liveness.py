@@ -175,9 +175,9 @@ def stills(film: Film, view: View, lag_s: float | None) -> Iterator[tuple[Span, 
 def _nearest_earlier(film: Film, picture: int) -> int | None:
     """A recent picture that is far more like this one than the last is, at a coarse glance."""
     start = max(picture - _LONGEST_REPLAY, 0)
-    coarse = (
-        film.frames[start : picture + 1].reshape(-1, 12, 2, 16, 2).sum(axis=(2, 4), dtype=float)
-    )
+    fine = film.frames[start : picture + 1].astype(float)
+    halved = fine[:, ::2] + fine[:, 1::2]
+    coarse = halved[:, :, ::2] + halved[:, :, 1::2]
     coarse /= coarse.mean(axis=(1, 2), keepdims=True) + 1
     apart = np.square(coarse[:-1] - coarse[-1]).sum(axis=(1, 2))
     return start + int(apart.argmin()) if apart.min() < apart[-1] / 4 else None

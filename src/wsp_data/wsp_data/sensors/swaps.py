@@ -9,6 +9,7 @@ from wsp_data.sensors.timing import LEAST_EVIDENCE, evidence_for, misfit
 from wsp_data.sensors.views import LARGE_PX, Marks, View
 
 _TRADE_FACTOR = 2.0
+_BATCH = 16
 _SAMPLES, _FEWEST_MOVES, _MOST_MOVES = 20, 20, 100
 _CLEAR_MOVE_PX = 0.3
 # By how much one pairing of films and views must lead, in the share that the films show.
@@ -23,19 +24,22 @@ def trades_s(one: Film, other: Film) -> Iterator[float]:
     after = np.searchsorted(other.times_s, one.times_s[cuts + 1] - 1e-6)
     has_both = (before >= 0) & (after < len(other.times_s))
     noise = max(one.noise, other.noise)
-    for cut, old, new in np.transpose([cuts, before, after])[has_both].tolist():
-        if other.changes[old:new].max(initial=0) < one.changes[cut] / (2 * _TRADE_FACTOR):
-            continue
+    candidates = [
+        (cut, old, new)
+        for cut, old, new in np.transpose([cuts, before, after])[has_both].tolist()
+        if other.changes[old:new].max(initial=0) >= one.changes[cut] / (2 * _TRADE_FACTOR)
+    ]
+    for at in range(0, len(candidates), _BATCH):
+        cut, old, new = np.transpose(candidates[at : at + _BATCH])
         olds = np.stack([one.frames[cut], other.frames[old]])
         news = np.stack([one.frames[cut + 1], other.frames[new]])
-        straight, crossed = change(olds, news, noise), change(olds, news[::-1], noise)
-        is_lit = not is_black(olds).any() and not is_black(news).any()
-        if (
-            is_lit
-            and straight.sum() > _TRADE_FACTOR * crossed.sum()
-            and crossed.max() < straight.min()
-        ):
-            yield float(one.times_s[cut + 1])
+        straight, crossed = (change(olds, to, noise).reshape(2, -1) for to in (news, news[::-1]))
+        is_trade = (
+            (straight.sum(axis=0) > _TRADE_FACTOR * crossed.sum(axis=0))
+            & (crossed.max(axis=0) < straight.min(axis=0))
+            & ~(is_black(olds) | is_black(news)).any(axis=0)
+        )
+        yield from one.times_s[cut[is_trade] + 1].tolist()
 
 
 def _objects_shown(film: Film, view: View, marks: Marks) -> Iterator[bool]:
