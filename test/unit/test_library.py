@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import cv2
@@ -289,3 +290,13 @@ async def test_the_routes_label_many_at_once_and_one_bad_name_spoils_nothing(roo
     last = cv2.imdecode(read_bag(STEPS)["/head_camera/image_raw/compressed"][-1].data, 1)
     thumbnail = cv2.imdecode(np.frombuffer(jpeg, np.uint8), 1)
     assert cv2.PSNR(thumbnail, cv2.resize(last, thumbnail.shape[1::-1], interpolation=3)) > 28
+
+
+def test_a_take_that_several_threads_want_is_read_once(root, reads):
+    library, (bag,) = Library(root), root.iterdir()
+    with ThreadPoolExecutor() as pool:
+        syncing = pool.submit(library.sync)
+        found = list(pool.map(library.find, [bag.name] * 3))
+        syncing.result()
+    assert [take.status for take in found] == ["passed"] * 3
+    assert reads == [bag.name]

@@ -19,7 +19,7 @@ _TURNS = 5
 
 
 def measure(folder: Path, *, quick: bool) -> Comparison:
-    """Also reports each node's peak memory, and how fast the bag grows."""
+    """Also reports each node's peak memory, how fast the bag grows and how long Finish takes."""
     commands = 8 if quick else 40
     rehearsal = load_take(scripted_bag(folder / "rehearsal", commands, "--cameras", "head_camera"))
     rows = [targets for _, targets, _ in rehearsal.samples()][1:]
@@ -36,7 +36,9 @@ async def _measure(folder: Path, commands: int, rows: list[Vector]) -> Compariso
             start_s = time.perf_counter()
             await graph.type_ahead(there_and_back(commands))
             if turn == _TURNS - 1:
+                finish_began_s = time.perf_counter()
                 bag = await graph.finish()
+                finish_s = round(time.perf_counter() - finish_began_s, 1)
             product_s += time.perf_counter() - start_s
         peaks_mb = graph.memory_mb("VmHWM")
     ticks = load_take(bag).last_tick
@@ -45,4 +47,5 @@ async def _measure(folder: Path, commands: int, rows: list[Vector]) -> Compariso
     size_mb = sum(path.stat().st_size for path in bag.iterdir()) / 1e6
     mb_a_minute = round(size_mb / (ticks * TICK_S / 60), 1)
     details = {"peak memory, MB": peaks_mb, "bag, MB a minute": mb_a_minute}
+    details["Finish and the verdict, s"] = finish_s
     return Comparison(product_s, bare_s, 1.4, details)

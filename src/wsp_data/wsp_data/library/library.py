@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from wsp_core.errors import WspError
 from wsp_core.io.progress import progress
@@ -34,6 +35,8 @@ class Library:
         self.backlog = 0  # How many folders the last `sync` had no time for.
         self._syncing = threading.Lock()
         self._changing = threading.Lock()  # Or a take could move between being found and changed.
+        self._reading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._choosing = threading.Lock()  # Guards `_reading`.
         self._listed_at: tuple[int, int] | None = None  # The folder's and the bin's change times.
         self._was_thorough = False
         self._open: set[Place] = set()  # Those that were being recorded when they were last seen.
@@ -93,6 +96,12 @@ class Library:
 
     def _look_at(self, place: Place) -> ListedTake | None:
         """Brings one folder's row up to date. Its bag is read only if its files have changed."""
+        with self._choosing:
+            reading = self._reading.setdefault(place.name, threading.Lock())
+        with reading:  # Finish and the indexing both want a take that has just closed.
+            return self._update_row(place)
+
+    def _update_row(self, place: Place) -> ListedTake | None:
         folder = self.index.folder(place)
         if not (stamp := _stamp(folder)):
             self.index.forget([place])
