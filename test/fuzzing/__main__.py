@@ -30,7 +30,8 @@ def _give_up(*_):
 
 
 def _peak_mb():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    """`ru_maxrss` would not do, as it begins at the parent's peak."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) >> 10
 
 
 def fault_of(read, data):

@@ -163,8 +163,9 @@ def test_an_invalid_take_gets_its_report_but_no_reference_row(bag, tmp_path):
     jammed = rewrite_bag(bag, tmp_path / "bag", jam)
     done = wsp("export", "task3", jammed, "--out", tmp_path, "--allow-scripted")
     assert done.returncode == 1
-    (failure,) = load(tmp_path / bag.name, "task3_trace_validation.json")["failures"]
-    assert (failure["check"], failure["index"]) == ("vertical", 5)
+    pose, step = load(tmp_path / bag.name, "task3_trace_validation.json")["failures"]
+    assert pose["message"].endswith("disagrees with the command results at 1.8 s")
+    assert (step["check"], step["index"]) == ("vertical", 5)
     assert references(tmp_path) == []
 
 

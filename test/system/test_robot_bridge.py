@@ -120,7 +120,8 @@ def hear_of_faulty_sensors(robot, console):
     console.start_take()
     robot.bgr, robot.stuck = (0, 0, 0), {"elbow_joint": robot.positions["elbow_joint"]}
     expect(banner).to_contain_text("Camera head_camera is black")
-    console.press("q")
+    assert console.press("q") == ("right · lift", "fail")
+    console.press("q")  # The other joints move again, so the elbow's reading is no old one.
     expect(banner).to_contain_text("Joint elbow_joint is stuck")
     robot.bgr, robot.stuck = FakeRobot.bgr, {}
     console.press("e")

@@ -1,8 +1,10 @@
 """What `wsp bench` makes of its timings."""
 
+from importlib.metadata import version
+
 from support.commands import wsp
 from wsp.bench import suite
-from wsp.bench.timing import Comparison, of_medians
+from wsp.bench.timing import Comparison, of_medians, timed_command
 
 
 def test_each_side_has_its_own_median():
@@ -26,3 +28,10 @@ def test_a_missed_limit_fails_a_full_run_but_not_a_quick_one(monkeypatch):
         0,
         {"name": "b", **figures, "details": {}},
     )
+
+
+def test_a_commands_peak_memory_leaves_out_the_benchmarks_own():
+    ballast = b"x" * (300 << 20)
+    _, peak_mb, output = timed_command(["--version"], "it failed")
+    assert 0 < peak_mb < len(ballast) >> 20
+    assert output.split() == [b"wsp", version("wsp").encode()]

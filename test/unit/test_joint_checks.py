@@ -103,6 +103,14 @@ def test_a_robot_whose_states_may_be_old_is_not_stuck_while_all_of_them_are(robo
     assert {found.check for found in failures(stalled, robots)} == {"joint_stuck"}
 
 
+def test_a_joint_that_stays_behind_in_steps_is_stuck_though_the_state_repeats_between(robots):
+    ramps = np.interp(np.arange(70), [0, 5, 35, 40], [0, 1, 1, 2])
+    measured = np.outer(ramps, [0.04, 0, 0.04, 0.04, 0.04])
+    targets = measured + np.outer(1 - abs(ramps - 1), [0, 0.045, 0, 0, 0])  # Each step starts anew.
+    found = failures(measured, replace(robots, stale_s=2), FREE[:70], targets)
+    assert named(found) == {("joint_stuck", "b")}
+
+
 def test_the_only_joint_that_moves_is_stuck_if_the_others_are_still_being_measured(robots):
     targets = np.where([0, 1, 0, 0, 0], TARGETS, 0)
     measured = spoiled("joint_stuck", targets + np.random.default_rng(0).normal(0, 1e-5, (400, 5)))

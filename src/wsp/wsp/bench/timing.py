@@ -1,6 +1,5 @@
 """How the benchmarks take times, and what they report."""
 
-import os
 import subprocess
 import sys
 import time
@@ -12,6 +11,13 @@ from typing import Any
 from wsp_core.errors import WspError
 
 WSP = (sys.executable, "-m", "wsp")
+# Linux counts a parent's peak memory as its child's too, so a small process stands between.
+_METER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", usage.ru_maxrss)
+sys.exit(bool(status))
+"""
 
 
 @dataclass(frozen=True)
@@ -47,10 +53,10 @@ def of_medians(
 
 def timed_command(arguments: Sequence[object], failure: str) -> tuple[float, int, bytes]:
     """Runs `wsp` as a child, and gives its seconds, peak memory in MB and standard output."""
+    line = [sys.executable, "-S", "-c", _METER, *WSP, *map(str, arguments)]
     start_s = time.perf_counter()
-    with subprocess.Popen([*WSP, *map(str, arguments)], stdout=subprocess.PIPE) as process:
-        output = process.stdout.read() if process.stdout else b""
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode:
+    done = subprocess.run(line, stdout=subprocess.PIPE, check=False)
+    if done.returncode:
         raise WspError(failure)
-    return time.perf_counter() - start_s, round(usage.ru_maxrss / 1024), output
+    output, _, peak_kb = done.stdout.rpartition(b" ")
+    return time.perf_counter() - start_s, round(int(peak_kb) / 1024), output

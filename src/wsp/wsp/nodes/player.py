@@ -54,15 +54,17 @@ class _Player:
     def _play_if_heard(self) -> None:
         if not self._is_waiting:
             self._waiting.cancel()
-        elif self._last_s is not None and any(map(self._has_listener, self._publishers)):
+        elif self._last_s is not None and self._has_listener():
             self._cursor.seek(0.0)  # The listener may have missed the first messages.
             self._steer(self._cursor.rate, paused=False)
 
-    def _has_listener(self, topic: str) -> bool:
+    def _has_listener(self) -> bool:
         """Other than the monitor, which asks for playback itself when its page opens."""
-        name = self._publishers[topic][0].topic_name
+        recorded = (publishers[0] for publishers in self._publishers.values())
         return any(
-            s.node_name != "monitor" for s in self._node.get_subscriptions_info_by_topic(name)
+            listener.node_name != "monitor"
+            for publisher in (*recorded, self._playback)
+            for listener in self._node.get_subscriptions_info_by_topic(publisher.topic_name)
         )
 
     def _tick(self) -> None:

@@ -7,6 +7,12 @@ const TICKS_PER_S = 250;
 
 export const episodeId = ({ task, index }) => `${task}__${String(index).padStart(6, "0")}`;
 
+/** Selects a value, adding it if the list lacks it, as when the command line named the episode. */
+function choose(select, value) {
+  if (![...select.options].some((option) => option.value === value)) select.append(element("option", {}, value));
+  select.value = value;
+}
+
 export class Original {
   #episode = null;
   #tasks = [];
@@ -58,9 +64,9 @@ export class Original {
     this.#show(info.episode, info.start_row);
     byId("frame").value = info.frame_id;
     await this.listTasks();
-    byId("task").value = info.episode.task;
+    choose(byId("task"), info.episode.task);
     this.#listEpisodes();
-    byId("episode").value = info.episode.index;
+    choose(byId("episode"), `${info.episode.index}`);
   }
 
   async listTasks() {

@@ -171,17 +171,23 @@ class Tracking:
 
     def stuck(self) -> Iterator[tuple[int, slice]]:
         """Each column and span in which a reading stood exactly still while its target left it."""
-        rows = self._rows
-        errors, sources = self._errors(self._following.late_s + self._repeated_s)
-        astray = np.abs(errors) > self.tolerance
-        for column in np.flatnonzero(astray.any(axis=0)).tolist():
+        rows, late_s = self._rows, self._following.late_s
+        errors, sources = self._errors(late_s + self._repeated_s)
+        astray = astray_if_new = np.abs(errors) > self.tolerance
+        if self._following.stale_s:
+            errors_if_new, sources = self._errors(late_s)
+            astray_if_new = np.abs(errors_if_new) > self.tolerance
+        for column in np.flatnonzero(astray_if_new.any(axis=0)).tolist():
             for span in still_spans(rows.measured[:, column], rows.count(LEAST_STUCK_S)):
-                is_old = not self._changes[span][1:].any()
+                newest = span.start + np.flatnonzero(self._changes[span])[-1]
+                is_old = newest == span.start
                 if is_old and span.stop - span.start <= rows.count(self._following.stale_s):
                     continue
+                # A repeated state excuses a reading only until a new one confirms it.
+                evidence = astray_if_new[span.start : newest, column].sum()
+                evidence += astray[newest : span.stop, column].sum()
                 travel = np.ptp(rows.targets[sources[span], column])
-                is_lasting = astray[span, column].sum() >= rows.count(_LEAST_EVIDENCE_S)
-                if is_lasting and travel > self.tolerance[column]:
+                if evidence >= rows.count(_LEAST_EVIDENCE_S) and travel > self.tolerance[column]:
                     yield column, span
 
     def check(self, free: Mask) -> SensorReport:

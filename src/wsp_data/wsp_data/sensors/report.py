@@ -44,4 +44,5 @@ class SensorReport:
 
 def span_text(start_s: float, end_s: float) -> str:
     """A span as every message words it."""
-    return f"from {start_s:.1f} s to {end_s:.1f} s"
+    start, end = f"{start_s:.1f} s", f"{end_s:.1f} s"
+    return f"at {start}" if start == end else f"from {start} to {end}"
