@@ -166,7 +166,7 @@ def test_everything_fits_a_laptop_screen(console):
     for width, height in ((1280, 600), (1366, 660), (1920, 1000)):
         console.page.set_viewport_size({"width": width, "height": height})
         clipped = console.page.evaluate(
-            """() => [...document.querySelectorAll("button, input, select, canvas, video")]
+            """() => [...document.querySelectorAll("button, input, select, canvas, video, td")]
               .filter((node) => node.checkVisibility())
               .filter((node) => {
                 const box = node.getBoundingClientRect();

@@ -72,7 +72,7 @@ function tableMaps(objects) {
 
 const coverageNodes = ({ task, objects, next }) => [
   element("h2", {}, `${task}: where the objects started`),
-  element("div", { className: "figures" }, ...tableMaps(objects)),
+  element("div", { className: "quality-plots" }, ...tableMaps(objects)),
   element("p", { className: "details" }, "Red bins have no usable take. A hollow dot is a take that is not usable."),
   next.length ? element("p", { className: "next" }, `Record these scenes next: ${next.map((id) => Number(id.split("__").at(-1))).join(", ")}.`) : "",
 ];
@@ -84,7 +84,7 @@ function queueLink(queue) {
 
 export const qualityNodes = ({ episodes, flagged, flags, measures, coverage, queue }) => [
   element("p", { className: "line" }, `${flagged} of ${count(episodes, "take")} flagged`, ...Object.entries(flags).map(([name, takes]) => chip(`${takes} ${name}`, "warning"))),
-  element("div", { className: "figures" }, ...Object.keys(MEASURES).filter((name) => measures[name]).map((name) => spread(MEASURES[name], measures[name]))),
+  element("div", { className: "quality-plots" }, ...Object.keys(MEASURES).filter((name) => measures[name]).map((name) => spread(MEASURES[name], measures[name]))),
   ...coverage.flatMap(coverageNodes),
   coverage.some(({ next }) => next.length) ? queueLink(queue) : "",
 ];
