@@ -161,6 +161,13 @@ def read_video(
     path: Path, from_s: float = 0.0, pixel_format: str = "rgb24"
 ) -> Iterator[tuple[float, NDArray[Any]]]:
     """Each frame from that time on, with its time. `DEPTH_FORMAT` gives depth's codes."""
+    for frame in decoded_frames(path, from_s):
+        if (time_s := frame.time or 0.0) >= from_s:
+            yield time_s, frame.to_ndarray(format=pixel_format)
+
+
+def decoded_frames(path: Path, from_s: float = 0.0) -> Iterator[Any]:
+    """PyAV's frames, from the last key frame at or before that time."""
     import av
 
     try:
@@ -169,9 +176,7 @@ def read_video(
             stream.codec_context.thread_type = "AUTO"
             if from_s > 0:
                 container.seek(round(from_s * av.time_base))
-            for frame in container.decode(stream):
-                if (frame.time or 0.0) >= from_s:
-                    yield frame.time or 0.0, frame.to_ndarray(format=pixel_format)
+            yield from container.decode(stream)
     except (av.FFmpegError, IndexError) as error:
         raise WspError(f"{path} is not a whole video ({error}): check the file") from error
 

@@ -1,14 +1,14 @@
 """Decodes a dataset's pictures small, for the checks of the cameras."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from wsp_core.errors import WspError
+from wsp_data.media.video import decoded_frames
 from wsp_data.sensors.film import HEIGHT_PX, WIDTH_PX, Film, shrink_message
 
 _NEAR_S = 5.0  # To decode onwards for this long is no slower than to seek.
@@ -30,7 +30,7 @@ class VideoFile:
         from av.video.reformatter import VideoReformatter
 
         self.path, self._at_s = path, start_s
-        self._frames = _decoded(path, start_s)
+        self._frames = decoded_frames(path, start_s)
         self._held: list[Any] = []
         self._shrinker = VideoReformatter()  # Setting one up for each frame would cost the most.
 
@@ -53,17 +53,3 @@ class VideoFile:
                 film.add(time_s, np.asarray(small.to_ndarray(), np.uint8))
         self._at_s = start_s + rows / fps - half_s
         return film, reached_s
-
-
-def _decoded(path: Path, from_s: float) -> Iterator[Any]:
-    import av
-
-    try:
-        with av.open(str(path)) as container:
-            stream = container.streams.video[0]
-            stream.codec_context.thread_type = "AUTO"
-            if from_s > 0:
-                container.seek(round(from_s * av.time_base))
-            yield from container.decode(stream)
-    except (av.FFmpegError, IndexError) as error:
-        raise WspError(f"{path.name} is not a whole video: restore it") from error
