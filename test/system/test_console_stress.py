@@ -76,6 +76,8 @@ def test_memory_threads_and_files_are_flat_over_40_takes(teleop, client):
         nodes = [teleop.node(name) for name in ("simulator", "recorder", "validator", "console")]
         return [(n.memory_info().rss, n.num_threads(), n.num_fds()) for n in nodes]
 
+    # The console reads the earlier tests' takes in the background, which takes memory once.
+    wait_until(lambda: not teleop.get("api/takes")["indexing"], "the list of takes")
     # A world that is kept costs 3 MB, so thirty of them are several times the allowance.
     for number in range(1, 41):
         client.start(EPISODE)

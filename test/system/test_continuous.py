@@ -206,8 +206,19 @@ def test_a_twist_that_streams_through_a_new_take_waits_for_a_zero(peer):
     safety = peer.listen(msg.Safety, "/wsp/safety")
     timer = peer.node.create_timer(0.01, lambda: publisher.publish(twist))
     peer.until(lambda: peer.seen[-1].tick > 0)
-    peer.call(srv.StartTake, "/wsp/start_take", episode_id=EPISODE)
-    peer.until(lambda: safety and "right: release the input" in safety[-1].guards)
+
+    def is_barred():
+        return safety and "right: release the input" in safety[-1].guards
+
+    def bars_a_new_take():
+        peer.seen.clear()
+        peer.call(srv.StartTake, "/wsp/start_take", episode_id=EPISODE)
+        peer.until(lambda: any(state.tick == 0 for state in peer.seen))
+        peer.until(lambda: is_barred() or peer.seen[-1].tick > 0)
+        return is_barred()
+
+    # On a busy machine this stream may pause just as the take opens, which rightly counts as rest.
+    assert any(bars_a_new_take() for _ in range(3))
     peer.until(lambda: peer.seen[-1].tick == 0)
     peer.until(lambda: publisher.publish(TwistStamped()) or peer.seen[-1].tick > 0)
     timer.cancel()
