@@ -27,6 +27,13 @@ def test_a_job_that_kills_every_worker_is_an_error_and_not_a_loop():
     assert found == [0, 1, 2]
 
 
+def test_a_worker_that_dies_halfway_through_its_answer_is_replaced(tmp_path):
+    (tmp_path / "b").touch()
+    with Runner(2) as runner:
+        names = runner.map(jobs.die_once_while_answering, [tmp_path / "b", tmp_path / "a"], "job")
+        assert list(names) == ["b", "a"]
+
+
 def test_a_dataset_is_the_same_from_one_worker_and_from_two(tmp_path):
     episodes = datasets.write_numbered_episodes(tmp_path / "count/clean", [40, 4, 9, 6])
     (episodes / "data/episode2.hdf5").write_text("damaged")

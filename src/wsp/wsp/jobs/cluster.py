@@ -104,6 +104,9 @@ class Cluster:
         kinds = self._ray.exceptions
         return isinstance(error, kinds.RayError) and not isinstance(error, kinds.RayTaskError)
 
+    def look_for_deaths(self) -> None:
+        """Ray notices them by itself."""
+
     def close(self) -> None:
         """Leaves the cluster, which stays up."""
         self._joined.close()

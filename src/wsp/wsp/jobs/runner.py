@@ -12,7 +12,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
+from weakref import WeakSet
 
 from wsp.settings.logs import show_logs
 from wsp_core.errors import WspError
@@ -24,6 +25,7 @@ Result = TypeVar("Result")
 
 _MOST_DEFAULT_WORKERS = 8  # One that renders takes about 400 MB.
 _TRIES = 4
+_LOOK_S = 1.0
 _AHEAD = 16  # Results for each worker that may wait behind a slow job.
 
 
@@ -37,6 +39,9 @@ class Engine(Protocol):
 
     def was_lost(self, error: BaseException) -> bool:
         """Whether the worker died, as opposed to the job failing."""
+
+    def look_for_deaths(self) -> None:
+        """Fails the jobs of any worker that has died unnoticed."""
 
     def close(self) -> None:
         """Lets the workers go, without waiting for their jobs."""
@@ -117,7 +122,9 @@ def _run(
             while waiting and len(running) < slots and waiting[0] < wanted + slots * _AHEAD:
                 index = waiting.popleft()
                 running[engine.submit(function, items[index])] = index
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            while not (finished := wait(running, _LOOK_S, FIRST_COMPLETED).done):
+                engine.look_for_deaths()
+            for future in finished:
                 index, error = running.pop(future), future.exception()
                 if error is None or not engine.was_lost(error):
                     done[index] = future
@@ -136,28 +143,45 @@ class _Processes:
     def __init__(self, workers: int) -> None:
         self.slots = workers + 1  # So that none idles while this process is busy.
         self._workers = workers
-        self._pool = self._new_pool()
+        self._open_pool()
 
-    def _new_pool(self) -> ProcessPoolExecutor:
+    def _open_pool(self) -> None:
         # A fork would copy Vulkan's and PhysX's state without their threads.
         context = multiprocessing.get_context("spawn")
-        return ProcessPoolExecutor(self._workers, context, initializer=start_worker)
+        self._pool = ProcessPoolExecutor(self._workers, context, initializer=start_worker)
+        self._processes = self._pool._processes  # The pool adds to it as they start.
+        self._jobs: WeakSet[Future[Any]] = WeakSet()
 
     def submit(self, function: Callable[[Any], Any], item: Any) -> "Future[Any]":
         try:
-            return self._pool.submit(function, item)
+            job = self._pool.submit(function, item)
         except BrokenProcessPool:
-            self._pool.shutdown()
-            self._pool = self._new_pool()
-            return self._pool.submit(function, item)
+            self._replace_pool()
+            job = self._pool.submit(function, item)
+        self._jobs.add(job)
+        return job
+
+    def look_for_deaths(self) -> None:
+        if not all(worker.is_alive() for worker in list(self._processes.values())):
+            self._replace_pool()
+
+    def _replace_pool(self) -> None:
+        self.close()
+        self._open_pool()
 
     def was_lost(self, error: BaseException) -> bool:
         return isinstance(error, BrokenProcessPool)
 
     def close(self) -> None:
-        for worker in multiprocessing.active_children():
+        for worker in list(self._processes.values()):
             worker.kill()  # Whatever it is still doing, nobody waits for.
-        self._pool.shutdown(cancel_futures=True)
+        # If a worker died while it sent a result, the pool would wait for the rest for ever.
+        if results := cast("Any", self._pool)._result_queue:
+            results._writer.close()
+        self._pool.shutdown()
+        for job in self._jobs:
+            if not job.done():  # It was handed over just as the pool broke.
+                job.set_exception(BrokenProcessPool())
 
 
 def start_worker() -> None:
