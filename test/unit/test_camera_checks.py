@@ -10,6 +10,8 @@ from wsp_data.bags.take import load_take
 from wsp_data.sensors.cameras import check_cameras
 from wsp_data.sensors.film import CLEAR_CHANGE, NO_CHANGE, Film, change
 from wsp_data.sensors.pictures import check_pictures
+from wsp_data.sensors.timing import timing_of
+from wsp_data.sensors.views import View
 from wsp_humanoid.data.sensors import check_humanoid_sensors
 from wsp_humanoid.data.take import load_humanoid_take
 
@@ -75,6 +77,15 @@ def with_block(column):
 def test_a_change_of_lighting_is_no_change_and_a_moved_block_is():
     assert change(with_block(5), (with_block(5) * 1.2).astype(np.uint8)) < NO_CHANGE
     assert change(with_block(5), with_block(6)) > CLEAR_CHANGE
+
+
+def test_a_few_even_steps_do_not_time_a_camera_that_runs_free():
+    """The last of four steps hardly shows, so the pictures fit best one step early."""
+    times_s = np.arange(17) * 0.1
+    film = Film.of("head", times_s, np.zeros((17, 24, 32), np.uint8))
+    film.changes = np.outer([1, 1, 1, 0], [0.1, 1.6, 0.8, 0]).ravel()
+    path = np.cumsum([0, *[0.1, 2.3, 1.7, 0] * 4])[:, None]
+    assert timing_of(film, View(times_s, path, path)).lag_s is None
 
 
 def test_a_still_scene_is_not_checked_and_does_not_fail():

@@ -149,6 +149,8 @@ def timing_of(film: Film, view: View) -> Timing:
     rival = totals[np.abs(_LAGS_S - _LAGS_S[best]) > 0.3].min()
     usual = totals[best] / max(len(film.changes), 1) + _LEAST_MISFIT
     is_clear = rival - totals[best] > _CLEAR_PEAK * usual
+    if view.latency_s and not _is_sound(view)[best]:  # A few even steps also fit a step away.
+        is_clear &= film.times_s[-1] - film.times_s[0] >= _SHORTEST_BLIND_SPAN_S
     return Timing(float(_LAGS_S[best]) + 0.0 if is_clear else None, tuple(shifts))
 
 
