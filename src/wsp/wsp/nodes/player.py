@@ -20,6 +20,7 @@ _log = logging.getLogger(__name__)
 _PERIOD_S = 0.02
 _WAITING_PERIOD_S = 0.25
 _MONITOR_DEADLINE_S = 20.0
+_UNNAMED = "_NODE_NAME_UNKNOWN_"  # DDS may discover a subscription before its node's name.
 
 
 class _Player:
@@ -62,7 +63,7 @@ class _Player:
         """Other than the monitor, which asks for playback itself when its page opens."""
         recorded = (publishers[0] for publishers in self._publishers.values())
         return any(
-            listener.node_name != "monitor"
+            listener.node_name not in ("monitor", _UNNAMED)
             for publisher in (*recorded, self._playback)
             for listener in self._node.get_subscriptions_info_by_topic(publisher.topic_name)
         )
