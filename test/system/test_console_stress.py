@@ -76,18 +76,17 @@ def test_memory_threads_and_files_are_flat_over_40_takes(teleop, client):
         nodes = [teleop.node(name) for name in ("simulator", "recorder", "validator", "console")]
         return [(n.memory_info().rss, n.num_threads(), n.num_fds()) for n in nodes]
 
-    # The console reads the earlier tests' takes in the background, which takes memory once.
-    wait_until(lambda: not teleop.get("api/takes")["indexing"], "the list of takes")
-    # A world that is kept costs 3 MB, so thirty of them are several times the allowance.
+    # A world that is kept costs 3 MB, so fifteen of them are several times the allowance.
+    readings = []
     for number in range(1, 41):
         client.start(EPISODE)
-        if number == 10:
-            early = usage()
-    for before, after in zip(early, usage(), strict=True):
+        if number in (10, 25, 40):
+            readings.append(usage())
+    for first, middle, last in zip(*readings, strict=True):
+        # A leak grows in both halves. The console's background work takes memory just once.
+        assert min(middle[0] / first[0], last[0] / middle[0]) < 1.025
         # The console's pool of threads, and its sockets, come and go by ones.
-        assert (
-            after[0] < before[0] * 1.05 and after[1] <= before[1] + 4 and after[2] <= before[2] + 2
-        )
+        assert last[1] <= first[1] + 4 and last[2] <= first[2] + 2
 
 
 def test_with_a_token_nothing_is_served_without_it(tmp_path, episode_root, browser):
