@@ -139,7 +139,8 @@ def test_many_are_labelled_at_once_and_a_selection_is_exported(page, url, root):
 def test_an_episode_that_fails_to_load_shows_an_error_and_nothing_else(page, url):
     page.goto(f"{url}#take=real")
     expect(page.locator("#plots figure").first).to_be_visible()
-    page.evaluate("location.hash = 'take=foreign'")
+    # The page writes its own address now and then, which may be just after someone has changed it.
+    page.evaluate("location.hash = 'take=foreign'; history.replaceState(null, '', '#take=real')")
     expect(page.locator("#curtain")).to_contain_text("it holds no take")
     expect(page.locator("#plots *, #facts *, #cameras *, #marks *")).to_have_count(0)
     expect(page.locator("#instruction, #row")).to_have_text(["", ""])

@@ -33,8 +33,8 @@ function openTake(take, problem = "No take matches.") {
   else view.fail(new Error(problem));
 }
 
-function followAddress() {
-  const { take, episode, row, ...query } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+function followAddress(address) {
+  const { take, episode, row, ...query } = Object.fromEntries(new URLSearchParams(new URL(address).hash.slice(1)));
   const isOpen = take ? take === place.take : episode !== undefined && episode === place.episode;
   askedRow = Math.max(0, Math.trunc(row)) || 0;
   if (isOpen) return view.seek(askedRow);
@@ -57,8 +57,9 @@ async function start() {
     document.querySelector("main").append(library.node);
     byId("facts").before(library.reviewNode);
   }
-  addEventListener("hashchange", followAddress);
-  followAddress();
+  // By the time the event arrives, `keepAddress` may have put the old address back.
+  addEventListener("hashchange", ({ newURL }) => followAddress(newURL));
+  followAddress(location.href);
 }
 
 byId("episode").onchange = ({ target }) => {
