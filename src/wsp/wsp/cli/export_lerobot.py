@@ -68,7 +68,8 @@ def _given(**values: Any) -> dict[str, Any]:
 
 def _run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.settings.configuration import audit_thresholds
-    from wsp.workflows.exporting import DatasetOptions, Selection, export_dataset
+    from wsp.workflows.export_options import DatasetOptions, Selection
+    from wsp.workflows.exporting import export_dataset
     from wsp_core.quality.records import flag_names
     from wsp_data.foreign.mapping import read_mapping
     from wsp_data.sources.episode_data import Sampling, export_rate

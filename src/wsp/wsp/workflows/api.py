@@ -9,7 +9,8 @@ from wsp.jobs.runner import RunnerOptions
 from wsp.settings.configuration import audit_thresholds, resolve
 from wsp.settings.parameters import PARAMETERS
 from wsp.workflows import assessing, checking, curating
-from wsp.workflows.exporting import DatasetOptions, ExportResult, Selection, export_dataset
+from wsp.workflows.export_options import DatasetOptions, Selection
+from wsp.workflows.exporting import ExportResult, export_dataset
 from wsp.workflows.sources import open_path
 from wsp.workflows.task3_export import Task3Options, export_task3
 from wsp_core.clock import TASK3_FPS

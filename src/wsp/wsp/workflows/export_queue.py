@@ -55,7 +55,8 @@ class ExportQueue:
 
 
 def _export(bags: list[Path], out: Path, kind: str, settings: Settings) -> Json:
-    from wsp.workflows.exporting import DatasetOptions, ExportResult, Selection, export_dataset
+    from wsp.workflows.export_options import DatasetOptions, Selection
+    from wsp.workflows.exporting import ExportResult, export_dataset
     from wsp.workflows.task3_export import Task3Options, export_task3
     from wsp_data.sources.episode_data import Sampling
 

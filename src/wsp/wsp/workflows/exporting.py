@@ -1,26 +1,21 @@
-"""Adds sources to a dataset. For LeRobot, workers encode them, and they join in the order given."""
+"""Adds sources to a dataset, and reports what was added, skipped and taken out."""
 
 import json
 import logging
-import shutil
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from wsp import __version__
-from wsp.jobs.runner import RunnerOptions
-from wsp.settings.models import Settings
 from wsp.workflows.assessing import flagged
-from wsp.workflows.holdings import INTERRUPTED_AT, Holdings, interrupted_at
-from wsp.workflows.sources import open_path
+from wsp.workflows.export_encoding import encoded_by_workers
+from wsp.workflows.export_options import DatasetOptions
+from wsp.workflows.export_reading import KNOWN, Known, episodes_of
+from wsp.workflows.holdings import INTERRUPTED_AT, Holdings
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, writable_folder
-from wsp_core.quality.records import FlagName
-from wsp_data.audit.labels import AuditThresholds
-from wsp_data.audit.takes import exported_label
-from wsp_data.bags.spool import NoRoomToUnpack
 from wsp_data.export.curation import (
     LABELLED_BAD,
     LeftOut,
@@ -30,79 +25,24 @@ from wsp_data.export.curation import (
     counted_twice,
     why_ruled_out,
 )
-from wsp_data.export.disk import is_full, writing_to
-from wsp_data.export.lerobot.dataset import Dataset, settled
-from wsp_data.export.lerobot.episode import Encoded, encode
+from wsp_data.export.disk import writing_to
+from wsp_data.export.lerobot.dataset import Dataset
+from wsp_data.export.lerobot.episode import Encoded
 from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.export.whereabouts import Whereabouts
 from wsp_data.export.writers import WRITERS, DatasetWriter
-from wsp_data.quality.fingerprints import FINGERPRINT, episode_fingerprint
-from wsp_data.quality.trimming import without_idle
-from wsp_data.sources.any_bag import AnyBag
-from wsp_data.sources.episode_data import EpisodeData, Sampling
-from wsp_data.sources.foreign_bag import ForeignBag, needs_mapping
+from wsp_data.quality.fingerprints import FINGERPRINT
+from wsp_data.sources.episode_data import Sampling
 from wsp_data.sources.gathering import gather
 from wsp_data.sources.memory import Memory
-from wsp_data.sources.protocols import (
-    Auditable,
-    EpisodeSource,
-    Fingerprinted,
-    Spoolable,
-    Summary,
-    Validatable,
-)
 
 _log = logging.getLogger(__name__)
 
-_KNOWN = "it is in the dataset"
-_PLUGINS_OWN = ("origin", "status")  # A plug-in may have had its own use for these keys.
 _SOURCE_ID = "source id"
-_GREY = "{} is depth, which is 8-bit grey unless the {} writer reads EpisodeData.depths"
 _NOT_WHOLE = (
     "its rate of {} fps is not a whole number, so LeRobot's tools put its frames out of step if it "
     "is merged and then edited: export to a new folder with a whole rate, such as --fps 25"
 )
-
-# Each source's path and its episodes, which are `Encoded` for LeRobot's writer.
-_Batches = Generator[tuple[Path, Iterable[Any]], None, None]
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which sources an export takes."""
-
-    thresholds: AuditThresholds
-    clean_only: bool = False
-    source_type: str = ""  # If empty, any.
-    success_only: bool = False
-    include_invalid: bool = False
-    skip_flagged: tuple[FlagName, ...] = ()
-    skip_copies: bool = False
-
-    def reason_to_skip(self, summary: Summary, audit: dict[str, Any] | None, failure: str) -> str:
-        """Empty if the source is taken. `failure` is why it failed validation, if it did."""
-        if self.clean_only and (audit is None or audit["reasons"]):
-            return f"it is {audit['label']}: {audit['reasons'][0]}" if audit else "it has no audit"
-        if self.source_type not in ("", summary.source_type):
-            return f"its source is {summary.source_type}"
-        if self.success_only and not summary.success:
-            return "it is not known to have succeeded"
-        if not self.include_invalid and (failure or summary.label == "bad"):
-            return f"it failed validation: {failure}" if failure else LABELLED_BAD
-        return ""
-
-
-@dataclass(frozen=True)
-class DatasetOptions:
-    """What a dataset is to be. A field of `sampling` that was not given is left to the dataset."""
-
-    settings: Settings
-    selection: Selection
-    sampling: Sampling
-    writer: str = "lerobot"
-    encoding: dict[str, Any] = field(default_factory=dict)  # Fields of LeRobot's `DatasetPlan`.
-    runner: RunnerOptions = field(default_factory=RunnerOptions)
-    rewrite: bool = False  # Whether episodes that are outdated are taken out or replaced.
 
 
 @dataclass(frozen=True)
@@ -139,40 +79,8 @@ def log_notes(**notes: Iterable[ExportNote]) -> None:
             _log.warning("%s: %s: %s", kind, Path(note.source).name, note.message)
 
 
-class Passing(Unfit):
-    """The source is unfit only for now, so that must not be remembered."""
-
-
-class _Known(LeftOut):
-    """The dataset has the source whose id is the argument."""
-
-    def __str__(self) -> str:
-        return _KNOWN
-
-
 class _Copy(LeftOut):
     """The dataset has its recording under another id. That is no fact about the source alone."""
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turns the errors that are the source's own fault into `Unfit`."""
-    try:
-        yield
-    except (LeftOut, Unfit, NoRoomToUnpack):
-        raise
-    except WspError as error:
-        raise Unfit(str(error)) from error
-    except OSError as error:
-        raise Passing(f"cannot read {path} ({error.strerror}): check its permissions") from error
-
-
-def spool(source: object, path: Path) -> None:
-    """Has it read once. Raises `Passing` while it is being recorded."""
-    if isinstance(source, AnyBag) and source.is_being_recorded():
-        raise Passing(f"{path} is still being recorded: finish the take first")
-    if isinstance(source, Spoolable):
-        source.spool()
 
 
 def export_dataset(paths: Sequence[Path], out: Path, options: DatasetOptions) -> ExportResult:
@@ -216,7 +124,7 @@ class _Export:
         paths = self._wanted(frozenset(), sampling)
         try:
             for path in paths:
-                self._add(writer, path, _episodes(path, self._options, plan))
+                self._add(writer, path, episodes_of(path, self._options, plan))
         finally:
             writer.finish()
 
@@ -230,7 +138,7 @@ class _Export:
             self._recordings.setdefault(held.provenance.get(FINGERPRINT, ""), key)
         paths = self._wanted(frozenset(known), dataset.plan.cut)
         try:
-            with closing(_encoded_by_workers(paths, dataset, known, out, options)) as batches:
+            with closing(encoded_by_workers(paths, dataset, known, out, options)) as batches:
                 for path, episodes in batches:
                     self._add(dataset, path, episodes)
             holdings.conclude(failed={Path(note.source) for note in result.errors})
@@ -256,7 +164,7 @@ class _Export:
                 memory = Memory(path)
                 if known and (found := memory.take_id() or memory.recall(_SOURCE_ID)) in known:
                     self.whereabouts.note(found, path)
-                    raise LeftOut(_KNOWN)
+                    raise LeftOut(KNOWN)
                 if path in poor:
                     raise LeftOut(poor[path])
                 if self._skips_copies and (recalled := memory.recall(FINGERPRINT)):
@@ -290,7 +198,7 @@ class _Export:
                     memory.keep(INTERRUPTED_AT, said["interrupted_at"])
         except WspError as error:
             result.note(path, error, in_folder=self._sources[path])
-            if isinstance(error, _Known):
+            if isinstance(error, Known):
                 self._identify(path, error.args[0])
             elif type(error) in (LeftOut, Unfit) and str(error) != LABELLED_BAD:
                 skipped = {"is_unfit": isinstance(error, Unfit), "message": str(error)}
@@ -306,101 +214,3 @@ class _Export:
     def _identify(self, path: Path, source_id: str) -> None:
         self.whereabouts.note(source_id, path)
         self._memories[path].keep(_SOURCE_ID, source_id)
-
-
-def _episodes(
-    path: Path, options: DatasetOptions, plan: DatasetPlan, known: frozenset[str] = frozenset()
-) -> Iterator[EpisodeData]:
-    """Each has its source's id in its provenance. Raises `LeftOut` or `Unfit` before the first."""
-    sampling = plan.cut
-    with reading(path):
-        spool(source := open_path(path, options.settings), path)
-        if isinstance(source, ForeignBag) and sampling.mapping is None:
-            raise Unfit(needs_mapping(path))
-        added = _judge(source, options.selection, known)
-    recording = source.recording_fingerprint() if isinstance(source, Fingerprinted) else ""
-    for episode in source.episodes(sampling):
-        greys = episode.depths if options.writer != "lerobot" else ()
-        warned = episode.with_warnings(_GREY.format(camera, options.writer) for camera in greys)
-        own = {key: warned.provenance[key] for key in _PLUGINS_OWN if key in warned.provenance}
-        fingerprint = recording or episode_fingerprint(episode)
-        said = warned.provenance | added | own | {FINGERPRINT: fingerprint}
-        whole = replace(warned, provenance=said)
-        yield without_idle(whole, trim=plan.trim_idle, ranges=plan.active_ranges)
-
-
-def _judge(source: EpisodeSource, selection: Selection, known: frozenset[str]) -> dict[str, Any]:
-    """What its episodes' provenance gains. Raises `LeftOut` if it is not selected."""
-    if (summary := source.summary()).id in known:
-        raise _Known(summary.id)
-    added: dict[str, Any] = {"source_id": summary.id, "origin": summary.origin}
-    failure, audit = "", None
-    if isinstance(source, Validatable):
-        report = source.validate()
-        failure = next((found.message or found.check for found in report.failures), "")
-        # Once a take has been read, its summary rests on the results themselves.
-        summary, added["status"] = source.summary(), report.status
-        if report.status == "interrupted" and (reached := interrupted_at(source)):
-            added["interrupted_at"] = reached
-    if isinstance(source, Auditable):
-        audit = exported_label(source.audit(selection.thresholds)[0], selection.thresholds)
-        added |= {"interface_label": audit["label"], "interface_audit": audit}
-    if reason := selection.reason_to_skip(summary, audit, failure):
-        raise LeftOut(reason)
-    return added
-
-
-@dataclass(frozen=True)
-class _Encoder:
-    options: DatasetOptions
-    plan: DatasetPlan
-    known: frozenset[str]
-    scratch: Path
-
-    def __call__(self, job: tuple[int, Path]) -> list[Encoded] | WspError:
-        number, path = job
-        episodes = enumerate(_episodes(path, self.options, self.plan, self.known))
-        try:
-            return [encode(self.scratch / f"{number}/{n}", item, self.plan) for n, item in episodes]
-        except WspError as error:
-            return error
-        except OSError as error:
-            if is_full(error):
-                raise OSError(error.errno, error.strerror) from error  # PyAV's do not unpickle.
-            return WspError(f"{error}: mend that, and run it again")
-
-
-def _encoded_by_workers(
-    paths: list[Path], dataset: Dataset, known: set[str], out: Path, options: DatasetOptions
-) -> _Batches:
-    jobs = list(enumerate(paths))
-    with options.runner.open(out) as runner:
-        encoder = _Encoder(options, dataset.plan, frozenset(known), dataset.scratch())
-        for done, (number, path) in zip(runner.map(encoder, jobs, "episode"), jobs, strict=True):
-            if dataset.plan != encoder.plan and not _still_fits(done, dataset.plan.cut):
-                # The first episode has settled what the plan left open since this one began.
-                done = runner.one(replace(encoder, plan=dataset.plan), (number, path))
-            yield path, _new_episodes(done, path, known)
-            shutil.rmtree(encoder.scratch / str(number), ignore_errors=True)
-
-
-def _still_fits(done: list[Encoded] | WspError, sampling: Sampling) -> bool:
-    if isinstance(done, WspError):
-        return isinstance(done, LeftOut | Unfit)
-    return all(settled(sampling, encoded) == sampling for encoded in done)
-
-
-def _new_episodes(done: list[Encoded] | WspError, path: Path, keys: set[str]) -> Iterator[Encoded]:
-    """The last has the source's id as its key, so a source that was cut short is resumed."""
-    if isinstance(done, WspError):
-        raise done
-    for index, encoded in enumerate(done):
-        provenance = encoded.episode.provenance
-        if (source_id := provenance["source_id"]) in keys:
-            raise _Known(source_id)
-        if len(done) > 1:
-            provenance["episode_in_source"] = index
-        key = source_id if encoded is done[-1] else f"{source_id}#{index}"
-        if key not in keys:
-            yield replace(encoded, key=key, source=path)
-            keys.add(key)

@@ -14,7 +14,8 @@ from wsp import __version__
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.models import Settings
 from wsp.workflows.assessing import flagged
-from wsp.workflows.exporting import ExportNote, ExportResult, log_notes, reading, spool
+from wsp.workflows.export_reading import reading, spool
+from wsp.workflows.exporting import ExportNote, ExportResult, log_notes
 from wsp.workflows.rendering import frame_count, frames_of
 from wsp.workflows.simulated_take import SimulatedTake
 from wsp.workflows.sources import open_for
