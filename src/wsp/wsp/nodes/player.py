@@ -9,7 +9,7 @@ from wsp_msgs import msg, srv
 
 from wsp.recording import messages
 from wsp.recording.interfaces import message_class
-from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, STREAM_QOS, Runtime, run_node
+from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, STREAM_QOS, UNNAMED_NODE, Runtime, run_node
 from wsp.settings.parameters import PARAMETERS
 from wsp.workflows.playback import PlaybackCursor, playable_take, preview_topics
 from wsp_core import topics
@@ -20,7 +20,6 @@ _log = logging.getLogger(__name__)
 _PERIOD_S = 0.02
 _WAITING_PERIOD_S = 0.25
 _MONITOR_DEADLINE_S = 20.0
-_UNNAMED = "_NODE_NAME_UNKNOWN_"  # DDS may discover a subscription before its node's name.
 
 
 class _Player:
@@ -63,7 +62,7 @@ class _Player:
         """Other than the monitor, which asks for playback itself when its page opens."""
         recorded = (publishers[0] for publishers in self._publishers.values())
         return any(
-            listener.node_name not in ("monitor", _UNNAMED)
+            listener.node_name not in ("monitor", UNNAMED_NODE)
             for publisher in (*recorded, self._playback)
             for listener in self._node.get_subscriptions_info_by_topic(publisher.topic_name)
         )

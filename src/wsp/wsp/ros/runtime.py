@@ -29,6 +29,8 @@ from wsp.supervisor import ERROR_PREFIX, SUPERVISOR_VARIABLE
 from wsp_core.errors import WspError
 from wsp_core.io.processes import end_with_parent
 
+UNNAMED_NODE = "_NODE_NAME_UNKNOWN_"  # DDS may discover a subscription before its node's name.
+
 # Reliable, with room for a reader that falls several commands behind.
 STREAM_QOS = QoSProfile(depth=1000)
 LATCHED_QOS = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

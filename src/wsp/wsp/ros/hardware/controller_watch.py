@@ -9,7 +9,7 @@ from rclpy.parameter import parameter_value_to_python
 
 from wsp.recording.interfaces import message_class
 from wsp.ros.hardware.connection import RobotConnection, node_of
-from wsp.ros.runtime import LATCHED_QOS
+from wsp.ros.runtime import LATCHED_QOS, UNNAMED_NODE
 from wsp_core.errors import WspError
 from wsp_core.hardware.controller_state import PARAMETERS, ControllerState
 from wsp_core.robot_config import GRIPPER_ACTIONS, ControllerConfig
@@ -26,7 +26,7 @@ GRAPH_TYPES = {
 }
 
 # Nodes that subscribe to commands and obey none, and those that discovery has not yet named.
-_ONLOOKERS = ("rosbag2", "_ros2cli", "rqt_", "foxglove", "plotjuggler", "_NODE_NAME_UNKNOWN_")
+_ONLOOKERS = ("rosbag2", "_ros2cli", "rqt_", "foxglove", "plotjuggler", UNNAMED_NODE)
 _REFRESH_S = 0.2
 _ASK_AGAIN_S = 1.0
 _NO_SERVICE_S = 2.0  # A node that offers no parameters by then has none.
