@@ -66,6 +66,7 @@ def test_keys_and_a_gamepad_drive_both_arms_and_the_take_exports_and_replays(con
     expect(page.locator("#guards")).to_contain_text("Left: table clearance")
     page.keyboard.up("e")
     page.keyboard.press("2")
+    page.evaluate("rested()")  # A pad drives only once it has been seen at rest.
     page.evaluate("pad.axes[1] = -0.5; pad.buttons[7].value = 0.3")
     until_arm(
         console, 1, lambda arm: arm["tool_pose"]["xyz_m"][1] > -0.14 and arm["gripper_target"] < 0.7
