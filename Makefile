@@ -64,7 +64,7 @@ clean:
 # Without MAKEFLAGS, the compiler uses every core whatever --jobs says.
 .venv/installed: pyproject.toml constraints.txt $(MESSAGE_SOURCES) | $(INSTALLER)
 	@echo "Installing wsp into .venv and compiling its messages. This takes a few minutes, once."
-	MAKEFLAGS= $(INSTALL) -e ".[headset,humanoid]"
+	MAKEFLAGS= $(INSTALL) -e ".[arms,headset,humanoid]"
 	$(BIN)/python -m compileall -q src
 	touch $@
 

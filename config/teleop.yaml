@@ -18,6 +18,12 @@
     operator_name: ""
     # Episode of the first take
     episode_id: "stack_blocks_three__000000"
+    # Its task, by name or file, in place of that episode's
+    task: ""
+    # Its scene, in place of that episode's
+    seed: ""
+    # Simulated robot, by name or file; empty is widowx_ai_pair
+    embodiment: ""
     # Start frame of the first take
     frame_id: 0
     # File of the episodes to collect; empty is the task's own
@@ -42,6 +48,10 @@
     robotwin_root: ""
     # RoboTwin's interpreter; empty is wsp's own
     robotwin_python: ""
+    # LeRobot's interpreter, for its robots and teleoperators; empty is wsp's own
+    lerobot_python: ""
+    # A LeRobot teleoperator, such as a leader arm, by name or file
+    device: ""
     # RoboTwin's config and data folder
     task_config: "cross_clean_50"
     # Folder of the RoboTwin episodes' annotations
@@ -95,7 +105,7 @@
     # Frames in a second of physics
     camera_fps: 10
     # Cameras to record; the head camera always is
-    cameras: "head_camera,left_camera,right_camera"
+    cameras: "all"
     # Width x height; auto is 640x480 (320x240 in continuous mode), or RoboTwin's
     head_camera_size: "auto"
     # Of the other cameras; auto is 320x240, or RoboTwin's

@@ -17,9 +17,11 @@ setup(
             (f"share/wsp/{folder}", [str(p) for p in Path("../..", folder).glob("*.*")])
             for folder in (
                 "config",
+                "config/devices",
                 "config/joy",
                 "config/robots",
                 "config/skeletons",
+                "config/tasks",
                 "config/view",
             )
         ),
@@ -33,6 +35,8 @@ setup(
             "motion_player = wsp.nodes.motion_player:main",
             "retargeter = wsp.nodes.retargeter:main",
             "tracker = wsp.nodes.tracker:main",
+            "lerobot_robot = wsp.nodes.lerobot_robot:main",
+            "lerobot_teleoperator = wsp.nodes.lerobot_teleoperator:main",
             "mock_robot = wsp.nodes.mock_robot:main",
             "robot_bridge = wsp.nodes.robot_bridge:main",
             "monitor = wsp.nodes.monitor:main",

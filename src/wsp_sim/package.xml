@@ -9,6 +9,8 @@
   <exec_depend>wsp_core</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pydantic</exec_depend>
   <!-- requirements-jazzy.txt has the versions, and the libraries that rosdep lacks. -->
 
   <export>

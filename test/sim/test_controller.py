@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from support.physics import ROBOT, Rig
+from support.physics import BUILT_IN_TASKS, ROBOT, Rig
 from support.product import ALL_COMMANDS
 from support.stacking import TABLE_M, stack_green_on_red
 from wsp_core.errors import WspError
-from wsp_sim.tasks import TASKS
 
 SHIFTS_M = {
     "up": (0, 0.06, 0),
@@ -45,7 +44,7 @@ def assert_landed(result):
     assert after.gripper_opening - before.gripper_opening == pytest.approx(opening, abs=0.01)
 
 
-@pytest.mark.parametrize("task", list(TASKS))
+@pytest.mark.parametrize("task", BUILT_IN_TASKS)
 @pytest.mark.parametrize("name", ALL_COMMANDS)
 def test_every_command_has_room_at_the_start_and_lands_where_asked(task, name):
     rig = Rig(task)

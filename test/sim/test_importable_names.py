@@ -14,8 +14,9 @@ from support.recorded import HUMANOID, STEPS
 NODES = [
     *("console", "simulator", "validator", "recorder", "robot_bridge", "mock_robot"),
     *("monitor", "player", "humanoid_console", "motion_player", "retargeter", "tracker"),
+    *("lerobot_teleoperator", "lerobot_robot"),
 ]
-GRAPHS = ("TELEOP", "HEADLESS", "ROBOT", "REPLAY", "HUMANOID")
+GRAPHS = ("TELEOP", "HEADLESS", "ROBOT", "LEROBOT", "REPLAY", "HUMANOID")
 WORLD_MEMBERS = [
     *("robot", "kinematics", "urdf", "table_height_m", "advance", "sample", "survey"),
     *("render", "begin_renders", "look", "layers", "arrange", "close"),

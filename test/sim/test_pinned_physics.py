@@ -42,7 +42,7 @@ def test_the_same_request_makes_the_same_release(tmp_path):
 
 
 def test_the_generated_urdf():
-    assert_unchanged("urdf", sha256(MODEL.urdf().encode()))
+    assert_unchanged("urdf", sha256(MODEL.urdf.encode()))
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -90,7 +90,7 @@ def test_a_new_take_finishes_the_open_one_unless_it_cannot_start(session, tmp_pa
     session.step("left", "lift")
     for task, seed, words in (
         ("stack_block_two", 0, "did you mean"),
-        ("stack blocks", 0, "not a task's name"),
+        ("stack blocks", 0, "unknown task 'stack blocks'"),
         ("handover_block", -1, "seed"),
     ):
         with pytest.raises(wsp.WspError, match=words):

@@ -8,13 +8,13 @@ import pytest
 
 from support.commands import wsp
 from support.lab import FAULTY_TASK_POINTS, PUSH, lab_installed
-from support.physics import BlindBackend, Rig
+from support.physics import BUILT_IN_TASKS, BlindBackend, Rig
 from support.recorded import ROBOT, STEPS
 from wsp import Session
 from wsp.backends import backend_of_take, open_backend, world_of_take
 from wsp.settings.models import Settings
+from wsp_core.cameras import CameraChoice
 from wsp_core.errors import WspError
-from wsp_core.robot import CameraChoice
 from wsp_core.scene import SceneSpec
 from wsp_data.bags.take import load_take
 from wsp_sim.tasks import TASKS, find_task
@@ -28,7 +28,7 @@ def commanded(rig):
     return [(tick, targets.tobytes(), sample) for tick, targets, sample in rig.samples]
 
 
-@pytest.mark.parametrize("task", list(TASKS))
+@pytest.mark.parametrize("task", BUILT_IN_TASKS)
 def test_a_take_with_no_reference_is_the_same_as_one_from_frame_0(task):
     bare, usual = Rig(task, 3, reference=False), Rig(task, 3)
     assert (bare.info.episode.rows, bare.info.episode.video) == (1, "")

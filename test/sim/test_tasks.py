@@ -5,17 +5,19 @@ from xml.etree import ElementTree as ET
 import numpy as np
 import pytest
 
-from support.physics import MODEL, ROBOT, BlindWorld, Rig, expert_actions
+from support.physics import BUILT_IN_TASKS, MODEL, ROBOT, BlindWorld, Rig, expert_actions
 from wsp_core.episodes import play_rows
 from wsp_sim.robots import widowx
-from wsp_sim.tasks import TASKS
 
 
 @pytest.mark.parametrize(
     ("task", "seed"),
     [
-        *((task, 0) for task in TASKS),
-        *(pytest.param(*case, marks=pytest.mark.slow) for case in zip(TASKS, cycle((7, 23, 49)))),
+        *((task, 0) for task in BUILT_IN_TASKS),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in zip(BUILT_IN_TASKS, cycle((7, 23, 49)))
+        ),
     ],
 )
 def test_the_expert_solves_a_task_that_began_unsolved(task, seed):
@@ -48,6 +50,6 @@ def test_the_urdf_has_the_kinematics_that_mujoco_reads_from_the_original_model()
         x, y, z = data.site("ee_site").xpos
         found = world.kinematics.forward(ROBOT.arm("right"), joints_rad).xyz_m
         np.testing.assert_allclose(found, (0.3 - y, -0.42 + x, 0.86 + z), atol=1e-5)
-    meshes = {mesh.get("filename") for mesh in ET.fromstring(MODEL.urdf()).iter("mesh")}
+    meshes = {mesh.get("filename") for mesh in ET.fromstring(MODEL.urdf).iter("mesh")}
     assert len(meshes) == 12
     assert all((folder / uri.removeprefix(widowx.MESH_URI)).is_file() for uri in meshes)

@@ -22,7 +22,7 @@ def shipped(name):
     """A shipped config, and its robot as the mock has it."""
     config = read_robot_config(path := find_config("robots", name))
     urdf = configured.whole_urdf(
-        config, path, lambda _: configured.read_urdf(config.mock.urdf, path)
+        config, path, lambda _: configured.read_urdf(config.simulated.urdf, path)
     )
     return config, configured.describe(config, configured.framed_urdf(config, urdf), ())
 
@@ -68,7 +68,7 @@ class Bench:
 
     def __init__(self, config, robot, servo_s=0.05):
         self.config, self.robot, self.servo_s, self.now_s = config, robot, servo_s, 100.0
-        self.positions = {name: config.mock.home.get(name, 0.0) for name in config.joint_names}
+        self.positions = {name: config.simulated.home.get(name, 0.0) for name in config.joint_names}
         self.velocities = dict.fromkeys(self.positions, 0.0)
         self.messages, self.goals, self.ports = [], [], []
         self.driver, self.managed, self.jammed, self.intruder = "alive", True, False, None

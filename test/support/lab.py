@@ -55,14 +55,11 @@ def open_twin(settings, take, *, pictures):
     return backend
 
 
-def __getattr__(name):
+def soft_pair():
     from wsp_sim.robots import find_robot
 
-    if name != "SOFT_PAIR":
-        raise AttributeError(name)
-    model = type(find_robot())()
-    model.name, model.gains = "soft_pair", {**model.gains, "revolute": (300.0, 60.0)}
-    return model
+    gains = {**find_robot().gains, "revolute": (300.0, 60.0)}
+    return find_robot().model_copy(update={"name": "soft_pair", "gains": gains})
 """
 
 TASK_POINTS = {"push_cube": "lab:PushCube"}
@@ -81,7 +78,7 @@ def install_lab(folder, tasks=TASK_POINTS):
     """Returns the folder to put on the path."""
     (site := folder / "site").mkdir(parents=True)
     others = {
-        "wsp.robots": {"soft_pair": "lab:SOFT_PAIR"},
+        "wsp.robots": {"soft_pair": "lab:soft_pair"},
         "wsp.backends": {"twin": "lab:open_twin"},
     }
     return install(site, "lab", CODE, {"wsp.tasks": tasks, **others})

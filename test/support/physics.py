@@ -8,9 +8,9 @@ from wsp.backends.embedded import EmbeddedBackend
 from wsp.session.open_take import OpenTake
 from wsp.session.take_setup import set_up_take
 from wsp.settings.models import Settings
+from wsp_core.cameras import CameraChoice
 from wsp_core.episodes import episode_id
 from wsp_core.records import Command
-from wsp_core.robot import CameraChoice
 from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import TakeSettings
 from wsp_core.validation.judge import LiveJudge
@@ -20,6 +20,7 @@ from wsp_sim.tasks import find_task
 from wsp_sim.tasks.episodes import episode_actions
 from wsp_sim.worlds.embedded import EmbeddedWorld
 
+BUILT_IN_TASKS = ("stack_blocks_two", "stack_blocks_three", "handover_block", "put_object_cabinet")
 MODEL = find_robot()
 ROBOT = MODEL.describe(CameraChoice())
 

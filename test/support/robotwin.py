@@ -127,7 +127,7 @@ def _write_pair(folder, home):
     sides = ("left", "right")
     _write_embodiment(
         folder,
-        MODEL.urdf().replace(widowx.MESH_URI, f"{widowx.assets_folder()}/"),
+        MODEL.urdf.replace(widowx.MESH_URI, f"{widowx.assets_folder()}/"),
         robot_pose=[[0, 0, 0, 1, 0, 0, 0]],
         arm_joints_name=[[f"{side}_joint_{n}" for n in range(6)] for side in sides],
         ee_joints=[f"{side}_tool_mount" for side in sides],

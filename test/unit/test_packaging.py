@@ -18,6 +18,7 @@ ONLY_ON_PYPI = {
     "av",
     "yarl",  # It comes with aiohttp.
     "zstandard",
+    "draccus",  # It comes with LeRobot.
     "lerobot",
     "ptlflow",
     "pyarrow",
@@ -31,6 +32,7 @@ ONLY_ON_PYPI = {
     "typing_extensions",
 }
 EXTRAS = {"cryptography", "mink", "mujoco", "onnxruntime", "ray", "scipy", "segno"}
+EXTRAS |= {"coacd", "trimesh"}
 NOT_IMPORTED = {"controller_manager_msgs", "ros2launch", "rosbag2_storage_mcap", "tf2_msgs"}
 
 

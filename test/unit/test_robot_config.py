@@ -3,9 +3,10 @@
 import pytest
 import yaml
 
-from wsp.settings.configuration import find_config, resolve, robot_choice, shipped_config
+from wsp.settings.configuration import find_config, resolve, robot_choice
 from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
+from wsp_core.io.shipped import shipped_config
 from wsp_core.robot_config import RobotConfig
 from wsp_sim.robots import configured
 
@@ -59,5 +60,5 @@ def test_a_config_is_found_by_name_or_path_with_or_without_the_mock(tmp_path):
     assert robot_choice("mock") == (shipped_config().with_name("mock.yaml"), True)
     assert robot_choice("UR5e.yaml") == (find_config("robots", "ur5e"), False)
     assert robot_choice(resolve(str(path), {"robot": "mock"}).robot) == (path, True)
-    with pytest.raises(WspError, match="franka, ur5e"):
+    with pytest.raises(WspError, match="franka, panda"):
         robot_choice("ur6")

@@ -23,7 +23,7 @@ def stack_of(name, state="active"):
         .replace("wsp_part_1", f"{part.prefix}mount")
         .replace("part_1_world", f"{part.prefix}stand")
         for part in config.parts
-    } or {"/robot_description": configured.read_urdf(config.mock.urdf, path)}
+    } or {"/robot_description": configured.read_urdf(config.simulated.urdf, path)}
     controllers = []
     for given in config.controllers:
         joints = list(given.joints)
@@ -62,7 +62,7 @@ def test_a_draft_finds_the_arms_tools_and_controllers(tmp_path, name):
             ends = (arm.gripper.closed, arm.gripper.open)
             assert (found.gripper.closed, found.gripper.open) == pytest.approx(ends, abs=0.011)
     assert len(edits) == 1 + len(draft.parts) and edits[-1].startswith("table_height_m: 0.0")
-    urdf = configured.read_urdf(draft.mock.urdf, out)
+    urdf = configured.read_urdf(draft.simulated.urdf, out)
     assert len(configured.describe(draft, configured.framed_urdf(draft, urdf), ()).arms) == len(
         known.arms
     )

@@ -52,7 +52,7 @@ TYPES = {
 }
 
 
-@pytest.mark.parametrize("path", sorted(find_config("robots", "ur5e").parent.glob("*.yaml")))
+@pytest.mark.parametrize("path", [find_config("robots", name) for name in STOCK])
 def test_a_shipped_config_has_its_makers_names(path):
     config, (words, states, commands) = shipped(path.stem)[0], STOCK[path.stem]
     assert [word for word in words if word not in config.launch] == []

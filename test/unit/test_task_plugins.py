@@ -38,8 +38,8 @@ def test_a_task_with_no_script_has_no_scripted_episodes():
 
 def test_plug_ins_are_listed_after_the_built_in_tasks_and_broken_ones_are_left_out():
     listings = open_backend(Settings(), pictures=False).tasks(details=False)
-    assert [listing.task for listing in listings][3:] == [
-        *("put_object_cabinet", "far", "flat", "push_cube")
+    assert [listing.task for listing in listings][6:] == [
+        *("pack_the_box", "far", "flat", "push_cube")
     ]
     assert listings[0].episodes[7].video_path.endswith("video/episode7.mp4")
     assert {episode.video_path for episode in listings[-1].episodes} == {""}

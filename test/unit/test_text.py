@@ -65,7 +65,7 @@ def test_settings_may_be_in_any_case_but_chosen_names_keep_theirs(saved):
     [
         ("nmae: a\narms: {}", "nmae is not a setting: did you mean name?"),
         ("name: a\narms: {}\nzzz: 1", "zzz is not a setting: remove it"),
-        ("", "name: Field required"),
+        ("", "name is missing: add it"),
         ("name: a\narms: {x: {lag_s: .nan}}", "arms.x.lag_s: Input should be a finite number"),
         ("name: a\narms: {x: {lag_s: -1}}", "equal to 0, and it is -1"),
         ("name: a\narms: {x: {singular_stop: 1}}", "arms.x: singular_stop must be below"),

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from support.commands import wsp
 from support.product import ROOT
-from wsp.settings.configuration import read_config, read_robot_config, shipped_config
+from wsp.settings.configuration import read_config, read_robot_config
 from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
+from wsp_core.io.shipped import shipped_config
 from wsp_core.io.yaml_loader import YamlMistake, load_yaml
 from wsp_core.safety.limits import Limits
 from wsp_data.media.calibration import read_calibration
@@ -133,7 +134,7 @@ def test_a_robots_names_stay_as_they_are_written_and_its_numbers_stay_numbers(fi
     robot = read_robot_config(file)
     assert robot.joint_names == ["1", "02", "1.10", "on", "True"]
     assert (robot.name, robot.arms["left"].tool.link, [*robot.cameras]) == ("no", "7", ["on"])
-    assert (robot.tasks, robot.mock.home) == ({"yes": "1e3"}, {"1": 0.5, "1.10": 2})
+    assert (robot.tasks, robot.simulated.home) == ({"yes": "1e3"}, {"1": 0.5, "1.10": 2})
     assert (robot.table_height_m, robot.controllers[0].preempts) == (1, True)
 
 

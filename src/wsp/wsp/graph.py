@@ -12,6 +12,7 @@ from wsp.settings.parameters import Value
 TELEOP_NODES = ("console", "simulator", "validator", "recorder")
 HEADLESS_NODES = TELEOP_NODES[1:]
 ROBOT_NODES = ("robot_bridge", "mock_robot")
+LEROBOT_NODES = ("lerobot_teleoperator", "lerobot_robot")
 REPLAY_NODES = ("monitor", "player")
 HUMANOID_NODES = ("humanoid_console", "motion_player", "retargeter", "tracker")
 
@@ -28,13 +29,10 @@ class NodeSpec:
 
 def describe(nodes: Sequence[str], given: Settings | Mapping[str, Value]) -> list[NodeSpec]:
     """The nodes to start with these settings. With a `robot`, its bridge replaces the simulator."""
-    given = vars(given) if isinstance(given, Settings) else given
-    if given["robot"] and "simulator" in nodes:
-        from wsp.settings.configuration import robot_choice
-
-        is_mock = robot_choice(str(given["robot"]))[1]
-        at = nodes.index("simulator")
-        nodes = [*nodes[:at], *ROBOT_NODES[: 1 + is_mock], *nodes[at + 1 :]]
+    given = {**vars(Settings()), **(vars(given) if isinstance(given, Settings) else given)}
+    if "simulator" in nodes:
+        at, device = nodes.index("simulator"), ["lerobot_teleoperator"] if given["device"] else []
+        nodes = [*nodes[:at], *device, *_robot_nodes(str(given["robot"])), *nodes[at + 1 :]]
     return [
         NodeSpec(node, {p.name: given[p.name] for p in parameters.of_nodes(node)})
         for node in nodes
@@ -42,9 +40,21 @@ def describe(nodes: Sequence[str], given: Settings | Mapping[str, Value]) -> lis
     ]
 
 
+def _robot_nodes(robot: str) -> list[str]:
+    if not robot:
+        return ["simulator"]
+    from wsp.settings.configuration import read_robot_config, robot_choice
+
+    path, is_mock = robot_choice(robot)
+    if is_mock:
+        return list(ROBOT_NODES)
+    return ["robot_bridge", *(["lerobot_robot"] if read_robot_config(path).lerobot else [])]
+
+
 def parameters_of(nodes: Sequence[str]) -> list[parameters.Parameter]:
     """The settings of a graph of these nodes, or of those that may take the simulator's place."""
-    declared = parameters.of_nodes(*nodes, *(ROBOT_NODES if "simulator" in nodes else ()))
+    others = (*ROBOT_NODES, *LEROBOT_NODES) if "simulator" in nodes else ()
+    declared = parameters.of_nodes(*nodes, *others)
     return [*declared, parameters.PARAMETERS["discovery_range"]]
 
 

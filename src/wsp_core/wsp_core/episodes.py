@@ -26,6 +26,7 @@ class Episode(Record):
     index: int
     seed: int
     instruction: str
+    goal: tuple[str, ...] = ()  # What success is, in words, where the task can say.
     rows: int
     video: str  # Relative to the root of the episodes. It has one frame for each row.
     video_fps: float  # As the file declares it. RoboTwin's say 30, whatever a row takes.

@@ -12,6 +12,18 @@ class Refusal(WspError):
     """A command that cannot run. Nothing has moved."""
 
 
+class Mistake(WspError, ValueError):
+    """Something wrong in a YAML file, at `place`: the keys and indices that lead to it.
+
+    `wsp_core.io.documents.located` adds the file and the line. A model's validator may raise one
+    too, with the place inside that model.
+    """
+
+    def __init__(self, message: str, *place: str | int) -> None:
+        super().__init__(message)
+        self.place = place
+
+
 class NodeDied(Exception):
     """A node of the graph stopped unexpectedly. The message says which, and why."""
 

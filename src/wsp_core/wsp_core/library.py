@@ -33,6 +33,7 @@ class TakeFacts(Record):
     commands: int = 0
     undos: int = 0
     backend: str
+    robot: str = ""  # Its name, in a take of arms.
     origin: TakeOrigin
     source_type: SourceType
     status: TakeStatus
@@ -81,6 +82,7 @@ class TakeQuery(Record):
     discarded: bool = False  # Those in the bin, in place of the others.
     kind: str | None = None
     backend: str | None = None
+    robot: str | None = None
     sort: SortKey = "started"
     ascending: bool = False
     offset: int = Field(default=0, ge=0, lt=2**31)

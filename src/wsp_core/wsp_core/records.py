@@ -44,6 +44,15 @@ class Pose(Record):
         offset_m = rotations.subtract(world_xyz_m, self.xyz_m)
         return rotations.rotate(rotations.inverse(self.quat_wxyz), offset_m)
 
+    def to_world(self, local_xyz_m: Sequence[float]) -> Vec3:
+        """A point of the frame that this pose describes, in the world frame."""
+        return rotations.add(self.xyz_m, rotations.rotate(self.quat_wxyz, local_xyz_m))
+
+    def then(self, local: "Pose") -> "Pose":
+        """A pose in the frame that this one describes, in the world frame."""
+        turn = rotations.multiply(self.quat_wxyz, local.quat_wxyz)
+        return Pose(xyz_m=self.to_world(local.xyz_m), quat_wxyz=turn)
+
 
 class Command(Record):
     """One discrete step of one arm, and where it came from. `scale` multiplies the step's size."""

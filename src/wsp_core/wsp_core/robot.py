@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +59,7 @@ class Camera(Record):
     height_px: int
     fovy_deg: float
     posed: bool = True  # Whether it is known where the camera is.
-    # A real camera's fx, fy, cx and cy. Without them it is centred, and its pixels are square.
+    # Its fx, fy, cx and cy. Without them it is centred, and its pixels are square.
     calibrated_px: tuple[float, float, float, float] | None = None
 
     @classmethod
@@ -97,15 +96,6 @@ class Camera(Record):
         return ((uv_px[0] - cx) * (fy / fx), uv_px[1] - cy, fy)
 
 
-@dataclass(frozen=True)
-class CameraChoice:
-    """Which cameras a world should have. With no size, a camera has its usual one."""
-
-    names: Sequence[str] = ("head_camera", "left_camera", "right_camera")
-    head_size_px: tuple[int, int] | None = None
-    wrist_size_px: tuple[int, int] | None = None
-
-
 class Robot(Record):
     """A *joint vector* holds each arm's joints and then its gripper's, in radians and metres.
 
@@ -122,12 +112,6 @@ class Robot(Record):
             if arm.name == name:
                 return arm
         raise Refusal(unknown_name("arm", name, (arm.name for arm in self.arms)))
-
-    @property
-    def camera_choice(self) -> CameraChoice:
-        """What to ask a world for, to get these cameras again."""
-        names = [camera.name for camera in self.cameras]
-        return CameraChoice(names, self.cameras[0].size_px, self.cameras[-1].size_px)
 
     @property
     def joint_names(self) -> list[str]:

@@ -1,41 +1,20 @@
-"""The YAML file that describes a real robot."""
+"""The YAML file that describes a robot, to the robot bridge and to the simulator."""
 
 from collections import Counter
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from wsp_core.geometry import rotations
-from wsp_core.geometry.rotations import Vec3
+from wsp_core.errors import Mistake
 from wsp_core.inputs.tracking import HeadLimits
-from wsp_core.io.documents import NAME_PATTERN
-from wsp_core.records import Pose, Record
+from wsp_core.lerobot_config import COMMANDS_TOPIC, JOINT_STATES_TOPIC, LeRobotConfig, camera_topic
 from wsp_core.safety.limits import Limits
+from wsp_core.sections import CameraSection, Mount, Name, Section
 from wsp_core.topics import camera_info_beside
 
-Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 TopicName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 
 GRIPPER_ACTIONS = ("gripper_action", "parallel_gripper_action")
-
-
-class Section(Record):
-    """A part of the file, which refuses unknown keys and numbers that are not finite."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class Mount(Section):
-    """A pose in a link's frame. With no link, in the world's."""
-
-    link: str = ""
-    xyz_m: Vec3 = (0.0, 0.0, 0.0)
-    rpy_rad: Vec3 = (0.0, 0.0, 0.0)
-
-    @property
-    def pose(self) -> Pose:
-        """The same, with the rotation as a quaternion."""
-        return Pose(xyz_m=self.xyz_m, quat_wxyz=rotations.from_roll_pitch_yaw(self.rpy_rad))
 
 
 class GripperConfig(Section):
@@ -64,6 +43,11 @@ class ArmConfig(Section):
     tool: Mount
     gripper: GripperConfig | None = None
 
+    @property
+    def joint_names(self) -> list[str]:
+        """Its joints, and its gripper's."""
+        return [*self.joints, *([self.gripper.joint] if self.gripper else ())]
+
 
 class ControllerConfig(Section):
     """A controller of the robot's own stack, and the topic or action that commands it."""
@@ -82,12 +66,12 @@ class ControllerConfig(Section):
     slack_rad: NonNegativeFloat = 0.0  # The lead that a soft joint needs before it moves.
 
 
-class CameraConfig(Section):
-    """A camera's image topic, and where the camera is if that is known."""
+class CameraConfig(CameraSection):
+    """Where its pictures come from on the real robot. With no such place, it is only simulated."""
 
-    topic: TopicName
+    topic: TopicName = ""
+    lerobot_key: str = ""  # In place of a topic: its key in a LeRobot robot's observation.
     info_topic: TopicName | None = None
-    optical_pose: Mount | None = None
 
     @property
     def camera_info_topic(self) -> str:
@@ -120,15 +104,19 @@ class PartConfig(Section):
     base: Mount = Field(default_factory=Mount)  # Its root, in the frame of the whole robot.
 
 
-class MockConfig(Section):
-    """The mock robot's URDF, if it is not the config's own, and its joints' start positions."""
+class SimulationConfig(Section):
+    """What the simulator and the mock need to know beyond what the bridge does."""
 
-    urdf: str = ""
-    home: dict[str, float] = Field(default_factory=dict)
+    urdf: str = ""  # For a robot whose own stack publishes its description.
+    home: dict[str, float] = Field(default_factory=dict)  # The joints' start positions.
+    # Where the origin of this file's frame is on the simulator's table, as x and y. By default the
+    # tools start over the middle of the tasks' objects.
+    origin_m: tuple[float, float] | None = None
+    grip_force_n: PositiveFloat = 20.0  # The most, at the tool.
 
 
 class RobotConfig(Section):
-    """The whole file. Each of the arms' joints must have exactly one controller."""
+    """The whole file. If it has controllers, each of the arms' joints must have exactly one."""
 
     name: Name
     launch: str = ""  # How the robot's own stack is started. It is only shown, and never run.
@@ -139,12 +127,48 @@ class RobotConfig(Section):
     base: Mount = Field(default_factory=Mount)  # The URDF's root, in the world.
     table_height_m: float
     arms: dict[Literal["left", "right"], ArmConfig] = Field(min_length=1)
-    controllers: tuple[ControllerConfig, ...]
-    cameras: dict[Name, CameraConfig] = Field(min_length=1)
+    controllers: tuple[ControllerConfig, ...] = ()
+    lerobot: LeRobotConfig | None = None  # In place of controllers and topics.
+    cameras: dict[Name, CameraConfig] = Field(default_factory=dict)
     head: HeadConfig | None = None
     limits: Limits = Field(default_factory=Limits)
     tasks: dict[Name, str] = Field(default_factory=lambda: {"demonstration": ""}, min_length=1)
-    mock: MockConfig = Field(default_factory=MockConfig)
+    simulation: SimulationConfig | None = None
+    mock: SimulationConfig | None = None  # Another name for that section.
+
+    @property
+    def simulated(self) -> SimulationConfig:
+        """The section `simulation`, under either of its names."""
+        return self.simulation or self.mock or SimulationConfig()
+
+    @property
+    def simulated_key(self) -> str:
+        """The name that this file gives that section."""
+        return "mock" if self.mock else "simulation"
+
+    def for_bridge(self) -> "RobotConfig":
+        """With a LeRobot robot's topics filled in, and without cameras that are only simulated.
+
+        Raises `Mistake` if that leaves nothing to command, or nothing to see by.
+        """
+        if not (self.controllers or self.lerobot):
+            fix = "add it or lerobot, or simulate with --embodiment"
+            raise Mistake(f"is missing: {fix}", "controllers")
+        cameras = {
+            name: camera.model_copy(update={"topic": camera.topic or camera_topic(name)})
+            for name, camera in self.cameras.items()
+            if camera.topic or camera.lerobot_key
+        }
+        if not cameras:
+            key = "lerobot_key" if self.lerobot else "topic"
+            raise Mistake(f"a real robot needs one that has a {key}: add it", "cameras")
+        changes: dict[str, Any] = {"cameras": cameras}
+        if self.lerobot:
+            own = ControllerConfig(
+                type="forward_position", topic=COMMANDS_TOPIC, joints=self.joint_names
+            )
+            changes |= {"controllers": (own,), "joint_state_topics": (JOINT_STATES_TOPIC,)}
+        return self.model_copy(update=changes)
 
     @property
     def grippers(self) -> list[GripperConfig]:
@@ -179,16 +203,38 @@ class RobotConfig(Section):
     @model_validator(mode="after")
     def _has_one_description(self) -> "RobotConfig":
         if self.urdf and self.parts:
-            raise ValueError("urdf and parts both describe the robot: keep one")
+            raise Mistake("urdf and parts both describe the robot: keep one", "parts")
+        if self.simulation and self.mock:
+            raise Mistake("is another name for simulation: keep one of them", "mock")
+        return self
+
+    @model_validator(mode="after")
+    def _lerobot_has_every_joint(self) -> "RobotConfig":
+        for name, camera in self.cameras.items():
+            if camera.lerobot_key and (camera.topic or not self.lerobot):
+                problem = "it needs the section lerobot, and no topic: give it or a topic"
+                raise Mistake(problem, "cameras", name, "lerobot_key")
+        if self.lerobot is None:
+            return self
+        if self.controllers or self.head:
+            raise Mistake("it drives the whole robot: remove controllers and head", "lerobot")
+        mapped = {entry.joint: key for key, entry in self.lerobot.joints.items()}
+        if strangers := [name for name in mapped if name not in self.joint_names]:
+            place = ("lerobot", "joints", mapped[strangers[0]])
+            raise Mistake(f"{strangers[0]} is in no arm: name a joint that is", *place)
+        if absent := [name for name in self.joint_names if name not in mapped]:
+            raise Mistake(f"no value is for {absent[0]}: add one", "lerobot", "joints")
         return self
 
     @model_validator(mode="after")
     def _head_is_its_own(self) -> "RobotConfig":
         if head := self.head:
             if len(set(head.eyes) & set(self.cameras)) != 2:
-                raise ValueError(f"head.eyes must be two of the cameras, {', '.join(self.cameras)}")
+                raise Mistake(
+                    f"must be two of the cameras, {', '.join(self.cameras)}", "head", "eyes"
+                )
             if len({*head.controller.joints} - {*self.joint_names}) != 2:
-                raise ValueError("head.controller must have two joints that no arm has")
+                raise Mistake("must have two joints that no arm has", "head", "controller")
         return self
 
     @model_validator(mode="after")
@@ -196,20 +242,27 @@ class RobotConfig(Section):
         counts = Counter(name for controller in self.controllers for name in controller.joints)
         for name, uses in Counter(self.joint_names).items():
             if uses > 1:
-                raise ValueError(f"{name} is in the arms twice: name each joint once")
-            if (count := counts.pop(name, 0)) != 1:
-                raise ValueError(f"{name} is in {count} controllers: put it in exactly one")
+                raise Mistake(f"{name} is in the arms twice: name each joint once", "arms")
+            if (count := counts.pop(name, 0)) != 1 and self.controllers:
+                raise Mistake(
+                    f"{name} is in {count} controllers: put it in exactly one", "controllers"
+                )
         if counts:
-            raise ValueError(
-                f"{next(iter(counts))} has a controller, but is in no arm: add it to one"
+            raise Mistake(
+                f"{next(iter(counts))} has a controller, but is in no arm: add it to one",
+                "controllers",
             )
         whole_arms = [arm.joints for arm in self.arms.values()]
         fingers = [(gripper.joint,) for gripper in self.grippers]
-        for controller in self.controllers:
+        for at, controller in enumerate(self.controllers):
             if controller.type in GRIPPER_ACTIONS and controller.joints not in fingers:
-                raise ValueError(
-                    f"{controller.topic} is a gripper action: give it one joint, a gripper's"
+                raise Mistake(
+                    f"{controller.topic} is a gripper action: give it one joint, a gripper's",
+                    "controllers",
+                    at,
                 )
             if controller.type == "moveit_servo" and controller.joints not in whole_arms:
-                raise ValueError(f"{controller.topic} takes twists: give it one arm's joints")
+                raise Mistake(
+                    f"{controller.topic} takes twists: give it one arm's joints", "controllers", at
+                )
         return self

@@ -7,28 +7,34 @@ floor. Bags store these records, so a new kind of shape is added as an optional 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Literal
 
 from pydantic import Field, model_validator
 
+from wsp_core.assets import Asset
+from wsp_core.cameras import CameraSpec
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
+from wsp_core.predicates import Predicate
 from wsp_core.records import ObjectState, Pose, Record
+from wsp_core.shapes import Bounds, Box, Cylinder, Mesh, Positive, Sphere
 
 TABLE_HEIGHT_M = 0.74
+TABLE_SIZE_M, TABLE_CENTRE_M = (1.5, 1.0), (0.0, -0.1)  # Along x and y.
 START_OPENING = 0.8  # Of each gripper. Not fully open, so that `open` has room too.
 
 _START_HEIGHT_M = 0.14
 _STILL_M_S = 0.01
 
 Xy = tuple[float, float]
-_Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Pattern = Literal["wood", "cloth", "tiles", "speckle"]  # Textures that wsp draws itself.
 
 
-class Box(Record):
-    """A cuboid about its object's origin. `size_m` holds whole sides, not halves."""
+class Surface(Record):
+    """How something looks. A pattern is tinted by the colour, and a picture is not."""
 
-    size_m: tuple[_Positive, _Positive, _Positive]
+    linear_rgb: Vec3
+    texture: Pattern | Asset | None = None
 
 
 class SceneObject(Record):
@@ -38,8 +44,38 @@ class SceneObject(Record):
     name: str
     pose: Pose
     linear_rgb: Vec3
-    mass_kg: _Positive | None = None  # None for a body that is fixed in place.
+    texture: Pattern | Asset | None = None  # As a `Surface` has it.
+    mass_kg: Positive | None = None  # None for a body that is fixed in place.
     box: Box | None = None
+    cylinder: Cylinder | None = None
+    sphere: Sphere | None = None
+    mesh: Mesh | None = None
+
+    @property
+    def shape(self) -> Box | Cylinder | Sphere | Mesh | None:
+        """None if it has none that this version knows."""
+        return self.box or self.cylinder or self.sphere or self.mesh
+
+
+class ArticulatedLink(Record):
+    """The base of an articulated object, or a part of it that one joint moves."""
+
+    role: str  # The base has the object's. The others have it, a slash and their name in the URDF.
+    bounds: Bounds
+    joint: str = ""
+    limits: tuple[float, float] = (0.0, 0.0)  # Of that joint, in radians or metres.
+    start: float = 0.0
+
+
+class ArticulatedObject(Record):
+    """An object with joints, whose base is fixed. Each of its links is reported as an object.
+
+    The base's state has the positions of the other links' joints, in their order.
+    """
+
+    urdf: str  # Its links are named by their roles.
+    pose: Pose
+    links: tuple[ArticulatedLink, ...] = Field(min_length=2)
 
 
 class CabinetPanel(Box):
@@ -59,8 +95,8 @@ class Cabinet(Record):
     carcass: tuple[CabinetPanel, ...] = Field(min_length=1)
     drawer: tuple[CabinetPanel, ...] = Field(min_length=1)
     handle_m: Vec3  # The origin of the shut drawer, in the carcass's frame.
-    travel_m: _Positive
-    drawer_mass_kg: _Positive
+    travel_m: Positive
+    drawer_mass_kg: Positive
 
 
 def pointing_down(xyz_m: Sequence[float], heading_rad: float) -> Pose:
@@ -83,12 +119,29 @@ class SceneSpec(Record):
     """All that a task puts in a world. Bodies enter the physics in this order."""
 
     objects: tuple[SceneObject, ...] = ()
+    articulated: tuple[ArticulatedObject, ...] = ()
     cabinet: Cabinet | None = None
     start_poses: dict[str, Pose] = Field(default_factory=above_table)  # Of the tools, by arm.
+    table: Surface | None = None  # None for the usual.
+    cameras: tuple[CameraSpec, ...] = ()  # Each is added to the robot's, or replaces its namesake.
+    # With these, the scene judges itself: all must hold, with the objects settled.
+    success: tuple[Predicate, ...] = ()
+
+    @property
+    def links(self) -> list[ArticulatedLink]:
+        """Those of all its articulated objects."""
+        return [link for item in self.articulated for link in item.links]
+
+    @property
+    def bounds(self) -> dict[str, Bounds]:
+        """Of its objects and links, by role. The cabinet has none."""
+        rigid = {o.role: Bounds(size_m=o.shape.size_m) for o in self.objects if o.shape}
+        return rigid | {link.role: link.bounds for link in self.links}
 
     @model_validator(mode="after")
     def _objects_are_sound(self) -> "SceneSpec":
         reserved = ["cabinet", "drawer"] if self.cabinet else []
+        reserved += [link.role for link in self.links]
         for key in ("role", "name"):
             words = [*reserved, *(getattr(item, key) for item in self.objects)]
             if twice := [word for word in words if words.count(word) > 1]:
@@ -96,6 +149,9 @@ class SceneSpec(Record):
         for item in self.objects:
             if not all(map(math.isfinite, item.pose.as_list())):
                 raise ValueError(f"the pose of {item.role} is not finite")
+        named = {role for predicate in self.success for role in predicate.roles}
+        if absent := named - self.bounds.keys():
+            raise ValueError(f"success is about {min(absent)}, which the scene lacks")
         return self
 
 

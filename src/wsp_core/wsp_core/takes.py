@@ -6,8 +6,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from wsp_core.assets import Asset, named_in
 from wsp_core.clock import EPISODE_ROW_TICKS, TICK_NS
 from wsp_core.control.commands import StepSizes
+from wsp_core.embodiment import Embodiment
 from wsp_core.episodes import Episode
 from wsp_core.inputs.operator_link import Injection
 from wsp_core.records import CommandResult, Record
@@ -64,6 +66,12 @@ class TakeInfo(Record):
     settings: TakeSettings
     versions: dict[str, str]
     scene: SceneSpec | None = None  # Without one, the backend rebuilds it from the task and seed.
+    embodiment: Embodiment | None = None  # Without one, the backend knows the robot by its name.
+
+    @property
+    def assets(self) -> list[Asset]:
+        """The meshes and textures of its scene and robot, which its bag holds."""
+        return named_in(self.model_dump_json(include={"scene", "embodiment"}))
 
     @property
     def on_hardware(self) -> bool:

@@ -1,5 +1,6 @@
 """Backends: where a take gets its world, and the episode that it starts from."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -7,10 +8,13 @@ from typing import Protocol
 import numpy as np
 
 from wsp.settings.models import Settings, size_px
+from wsp_core.cameras import CameraChoice
+from wsp_core.embodiment import Embodiment
 from wsp_core.episodes import Episode, TaskListing
 from wsp_core.errors import WspError
+from wsp_core.looks import Look, Randomization
 from wsp_core.plugins import Registry
-from wsp_core.robot import CameraChoice, Vector
+from wsp_core.robot import Vector
 from wsp_core.scene import SceneSpec
 from wsp_core.takes import TakeInfo
 from wsp_core.world import World
@@ -25,6 +29,7 @@ class ReferenceEpisode:
     video: Path
     actions: Vector  # One for each of the episode's rows.
     scene: SceneSpec | None = None  # If given, it is built in place of the task's own.
+    look: Look | None = None  # One that the backend's `random_look` gave.
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class Backend(Protocol):
     renderer: str  # What draws its pictures, and after " on ", with which device.
     can: Capabilities
     real_time_cameras: CameraChoice | None = None  # If a continuous take needs smaller ones.
+    embodiment: Embodiment | None = None  # A robot that its takes must store, to be built again.
 
     def tasks(self, *, details: bool) -> list[TaskListing]:
         """Its tasks and their episodes. With `details` it may read the first few episodes."""
@@ -68,6 +74,22 @@ class Backend(Protocol):
         """The versions of what runs the world, where that is not wsp's own environment."""
         return {}
 
+    def plugins(self, episode: Episode) -> dict[str, str]:
+        """The packages that an episode's task and the robot come from, with their versions."""
+        return {}
+
+    def random_look(self, take: TakeInfo, randomization: Randomization) -> Look:
+        """For `build`. Raises `WspError` if its worlds have only one look."""
+        raise WspError(f"the {self.name} world's look cannot be changed: leave out --randomize")
+
+    def add_task(self, given: str) -> str:
+        """Makes a task known, if `given` is its file, and returns the task's name."""
+        if not re.fullmatch(r"\w+", given, re.ASCII):
+            raise WspError(
+                f"{given!r} is not a task's name: the {self.name} world reads no task files"
+            )
+        return given
+
 
 class BackendOpener(Protocol):
     """What an entry point in `wsp.backends` gives."""
@@ -87,8 +109,9 @@ BACKENDS: Registry[BackendOpener] = Registry(
 
 def camera_choice(settings: Settings) -> CameraChoice:
     """The cameras and sizes that the settings ask for."""
+    names = settings.cameras.replace(",", " ").split()
     return CameraChoice(
-        settings.cameras.replace(",", " ").split(),
+        None if settings.cameras.strip().lower() == "all" else names,
         size_px(settings.head_camera_size),
         size_px(settings.wrist_camera_size),
     )
@@ -102,6 +125,8 @@ def prepare_device(settings: Settings) -> str:
 def open_backend(settings: Settings, name: str = "", *, pictures: bool = True) -> Backend:
     """With no `name`, RoboTwin if the settings have a checkout, and else the embedded backend."""
     name = name or ("robotwin" if settings.robotwin_root else "embedded")
+    if settings.embodiment and name == "robotwin":
+        raise WspError("RoboTwin's task config chooses its robot: leave out --embodiment")
     return BACKENDS.load(name)(settings, None, pictures=pictures)
 
 
@@ -112,7 +137,9 @@ def backend_of_take(info: TakeInfo, settings: Settings, *, pictures: bool) -> Ba
     return BACKENDS.load(info.backend)(settings, info, pictures=pictures)
 
 
-def world_of_take(backend: Backend, info: TakeInfo, cameras: CameraChoice | None = None) -> World:
+def world_of_take(
+    backend: Backend, info: TakeInfo, cameras: CameraChoice | None = None, look: Look | None = None
+) -> World:
     """A recorded take's world at its episode's first row, with its own cameras or these."""
-    start = ReferenceEpisode(info.episode, Path(), np.array(info.prefix_actions), info.scene)
-    return backend.build(start, cameras or info.robot.camera_choice)
+    start = ReferenceEpisode(info.episode, Path(), np.array(info.prefix_actions), info.scene, look)
+    return backend.build(start, cameras or CameraChoice.of(info.robot))

@@ -12,7 +12,7 @@ if __name__ == "__main__":
     from wsp.settings.models import Settings
     from wsp_sim.robots import find_robot
 
-    root, robot, episode_id = sys.argv[1:]
-    backend = EmbeddedBackend(Settings(episode_root=root), "the parent's device", find_robot(robot))
+    root, episode_id = sys.argv[1:]
+    backend = EmbeddedBackend(Settings(episode_root=root), "the parent's device", find_robot())
     backend.reference(episode_id)
     os._exit(0)  # SAPIEN can crash while the interpreter shuts down.

@@ -10,11 +10,12 @@ from typing_extensions import override
 
 from wsp.backends import Backend, Capabilities, ReferenceEpisode, camera_choice, prepare_device
 from wsp.settings.models import Settings
+from wsp_core.cameras import CameraChoice
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.episodes import episode_id as id_of
 from wsp_core.errors import WspError
 from wsp_core.io.files import cache_folder, locked, writable_folder
-from wsp_core.robot import CameraChoice
+from wsp_core.io.other_python import find_python
 from wsp_core.takes import TakeInfo
 from wsp_core.world import World
 from wsp_data.episodes.annotations import Annotation, read_annotation, write_annotation
@@ -23,7 +24,7 @@ from wsp_data.episodes.files import EpisodeFiles, first_instruction, write_episo
 from wsp_data.episodes.hdf5 import open_episode
 from wsp_data.media.video import declared_fps
 from wsp_sim.rendering.vulkan import is_software
-from wsp_sim.worlds.robotwin.process import Worker, find_python, why_no_ray_tracing
+from wsp_sim.worlds.robotwin.process import Worker, why_no_ray_tracing
 
 _log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ class RoboTwinBackend(Backend):
         self.checkout = checkout
         self.annotation_root = Path(settings.annotation_root).expanduser().absolute()
         self._cameras = camera_choice(settings)
-        self._python = find_python(settings.robotwin_python)
+        self._python = find_python(settings.robotwin_python, "RoboTwin")
         self._preset: str = settings.render_preset
         if self._preset == "auto":
             self._preset = _best_preset(checkout.root, self._python, device)

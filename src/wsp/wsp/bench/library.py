@@ -18,8 +18,8 @@ from statistics import median
 from wsp.bench.teleop import RunningTeleop, scripted_bag, teleop
 from wsp.bench.timing import Comparison
 from wsp.workflows.api import export
+from wsp_core.io.files import link_or_copy
 from wsp_core.library import TakeFacts
-from wsp_data.export.lerobot.episode import link_or_copy
 from wsp_data.library.library import Library, read_facts
 
 _SMALL = ("--cameras", "head_camera", "--head-camera-size", "160x120")

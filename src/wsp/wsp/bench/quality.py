@@ -12,8 +12,8 @@ from wsp.bench.teleop import scripted_bag
 from wsp.bench.timing import Comparison, seconds, timed_command
 from wsp.workflows.api import export, quality
 from wsp_core import topics
+from wsp_core.io.files import link_or_copy
 from wsp_data.bags.reader import Bag
-from wsp_data.export.lerobot.episode import link_or_copy
 from wsp_data.library.database import Database
 from wsp_data.media.images import decode_image
 from wsp_data.media.video import read_video

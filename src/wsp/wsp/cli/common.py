@@ -1,7 +1,7 @@
 """What the subcommands share."""
 
 import argparse
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,11 +59,12 @@ def add_world_flags(parser: argparse.ArgumentParser, *more: str) -> None:
     add_parameter_flags(parser, (PARAMETERS[name] for name in names))
 
 
-def settings_of(arguments: argparse.Namespace) -> Settings:
-    """The settings in force, given those flags."""
+def settings_of(arguments: argparse.Namespace, own: Collection[str] = ()) -> Settings:
+    """The settings in force, given those flags. Those in `own` only share a setting's name."""
     from wsp.settings.configuration import resolve
 
-    return resolve(arguments.config, {k: v for k, v in vars(arguments).items() if k in PARAMETERS})
+    given = {k: v for k, v in vars(arguments).items() if k in PARAMETERS and k not in own}
+    return resolve(arguments.config, given)
 
 
 def table(rows: Sequence[Sequence[object]]) -> str:

@@ -17,26 +17,30 @@ def register(commands: Any) -> None:
     summary = "Record a scripted take, through the same graph with no browser"
     parser = common.add_command(commands, "drive", summary, _run)
     parser.add_argument("script", type=Path, help="One ARM COMMAND [SCALE] a line")
-    take = parameters.named(["episode_id", "frame_id", "operator_name"])
+    take = parameters.named(["episode_id", "seed", "frame_id", "operator_name"])
     common.add_parameter_flags(parser, [*take, *graph.parameters_of(graph.HEADLESS_NODES)])
 
 
 def _run(arguments: argparse.Namespace) -> common.Outcome:
     import asyncio
 
-    from wsp.settings.configuration import read_robot_config, robot_choice
+    from wsp.settings.configuration import read_robot_config, robot_choice, with_first_episode
     from wsp.supervisor import supervise
     from wsp_core.episodes import episode_id
     from wsp_core.inputs.script import parse_script
     from wsp_core.io.text import read_text
+    from wsp_sim.robots import find_robot
 
     settings = common.settings_of(arguments)
     arms = ["left", "right"]
+    if settings.embodiment:
+        arms = [simulated.arm.name for simulated in find_robot(settings.embodiment).arms]
     if settings.robot:
         robot = read_robot_config(robot_choice(settings.robot)[0])
         arms = list(robot.arms)
         if "episode_id" not in arguments and settings.episode_id == DEFAULT_EPISODE_ID:
             settings = replace(settings, episode_id=episode_id(next(iter(robot.tasks)), 0))
+    settings = with_first_episode(settings)
     script = parse_script(read_text(arguments.script), arms, str(arguments.script))
 
     async def work(namespace: str) -> Path:

@@ -59,7 +59,8 @@ def _run_inputs(arguments: argparse.Namespace) -> Outcome:
 
 def _run_task3(arguments: argparse.Namespace) -> Outcome:
     from wsp.settings.configuration import audit_thresholds
-    from wsp.workflows.task3_export import Task3Options, export_task3
+    from wsp.workflows.task3_export import TASK3_ASPECTS, Task3Options, export_task3
+    from wsp_core.looks import Randomization
     from wsp_core.quality.records import flag_names
     from wsp_data.export.task3.report import typed_report
 
@@ -71,6 +72,7 @@ def _run_task3(arguments: argparse.Namespace) -> Outcome:
         masks=arguments.masks,
         draw_again="render_preset" in arguments,
         size=checked_size(arguments),
+        randomization=Randomization.of(arguments.randomize, arguments.look_seed, TASK3_ASPECTS),
         runner=runner_options(arguments),
         skip_flagged=flag_names(arguments.skip_flagged),
         skip_copies=arguments.skip_copies,

@@ -56,6 +56,8 @@ def register(formats: Any) -> None:
     parser.add_argument(
         "--active-ranges", action="store_true", help="List the rows that are not idle, in meta/"
     )
+    parser.add_argument("--depth", action="store_true", help="Add each simulated camera's depth")
+    parser.add_argument("--masks", action="store_true", help="Add each one's mask of the robot")
     add_flagged_flags(parser)
     add_clean_only_flags(parser)
     add_drawing_flags(parser)
@@ -70,12 +72,13 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.settings.configuration import audit_thresholds
     from wsp.workflows.export_options import DatasetOptions, Selection
     from wsp.workflows.exporting import export_dataset
+    from wsp_core.looks import Randomization
     from wsp_core.quality.records import flag_names
     from wsp_data.foreign.mapping import read_mapping
     from wsp_data.sources.episode_data import Sampling, export_rate
 
-    cameras = vars(arguments).pop("cameras")  # It is not the setting of that name.
-    settings, out = common.settings_of(arguments), arguments.out
+    cameras = arguments.cameras
+    settings, out = common.settings_of(arguments, own=["cameras"]), arguments.out
     sampling = _given(
         fps=None if arguments.fps is None else export_rate(arguments.fps),
         cameras=camera_names(cameras) if cameras else None,
@@ -83,6 +86,9 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
         gaze=False if arguments.no_gaze else None,
         size=checked_size(arguments) or None,
         render_preset=settings.render_preset if "render_preset" in arguments else None,
+        randomization=Randomization.of(arguments.randomize, arguments.look_seed),
+        depth=arguments.depth or None,
+        masks=arguments.masks or None,
         mapping=arguments.mapping and read_mapping(arguments.mapping),
     )
     selection = Selection(

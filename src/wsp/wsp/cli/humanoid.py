@@ -63,7 +63,7 @@ def _settings(arguments: argparse.Namespace) -> Settings:
     from wsp_humanoid import extra
 
     extra.require("onnxruntime", "mink", "scipy")
-    return common.settings_of(arguments)
+    return common.settings_of(arguments, own=["seed"])
 
 
 def _live(arguments: argparse.Namespace) -> common.Outcome:

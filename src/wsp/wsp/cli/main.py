@@ -16,6 +16,7 @@ from wsp.cli import (
     export,
     humanoid,
     inspect,
+    listing,
     qualify,
     quality,
     recover,
@@ -26,6 +27,7 @@ from wsp.cli import (
     robot,
     score,
     takes,
+    task,
     teleop,
     validate,
     verify,
@@ -54,7 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
         *(teleop, drive, humanoid, recover, replay, render),
         *(takes, validate, quality, audit, inspect, view, export, verify, score),
         *(retime, qualify, release),
-        *(robot, doctor, bench),
+        *(listing, task, robot, doctor, bench),
     ):
         module.register(commands)
     return parser

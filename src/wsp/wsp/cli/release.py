@@ -52,7 +52,9 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp_data.export.releases.tables import acceptance
 
     # A flag that is not converted here goes to the option of the same name.
-    given: dict[str, Any] = vars(arguments) | {"settings": common.settings_of(arguments)}
+    given: dict[str, Any] = vars(arguments) | {
+        "settings": common.settings_of(arguments, own=["task", "seed"])
+    }
     given.update(out=arguments.out.resolve(), quotas=_quotas(arguments.quotas))
     options = ReleaseOptions(**{field.name: given[field.name] for field in fields(ReleaseOptions)})
     release = build_release(options, runner_options(arguments))

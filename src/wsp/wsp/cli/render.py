@@ -23,10 +23,15 @@ def register(commands: Any) -> None:
         metavar="DIR",
         help="For several bags, the parent (default: outputs/renders/TAKE)",
     )
-    parser.add_argument("--camera", action="append", help="Repeat for more (default: head_camera)")
+    parser.add_argument(
+        "--camera", action="append", help="Repeat for more (default: the head camera)"
+    )
     parser.add_argument("--fps", choices=_FRAME_TICKS, default="10", help="(default: 10)")
     parser.add_argument("--crf", type=int, default=16, help="H.264 quality, 0 (best) to 51")
     parser.add_argument("--masks", action="store_true", help="Also write the robot's pixels")
+    parser.add_argument(
+        "--object-masks", action="store_true", help="Also write which object each pixel shows"
+    )
     parser.add_argument("--depth", action="store_true", help="Also write depth in millimetres")
     add_drawing_flags(parser)
     add_runner_flags(parser)
@@ -35,6 +40,15 @@ def register(commands: Any) -> None:
 def add_drawing_flags(parser: argparse.ArgumentParser) -> None:
     """For a command that can draw a take's frames again."""
     parser.add_argument("--size", metavar="WxH", help="Draw the frames again at this size")
+    parser.add_argument(
+        "--randomize",
+        default="",
+        metavar="WHAT",
+        help="Give each take a look of its own: all, or any of textures,lights,cameras",
+    )
+    parser.add_argument(
+        "--look-seed", type=int, metavar="N", help="Seed of those looks (default: 0)"
+    )
     common.add_world_flags(parser, "render_preset")
 
 
@@ -57,6 +71,7 @@ def camera_names(listed: str) -> tuple[str, ...]:
 
 def _run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp.workflows.rendering import RenderOptions, render
+    from wsp_core.looks import Randomization
 
     options = RenderOptions(
         common.settings_of(arguments),
@@ -65,7 +80,9 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
         every_ticks=_FRAME_TICKS[arguments.fps],
         crf=check_crf(arguments.crf),
         masks=arguments.masks,
+        object_masks=arguments.object_masks,
         depth=arguments.depth,
+        randomization=Randomization.of(arguments.randomize, arguments.look_seed),
         runner=runner_options(arguments),
     )
     renders = [vars(take) for take in render(arguments.bags, arguments.out, options)]

@@ -43,10 +43,11 @@ def register(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> Outcome:
+    from wsp.settings.configuration import with_first_episode
     from wsp.supervisor import run_graph
 
     for flag, value in vars(arguments).items():
         if flag in _IGNORED and not (flag == "--fps" and value in ("10", "10.0")):
             _log.warning(f"{flag} is ignored: {_IGNORED[flag]}")
-    run_graph(graph.TELEOP_NODES, settings_of(arguments))
+    run_graph(graph.TELEOP_NODES, with_first_episode(settings_of(arguments)))
     return Outcome({"stopped": True}, "")

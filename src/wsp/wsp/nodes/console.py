@@ -13,7 +13,7 @@ from wsp_msgs import msg
 from wsp.ros.client import GraphClient
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime
 from wsp.ros.serving import follow_arms, lease_file, page_served, run_page_node
-from wsp.settings.configuration import robot_choice
+from wsp.settings.configuration import robot_choice, with_first_episode
 from wsp.settings.models import DEFAULT_EPISODE_ID, Settings
 from wsp.workflows.take_store import DiskTakeStore
 from wsp_console.operator.command_log import CommandLog
@@ -33,6 +33,7 @@ from wsp_core.records import CommandResult, RecorderStatus, Safety, Verdict
 from wsp_data.bags.take import load_take
 from wsp_data.export.task3.live_keys import LiveKeys
 from wsp_data.library.library import Library
+from wsp_sim.robots import robot_name
 
 _log = logging.getLogger(__name__)
 
@@ -82,7 +83,9 @@ def _follow_link(client: GraphClient, link: ConsoleLink) -> None:
 
 def _options(settings: Settings) -> Options:
     """With the origin and the backend that this graph's takes will have."""
-    here = {"backend": "robotwin" if settings.robotwin_root else "embedded"}
+    here = {"backend": "embedded", "robot_name": robot_name(settings.embodiment)}
+    if settings.robotwin_root:
+        here = {"backend": "robotwin"}
     if settings.robot:
         here = {
             "backend": "robot",
@@ -107,7 +110,7 @@ async def _first_take(handler: TeleopRequestHandler, runtime: Runtime, given: li
     known = {name.lower() for name in found}
     for name in {name for name, _ in given if name.lower() not in known}:
         await handler.graph.episode(name)  # Raises, unless an annotation defines the episode.
-    if queue.default_episode_id != DEFAULT_EPISODE_ID:
+    if queue.default_episode_id != DEFAULT_EPISODE_ID or runtime.settings.task:
         await handler.graph.episode(queue.default_episode_id)
     elif not found:
         _log.warning("no task has episodes: collect some, or pass the --task-config that has them")
@@ -137,7 +140,7 @@ async def _keep_progress(handler: TeleopRequestHandler, library: Library) -> Non
 
 
 async def _serve(runtime: Runtime, listener: socket.socket) -> None:
-    settings = runtime.settings
+    settings = with_first_episode(runtime.settings)
     options, given = _options(settings), read_queue(settings.queue) if settings.queue else []
     with (
         closing(DiskTakeStore(settings, "arm_bag")) as store,

@@ -17,6 +17,7 @@ from wsp.ros.hardware.mock_manager import MockControllerManager
 from wsp.ros.runtime import LATCHED_QOS, Runtime, run_node
 from wsp.settings.configuration import read_robot_config, robot_choice
 from wsp_core.clock import TICK_S
+from wsp_core.io.documents import located
 from wsp_core.robot import Camera
 from wsp_core.robot_config import RobotConfig
 from wsp_sim.rendering import vulkan
@@ -94,12 +95,15 @@ class _MockRobot:
 def _run(runtime: Runtime) -> None:
     settings, path = runtime.settings, robot_choice(runtime.settings.robot)[0]
     config = read_robot_config(path)
-    framed = configured.framed_urdf(config, urdf := mock_description(config, path))
-    configured.describe(config, framed, ())
+    urdf = mock_description(config, path)
+    with located(path):
+        framed = configured.framed_urdf(config, configured.local_urdf(config, path))
+        configured.describe(config, framed, ())
     vulkan.prepare(software=settings.software_render, deadline_s=settings.render_timeout)
     from wsp_sim.worlds.mock import MockWorld
 
-    _MockRobot(runtime, config, MockWorld(config, framed))
+    with located(path):
+        _MockRobot(runtime, config, MockWorld(config, framed))
     topic = mock_topic(config.description_topic)
     runtime.node.create_publisher(String, topic, LATCHED_QOS).publish(String(data=urdf))
     runtime.spin()

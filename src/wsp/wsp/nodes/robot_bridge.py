@@ -60,7 +60,7 @@ def _run(runtime: Runtime) -> None:
     if is_mock:
         patient = {"stale_state_s": max(_MOCK_STALE_S, config.limits.stale_state_s)}
         config = config.model_copy(update={"limits": config.limits.model_copy(update=patient)})
-    with closing(RobotConnection(runtime, is_mock=is_mock)) as robot:
+    with closing(RobotConnection(runtime, is_mock=is_mock, is_ours=bool(config.lerobot))) as robot:
         try:
             world = RobotWorld(robot, config, path, runtime.settings.jpeg_quality)
         except WspError as error:

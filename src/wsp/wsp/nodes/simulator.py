@@ -17,8 +17,8 @@ _log = logging.getLogger(__name__)
 
 def _run(runtime: Runtime) -> None:
     settings = runtime.settings
-    of_takes, head = take_settings(settings), SimulatedHead(settings)
-    backend = open_backend(settings)
+    head, backend = SimulatedHead(settings), open_backend(settings)
+    of_takes = take_settings(settings, backend.embodiment)
     _log.info(f"rendering {backend.renderer}")
     output = GraphOutput(runtime, head)
     session = Session(parts=SessionParts(settings, of_takes, backend, output))

@@ -14,6 +14,7 @@ from wsp.recording import messages
 from wsp.recording.recorder import Recorder
 from wsp.recording.serializing import exact_cdr, from_cdr
 from wsp_core import topics
+from wsp_core.assets import put_in_bag
 from wsp_core.errors import WspError
 from wsp_core.records import CommandResult, RecorderStatus, Verdict
 from wsp_core.streams import BOOKKEEPING, StreamSpec
@@ -48,6 +49,7 @@ class ArmRecorder(Recorder):
             with replacing(folder) if resumed else nullcontext() as previous:
                 recording = ArmRecording(info, folder, self._make_writer)
                 self._begin(recording, streams, opening, urdf)
+                put_in_bag(info.assets, folder)
                 if previous:
                     _go_on_from(previous, recording, streams)
                 recording.writer.flush()

@@ -5,7 +5,7 @@ import json
 from functools import cache
 from typing import Any
 
-from wsp.settings.installation import share_file
+from wsp_core.io.shipped import share_file
 from wsp_core.streams import StreamSpec
 from wsp_data.bags.cdr import TF_TYPE, tf_topic
 from wsp_data.bags.writer import Topic

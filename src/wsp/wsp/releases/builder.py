@@ -16,12 +16,20 @@ from wsp.releases.videos import VideoCache
 from wsp.settings.installation import versions
 from wsp_core.errors import WspError
 from wsp_core.io.copies import listed
-from wsp_core.io.files import is_locked, locked, staged, sync, writable_folder, write_whole
+from wsp_core.io.files import (
+    is_locked,
+    link_or_copy,
+    locked,
+    staged,
+    sync,
+    writable_folder,
+    write_whole,
+)
 from wsp_core.retiming.balance import shuffled
 from wsp_core.retiming.qualification import MOST_PENETRATION_M
 from wsp_core.retiming.records import POLICY_VERSION
 from wsp_data.export.lerobot.dataset import Dataset
-from wsp_data.export.lerobot.episode import Encoded, link_or_copy
+from wsp_data.export.lerobot.episode import Encoded
 from wsp_data.export.lerobot.layout import FOLDERS
 from wsp_data.export.releases import folder
 from wsp_data.export.releases.records import Provenance, Release, ReleaseRequest

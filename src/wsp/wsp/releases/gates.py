@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from itertools import tee
 from pathlib import Path
 
-from wsp.settings.configuration import shipped_config
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.io.documents import read_document
+from wsp_core.io.shipped import shipped_config
 from wsp_core.retiming.records import Gate, GatesByTask
 from wsp_sim.robots import find_robot
-from wsp_sim.tasks import TASKS, find_task, scene_of
+from wsp_sim.tasks import TASKS, Task, find_task, scene_of
+from wsp_sim.tasks.files.task import FileTask
 
 
 def read_gates(own: Path | None) -> dict[str, Gate]:
@@ -25,12 +26,16 @@ def _read(path: Path) -> dict[str, Gate]:
     gates = {}
     for written, gate in document.items():
         task, arm, role = (text.strip().lower() for text in (written, gate.arm, gate.carries))
-        with_drawers = (name for name in TASKS if scene_of(find_task(name), 0).cabinet)
+        with_drawers = (name for name in TASKS if _has_drawer(find_task(name)))
         _require(path, "task with a drawer", task, with_drawers)
-        _require(path, "arm", arm, find_robot().arms)
+        _require(path, "arm", arm, [a.arm.name for a in find_robot().arms])
         _require(path, "object", role, [item.role for item in scene_of(find_task(task), 0).objects])
         gates[task] = gate.model_copy(update={"arm": arm, "carries": role})
     return gates
+
+
+def _has_drawer(task: Task) -> bool:
+    return not isinstance(task, FileTask) and scene_of(task, 0).cabinet is not None
 
 
 def _require(path: Path, kind: str, name: str, valid: Iterable[str]) -> None:

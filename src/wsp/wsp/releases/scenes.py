@@ -5,11 +5,12 @@ from typing import Any, cast
 
 from wsp.backends import open_backend, prepare_device
 from wsp.settings.models import Settings
+from wsp_core.cameras import CameraChoice
 from wsp_core.episodes import episode_id
 from wsp_core.errors import WspError
 from wsp_core.retiming.records import Origin
 from wsp_core.retiming.scene import Scene
-from wsp_core.robot import CameraChoice, Robot
+from wsp_core.robot import Robot
 from wsp_core.world import World
 from wsp_data.export.releases.records import Pictures
 from wsp_sim.robots import find_robot

@@ -22,12 +22,12 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from wsp.settings import parameters
-from wsp.settings.configuration import shipped_config
 from wsp.settings.logs import show_logs
 from wsp.settings.models import Settings
 from wsp.supervisor import ERROR_PREFIX, SUPERVISOR_VARIABLE
 from wsp_core.errors import WspError
 from wsp_core.io.processes import end_with_parent
+from wsp_core.io.shipped import shipped_config
 
 UNNAMED_NODE = "_NODE_NAME_UNKNOWN_"  # DDS may discover a subscription before its node's name.
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from wsp.backends import Backend
 from wsp.session.take_setup import TakeSetup, set_up_again
+from wsp_core.assets import take_from_bag
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.control.continuous_controller import ContinuousController
 from wsp_core.control.history import Checkpoint, History, advance_as_recorded
@@ -75,6 +76,7 @@ class OpenTake:
         """An interrupted take, replayed to its end. Returns its whole bag, and that end."""
         recorded = load_take(recover(path).folder)
         _check_resumable(recorded, backend)
+        take_from_bag(recorded.info.assets, recorded.bag.folder)
         history, end = _read_history(recorded)
         take = cls(backend, recorded.info, history, sink, interlock)
         take.undos, take.goal = recorded.undos, end
@@ -173,6 +175,11 @@ def _check_resumable(take: RecordedTake, backend: Backend) -> None:
         raise WspError(f"{name} has an earlier bag format: export it as it is")
     if problems := take.problems():
         raise WspError(f"{name} cannot go on, as {problems[0]}: start a new take")
+    if info.embodiment != backend.embodiment:
+        raise WspError(
+            f"{name} was made with {info.robot.name} as it then was: "
+            "start wsp with the same --embodiment"
+        )
     then, now = (text.partition(" on ")[0] for text in (info.renderer, backend.renderer))
     if (info.backend, then) != (backend.name, now):
         raise WspError(

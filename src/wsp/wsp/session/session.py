@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -58,12 +57,13 @@ class Session:
     Ctrl-C takes effect once the running call has ended, so the take can go on afterwards.
 
     Args:
-        task: The task of a first take, such as `stack_blocks_two`. If empty, call `start`.
+        task: The task of a first take, such as `stack_blocks_two`, or its file. If empty, call
+            `start`.
         seed: Chooses that task's scene. A built-in task's scene n is that of its episode n.
         backend: A plug-in's backend. By default the built-in one, or with `robotwin_root` RoboTwin.
         parts: For wsp's own nodes.
         **settings: The simulator's and the recorder's parameters, such as `bag_root="bags"`,
-            `cameras="head_camera"` or `planar_step=0.03` (metres).
+            `embodiment="panda"` or `planar_step=0.03` (metres).
 
     Raises:
         WspError: The task, a setting or its value is unknown, or `bag_root` cannot be written.
@@ -71,7 +71,7 @@ class Session:
 
     def __init__(
         self,
-        task: str = "",
+        task: str | Path = "",
         *,
         seed: int = 0,
         backend: str = "",
@@ -94,13 +94,13 @@ class Session:
             self.end_take("interrupted" if error_type else "finished")
 
     @ctrl_c_deferred()
-    def start(self, task: str, *, seed: int = 0) -> None:
+    def start(self, task: str | Path, *, seed: int = 0) -> None:
         """Finishes any open take, and starts another in a task's scene. Raises `WspError`."""
-        if not re.fullmatch(r"\w+", str(task), re.ASCII):
-            raise WspError(f"{task!r} is not a task's name: write one such as stack_blocks_two")
         if not isinstance(seed, Integral) or not 0 <= int(seed) < 10**9:
             raise WspError(f"seed cannot be {seed!r}: use a whole number from 0 to 999999999")
-        self.start_take(episode_id(task, seed), 0, reference=not self.parts.backend.can.any_seed)
+        backend = self.parts.backend
+        episode = episode_id(backend.add_task(str(task)), seed)
+        self.start_take(episode, 0, reference=not backend.can.any_seed)
 
     @property
     def state(self) -> Telemetry:
@@ -264,5 +264,5 @@ def _in_this_process(given: dict[str, Any], backend: str) -> SessionParts:
     used = {"operator_name", *(p.name for p in of_nodes("simulator", "validator", "recorder"))}
     if unused := [name for name in given if name not in used]:
         raise WspError(f"{unused[0]} is a setting of another node, not of a Session: leave it out")
-    output = DirectOutput(settings)
-    return SessionParts(settings, take_settings(settings), open_backend(settings, backend), output)
+    output, opened = DirectOutput(settings), open_backend(settings, backend)
+    return SessionParts(settings, take_settings(settings, opened.embodiment), opened, output)

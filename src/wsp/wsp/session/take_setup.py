@@ -8,6 +8,7 @@ from pathlib import Path
 from wsp.backends import Backend, world_of_take
 from wsp.settings.installation import versions
 from wsp.settings.models import Settings
+from wsp_core.embodiment import Embodiment
 from wsp_core.episodes import replay_prefix
 from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
@@ -34,14 +35,17 @@ class TakeSetup:
     annotation_created: bool = False
 
 
-def take_settings(settings: Settings) -> TakeSettings:
-    """The settings that a take stores, with the files that they name read in."""
+def take_settings(settings: Settings, embodiment: Embodiment | None = None) -> TakeSettings:
+    """The settings that a take stores, with the files that they name read in.
+
+    Its limits are those of `guard_config`, or else the simulated robot's own.
+    """
     deltas_rad = {}
     if settings.control_mode == "fixed_delta":
         if not settings.fixed_delta_source:
             raise WspError("fixed_delta needs an earlier trace: name it with --fixed-delta-source")
         deltas_rad = read_fixed_deltas(Path(settings.fixed_delta_source).expanduser())
-    limits = Limits()
+    limits = embodiment.limits if embodiment else Limits()
     if path := settings.guard_config:
         limits = read_document(Path(path).expanduser(), Limits, "table_clearance_m: 0.01")
     return TakeSettings.model_validate(
@@ -89,6 +93,7 @@ def set_up_take(
         backend=backend.name,
         episode=start.episode,
         scene=start.scene,
+        embodiment=backend.embodiment,
         frame_id=frame_id,
         start_row=start_row,
         prefix_actions=actions,
@@ -100,7 +105,7 @@ def set_up_take(
         table_height_m=world.table_height_m,
         renderer=backend.renderer,
         settings=settings,
-        versions=versions() | backend.versions(),
+        versions=backend.plugins(start.episode) | versions() | backend.versions(),
     )
     return TakeSetup(world, info, targets, *annotation)
 

@@ -1,34 +1,31 @@
 """Parameter values: defaults, then a YAML file, the environment, and flags or launch arguments."""
 
+import logging
 import os
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wsp.settings.installation import share_file
 from wsp.settings.models import Settings
 from wsp.settings.parameters import PARAMETERS, Value, named
 from wsp_core.errors import WspError, unknown_name
+from wsp_core.io.shipped import shipped_config, shipped_files
 from wsp_core.io.text import lower_keys, read_yaml_mapping
 
 if TYPE_CHECKING:
     from wsp_core.robot_config import RobotConfig
     from wsp_data.audit.labels import AuditThresholds
 
+_log = logging.getLogger(__name__)
+
 MOCK = "mock"
-
-
-def shipped_config() -> Path:
-    """The default parameter file. The other shipped config files lie beside it."""
-    checkout = Path(__file__).resolve().parents[4]
-    if (checkout / "colcon.meta").is_file():  # An editable install sees edits at once.
-        return checkout / "config" / "teleop.yaml"
-    return share_file("wsp", "config/teleop.yaml")
 
 
 def find_config(kind: str, name: str) -> Path:
     """A file, or one of those in `config/<kind>/`."""
-    shipped = {path.stem: path for path in sorted((shipped_config().parent / kind).glob("*.yaml"))}
+    shipped = shipped_files(kind)
     if (path := Path(name).expanduser()).is_file():
         return path.absolute()
     if (stem := name.lower().removesuffix(".yaml")) in shipped:
@@ -51,15 +48,45 @@ def robot_choice(text: str) -> tuple[Path, bool]:
     names = [part for part in parts if part.lower() != MOCK]
     if not names:
         return shipped_config().with_name("mock.yaml"), bool(parts)
-    return find_config("robots", ":".join(names)), len(names) < len(parts)
+    return _robot_file(":".join(names)), len(names) < len(parts)
+
+
+def _robot_file(name: str) -> Path:
+    """A path, a shipped file, or one that a package adds."""
+    from wsp_sim.robots import ROBOTS
+
+    if ROBOTS.providers(name.lower()) and isinstance(found := ROBOTS.find(name), Path):
+        return found
+    return find_config("robots", name)
 
 
 def read_robot_config(path: Path) -> "RobotConfig":
-    """Raises `WspError`, naming the key that is wrong."""
-    from wsp_core.io.documents import read_document
+    """As the bridge needs it. Raises `WspError`, naming the line and the key that is wrong."""
+    from wsp_core.io.documents import located, read_document
     from wsp_core.robot_config import RobotConfig
 
-    return read_document(path, RobotConfig, "name: my_robot")
+    with located(path):
+        return read_document(path, RobotConfig, "name: my_robot").for_bridge()
+
+
+def with_first_episode(settings: Settings) -> Settings:
+    """With the `episode_id` that `task` and `seed` name. Raises `WspError` if they cannot."""
+    from wsp_core.episodes import episode_id, parse_episode_id
+    from wsp_sim.tasks import find_task
+
+    if settings.robot and settings.embodiment:
+        raise WspError("robot names a real or mock robot, and embodiment a simulated one: give one")
+    if settings.device and settings.mode != "continuous":
+        _log.warning("the device moves the robot only in a continuous take: pass --mode continuous")
+    if not (settings.task or settings.seed):
+        return settings
+    task, seed = parse_episode_id(settings.episode_id)
+    if settings.task:
+        is_simulated = not (settings.robot or settings.robotwin_root)
+        if not (is_simulated or re.fullmatch(r"\w+", settings.task, re.ASCII)):
+            raise WspError(f"{settings.task} is no name: only wsp's own simulator reads task files")
+        task = find_task(settings.task).name if is_simulated else settings.task
+    return replace(settings, episode_id=episode_id(task, int(settings.seed or seed)))
 
 
 def _describes_a_robot(config: str) -> bool:

@@ -9,18 +9,7 @@ from pathlib import Path
 
 from wsp import __version__
 from wsp_core.errors import WspError
-
-
-def _ament_prefixes() -> list[Path]:
-    return [Path(part) for part in os.environ.get("AMENT_PREFIX_PATH", "").split(":") if part]
-
-
-def share_file(package: str, relative: str) -> Path:
-    """A file that a ROS package installed. Raises `WspError` if it is absent."""
-    for prefix in (*_ament_prefixes(), Path(sys.prefix)):
-        if (path := prefix / "share" / package / relative).is_file():
-            return path
-    raise WspError(f"share/{package}/{relative} is not installed: install or build wsp again")
+from wsp_core.io.shipped import ament_prefixes
 
 
 def on_wheels() -> bool:
@@ -30,7 +19,7 @@ def on_wheels() -> bool:
 
 def check_ros() -> None:
     """Two builds of ROS in one process crash in ways that say nothing of the cause."""
-    for prefix in _ament_prefixes() if on_wheels() else ():
+    for prefix in ament_prefixes() if on_wheels() else ():
         has_rclpy = (prefix / "share/ament_index/resource_index/packages/rclpy").exists()
         if has_rclpy and prefix.resolve() != Path(sys.prefix).resolve():
             raise WspError(

@@ -38,6 +38,9 @@ class ConsoleSettings:
     operator_name: str = _setting(
         "", "console tracker", "Operator's name, unless the page gives one")
     episode_id: str = _setting(DEFAULT_EPISODE_ID, "console", "Episode of the first take")
+    seed: str = _setting(
+        "", "console", "Scene of the first take; if empty, 0 for a given task, or episode_id's",
+        pattern=("[0-9]{0,9}", "a whole number from 0 to 999999999"))
     frame_id: int = _setting(0, "console", "Start frame of the first take", limits=(0, 1_000_000))
     queue: str = _setting(
         "", "console", "File listing the episodes to collect; if empty, all of the open task's")
@@ -62,7 +65,7 @@ class RecordingSettings:
         32, "recorder tracker", "Stop the take when free disk space falls below this, MB",
         limits=(0, 1e9))
     jpeg_quality: int = _setting(
-        90, "simulator robot_bridge tracker", "JPEG quality of the recorded frames",
+        90, "simulator robot_bridge lerobot_robot tracker", "JPEG quality of the recorded frames",
         limits=(30, 100))
 
 
@@ -80,6 +83,10 @@ class PlaybackSettings:
 class WorldSettings:
     """Which world a take runs in: the built-in one, RoboTwin's, or a real robot."""
 
+    task: str = _setting(
+        "", "simulator console", "Task of the first take, by name or file; if empty, episode_id's")
+    embodiment: str = _setting(
+        "", "simulator console", "Simulated robot, by name or file; if empty, widowx_ai_pair")
     episode_root: str = _setting(
         "", "simulator", "Folder of the scripted expert's episodes; if empty, the cache")
     robotwin_root: str = _setting(
@@ -102,8 +109,11 @@ class WorldSettings:
         3, "simulator console", "Episode rows between one start frame and the next",
         limits=(1, 1000))
     robot: str = _setting(
-        "", "robot_bridge mock_robot console",
+        "", "robot_bridge mock_robot lerobot_robot console",
         "Config of a real robot, by name or path; mock or mock:CONFIG rehearses")
+    lerobot_python: str = _setting(
+        "", "lerobot_robot lerobot_teleoperator", "Python that runs LeRobot; if empty, wsp's own",
+        variable="LEROBOT_PYTHON")
     discovery_timeout: float = _setting(
         15.0, "robot_bridge", "Seconds to wait for the robot's topics", limits=(1, 3600))
     # No node declares it, as it must be in a process's environment before ROS starts there.
@@ -118,12 +128,15 @@ class ControlSettings:
     mode: Literal["step", "continuous"] = _setting(
         "step", _ARMS, "Move by discrete steps, or in real time")
     linear_speed: float = _setting(
-        0.15, _ARMS, "Tool speed for a held key or a full stick, m/s", limits=(0.001, 2))
+        0.15, f"{_ARMS} lerobot_teleoperator", "Tool speed for a held key or a full stick, m/s",
+        limits=(0.001, 2))
     angular_speed: float = _setting(
         0.8, _ARMS, "Turning speed for a held key or a full stick, rad/s", limits=(0.01, 6))
     joy_config: str = _setting(
         "gamepad", _ARMS,
         "Mapping of the joy topic: gamepad, game_controller, spacemouse or a file")
+    device: str = _setting(
+        "", "lerobot_teleoperator", "A LeRobot teleoperator, such as a leader arm, by name or file")
     human_inputs: str = _setting(
         "", _ARMS, "ROS inputs that a person works: any of joy, twist, pose, gripper, joints",
         pattern=(r"((joy|twist|pose|gripper|joints)([ ,]+|$))*", "such as joy,pose"))
@@ -161,14 +174,14 @@ class CameraSettings:
     camera_fps: Literal[10, 50] = _setting(
         10, "simulator", "Frames recorded for each second of physics")
     cameras: str = _setting(
-        "head_camera,left_camera,right_camera", "simulator",
-        "Cameras to record; the head camera is always included")
+        "all", "simulator", "Cameras to record; the head camera is always included")
     head_camera_size: str = _setting(
         "auto", "simulator",
-        "Head camera's size; auto is 640x480 (320x240 in continuous mode), or RoboTwin's",
+        "Head camera's size; auto is its own, or else 640x480 (320x240 in continuous mode)",
         pattern=_SIZE)
     wrist_camera_size: str = _setting(
-        "auto", "simulator", "Wrist cameras' size; auto is 320x240, or RoboTwin's", pattern=_SIZE)
+        "auto", "simulator", "Other cameras' size; auto is their own, or else 320x240",
+        pattern=_SIZE)
     stereo_size: str = _setting(
         "auto", "simulator",
         "Size of each eye's image in VR; auto is 320x240, or the calibration's", pattern=_SIZE)

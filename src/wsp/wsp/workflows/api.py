@@ -12,10 +12,11 @@ from wsp.workflows import assessing, checking, curating
 from wsp.workflows.export_options import DatasetOptions, Selection
 from wsp.workflows.exporting import ExportResult, export_dataset
 from wsp.workflows.sources import open_path
-from wsp.workflows.task3_export import Task3Options, export_task3
+from wsp.workflows.task3_export import TASK3_ASPECTS, Task3Options, export_task3
 from wsp_core.clock import TASK3_FPS
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.library import ListedTake, TakeQuery
+from wsp_core.looks import ASPECTS, Randomization
 from wsp_core.quality.records import flag_names
 from wsp_data.export.writers import WRITERS
 from wsp_data.foreign.mapping import read_mapping
@@ -110,6 +111,10 @@ def export(
     skip_flagged: bool | Sequence[str] = False,
     skip_copies: bool = False,
     mapping: AnyPath | None = None,
+    randomize: str | Sequence[str] = (),
+    look_seed: int | None = None,
+    depth: bool = False,
+    masks: bool = False,
 ) -> ExportResult:
     """Adds bags, episodes or folders of them to the dataset in `out`, skipping those that it has.
 
@@ -128,6 +133,10 @@ def export(
         skip_flagged: Leave out what `quality` flags, or only what has one of these flags.
         skip_copies: Leave out a take that the export has under another id, and not only warn.
         mapping: The file that says what the topics of foreign bags hold.
+        randomize: `all`, or any of `textures`, `lights` and `cameras`. Each simulated take is then
+            drawn again with a look of its own, which `look_seed` decides.
+        depth: Add each simulated camera's depth, as the camera `<name>_depth`.
+        masks: Add each one's mask of the robot, as `<name>_mask`. For `task3`, as a file.
 
     Frames that a simulated take lacks are drawn from its recorded states. `task3` always has the
     head camera at 10 fps, and writes an invalid take with its report but no reference row.
@@ -145,18 +154,25 @@ def export(
     sampling, runner = _sampling(fps, cameras, size), RunnerOptions(workers)
     if mapping is not None:
         sampling = sampling.model_copy(update={"mapping": read_mapping(_path(mapping))})
+    look = Randomization.of(randomize, look_seed, TASK3_ASPECTS if format == "task3" else ASPECTS)
+    drawn = {"randomization": look, "depth": bool(depth), "masks": bool(masks)}
+    sampling = sampling.model_copy(update={key: value for key, value in drawn.items() if value})
     settings, thresholds = resolve(None, {}), audit_thresholds()
     flags = flag_names(skip_flagged if isinstance(skip_flagged, Iterable) else "all" * skip_flagged)
     if format == "task3":
         if trim_idle or active_ranges:
             raise WspError("task3 has whole takes: leave trim_idle and active_ranges out")
+        if depth:
+            raise WspError("task3 has no depth: leave it out, or use wsp render")
         if sampling.cameras or sampling.fps not in ("", str(TASK3_FPS)):
             raise WspError("task3 has the head camera at 10 fps: leave fps and cameras out")
         task3 = Task3Options(
             settings,
             thresholds,
             allow_scripted,
+            masks=sampling.masks,
             size=sampling.size,
+            randomization=look,
             runner=runner,
             include_bad=include_invalid,
             skip_flagged=flags,

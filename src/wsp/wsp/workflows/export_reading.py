@@ -20,6 +20,7 @@ from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.quality.fingerprints import FINGERPRINT, episode_fingerprint
 from wsp_data.quality.trimming import without_idle
 from wsp_data.sources.any_bag import AnyBag
+from wsp_data.sources.arm_bag import ArmBag
 from wsp_data.sources.episode_data import EpisodeData
 from wsp_data.sources.foreign_bag import ForeignBag, needs_mapping
 from wsp_data.sources.protocols import (
@@ -77,6 +78,13 @@ def episodes_of(
         if isinstance(source, ForeignBag) and sampling.mapping is None:
             raise Unfit(needs_mapping(path))
         added = _judge(source, options.selection, known)
+    if sampling.needs_simulator and not (
+        isinstance(source, ArmBag) and not source.take.info.on_hardware
+    ):
+        raise WspError(
+            f"{path} is no simulated take of arms, so it has no other look, "
+            "depth or masks: export it apart"
+        )
     recording = source.recording_fingerprint() if isinstance(source, Fingerprinted) else ""
     for episode in source.episodes(sampling):
         greys = episode.depths if options.writer != "lerobot" else ()

@@ -1,7 +1,7 @@
 """Someone else's bag, read with the help of the message packages that are installed."""
 
-from wsp.settings.installation import share_file
 from wsp_core.errors import WspError
+from wsp_core.io.shipped import share_file
 from wsp_data.sources.foreign_bag import ForeignBag
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.models import Settings
+from wsp.workflows.simulated_take import SimulatedTake
 from wsp.workflows.sources import Renderable, open_for
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ, TICK_S
 from wsp_core.errors import WspError
@@ -20,6 +21,7 @@ from wsp_core.io.copies import listed
 from wsp_core.io.files import claimed, staged, writable_folder
 from wsp_core.io.json_text import to_json
 from wsp_core.io.progress import progress
+from wsp_core.looks import Randomization
 from wsp_core.robot import Camera
 from wsp_core.world import RgbImage
 from wsp_data.media.arrays import npz_stream
@@ -42,6 +44,8 @@ class RenderOptions:
     crf: int = 16
     masks: bool = False
     depth: bool = False
+    object_masks: bool = False
+    randomization: Randomization | None = None
     runner: RunnerOptions = field(default_factory=RunnerOptions)
 
 
@@ -114,11 +118,18 @@ def _render_cameras(options: RenderOptions, job: tuple[Path, list[str], Path]) -
     """Returns their part of `render.json`."""
     bag, names, folder = job
     source = open_for(bag, Renderable, options.settings)
-    scene, every_ticks = source.scene(names, options.size), options.every_ticks
+    scene, every_ticks = _scene(source, names, options), options.every_ticks
     count, cameras = frame_count(scene, every_ticks), {c.name: c for c in scene.cameras}
     with closing(scene.world):
         if absent := [name for name in names if name not in cameras]:
             raise WspError(f"this scene has no {absent[0]}: use one of {', '.join(cameras)}")
+        if options.object_masks and not scene.objects:
+            raise WspError(f"{bag} is not of wsp's own simulator: leave out --object-masks")
+        extras: dict[str, Any] = {}
+        if scene.look:
+            extras["look"] = scene.look.model_dump(mode="json")
+        if options.object_masks and scene.objects:
+            extras["objects"] = scene.objects[0]
         chosen = [cameras[name] for name in names] or scene.cameras[:1]
         return {
             "format_version": RENDER_FORMAT_VERSION,
@@ -127,8 +138,17 @@ def _render_cameras(options: RenderOptions, job: tuple[Path, list[str], Path]) -
             "frames": count,
             "fps": TICK_HZ / every_ticks,
             "timestamps_sec": [round(n * every_ticks * TICK_S, 3) for n in range(count)],
+            **extras,
             "cameras": [_render_camera(scene, camera, folder, options) for camera in chosen],
         }
+
+
+def _scene(source: Renderable, names: list[str], options: RenderOptions) -> RecordedScene[Any]:
+    if options.randomization is None:
+        return source.scene(names, options.size)
+    if not isinstance(source, SimulatedTake):
+        raise WspError("only a take of arms can be given another look: leave out --randomize")
+    return source.scene(names, options.size, options.randomization)
 
 
 def _render_camera(
@@ -145,12 +165,17 @@ def _render_camera(
         if options.depth:
             depth = npz_stream(folder / f"{name}_depth.npz", "depth_mm", shape, np.uint16)
             writers[1] = stack.enter_context(depth)
+        if options.object_masks:
+            objects = npz_stream(folder / f"{name}_objects.npz", "objects", shape, np.uint8)
+            write_objects = stack.enter_context(objects)
 
         def frames() -> Iterator[RgbImage]:
             for rgb in frames_of(scene, name, every_ticks):
                 for at, layer in enumerate(scene.world.layers(name) if writers else ()):
                     if at in writers:
                         writers[at](layer)
+                if options.object_masks and scene.objects:
+                    write_objects(scene.objects[1](name))
                 poses.append(scene.optical_pose(name).as_list())
                 yield rgb
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from wsp.settings.configuration import find_config, shipped_config
+from wsp.settings.configuration import find_config
 from wsp.workflows.sources import open_for
 from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
+from wsp_core.io.shipped import shipped_config
 from wsp_core.library import ListedTake, TakeQuery
 from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.export.lerobot.checks import count_problems

@@ -24,6 +24,7 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, staged
 from wsp_core.io.json_text import Json
 from wsp_core.io.progress import progress
+from wsp_core.looks import Aspect, Randomization
 from wsp_core.quality.records import FlagName
 from wsp_data.audit.labels import AuditThresholds
 from wsp_data.bags.take import RecordedTake
@@ -43,6 +44,9 @@ from wsp_sim.rendering.states import arranged
 
 _log = logging.getLogger(__name__)
 
+# What may be randomised. A camera stays, as the trace has the tools' places in its picture.
+TASK3_ASPECTS: tuple[Aspect, ...] = ("textures", "lights")
+
 _REPLACED = "the take has gone on since it was exported, so its folder was replaced"
 
 
@@ -61,6 +65,7 @@ class Task3Options:
     include_bad: bool = False
     skip_flagged: tuple[FlagName, ...] = ()
     skip_copies: bool = False
+    randomization: Randomization | None = None
 
 
 @dataclass
@@ -180,8 +185,9 @@ def _export(
             learnt = asdict(outline := export.outline_of(source.take, options.thresholds))
         assert isinstance(source, SimulatedTake)
         with ExitStack() as stack:
-            drawn = partial(_drawn_footage, stack, source, options.size)
-            footage = drawn if options.size or options.draw_again else export.recorded_footage
+            drawn = partial(_drawn_footage, stack, source, options)
+            is_drawn = options.size or options.draw_again or options.randomization
+            footage = drawn if is_drawn else export.recorded_footage
             exported = export.write_take(source.take, _wanted(outline, bag, options), out, footage)
         if _lacks_masks(exported, options):
             size = options.size or _recorded_size(source.take)
@@ -205,15 +211,17 @@ def _recorded_size(take: RecordedTake) -> str:
 
 
 def _drawn_footage(
-    stack: ExitStack, source: SimulatedTake, size: str, take: RecordedTake
+    stack: ExitStack, source: SimulatedTake, options: Task3Options, take: RecordedTake
 ) -> Footage:
     """The trace's pixel positions stay those of the recorded size."""
-    scene = source.scene((), size)
+    scene = source.scene((), options.size, options.randomization)
     stack.callback(scene.world.close)
     camera = scene.cameras[0]
     size = f"{camera.width_px}x{camera.height_px}"
-    keys = {"size": size, "raw_size": size, "renderer": scene.renderer}
+    keys: Json = {"size": size, "raw_size": size, "renderer": scene.renderer}
     keys["projection_size"] = _recorded_size(take)
+    if scene.look:
+        keys["look"] = scene.look.model_dump(mode="json")
     return Footage(partial(frames_of, scene, camera.name, TASK3_FRAME_TICKS), keys)
 
 

@@ -24,8 +24,10 @@ class EpisodeQueue:
     ) -> None:
         self._graph, self._store, self._state, self._given = graph, store, state, given
         self._frame_id = options.frame_id
-        # A rehearsal on the mock does not count for the simulator or the robot, nor they for it.
-        self._ours = TakeQuery(kind="arm_bag", origin=options.origin, backend=options.backend)
+        # A rehearsal on the mock does not count for the robot, nor one robot's takes for another.
+        self._ours = TakeQuery(
+            kind="arm_bag", origin=options.origin, backend=options.backend, robot=options.robot_name
+        )
         self.default_episode_id = options.episode_id
         self._earlier_episode_id = ""  # Where an earlier run had got to.
         self._unchosen_take = ""

@@ -13,5 +13,6 @@ class Options(Record):
     robotwin_root: str
     annotation_root: str
     down_sample: int
-    origin: TakeOrigin = "simulator"  # With `backend`, what this console's takes will have.
+    origin: TakeOrigin = "simulator"  # With the next two, what this console's takes will have.
     backend: str | None = None
+    robot_name: str | None = None

@@ -1,6 +1,7 @@
-// The episode picker, and the original episode's video.
+// The episode picker, and the video of the original episode or of an earlier take.
 
 import { byId, element, sentence, setText } from "./dom.js";
+import { Goal } from "./goal.js";
 import { getJson } from "./http.js";
 
 const TICKS_PER_S = 250;
@@ -19,6 +20,8 @@ export class Original {
   #rowsPerFrame = 1;
   #asked = 0;
   #video = byId("original");
+  #fps = 1; // Of the video that is shown.
+  #goal = new Goal(() => this.#showEarlier());
 
   constructor({ onPicture, onStart }) {
     const video = this.#video;
@@ -28,6 +31,12 @@ export class Original {
       this.#preview();
     };
     byId("episode").onchange = () => this.#preview();
+    byId("seed").onchange = ({ target }) => {
+      if (!target.value || !target.reportValidity()) return;
+      choose(byId("episode"), `${target.valueAsNumber}`);
+      target.value = "";
+      this.#preview();
+    };
     byId("frame").oninput = () => this.#seek(byId("frame").valueAsNumber * this.#rowsPerFrame || 0);
     byId("picker").onsubmit = (event) => {
       event.preventDefault();
@@ -45,7 +54,7 @@ export class Original {
     video.onseeked = onPicture;
     video.onerror = () => setText(byId("original-curtain"), "The episode has no video that plays here.");
     const onFrame = (_, { mediaTime }) => {
-      if (!video.paused && this.#episode) this.#showRow(Math.round(mediaTime * this.#episode.video_fps));
+      if (!video.paused && this.#episode) this.#showRow(Math.round(mediaTime * this.#fps));
       onPicture();
       video.requestVideoFrameCallback(onFrame);
     };
@@ -55,7 +64,7 @@ export class Original {
   /** The video, if it shows the given episode. */
   ghostOf(episode) {
     const same = this.#episode && episodeId(this.#episode) === episodeId(episode);
-    return same && this.#video.readyState >= HTMLMediaElement.HAVE_CURRENT_DATA ? this.#video : null;
+    return same && !byId("original-transport").hidden && this.#video.readyState >= HTMLMediaElement.HAVE_CURRENT_DATA ? this.#video : null;
   }
 
   async follow(info) {
@@ -101,13 +110,46 @@ export class Original {
     this.#episode = episode;
     byId("original-note").textContent = episodeId(episode);
     byId("original-scripted").hidden = !episode.scripted;
-    byId("scrub").max = episode.rows - 1;
     byId("frame").max = Math.floor((episode.rows - 1) / this.#rowsPerFrame);
-    if (!episode.video) return setText(byId("original-curtain"), "This episode has no video.");
+    byId("original-title").textContent = episode.video ? "Original episode" : "Goal";
+    byId("earlier").hidden = Boolean(episode.video);
+    byId("use-frame").hidden = !episode.video;
+    if (!episode.video) {
+      this.#goal.show(episode).catch(() => {}); // The list of takes says why, if it cannot be read.
+      return this.#showEarlier();
+    }
+    this.#showWords(false);
+    [byId("scrub").max, this.#fps] = [episode.rows - 1, episode.video_fps];
     this.#video.src = `reference-video?task=${episode.task}&episode=${episode.index}`;
     // RoboTwin's files claim 30 fps, which would run nearly twice as fast as the robot did.
     this.#video.defaultPlaybackRate = this.#video.playbackRate = TICKS_PER_S / episode.row_ticks / episode.video_fps;
     this.#seek(row);
+  }
+
+  #showWords(inWords) {
+    byId("goal").hidden = !inWords;
+    byId("original-transport").hidden = inWords;
+    if (!inWords) return;
+    this.#video.pause();
+    setText(byId("original-curtain"), "");
+  }
+
+  async #showEarlier() {
+    const { picked } = this.#goal;
+    this.#showWords(!picked);
+    if (!picked) return;
+    setText(byId("original-curtain"), "Getting the take ready");
+    const folder = `view/${encodeURIComponent(picked)}/episodes/0/`;
+    try {
+      const { rows, fps } = await getJson(`${folder}episode.json`);
+      if (picked !== this.#goal.picked || this.#episode.video) return;
+      [byId("scrub").max, this.#fps] = [rows - 1, fps];
+      this.#video.src = `${folder}camera-0.mp4`;
+      this.#video.defaultPlaybackRate = this.#video.playbackRate = 1;
+      this.#seek(0);
+    } catch (error) {
+      setText(byId("original-curtain"), sentence(error.message));
+    }
   }
 
   #seek(row) {
@@ -115,12 +157,12 @@ export class Original {
     this.#video.pause();
     this.#showRow(row);
     // The middle of the frame, so that rounding cannot pick its neighbour.
-    this.#video.currentTime = (byId("scrub").valueAsNumber + 0.5) / this.#episode.video_fps;
+    this.#video.currentTime = (byId("scrub").valueAsNumber + 0.5) / this.#fps;
   }
 
   #showRow(row) {
     byId("scrub").value = row;
-    byId("scrub-frame").value = `Frame ${this.#frame()} / ${byId("frame").max}`;
+    byId("scrub-frame").value = this.#episode.video ? `Frame ${this.#frame()} / ${byId("frame").max}` : `${(row / this.#fps).toFixed(1)} s`;
   }
 
   #frame() {

@@ -53,6 +53,10 @@ class TransformTree:
                 found.append(joint.at(positions[leader] * factor + offset))
         return found
 
+    def pose_of(self, frame: str, positions: Mapping[str, float]) -> Pose:
+        """A link's pose in the root's frame. `positions` has every joint that moves it."""
+        return chain_to(frame, [*self.fixed(), *self.moving(positions)])
+
 
 def chain_to(frame: str, transforms: Iterable[Transform]) -> Pose:
     """The pose of `frame` in the root of the tree that `transforms` form."""

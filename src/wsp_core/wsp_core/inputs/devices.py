@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from wsp_core.errors import WspError
 from wsp_core.inputs.intents import Intent
+from wsp_core.io.documents import read_document
 from wsp_core.io.json_text import one_line
-from wsp_core.plugins import Registry
+from wsp_core.lerobot_config import DeviceConfig
+from wsp_core.plugins import FileRegistry, Registry
 from wsp_core.takes import TakeInfo
 
 
@@ -55,6 +58,15 @@ INPUTS = Registry[Callable[[InputOptions], InputSource]](
         "cartesian": "wsp_core.inputs.cartesian:CartesianInput",
     },
 )
+
+DEVICES: FileRegistry[Path] = FileRegistry("device", {})  # LeRobot's teleoperators.
+
+
+def read_device(name: str) -> tuple[DeviceConfig, Path]:
+    """By its name or file, with that file. Raises `WspError`, naming the line and the fix."""
+    if not isinstance(path := DEVICES.find(name), Path):
+        raise WspError(f"the device {name} is no file: make its entry point name its package")
+    return read_document(path, DeviceConfig, "type: so101_leader"), path
 
 
 def raw_json(message: Any, **values: object) -> str:

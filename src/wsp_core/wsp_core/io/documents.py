@@ -2,13 +2,16 @@
 
 import difflib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from wsp_core.errors import WspError
-from wsp_core.io.text import read_yaml_mapping
+from wsp_core.errors import Mistake, WspError
+from wsp_core.io.text import read_text, read_yaml_mapping
+from wsp_core.io.yaml_loader import line_of
 
 NAME_PATTERN = r"^[A-Za-z][A-Za-z0-9_]*$"  # It can be part of a topic, a column and a file's name.
 
@@ -20,21 +23,60 @@ def read_document(path: Path, model: type[_Model], example: str) -> _Model:
 
     `example` is a line that such a file might hold, for the message if it is not a mapping.
     """
+    with located(path):
+        try:
+            return _validated(path, model, example)
+        except ValidationError as error:
+            raise _first_mistake(error, model) from error
+
+
+@contextmanager
+def located(path: Path) -> Iterator[None]:
+    """Raises a `Mistake` again as a `WspError` that has this file, the line and the keys."""
     try:
-        return _validated(path, model, example)
-    except ValidationError as error:
-        # A misspelt key is also a missing one, and the spelling is what to mend.
-        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        where = ".".join(map(str, first["loc"]))
-        if first["type"] == "extra_forbidden":
-            nearest = difflib.get_close_matches(str(first["loc"][-1]), _keys(model), n=1)
-            fix = f"did you mean {nearest[0]}?" if nearest else "remove it"
-            raise WspError(f"{path}: {where} is not a setting: {fix}") from error
-        cause = re.sub("^Value error, ", "", first["msg"])
-        if first["type"] == "string_pattern_mismatch" and first["ctx"]["pattern"] == NAME_PATTERN:
-            cause = "a name has only the letters a to z, digits and _, and begins with a letter"
-        seen = "" if isinstance(first["input"], dict) else f", and it is {first['input']!r:.60}"
-        raise WspError(f"{path}: {where + ': ' if where else ''}{cause}{seen}") from error
+        yield
+    except Mistake as mistake:
+        raise WspError(in_file(path, mistake)) from mistake
+
+
+def in_file(path: Path, mistake: Mistake) -> str:
+    """Its message, after the file, the line and the keys."""
+    if not (where := ".".join(map(str, mistake.place))):
+        return f"{path}: {mistake}"
+    colon = "" if str(mistake).startswith(("is ", "must ")) else ":"  # The keys are its subject.
+    return f"{path}, line {line_of(read_text(path), mistake.place)}: {where}{colon} {mistake}"
+
+
+@contextmanager
+def under(*place: str | int) -> Iterator[None]:
+    """Raises any `WspError` again as a `Mistake` at this place, or at its own inside this one."""
+    try:
+        yield
+    except WspError as error:
+        inside = error.place if isinstance(error, Mistake) else ()
+        raise Mistake(str(error), *place, *inside) from error
+
+
+def _first_mistake(error: ValidationError, model: type[BaseModel]) -> Mistake:
+    # A misspelt key is also a missing one, and the spelling is what to mend.
+    first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    place = [step for step in first["loc"] if not re.fullmatch(r"<\w+>", str(step))]  # A tag.
+    kind, context = first["type"], first.get("ctx", {})
+    if isinstance(own := context.get("error"), Mistake):
+        return Mistake(str(own), *place, *own.place)
+    if kind == "extra_forbidden":
+        nearest = difflib.get_close_matches(str(place[-1]), _keys(model) - {place[-1]}, n=1)
+        fix = f"did you mean {nearest[0]}?" if nearest else "remove it"
+        return Mistake(f"is not a setting: {fix}", *place)
+    if kind == "missing":
+        if isinstance(place[-1], int):
+            return Mistake("is too short: add the missing values", *place[:-1])
+        return Mistake("is missing: add it", *place)
+    cause = re.sub("^Value error, ", "", first["msg"])
+    if kind == "string_pattern_mismatch" and context["pattern"] == NAME_PATTERN:
+        cause = "a name has only the letters a to z, digits and _, and begins with a letter"
+    seen = "" if isinstance(first["input"], dict) else f", and it is {first['input']!r:.60}"
+    return Mistake(cause + seen, *place)
 
 
 def _validated(path: Path, model: type[_Model], example: str) -> _Model:

@@ -95,6 +95,16 @@ def sha256(path: Path) -> str:
     return digest.hexdigest()
 
 
+def link_or_copy(source: Path, destination: Path) -> None:
+    """A hard link where the file system allows one."""
+    destination.unlink(missing_ok=True)
+    try:
+        destination.hardlink_to(source.resolve())
+    except OSError:
+        shutil.copyfile(source, destination)
+        sync(destination)
+
+
 def write_whole(path: Path, text: str) -> None:
     """Write UTF-8 text through `staged`, so that no reader ever sees a part of it."""
     with staged(path) as partial:

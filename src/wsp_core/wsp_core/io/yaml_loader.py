@@ -4,6 +4,7 @@ The library parses, reads `010` as ten, and limits nesting. It has no limit on a
 repeated key through in another case or beside a merge key, so those two checks are here.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -34,13 +35,9 @@ def load_yaml(text: str, *, as_written: bool = False) -> Any:
     Keys and dates stay text. With `as_written`, so does any value that would print in another way,
     such as `010`, `1.10` or `no`.
     """
-    yaml: Any = YAML(typ="safe", pure=True)  # The parser in C has no limit on nesting.
-    yaml.Scanner, yaml.Resolver = DialectScanner, DialectResolver
-    yaml.Composer, yaml.Constructor = _Composer, _Constructor
-    yaml.max_depth, yaml.constructor.as_written = _DEEPEST, as_written
+    yaml = _loader(as_written=as_written)
     try:
-        # A last `---`, as `ros2 topic echo` prints, opens a document that holds nothing.
-        documents = [node for node in yaml.compose_all(text) if node.value != ""]
+        documents = _documents(yaml, text)
         if documents[1:]:
             line_index = documents[1].start_mark.line
             raise YamlMistake(line_index, "a second document begins", "remove the --- before it")
@@ -50,6 +47,33 @@ def load_yaml(text: str, *, as_written: bool = False) -> Any:
         raise YamlMistake(line_index, "it has a control character", "give a text file") from error
     except MarkedYAMLError as error:
         raise _explained(error, text) from error
+
+
+def line_of(text: str, place: Iterable[str | int]) -> int:
+    """The line, from 1, that keys and indices lead to in sound YAML, as far as they do lead."""
+    node, line_index = next(iter(_documents(_loader(as_written=False), text)), None), 0
+    for step in place:
+        if isinstance(node, MappingNode):
+            for key, value in node.value:
+                if key.value.strip().lower() == str(step).lower():
+                    node, line_index = value, key.start_mark.line
+        elif isinstance(node, SequenceNode) and step in range(len(node.value)):
+            node = node.value[step]
+            line_index = node.start_mark.line
+    return line_index + 1
+
+
+def _loader(*, as_written: bool) -> Any:
+    yaml: Any = YAML(typ="safe", pure=True)  # The parser in C has no limit on nesting.
+    yaml.Scanner, yaml.Resolver = DialectScanner, DialectResolver
+    yaml.Composer, yaml.Constructor = _Composer, _Constructor
+    yaml.max_depth, yaml.constructor.as_written = _DEEPEST, as_written
+    return yaml
+
+
+def _documents(yaml: Any, text: str) -> list[Node]:
+    """A last `---`, as `ros2 topic echo` prints, opens one that holds nothing, and is left out."""
+    return [node for node in yaml.compose_all(text) if node.value != ""]
 
 
 def _explained(error: MarkedYAMLError, text: str) -> YamlMistake:

@@ -34,7 +34,8 @@ def start_pose(pose: Pose) -> StartPose:
 def starts_of(scene: SceneSpec) -> dict[str, StartPose]:
     """Those of a scene's objects and its cabinet."""
     cabinet = {"cabinet": start_pose(scene.cabinet.pose)} if scene.cabinet else {}
-    return {item.role: start_pose(item.pose) for item in scene.objects} | cabinet
+    bases = {item.links[0].role: start_pose(item.pose) for item in scene.articulated}
+    return {item.role: start_pose(item.pose) for item in scene.objects} | bases | cabinet
 
 
 def evenness(counts: Collection[int]) -> float | None:

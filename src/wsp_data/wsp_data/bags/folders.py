@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from wsp_core.assets import copy_between_bags
 from wsp_core.errors import WspError
 from wsp_core.io.copies import is_sidecar
 from wsp_core.io.files import is_locked, locked, sync
@@ -71,6 +72,7 @@ def replacing(folder: Path) -> Iterator[Path]:
         folder.rename(previous)
         try:
             yield previous
+            copy_between_bags(previous, folder)
             if (previous / REVIEW_FILE).is_file():
                 shutil.copy(previous / REVIEW_FILE, folder)
         except BaseException:

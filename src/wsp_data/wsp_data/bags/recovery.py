@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wsp_core import topics
+from wsp_core.assets import copy_between_bags
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, sync, writable_folder
 from wsp_core.takes import TakeEnd
@@ -110,6 +111,7 @@ def _write_copy(bag: Bag, take: RecordedTake | None, partial: Path, target: Path
             writer.close()
         if (review := bag.folder / folders.REVIEW_FILE).is_file():
             shutil.copy(review, partial / target.name)
+        copy_between_bags(bag.folder, partial / target.name)
         (partial / target.name).rename(target)
         sync(target.parent)
     except OSError as error:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from wsp_core.io.documents import read_document
 from wsp_core.io.json_text import Json
-from wsp_core.robot_config import Name, Section
+from wsp_core.sections import Name, Section
 
 DRAFT_INSTRUCTION = "Describe the task here."
 

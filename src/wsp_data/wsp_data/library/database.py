@@ -18,14 +18,14 @@ from wsp_core.io.files import cache_folder
 T = TypeVar("T")
 
 # Raise it with any change to the tables, to `TakeFacts`, or to what validation lets pass.
-_VERSION = 4
+_VERSION = 5
 _UNUSED_S = 90 * 24 * 3600
 _PATIENCE_S = 30.0
 _MOST_MAPPED_BYTES = 1 << 28
 
 # The columns that have few values. Takes are tallied by them, so a count reads only a few rows.
 _GROUPED = (
-    *("discarded", "kind", "backend", "origin", "task", "operator"),
+    *("discarded", "kind", "backend", "robot", "origin", "task", "operator"),
     *("status", "valid", "success", "label", "flag_names"),
 )
 _SORTED = ("task", "episode", "operator", "duration", "status", "success", "label")
@@ -48,9 +48,9 @@ _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS takes (
     name TEXT, discarded INTEGER, id TEXT, kind TEXT, task TEXT, episode TEXT, frame INTEGER,
-    operator TEXT, started REAL, duration REAL, backend TEXT, origin TEXT, status TEXT,
-    valid INTEGER, success INTEGER, label TEXT, flag_names TEXT, stamp TEXT, words TEXT,
-    flags TEXT, listed TEXT,
+    operator TEXT, started REAL, duration REAL, backend TEXT, robot TEXT, origin TEXT,
+    status TEXT, valid INTEGER, success INTEGER, label TEXT, flag_names TEXT, stamp TEXT,
+    words TEXT, flags TEXT, listed TEXT,
     PRIMARY KEY (name, discarded));
 CREATE INDEX IF NOT EXISTS by_id ON takes (id);
 CREATE INDEX IF NOT EXISTS by_time ON takes (

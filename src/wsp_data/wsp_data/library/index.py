@@ -15,7 +15,17 @@ from wsp_data.bags.folders import BIN_FOLDER
 from wsp_data.library.database import Database
 from wsp_data.library.flags import ASSESSED, FLAGS, flag_columns
 
-_EQUAL = ("discarded", "task", "operator", "status", "origin", "success", "kind", "backend")
+_EQUAL = (
+    "discarded",
+    "task",
+    "operator",
+    "status",
+    "origin",
+    "success",
+    "kind",
+    "backend",
+    "robot",
+)
 _USABLE = "status = 'passed' AND label != 'bad' AND success IS NOT 0"
 
 
@@ -71,8 +81,8 @@ class TakeIndex:
         texts = (place.name, take.id, take.instruction, take.operator_name, take.origin, take.note)
         row = (
             *(*place, take.id, take.kind, take.task, take.episode_id.lower(), take.frame_id),
-            *(take.operator_name, take.started_unix_s, take.duration_s, take.backend, take.origin),
-            *(take.status, take.valid, take.success, take.label, flag_names, stamp),
+            *(take.operator_name, take.started_unix_s, take.duration_s, take.backend, take.robot),
+            *(take.origin, take.status, take.valid, take.success, take.label, flag_names, stamp),
             "\n".join(dict.fromkeys((*texts, *take.reasons))).casefold(),
             flags,
             take.model_copy(update={"bag": Path(), "flags": ()}).model_dump_json(),

@@ -14,7 +14,7 @@ from pydantic import NonNegativeInt
 
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json, read_json_object
-from wsp_core.robot_config import Section
+from wsp_core.sections import Section
 from wsp_core.world import RgbImage
 from wsp_data.export.lerobot.layout import evidence_file
 from wsp_data.export.lerobot.reader import StoredDataset, StoredEpisode

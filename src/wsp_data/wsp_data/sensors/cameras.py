@@ -106,7 +106,10 @@ def _read(take: RecordedTake) -> _Footage:
 
 
 def _half_sides_m(info: TakeInfo, state: Telemetry) -> list[Vector]:
-    boxes = {o.role: o.box.size_m for o in info.scene.objects if o.box} if info.scene else {}
+    boxes = {  # About each body's origin, which for a link is not the centre of its bounds.
+        role: np.add(bounds.size_m, 2 * np.abs(bounds.centre_m))
+        for role, bounds in (info.scene.bounds if info.scene else {}).items()
+    }
     found = []
     for item in state.objects:
         is_large = item.joint_positions or item.role in ("cabinet", "drawer")

@@ -18,6 +18,7 @@ from wsp_data.sensors.report import SensorFinding, SensorReport
 TOLERANCE = 0.06  # Of the travel.
 _CLEAR_REQUEST = 0.1
 _LEAST_ANSWER = 0.005
+_MOST_NOISE = 0.1  # Fingers that chatter on what they hold are moving, and not noisy.
 _REAL_LAG_S = 1.0  # A real gripper waits for its goal, and is slow.
 _GOAL_AFTER_S = 0.16  # A closing target becomes a goal only once it has rested.
 _LEAST_ASTRAY_S = 0.3
@@ -30,7 +31,7 @@ def check_gripper(rows: JointRows, free: Mask | None) -> SensorReport:
     It is None if contacts are not known. Fingers that stay too open may then hold something.
     """
     target, reading = rows.targets[:, 0], rows.measured[:, 0]
-    noise = 6 * float(noise_of(reading))
+    noise = min(6 * float(noise_of(reading)), _MOST_NOISE)
     tolerance, everything = TOLERANCE + noise, slice(0, len(reading))
     low, high = recent_range(target, rows.count(_REAL_LAG_S if free is None else 0.1), 2)
     errors = reading - reading.clip(low, high)

@@ -95,6 +95,7 @@ class ArmBag(AnyBag):
             commands=tally.commands,
             undos=take.undos,
             backend=info.backend,
+            robot=info.robot.name,
             origin=info.origin,
             source_type=tally.source_type,
             status=report.status,

@@ -1,24 +1,29 @@
 """A take of arms as rows at a fixed rate."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_TICKS, TICK_HZ, TICK_NS
 from wsp_core.errors import WspError
 from wsp_core.geometry import rotations
 from wsp_core.geometry.stereo import EYES
+from wsp_core.looks import Look
 from wsp_core.records import Pose
 from wsp_core.robot import Camera, Vector
 from wsp_core.world import RgbImage, Sample
 from wsp_data.bags.take import RecordedTake
 from wsp_data.export.privacy import shareable_settings
+from wsp_data.media.depth import DepthImage
 from wsp_data.sources.episode_data import (
+    DepthFrames,
     EpisodeData,
     Frames,
     Sampling,
@@ -31,8 +36,18 @@ from wsp_data.sources.gaze import gaze_features, has_gaze, stereo_cameras
 
 _GAZE_LEFT_OUT = "its gaze is left out: the dataset has none, or the headset joined late"
 
-# A simulated camera, and a function that draws what it sees in each of some states.
-DrawnCamera = tuple[Camera, Callable[[Iterator[Sample]], Iterator[RgbImage]]]
+_Layers = tuple[NDArray[np.bool_], DepthImage]  # Which pixels are the robot, and their depth.
+
+
+@dataclass(frozen=True)
+class DrawnCamera:
+    """A simulated camera, with functions that draw what it sees in each of some states."""
+
+    camera: Camera
+    start_pose: Pose  # Of its optical frame, in the world.
+    look: Look | None
+    frames: Callable[[Iterator[Sample]], Iterator[RgbImage]]
+    layers: Callable[[Iterator[Sample]], Iterator[_Layers]]
 
 
 def _states_at(take: RecordedTake, step_ticks: Fraction) -> Iterator[tuple[Vector, Sample]]:
@@ -105,10 +120,15 @@ def sample_take(
     if info.on_hardware:
         names = chosen_cameras(sampling, list(recorded), take.bag.folder)
     as_recorded = step_ticks % info.frame_ticks == 0 and not (
-        sampling.size or sampling.render_preset
+        sampling.size or sampling.render_preset or sampling.randomization
     )
     cameras: dict[str, Frames] = {}
+    depths: dict[str, DepthFrames] = {
+        name: partial(take.pixels_at, name, grid_ns) for name in names if take.is_depth(name)
+    }
     facts: dict[str, dict[str, Any]] = {}
+    look: dict[str, Any] = {}
+    states = partial(_row_states, take, step_ticks, len(grid_ns))
     for name in names:
         cameras[name] = shown_as_rgb(partial(take.pixels_at, name, grid_ns))
         if info.on_hardware:
@@ -119,9 +139,17 @@ def sample_take(
         elif as_recorded and name in recorded:
             facts[name] = _camera_facts(take, recorded[name])
         else:
-            camera, draw = drawn_camera(name, sampling)
-            cameras[name] = partial(_drawn, take, draw, step_ticks, len(grid_ns))
-            facts[name] = _camera_facts(take, camera) | {"rendered": True}
+            drawn = drawn_camera(name, sampling)
+            cameras[name], facts[name] = partial(_frames, drawn, states), _drawn_facts(drawn)
+            look = {"look": drawn.look.model_dump(mode="json")} if drawn.look else {}
+        for layer, key in () if name in EYES else sampling.layers_of(name).items():
+            drawn = drawn_camera(name, sampling)
+            facts[key] = _drawn_facts(drawn)
+            if layer == "depth":
+                depths[key] = partial(_depths, drawn, states)
+                cameras[key] = shown_as_rgb(depths[key])
+            else:
+                cameras[key] = partial(_masks, drawn, states)
 
     channels = channel_names({arm.name: len(arm.joints) for arm in info.robot.arms})
     return EpisodeData(
@@ -134,7 +162,7 @@ def sample_take(
         action_names=channels,
         cameras=cameras,
         extras=extras,
-        depths={n: partial(take.pixels_at, n, grid_ns) for n in names if take.is_depth(n)},
+        depths=depths,
         provenance={
             "kind": "take",
             "take_id": info.take_id,
@@ -153,6 +181,7 @@ def sample_take(
             "settings": shareable_settings(info.settings),
             "joint_names": info.robot.joint_names,
             "cameras": facts,
+            **look,
             "warnings": too_slow + take.warnings() + left_out,
         },
     )
@@ -176,10 +205,26 @@ def _eye_facts(take: RecordedTake, eye: str, grid_ns: Sequence[int]) -> dict[str
     return take.calibration(eye) | {"rendered": False, "repeated_frames": timing["repeated_frames"]}
 
 
-def _drawn(
-    take: RecordedTake,
-    draw: Callable[[Iterator[Sample]], Iterator[RgbImage]],
-    step_ticks: Fraction,
-    rows: int,
-) -> Iterator[RgbImage]:
-    return draw(sample for _, sample in islice(_states_at(take, step_ticks), rows))
+def _drawn_facts(drawn: DrawnCamera) -> dict[str, Any]:
+    return {
+        "rendered": True,
+        "repeated_frames": 0,
+        "intrinsics": drawn.camera.intrinsics,
+        "optical_pose_at_start": drawn.start_pose.as_list(),
+    }
+
+
+def _row_states(take: RecordedTake, step_ticks: Fraction, rows: int) -> Iterator[Sample]:
+    return (sample for _, sample in islice(_states_at(take, step_ticks), rows))
+
+
+def _frames(drawn: DrawnCamera, states: Callable[[], Iterator[Sample]]) -> Iterator[RgbImage]:
+    return drawn.frames(states())
+
+
+def _depths(drawn: DrawnCamera, states: Callable[[], Iterator[Sample]]) -> Iterator[DepthImage]:
+    return (depth_mm for _, depth_mm in drawn.layers(states()))
+
+
+def _masks(drawn: DrawnCamera, states: Callable[[], Iterator[Sample]]) -> Iterator[RgbImage]:
+    return (np.dstack([mask * np.uint8(255)] * 3) for mask, _ in drawn.layers(states()))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import field_validator
 
 from wsp_core.errors import WspError, unknown_name
+from wsp_core.looks import Randomization
 from wsp_core.records import Record
 from wsp_core.robot import Vector
 from wsp_core.world import RgbImage
@@ -35,10 +36,23 @@ class Sampling(Record):
     convention: Literal["measured", "next_target"] = "measured"  # The state: measured, or targets.
     size: str = ""  # WxH in pixels, at which a simulated take is drawn again.
     render_preset: str = ""
+    randomization: Randomization | None = None  # Of a simulated take's look.
+    depth: bool = False  # Whether each simulated camera gets a `<name>_depth` beside it,
+    masks: bool = False  # and a `<name>_mask`, which is white where the robot is.
     gaze: bool = False  # A headset take's head pose, pan-tilt angles and stereo pair.
     mapping: dict[str, Any] | None = None  # A `TopicMapping`, for a foreign bag.
     # Chooses frames as version 0.1.0 did, so that its datasets can be verified.
     as_first_released: bool = False
+
+    @property
+    def needs_simulator(self) -> bool:
+        """Whether it asks for what only a simulated take of arms can give."""
+        return bool(self.randomization or self.depth or self.masks)
+
+    def layers_of(self, camera: str) -> dict[str, str]:
+        """The names of a camera's further pictures, by `depth` and `mask`."""
+        wanted = {"depth": self.depth, "mask": self.masks}
+        return {layer: f"{camera}_{layer}" for layer, is_wanted in wanted.items() if is_wanted}
 
     @field_validator("fps", mode="before")
     @classmethod

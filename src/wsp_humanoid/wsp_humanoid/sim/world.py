@@ -17,10 +17,12 @@ from wsp_core.world import RgbImage
 from wsp_humanoid import g1
 from wsp_humanoid.sim import model
 from wsp_humanoid.takes import CAMERA_NAME
+from wsp_sim.meshes.lightening import lighter
 from wsp_sim.rendering import cameras as rendering
+from wsp_sim.rendering.lighting import light
 from wsp_sim.robots.kinematics import to_pose, to_sapien
-from wsp_sim.robots.meshes import lighter
 from wsp_sim.worlds import scenery
+from wsp_sim.worlds.articulations import load_urdf
 
 _FRICTION = 1.0
 
@@ -54,7 +56,7 @@ class HumanoidWorld:
             self._lines, self._room = _add_scenery(self._scene)
             size_px = (camera.width_px, camera.height_px)
             self._camera = rendering.SceneCamera(
-                self._scene, rendering.FAST_SHADER, size_px, camera.fovy_deg, near_m=0.1
+                self._scene, light(self._scene), size_px, camera.fovy_deg, near_m=0.1
             )
 
     def _place(self, root: Any, joints_rad: Sequence[float] | Vector) -> None:
@@ -125,7 +127,7 @@ def _add_robot(scene: Any, *, visible: bool) -> Any:
     for mesh in tree.iter("mesh"):
         mesh.set("filename", str(lighter(model.mesh_file(mesh.attrib["filename"]))))
     # Every link meets the floor, but not the others: convex hulls overlap where real links do not.
-    return scenery.load_urdf(scene, tree, _FRICTION, fixed=False)
+    return load_urdf(scene, tree, _FRICTION, fixed=False)
 
 
 def _add_scenery(scene: Any) -> tuple[Any, Any]:

@@ -18,6 +18,7 @@ Preset = Literal["fast", "shadows", "rt"]
 
 FAST_SHADER = str(Path(__file__).parent / "shaders" / "fast")
 _LAYERS_SHADER = str(Path(FAST_SHADER).with_name("layers"))
+_FAST_LIGHTS = 3
 _FRAME_DEADLINE_S = 300
 _KEEPER_SIZE_PX = (3, 3)
 
@@ -48,6 +49,15 @@ def _expose(scene: Any, cameras: Sequence[Any]) -> None:
             camera.take_picture()
 
 
+def _fill_lights(scene: Any) -> None:
+    """The fast shader reads three directional lights, and SAPIEN leaves absent ones undefined."""
+    kind = sapien.render.RenderDirectionalLightComponent
+    for _ in range(
+        _FAST_LIGHTS - sum(bool(e.find_component_by_type(kind)) for e in scene.entities)
+    ):
+        scene.add_directional_light([0, 0, -1], [0, 0, 0])
+
+
 def _rgb(camera: Any) -> NDArray[np.uint8]:
     with _deadline():
         rgba = camera.get_picture("Color")
@@ -67,7 +77,10 @@ class SceneCamera:
         size_px: tuple[int, int],
         fovy_deg: float,
         near_m: float = 0.01,
+        calibrated_px: tuple[float, float, float, float] | None = None,
     ) -> None:
+        """`calibrated_px` is fx, fy, cx and cy, which then take the place of `fovy_deg`."""
+        self._calibrated_px = calibrated_px
         self._scene = scene
         self._lens = (*size_px, math.radians(fovy_deg), near_m, 30.0)
         self._shader = shader
@@ -78,7 +91,10 @@ class SceneCamera:
             sapien.render.set_camera_shader_dir(shader)
             if shader == FAST_SHADER:
                 sapien.render.set_picture_format("Color", "r8g8b8a8unorm")
+                _fill_lights(self._scene)
             self._cameras[shader] = self._scene.add_camera("wsp", *self._lens)
+            if pinhole := self._calibrated_px:
+                self._cameras[shader].set_perspective_parameters(*self._lens[3:], *pinhole, 0.0)
             if shader == "default" and self._lens[:2] != _KEEPER_SIZE_PX:
                 _keep_default_shader_warm()
         camera = self._cameras[shader]
@@ -102,11 +118,15 @@ class SceneCamera:
         self, optical_pose: Any, robot_links: Collection[Any]
     ) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
         """Which pixels are the robot, and depth along the optical axis in millimetres."""
+        entities, depth_mm = self.entities_and_depth(optical_pose)
+        return np.isin(entities, [link.entity.per_scene_id for link in robot_links]), depth_mm
+
+    def entities_and_depth(self, optical_pose: Any) -> tuple[NDArray[np.int32], NDArray[np.uint16]]:
+        """The `per_scene_id` of the entity at each pixel, and its depth as `layers` gives it."""
         _expose(self._scene, [camera := self._aimed(_LAYERS_SHADER, optical_pose)])
         with _deadline():
             picture = camera.get_picture("PositionSegmentation")
-        mask = np.isin(picture[..., 3], [link.entity.per_scene_id for link in robot_links])
-        return mask, (-picture[..., 2]).clip(0).astype(np.uint16)
+        return picture[..., 3], (-picture[..., 2]).clip(0).astype(np.uint16)
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from wsp_core.looks import Look
 from wsp_core.records import Pose
 from wsp_core.robot import Camera
 from wsp_core.world import RgbImage
@@ -55,3 +56,6 @@ class RecordedScene(Generic[State]):
     last_tick: int
     states: Callable[[int], Iterable[State]]  # One every so many ticks, from 0 to `last_tick`.
     optical_pose: Callable[[str], Pose]  # A camera's, in the world frame, as arranged now.
+    look: Look | None = None  # If it is not the usual one.
+    # The roles of its objects, and which of them each pixel of a camera shows, from 1, or else 0.
+    objects: tuple[Sequence[str], Callable[[str], NDArray[np.uint8]]] | None = None

@@ -3,14 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree as ET
 
-from wsp_core.errors import WspError, unknown_name
+from wsp_core.errors import Mistake, WspError, unknown_name
+from wsp_core.geometry.transforms import TransformTree
+from wsp_core.io.documents import under
 from wsp_core.io.text import read_text
 from wsp_core.robot import Arm, Camera, Gripper, Joint, Robot
-from wsp_core.robot_config import ArmConfig, Mount, PartConfig, RobotConfig
+from wsp_core.robot_config import ArmConfig, PartConfig, RobotConfig
+from wsp_core.sections import Mount
 from wsp_core.topics import WORLD_FRAME
+from wsp_sim.meshes.urdf_files import find_file
 from wsp_sim.robots import find_robot, widowx
 from wsp_sim.robots.urdf import add_frame, add_joint, joints_above, root_links
 
@@ -18,12 +23,12 @@ _BUILT_IN = "builtin:"
 
 
 def read_urdf(name: str, config_file: Path) -> str:
-    """`name` is a file, relative to the config, or `builtin:` and a built-in robot's name."""
+    """`name` is a path from the config, a `package://` address, or `builtin:` and a robot."""
     if name == _BUILT_IN + widowx.ONE_ARM:
         return widowx.one_arm_urdf()
     if name.startswith(_BUILT_IN):
-        return find_robot(name.removeprefix(_BUILT_IN)).urdf()
-    return read_text(config_file.parent / Path(name).expanduser())
+        return find_robot(name.removeprefix(_BUILT_IN)).urdf
+    return read_text(find_file(name, config_file.parent))
 
 
 def whole_urdf(config: RobotConfig, config_file: Path, read_topic: Callable[[str], str]) -> str:
@@ -39,6 +44,32 @@ def whole_urdf(config: RobotConfig, config_file: Path, read_topic: Callable[[str
     return joined_urdf(config.name, [(part, read(part)) for part in config.parts])
 
 
+def local_urdf(config: RobotConfig, config_file: Path, *, find_meshes: bool = True) -> str:
+    """The whole URDF from files alone, for the simulator or the mock.
+
+    With `find_meshes`, each mesh that is at hand gets its absolute path, which is not to be stored.
+    Raises `Mistake` if the config names no such file, or one that cannot be read.
+    """
+
+    def read(name: str, *place: str | int) -> str:
+        if not name:
+            raise Mistake("is missing: name a URDF file, which a simulation needs", *place)
+        with under(*place):
+            model, _ = parse(read_urdf(name, config_file))
+        for mesh in model.iter("mesh") if find_meshes and not name.startswith(_BUILT_IN) else ():
+            with suppress(WspError):
+                folder = find_file(name, config_file.parent).absolute().parent
+                mesh.set("filename", str(find_file(mesh.get("filename", ""), folder)))
+        return ET.tostring(model, encoding="unicode")
+
+    if config.urdf:
+        return read(config.urdf, "urdf")
+    if config.simulated.urdf or not config.parts:
+        return read(config.simulated.urdf, config.simulated_key, "urdf")
+    parts = [(part, read(part.urdf, "parts", at, "urdf")) for at, part in enumerate(config.parts)]
+    return joined_urdf(config.name, parts)
+
+
 def joined_urdf(name: str, parts: Sequence[tuple[PartConfig, str]]) -> str:
     """One URDF from several, each fixed at its `base`. Raises `WspError` if their names clash."""
     whole = ET.Element("robot", name=name)
@@ -52,12 +83,15 @@ def joined_urdf(name: str, parts: Sequence[tuple[PartConfig, str]]) -> str:
                 element.set(
                     key, f"part_{number}_world" if old == WORLD_FRAME else part.prefix + old
                 )
-        whole.extend([*model.iterfind("material"), *named])
+        known = {material.get("name") for material in whole.iterfind("material")}
+        whole.extend(
+            [*(m for m in model.iterfind("material") if m.get("name") not in known), *named]
+        )
         (root,) = root_links(model)
         add_joint(whole, f"wsp_part_{number}", "fixed", WORLD_FRAME, root, part.base.pose)
     uses = Counter((e.tag, e.get("name")) for e in whole if e.tag != "material")
     if shared := [key for key, count in uses.items() if count > 1]:
-        raise WspError("two parts have the {} {}: give each part a prefix".format(*shared[0]))
+        raise Mistake("two have the {} {}: give each part a prefix".format(*shared[0]), "parts")
     return ET.tostring(whole, encoding="unicode")
 
 
@@ -69,6 +103,12 @@ def parse(urdf: str) -> tuple[ET.Element, str]:
         raise WspError(f"the URDF is not valid XML ({error}): give xacro's output") from error
     if len(roots := root_links(model)) != 1:
         raise WspError(f"the URDF has {len(roots)} root links: give xacro's output for one robot")
+    try:
+        for joint in model.iterfind("joint"):
+            TransformTree(f"<robot>{ET.tostring(joint, encoding='unicode')}</robot>")
+    except (KeyError, ValueError) as error:
+        name = joint.get("name", "with no name")
+        raise WspError(f"the URDF's joint {name} is malformed: give xacro's output") from error
     return model, roots[0]
 
 
@@ -98,14 +138,21 @@ def framed_urdf(config: RobotConfig, urdf: str) -> str:
         root = "model_world" if root == WORLD_FRAME else root
         add_joint(model, "wsp_base", "fixed", WORLD_FRAME, root, config.base.pose)
 
-    mounts = {tool_frame(name): arm.tool for name, arm in config.arms.items()}
-    mounts |= {
-        optical_frame(n): c.optical_pose for n, c in config.cameras.items() if c.optical_pose
-    }
-    for frame, mount in mounts.items():
-        if mount.link and mount.link not in links:
-            raise WspError(f"in the URDF, {unknown_name('link', mount.link, links)}")
-        add_frame(model, frame, mount.link or WORLD_FRAME, mount.pose)
+    mounts: list[tuple[str, Mount, tuple[str, ...]]] = [
+        (tool_frame(n), arm.tool, ("arms", n, "tool")) for n, arm in config.arms.items()
+    ]
+    mounts += [
+        (optical_frame(name), camera.optical_pose, ("cameras", name, "optical_pose"))
+        for name, camera in config.cameras.items()
+        if camera.optical_pose
+    ]
+    parents = {"": WORLD_FRAME} | {name: name for name in links}
+    for frame, mount, place in mounts:
+        if mount.link not in parents:
+            raise Mistake(f"in the URDF, {unknown_name('link', mount.link, links)}", *place, "link")
+        add_frame(model, frame, parents[mount.link], mount.pose)
+        if place[0] == "arms":  # A camera can name it, as it can in a task file.
+            parents.setdefault(f"{place[1]}_tool", frame)
     return ET.tostring(model, encoding="unicode")
 
 
@@ -115,18 +162,21 @@ def describe(config: RobotConfig, framed: str, cameras: Sequence[Camera]) -> Rob
     moving = [j.attrib["name"] for j in model.iterfind("joint") if j.get("type") != "fixed"]
     for name in config.measured_joints:
         if name not in moving:
-            raise WspError(f"in the URDF, {unknown_name('joint', name, moving)}")
-    arms = [_arm(name, config.arms[name], config, model) for name in sorted(config.arms)]
-    return Robot(name=config.name, arms=tuple(arms), cameras=tuple(cameras))
+            arms = (n for n, arm in config.arms.items() if name in arm.joint_names)
+            place = next((("arms", arm) for arm in arms), ("head",))
+            raise Mistake(f"in the URDF, {unknown_name('joint', name, moving)}", *place)
+    described = [_arm(name, config.arms[name], config, model) for name in sorted(config.arms)]
+    return Robot(name=config.name, arms=tuple(described), cameras=tuple(cameras))
 
 
 def _arm(name: str, arm: ArmConfig, config: RobotConfig, model: ET.Element) -> Arm:
     above = joints_above(model, tool_frame(name))
     chain = {j.attrib["name"]: j for j in reversed(list(above)) if j.get("type") != "fixed"}
     if tuple(chain) != arm.joints:
-        raise WspError(
+        raise Mistake(
             f"the {name} arm's joints are not those that lead to {arm.tool.link or 'its tool'}: "
-            f"list {', '.join(chain) or 'a tool link that they move'}"
+            f"list {', '.join(chain) or 'a tool link that they move'}",
+            *("arms", name, "joints"),
         )
 
     def described(joint: ET.Element) -> Joint:

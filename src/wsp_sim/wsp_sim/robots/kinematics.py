@@ -8,13 +8,13 @@ import sapien
 from sapien.wrapper.pinocchio_model import PinocchioModel
 from typing_extensions import override
 
+from wsp_core.embodiment import Embodiment
 from wsp_core.errors import WspError
 from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Robot, Vector
 from wsp_core.scene import START_OPENING, SceneSpec
 from wsp_core.world import Kinematics
-from wsp_sim.robots import RobotModel
 from wsp_sim.robots.urdf import joints_above, link_of
 
 
@@ -28,17 +28,19 @@ def to_sapien(pose: Pose) -> Any:
     return sapien.Pose(pose.xyz_m, pose.quat_wxyz)
 
 
-def start_joints(
-    model: RobotModel, robot: Robot, kinematics: Kinematics, scene: SceneSpec
-) -> Vector:
-    """The joint vector at a scene's start poses. Raises `WspError` if an arm has none in reach."""
-    action: list[float] = []
-    for arm in robot.arms:
-        pose, seed_rad = scene.start_poses.get(arm.name), np.array(model.arms[arm.name].ik_seed_rad)
-        if pose is None or (joints_rad := kinematics.inverse(arm, pose, seed_rad)) is None:
+def start_joints(embodiment: Embodiment, kinematics: Kinematics, scene: SceneSpec) -> Vector:
+    """The joint vector at a scene's start. Raises `WspError` if a start pose is out of reach."""
+    joints: list[float] = []
+    for simulated in embodiment.arms:
+        arm, home_rad = simulated.arm, np.array(simulated.home_rad)
+        joints_rad: Vector | None = home_rad
+        if embodiment.follows_scene:
+            pose = scene.start_poses.get(arm.name)
+            joints_rad = kinematics.inverse(arm, pose, home_rad) if pose else None
+        if joints_rad is None:
             raise WspError(f"the {arm.name} arm has no start pose in reach: give the scene one")
-        action += [*joints_rad, START_OPENING]
-    return robot.to_joints(action)
+        joints += [*joints_rad, arm.gripper.position_m(START_OPENING)]
+    return np.array(joints)
 
 
 class UrdfKinematics(Kinematics):

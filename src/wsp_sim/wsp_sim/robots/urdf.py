@@ -1,9 +1,10 @@
 """Reading and extending a URDF as an XML tree."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from xml.etree import ElementTree as ET
 
 from wsp_core.geometry import rotations
+from wsp_core.geometry.transforms import TransformTree
 from wsp_core.records import Pose
 
 
@@ -53,3 +54,42 @@ def joints_above(robot: ET.Element, link: str) -> Iterator[ET.Element]:
     while (joint := by_child.get(link)) is not None:
         yield joint
         link = link_of(joint, "parent")
+
+
+def links_below(robot: ET.Element, link: str) -> list[str]:
+    """A link and all that hang from it, each after its parent."""
+    joints = [(link_of(j, "parent"), link_of(j, "child")) for j in robot.iterfind("joint")]
+    links = [link]
+    for name in links:
+        links += [child for parent, child in joints if parent == name]
+    return links
+
+
+def freeze(robot: ET.Element, but: Collection[str], at: Mapping[str, float]) -> None:
+    """Fixes each joint at its position, or at 0, except these and those that mimic one of them."""
+    joints = TransformTree(ET.tostring(robot, encoding="unicode")).joints
+    for element, joint in zip(robot.iterfind("joint"), joints, strict=True):
+        leader, factor, offset = joint.mimic or (joint.name, 1.0, 0.0)
+        if joint.kind != "fixed" and leader not in but:
+            _, _, xyz_m, quat_wxyz = joint.at(at.get(leader, 0.0) * factor + offset)
+            element[:] = [part for part in element if part.tag in ("parent", "child")]
+            element.set("type", "fixed")
+            add_origin(element, Pose(xyz_m=xyz_m, quat_wxyz=quat_wxyz))
+
+
+def only_for_physics(robot: ET.Element) -> None:
+    """Drops what is for other programs, such as transmissions, and textures, which name files."""
+    for element in robot.iter():
+        element.text = element.tail = None
+    robot[:] = [part for part in robot if part.tag in ("link", "joint", "material")]
+    for material in robot.iter("material"):
+        material[:] = material.findall("color")
+
+
+def moving_link_of(robot: ET.Element, link: str) -> str:
+    """The link that a fixed one is part of: the nearest that a joint moves, or else the root."""
+    for joint in joints_above(robot, link):
+        if joint.get("type") != "fixed":
+            break
+        link = link_of(joint, "parent")
+    return link

@@ -1,11 +1,13 @@
-"""Tasks: what one is, and how it is found by name. Each built-in task has a file here."""
+"""Tasks: what one is, and how it is found by name or file. Each built-in task has a module here."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Protocol, TypeGuard
 
-from wsp_core.errors import WspError
-from wsp_core.plugins import Registry
+from wsp_core.errors import Mistake, WspError
+from wsp_core.io.documents import located
+from wsp_core.plugins import BUILT_IN, FileRegistry
 from wsp_core.scene import SceneSpec, SceneState
 from wsp_sim.tasks.expert import Expert
 
@@ -13,12 +15,17 @@ EPISODES_PER_TASK = 50
 
 # Names the scenes, robot and expert. Change it with any of them, and old episodes stay apart.
 CONFIG = "wsp_scripted_v1"
+STORED_CONFIG = (
+    "wsp_stored_v1"  # For a task file or another robot, which only its takes can rebuild.
+)
 
 
 class Task(Protocol):
     """Something to do at the table. A package adds one with an entry point in `wsp.tasks`.
 
-    The entry point has the task's `name`, and gives the task or a class that takes no arguments.
+    The entry point has the task's `name`, and gives the task, a class that takes no arguments, or
+    the package that holds the task's file. A task may also have `wordings`, a list of instructions
+    from which each seed takes one.
     """
 
     name: str  # In lower case, with underscores. Episode ids begin with it.
@@ -39,7 +46,7 @@ class ScriptedTask(Task, Protocol):
         """Solves one of the task's scenes by calling the expert's moves."""
 
 
-TASKS: Registry[Task | type[Task]] = Registry(
+TASKS: FileRegistry[Task | type[Task]] = FileRegistry(
     "task",
     {
         "stack_blocks_two": "wsp_sim.tasks.stack_blocks:StackTwoBlocks",
@@ -51,14 +58,27 @@ TASKS: Registry[Task | type[Task]] = Registry(
 
 
 def find_task(name: str) -> Task:
-    """Ignores case. Raises `WspError` if the name is unknown, or its plug-in is not a `Task`."""
-    found = TASKS.load(name := name.lower())
+    """By its file, or by its name in any case. Raises `WspError` if that gives no `Task`."""
+    if isinstance(found := TASKS.find(name), Path):
+        from wsp_sim.tasks.files.task import FileTask
+
+        task: Task = FileTask(found)
+        if Path(name).expanduser().absolute() != found:
+            return _named(task, name)
+        if TASKS.origin(task.name) == BUILT_IN and task.name in TASKS:
+            with located(found):
+                raise Mistake("a built-in task has that name: choose another", "name")
+        return task
     with _plugin_errors(f"the task {name} cannot be made"):
         task = found() if isinstance(found, type) else found
     for member in ("name", "label", "instruction", "scene", "succeeded"):
         if not hasattr(task, member):
             raise WspError(f"the task {name} has no {member}: give it one")
-    if task.name != name:
+    return _named(task, name)
+
+
+def _named(task: Task, name: str) -> Task:
+    if task.name != (name := name.strip().lower()):
         raise WspError(f"the task {name} calls itself {task.name}: give its entry point that name")
     return task
 
@@ -67,6 +87,12 @@ def scene_of(task: Task, seed: int) -> SceneSpec:
     """`task.scene(seed)`, with any failure raised as a `WspError`."""
     with _plugin_errors(f"the task {task.name} has no scene {seed}"):
         return SceneSpec.model_validate(task.scene(seed))
+
+
+def instruction_of(task: Task, seed: int) -> str:
+    """The wording for one scene. Consecutive seeds go round all of them."""
+    wordings: list[str] = getattr(task, "wordings", None) or [task.instruction]
+    return wordings[seed % len(wordings)]
 
 
 def has_expert(task: Task) -> TypeGuard[ScriptedTask]:
@@ -87,6 +113,8 @@ def find_scripted_task(name: str, episode: int = 0) -> ScriptedTask:
 def _plugin_errors(what: str) -> Iterator[None]:
     try:
         yield
+    except WspError:
+        raise
     except Exception as error:  # Someone else's code can raise anything.
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         raise WspError(f"{what} ({cause}): mend its package") from error

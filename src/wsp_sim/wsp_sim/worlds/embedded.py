@@ -1,35 +1,41 @@
-"""The embedded world: a robot model and a scene at a table, in SAPIEN."""
+"""The embedded world: a robot and a scene at a table, in SAPIEN."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import sapien
 from numpy.typing import NDArray
 from typing_extensions import override
 
+from wsp_core.cameras import CameraChoice
 from wsp_core.clock import SAMPLE_TICKS
+from wsp_core.embodiment import Embodiment, SimulatedArm
 from wsp_core.geometry import rotations
 from wsp_core.geometry.transforms import TransformTree
-from wsp_core.records import ObjectState, Pose
-from wsp_core.robot import Arm, Camera, CameraChoice, Vector
+from wsp_core.looks import Look
+from wsp_core.records import Pose
+from wsp_core.robot import Camera, Vector
 from wsp_core.scene import TABLE_HEIGHT_M, SceneSpec, SceneState
 from wsp_core.world import FrameState, RgbImage, Sample, World, tick_targets
 from wsp_sim.rendering.cameras import Preset, SceneCamera
-from wsp_sim.robots import RobotModel
+from wsp_sim.rendering.lighting import light
+from wsp_sim.robots.cameras import with_cameras
 from wsp_sim.robots.kinematics import UrdfKinematics, start_joints, to_pose, to_sapien
 from wsp_sim.tasks import Task
 from wsp_sim.worlds import scenery
+from wsp_sim.worlds.articulations import add_robot
 from wsp_sim.worlds.contacts import ArmBodies, frame_state
+from wsp_sim.worlds.props import Props
 from wsp_sim.worlds.pushes import Overlap, read_overlaps, read_pushes
 
 _SETTLE_TICKS = 50
 
 
 class EmbeddedWorld(World):
-    """A `World`, at rest with its arms at the scene's start poses.
+    """A `World`, at rest with its arms at the scene's start.
 
-    With no `task` its success is unknown. With no `preset` it cannot draw, and needs no Vulkan.
+    Success is judged by the scene's own predicates, or else by `task`. With neither it is unknown.
+    With no `preset` it cannot draw, and needs no Vulkan.
     """
 
     table_height_m = TABLE_HEIGHT_M
@@ -37,49 +43,64 @@ class EmbeddedWorld(World):
     def __init__(
         self,
         spec: SceneSpec,
-        model: RobotModel,
+        embodiment: Embodiment,
         task: Task | None = None,
         cameras: CameraChoice | None = None,
         preset: Preset | None = None,
+        *,
+        look: Look | None = None,
+        settle_ticks: int = _SETTLE_TICKS,
     ) -> None:
-        robot = self.robot = model.describe(cameras or CameraChoice())
-        self.urdf = model.urdf()
+        embodiment = self._embodiment = with_cameras(embodiment, spec.cameras)
+        robot = self.robot = embodiment.describe(cameras or CameraChoice())
+        self.urdf = embodiment.urdf
         self.kinematics = UrdfKinematics(self.urdf, robot)
-        self.home = start_joints(model, robot, self.kinematics, spec)
-        self._model, self._task = model, task
+        self.home = start_joints(embodiment, self.kinematics, spec)
+        self._spec, self._task, self._look = spec, task, look or Look()
 
         # Bags replay exactly only while the bodies enter the scene in this order.
-        visible = preset is not None
-        scene = self.scene = scenery.empty_scene(visible=visible)
-        for item in (*scenery.ROOM, *model.stands):
-            scenery.add_object(scene, item, visible=visible)
-        self._objects = [(o, scenery.add_object(scene, o, visible=visible)) for o in spec.objects]
-        self._cabinet: Any = spec.cabinet and scenery.add_cabinet(
-            scene, spec.cabinet, visible=visible
-        )
-        self._articulation = scenery.add_robot(scene, model, self.urdf, preset)
+        scene = self.scene = scenery.empty_scene(visible=preset is not None)
+        surfaces = ({"table": spec.table} if spec.table else {}) | self._look.surfaces
+        for item in (*(room := scenery.room(surfaces)), *embodiment.stands):
+            scenery.add_object(scene, item, visible=preset is not None)
+        self.props = Props(scene, spec, preset)
+        self._articulation = add_robot(scene, embodiment, preset)
 
-        self._movable = [item.name for item in spec.objects if item.mass_kg]
-        self._movable += ["drawer"] if spec.cabinet else []
         self._links = {link.name: link for link in self._articulation.links}
         self._joints = self._articulation.active_joints
-        self._joint_names = [joint.name for joint in self._joints]
-        # The column of a joint vector that drives each joint. Both fingers share one.
-        leaders = {j.name: j.mimic[0] for j in TransformTree(self.urdf).joints if j.mimic}
-        self._columns = [robot.joint_names.index(leaders.get(n, n)) for n in self._joint_names]
+        # An arm without a gripper keeps that joint's place, where it is always measured as sent.
+        absent = [arm.gripper.joint for arm in robot.arms if not arm.gripper.present]
+        self._absent = self.home[[robot.joint_names.index(name) for name in absent]].tolist()
+        self._joint_names = [*(joint.name for joint in self._joints), *absent]
+        # Each joint follows one column of a joint vector. Both fingers follow the same.
+        mimics = {j.name: j.mimic for j in TransformTree(self.urdf).joints if j.mimic}
+        rules = [mimics.get(joint.name, (joint.name, 1.0, 0.0)) for joint in self._joints]
+        leaders, factors, offsets = zip(*rules, strict=True)
+        self._columns = [robot.joint_names.index(name) for name in leaders]
+        self._factors, self._offsets = np.array(factors), np.array(offsets)
 
-        self._shader = scenery.light(scene, preset) if preset else ""
+        if preset and (spec.success or look or not embodiment.follows_scene):
+            scenery.add_other_walls(scene, room[-1])  # The built-in tasks keep their usual look.
+        self._shader = light(scene, preset, self._look) if preset else ""
         self._optical_links = {c.name: self._links[c.optical_frame] for c in robot.cameras}
         self._cameras = {c.name: self._new_camera(c) for c in robot.cameras if preset}
 
         self._place(self.home)
-        self.advance(self.home, self.home, ticks=_SETTLE_TICKS)
+        self.advance(self.home, self.home, ticks=settle_ticks)
 
     def _new_camera(self, camera: Camera) -> SceneCamera:
-        return SceneCamera(self.scene, self._shader, camera.size_px, camera.fovy_deg)
+        lens = (camera.size_px, camera.fovy_deg)
+        return SceneCamera(self.scene, self._shader, *lens, calibrated_px=camera.calibrated_px)
+
+    def _optical_pose(self, camera: str) -> Any:
+        pose, offset = (
+            self._optical_links[camera].entity_pose,
+            self._look.camera_offsets.get(camera),
+        )
+        return pose * to_sapien(offset) if offset else pose
 
     def _place(self, joints: Vector) -> None:
-        self._articulation.set_qpos(joints[self._columns])
+        self._articulation.set_qpos(joints[self._columns] * self._factors + self._offsets)
         self._articulation.set_qvel(np.zeros(len(self._columns)))
 
     @override
@@ -95,15 +116,16 @@ class EmbeddedWorld(World):
 
     def drive(self, positions: Vector, velocities: Vector) -> None:
         """Runs one tick, with these joint vectors as the drives' targets."""
-        targets = (vector[self._columns].tolist() for vector in (positions, velocities))
-        for joint, position, velocity in zip(self._joints, *targets, strict=True):
+        targets = (positions[self._columns] * self._factors + self._offsets).tolist()
+        speeds = (velocities[self._columns] * self._factors).tolist()
+        for joint, position, velocity in zip(self._joints, targets, speeds, strict=True):
             joint.set_drive_target(position)
             joint.set_drive_velocity_target(velocity)
         self.scene.step()
 
     def travel_m(self) -> float:
         """How far out the drawer is, or 0 if there is none."""
-        return float(self._cabinet.get_qpos()[0]) if self._cabinet else 0.0
+        return self.props.travel_m()
 
     def overlaps(self) -> list[Overlap]:
         """The pairs of shapes that lie in each other after the last tick."""
@@ -113,43 +135,45 @@ class EmbeddedWorld(World):
     def sample(self) -> Sample:
         return Sample(
             joint_names=self._joint_names,
-            positions=self._articulation.get_qpos().tolist(),
-            velocities=self._articulation.get_qvel().tolist(),
-            objects=self._object_states(),
+            positions=self._articulation.get_qpos().tolist() + self._absent,
+            velocities=self._articulation.get_qvel().tolist() + [0.0] * len(self._absent),
+            objects=self.props.states(),
         )
-
-    def _object_states(self) -> tuple[ObjectState, ...]:
-        states = [_state(item.role, entity) for item, entity in self._objects]
-        if self._cabinet:  # The cabinet has the drawer's travel as its joint.
-            carcass, drawer = (link.entity for link in self._cabinet.links)
-            states += [_state("cabinet", carcass, (self.travel_m(),)), _state("drawer", drawer)]
-        return tuple(states)
 
     @override
     def survey(self) -> FrameState:
-        pushes = read_pushes(self.scene, lambda entity: entity.name)
+        pushes, movable = read_pushes(self.scene, lambda entity: entity.name), self.props.movable
         pairs = ({first, second} for first, second, _, _ in pushes)
-        touched = any(p & self._links.keys() and p.intersection(self._movable) for p in pairs)
-        state = SceneState({item.role: item for item in self._object_states()}, touched)
-        success = bool(self._task.succeeded(state)) if self._task else None
-        arms = {arm.name: self._bodies(arm) for arm in self.robot.arms}
-        poses = {name: to_pose(link.entity_pose) for name, link in self._optical_links.items()}
-        return frame_state(arms, pushes, self._movable, poses, success)
+        touched = any(p & self._links.keys() and p.intersection(movable) for p in pairs)
+        arms = {arm.arm.name: self._bodies(arm) for arm in self._embodiment.arms}
+        poses = {name: to_pose(self._optical_pose(name)) for name in self._optical_links}
+        return frame_state(arms, pushes, movable, poses, self._succeeded(touched=touched))
 
-    def _bodies(self, arm: Arm) -> ArmBodies:
-        model, tool = self._model.arms[arm.name], self._links[arm.tool_frame].entity_pose
-        links = [name for name in self._links if name.startswith(model.link_prefix)]
-        axes = {n: rotations.rotate(tool.q.tolist(), axis) for n, axis in model.finger_axes.items()}
+    def _succeeded(self, *, touched: bool) -> bool | None:
+        states = self.props.states()
+        state = SceneState({item.role: item for item in states}, touched)
+        if not self._spec.success:
+            return bool(self._task.succeeded(state)) if self._task else None
+        if not state.settled:
+            return False
+        bodies = self.props.bodies(states)
+        return all(predicate.holds(bodies) for predicate in self._spec.success)
+
+    def _bodies(self, arm: SimulatedArm) -> ArmBodies:
+        tool = self._links[arm.arm.tool_frame].entity_pose
+        links = [name for name in self._links if name in arm.links]
+        axes = {n: rotations.rotate(tool.q.tolist(), axis) for n, axis in arm.finger_axes.items()}
         return ArmBodies(to_pose(tool), links, axes)
 
     @override
     def render(self, camera: str) -> RgbImage:
-        return self._cameras[camera].capture(self._optical_links[camera].entity_pose)
+        return self._cameras[camera].capture(self._optical_pose(camera))
 
     @override
     def begin_renders(self, cameras: Sequence[str]) -> list[Callable[[], RgbImage]]:
-        shots = [(self._cameras[name], self._optical_links[name].entity_pose) for name in cameras]
-        return SceneCamera.begin_captures(shots)
+        return SceneCamera.begin_captures(
+            [(self._cameras[n], self._optical_pose(n)) for n in cameras]
+        )
 
     @override
     def look(self, camera: Camera, optical_pose: Pose) -> RgbImage:
@@ -159,31 +183,22 @@ class EmbeddedWorld(World):
 
     @override
     def layers(self, camera: str) -> tuple[NDArray[np.bool_], NDArray[np.uint16]]:
-        pose = self._optical_links[camera].entity_pose
-        return self._cameras[camera].layers(pose, self._links.values())
+        return self._cameras[camera].layers(self._optical_pose(camera), self._links.values())
+
+    def object_mask(self, camera: str) -> NDArray[np.uint8]:
+        """Each pixel's object, by its place from 1 in a sample's `objects`, or 0 for none."""
+        numbers = {state.name: number for number, state in enumerate(self.props.states(), 1)}
+        entities, _ = self._cameras[camera].entities_and_depth(self._optical_pose(camera))
+        table = np.zeros(max(e.per_scene_id for e in self.scene.entities) + 1, np.uint8)
+        for entity in self.scene.entities:
+            table[entity.per_scene_id] = numbers.get(entity.name, 0)
+        return table[entities]
 
     @override
     def arrange(self, sample: Sample) -> None:
-        self._articulation.set_qpos(sample.positions)
-        states = sample.objects
-        if self._cabinet:
-            states, (carcass, _) = states[:-2], states[-2:]
-            self._cabinet.set_qpos(carcass.joint_positions)
-        for (_, entity), state in zip(self._objects, states, strict=True):
-            entity.set_pose(to_sapien(state.pose))
+        self._articulation.set_qpos(sample.positions[: len(self._joints)])
+        self.props.arrange(sample.objects)
 
     @override
     def close(self) -> None:
         self._cameras.clear()
-
-
-def _state(role: str, entity: Any, joint_positions: tuple[float, ...] = ()) -> ObjectState:
-    body = entity.find_component_by_type(sapien.physx.PhysxRigidBodyComponent)
-    return ObjectState(
-        role=role,
-        name=entity.name,
-        pose=to_pose(entity.pose),
-        linear_velocity_m_s=body.linear_velocity.tolist() if body else (0, 0, 0),
-        angular_velocity_rad_s=body.angular_velocity.tolist() if body else (0, 0, 0),
-        joint_positions=joint_positions,
-    )

@@ -1,31 +1,33 @@
 """Any URDF in SAPIEN at a table, for the mock robot."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree as ET
 
-import numpy as np
 import sapien
 
-from wsp_core.errors import WspError
+from wsp_core import assets
+from wsp_core.errors import Mistake, WspError
 from wsp_core.geometry.transforms import TransformTree
-from wsp_core.robot import Camera, Vector
+from wsp_core.robot import Camera
 from wsp_core.robot_config import RobotConfig
-from wsp_core.topics import WORLD_FRAME
 from wsp_core.world import RgbImage
-from wsp_sim.rendering.cameras import FAST_SHADER, SceneCamera
-from wsp_sim.robots import ROBOTS, find_robot
+from wsp_sim.meshes.urdf_files import import_meshes
+from wsp_sim.rendering.cameras import SceneCamera
+from wsp_sim.rendering.lighting import light
+from wsp_sim.robots import widowx
 from wsp_sim.robots.configured import optical_frame, tool_frame
-from wsp_sim.robots.urdf import link_of, numbers
+from wsp_sim.robots.rods import add_rods
 from wsp_sim.tasks.colours import GREEN, RED
 from wsp_sim.worlds import scenery
+from wsp_sim.worlds.articulations import load_urdf
 
 _SIZE_PX = (320, 240)
 _FOVY_DEG = 50.0
 
 _GAINS = (4000.0, 120.0)  # It runs 30 ms behind its targets.
 _BLOCK_M = 0.05
-_ROD_RGBA = "0.3 0.36 0.45 1"
 
 
 class MockWorld:
@@ -33,7 +35,7 @@ class MockWorld:
 
     def __init__(self, config: RobotConfig, framed_urdf: str) -> None:
         scene = self._scene = scenery.empty_scene(visible=True)
-        model = self._model = scenery.load_urdf(scene, _loadable(framed_urdf), friction=1.0)
+        model = self._model = load_urdf(scene, _loadable(framed_urdf), friction=1.0)
         self._joints = {joint.name: joint for joint in model.active_joints}
         self.joint_names = list(self._joints)
         self._mimics = {j.name: j.mimic for j in TransformTree(framed_urdf).joints if j.mimic}
@@ -41,15 +43,16 @@ class MockWorld:
             joint.set_drive_properties(
                 *_GAINS, force_limit=20 if joint.type == "prismatic" else 300
             )
-        if unknown := set(config.mock.home) - set(self._joints):
-            raise WspError(f"mock.home has {min(unknown)}, which is not in the URDF: remove it")
-        home = self._with_mimics(config.mock.home)
+        if unknown := set(config.simulated.home) - set(self._joints):
+            raise Mistake(
+                "is not in the URDF: remove it", config.simulated_key, "home", min(unknown)
+            )
+        home = self._with_mimics(config.simulated.home)
         model.set_qpos([home.get(name, 0.0) for name in self.joint_names])
         self.step(home)
         self._furnish(config)
-        self._cameras = {
-            name: SceneCamera(scene, FAST_SHADER, _SIZE_PX, _FOVY_DEG) for name in config.cameras
-        }
+        shader = light(scene)
+        self._cameras = {n: SceneCamera(scene, shader, _SIZE_PX, _FOVY_DEG) for n in config.cameras}
 
     def _furnish(self, config: RobotConfig) -> None:
         top_m = config.table_height_m
@@ -91,14 +94,16 @@ class MockWorld:
 
 
 def _mesh_file(uri: str) -> Path | None:
-    if (file := Path(uri.removeprefix("file://"))).is_absolute() and file.is_file():
+    if (file := Path(uri)).is_absolute() and file.is_file():
         return file
-    files = (find_robot(name).mesh_file(uri, light=True) for name in ROBOTS)
-    return next(filter(None, files), None)
+    return assets.cached(uri) if assets.is_asset(uri) else widowx.mesh_file(uri, light=True)
 
 
 def _loadable(urdf: str) -> ET.Element:
     """Without meshes that are not here. If none are left, the links are drawn as rods."""
+    with suppress(WspError):  # Lighter ones, if all are here and the `meshes` extra is too.
+        import_meshes(lighter := ET.fromstring(urdf), Path(), {})
+        urdf = ET.tostring(lighter, encoding="unicode")
     model = ET.fromstring(urdf)
     for link in model.iterfind("link"):
         for part in list(link):
@@ -108,23 +113,5 @@ def _loadable(urdf: str) -> ET.Element:
                 mesh.set("filename", str(file))
             else:
                 link.remove(part)
-    if model.find("link/visual/geometry/mesh") is not None:
-        return model
-    bare = {
-        link.get("name"): link for link in model.iterfind("link") if link.find("visual") is None
-    }
-    for joint in model.iterfind("joint"):
-        name, parent, origin = joint.get("name", ""), link_of(joint, "parent"), joint.find("origin")
-        is_frame = parent == WORLD_FRAME or name.startswith("wsp_") or "_tcp" in name
-        if parent in bare and origin is not None and not is_frame:
-            _add_rod(bare[parent], np.array(origin.get("xyz", "0 0 0").split(), dtype=float))
+    add_rods(model)
     return model
-
-
-def _add_rod(link: ET.Element, end_m: Vector) -> None:
-    if (length_m := float(np.linalg.norm(end_m))) > 0.02:
-        tilt_rad, heading_rad = np.arccos(end_m[2] / length_m), np.arctan2(end_m[1], end_m[0])
-        visual = ET.SubElement(link, "visual")
-        ET.SubElement(visual, "origin", xyz=numbers(end_m / 2), rpy=f"0 {tilt_rad} {heading_rad}")
-        ET.SubElement(ET.SubElement(visual, "geometry"), "box", size=f"0.06 0.06 {length_m + 0.03}")
-        ET.SubElement(ET.SubElement(visual, "material", name="rod"), "color", rgba=_ROD_RGBA)

@@ -18,12 +18,18 @@ Overlap = tuple[float, str, str]
 
 def read_overlaps(scene: Any) -> list[Overlap]:
     """One for each pair of shapes that lie in each other."""
-    overlaps = []
+    return [(-gap_m, first, second) for gap_m, first, second in read_gaps(scene) if gap_m < 0]
+
+
+def read_gaps(scene: Any) -> list[tuple[float, str, str]]:
+    """For each pair of shapes that are near, the gap in metres and their bodies' names."""
+    gaps = []
     for contact in scene.get_contacts():
-        if (depth_m := -min([point.separation for point in contact.points], default=0.0)) > 0:
+        if points := contact.points:
             first, second = contact.bodies
-            overlaps.append((depth_m, first.entity.name, second.entity.name))
-    return overlaps
+            gap_m = min(point.separation for point in points)
+            gaps.append((gap_m, first.entity.name, second.entity.name))
+    return gaps
 
 
 def read_pushes(scene: Any, name_of: Callable[[Any], str]) -> list[Push]:

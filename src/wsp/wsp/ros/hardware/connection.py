@@ -14,7 +14,7 @@ from wsp.ros.runtime import Runtime
 from wsp_core.errors import WspError
 
 _POLL_S = 0.01
-_MOCK_START_S = 600.0  # A first start may be fetching a Vulkan driver.
+_OUR_START_S = 600.0  # A first start may be fetching a Vulkan driver, or importing torch.
 
 
 def mock_topic(topic: str) -> str:
@@ -33,9 +33,10 @@ class RobotConnection:
     `node` has a thread that no command can block. Joint states have another, and pictures a third.
     """
 
-    def __init__(self, runtime: Runtime, *, is_mock: bool) -> None:
+    def __init__(self, runtime: Runtime, *, is_mock: bool, is_ours: bool = False) -> None:
+        """`is_ours` says that a node of this graph serves the topics, and will if it lives."""
         self.is_mock = is_mock
-        self.timeout_s = _MOCK_START_S if is_mock else runtime.settings.discovery_timeout
+        self.timeout_s = _OUR_START_S if is_mock or is_ours else runtime.settings.discovery_timeout
         self._main_node, io = runtime.node, NodeThread(runtime, "io")
         self.node = io.node
         self._states, self._pictures = (Poller(runtime, io.node, _POLL_S) for _ in range(2))

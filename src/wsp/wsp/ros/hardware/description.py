@@ -2,10 +2,10 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from wsp.ros.hardware.connection import RobotConnection
-from wsp_core.errors import WspError
+from wsp_core.io.documents import located
 from wsp_core.robot_config import RobotConfig
 from wsp_sim.robots import configured
 
@@ -29,10 +29,5 @@ def published_urdf(connection: RobotConnection, topic: str) -> str:
 
 def mock_description(config: RobotConfig, config_file: Path) -> str:
     """The mock's URDF, which must come from files. Raises `WspError` if the config names none."""
-
-    def unpublished(_topic: str) -> NoReturn:
-        raise WspError(f"the mock needs a URDF file: set mock.urdf in {config_file}")
-
-    if config.mock.urdf and not config.urdf:
-        return configured.read_urdf(config.mock.urdf, config_file)
-    return configured.whole_urdf(config, config_file, unpublished)
+    with located(config_file):
+        return configured.local_urdf(config, config_file, find_meshes=False)

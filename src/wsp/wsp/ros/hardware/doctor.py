@@ -1,12 +1,14 @@
 """Checks a config against the running robot, for `wsp doctor --robot`. It moves nothing."""
 
 import time
+from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from wsp.devices.opening import open_robot
 from wsp.ros.hardware.cameras import CameraFeed
 from wsp.ros.hardware.connection import RobotConnection
 from wsp.ros.hardware.controller_watch import ControllerManagers, ControllerWatch
@@ -50,12 +52,25 @@ def check_robot(settings: Settings) -> list[Check]:
     checks = [Check("config", True, str(path))]
     if is_mock:
         return checks
+    if config.lerobot:
+        return [*checks, _check_lerobot(config, path, settings)]
     limit_discovery(settings)
     with onlooker("wsp_doctor", settings) as connection:
         checks += _Examination(connection, config, path).run()
     if config.launch and not all(check.ok for check in checks):
         checks.append(Check("launch", True, f"this config expects: {config.launch}"))
     return checks
+
+
+def _check_lerobot(config: RobotConfig, path: Path, settings: Settings) -> Check:
+    """It connects and reads once. Connecting switches some arms' motors on."""
+    assert config.lerobot is not None
+    try:
+        with closing(open_robot(config, path, settings.lerobot_python)) as device:
+            joints = config.lerobot.to_joints(device.first.values)
+    except WspError as error:
+        return Check("lerobot", False, str(error))
+    return Check("lerobot", True, ", ".join(f"{name} {at:.2f}" for name, at in joints.items()))
 
 
 class _Examination:

@@ -17,14 +17,16 @@ from wsp.ros.hardware.description import read_description
 from wsp.ros.hardware.head import RobotHead
 from wsp.ros.hardware.joint_states import follow_joint_states
 from wsp.ros.hardware.ports import open_drive
+from wsp_core.cameras import CameraChoice
 from wsp_core.clock import SAMPLE_S, SAMPLE_TICKS
 from wsp_core.episodes import Episode, ListedEpisode, TaskListing, parse_episode_id
 from wsp_core.errors import WspError
 from wsp_core.geometry.short_arms import shift_problem
 from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.hardware.drives import Drives
+from wsp_core.io.documents import located
 from wsp_core.records import CameraState
-from wsp_core.robot import CameraChoice, Vector
+from wsp_core.robot import Vector
 from wsp_core.robot_config import RobotConfig
 from wsp_core.world import FrameState, Sample, World
 from wsp_sim.robots import configured
@@ -43,10 +45,10 @@ class RobotWorld(World):
     def __init__(
         self, connection: RobotConnection, config: RobotConfig, config_file: Path, jpeg_quality: int
     ) -> None:
-        self.urdf = configured.framed_urdf(
-            config, read_description(connection, config, config_file)
-        )
-        configured.describe(config, self.urdf, ())  # A mistake here is named before any wait.
+        with located(config_file):
+            described = read_description(connection, config, config_file)
+            self.urdf = configured.framed_urdf(config, described)
+            configured.describe(config, self.urdf, ())  # A mistake here is named before any wait.
         self.table_height_m = config.table_height_m
         self._states = follow_joint_states(connection, config)
         self.feeds = [

@@ -15,8 +15,8 @@ from wsp.settings.installation import check_ros, versions
 from wsp.settings.models import Settings
 from wsp.settings.parameters import PARAMETERS
 from wsp_console.server.listening import listen
+from wsp_core.cameras import CameraChoice
 from wsp_core.errors import WspError
-from wsp_core.robot import CameraChoice
 from wsp_sim.robots import find_robot
 
 _LEAST_FREE_BYTES = 1 << 30

@@ -10,7 +10,8 @@ import numpy as np
 from wsp_core.geometry import rotations
 from wsp_core.geometry.transforms import TransformTree, chain_to
 from wsp_core.robot import Vector
-from wsp_core.robot_config import ArmConfig, GripperConfig, Mount
+from wsp_core.robot_config import ArmConfig, GripperConfig
+from wsp_core.sections import Mount
 from wsp_sim.robots.urdf import joints_above, link_of
 
 _LEAST_JOINTS = 3  # A chain of fewer is a head or a lift.

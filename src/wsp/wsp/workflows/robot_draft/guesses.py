@@ -14,11 +14,11 @@ from wsp_core.robot_config import (
     GRIPPER_ACTIONS,
     ArmConfig,
     ControllerConfig,
-    Mount,
     PartConfig,
     RobotConfig,
 )
 from wsp_core.safety.limits import Limits
+from wsp_core.sections import Mount
 from wsp_sim.robots import configured
 
 _SIDES = ("left", "right")

@@ -41,5 +41,8 @@ def draft_text(config: RobotConfig, stack: Stack) -> str:
     lines.append("limits:  # GUESS: slow, and with a workspace that is all that the arm can reach")
     limits = config.limits.model_dump(exclude_unset=True)
     lines += [f"  {name}: {in_flow(value)}" for name, value in limits.items()]
-    lines += ["mock:  # To rehearse with `--robot mock`.", f"  urdf: {in_flow(config.mock.urdf)}"]
-    return "\n".join([*lines, f"  home: {in_flow(config.mock.home)}", ""])
+    lines += [
+        "mock:  # To rehearse with `--robot mock`.",
+        f"  urdf: {in_flow(config.simulated.urdf)}",
+    ]
+    return "\n".join([*lines, f"  home: {in_flow(config.simulated.home)}", ""])

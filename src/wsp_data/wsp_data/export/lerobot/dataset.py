@@ -10,16 +10,11 @@ from pathlib import Path
 
 from wsp_core.errors import WspError
 from wsp_core.io.copies import listed
-from wsp_core.io.files import sha256, write_whole
+from wsp_core.io.files import link_or_copy, sha256, write_whole
 from wsp_core.io.json_text import Json, read_json_object, to_json
 from wsp_data.export.lerobot import layout
 from wsp_data.export.lerobot.assembly import Assembly
-from wsp_data.export.lerobot.episode import (
-    Encoded,
-    encode,
-    link_or_copy,
-    write_episode,
-)
+from wsp_data.export.lerobot.episode import Encoded, encode, write_episode
 from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.export.lerobot.metadata import write_metadata
 from wsp_data.export.swapping import settle, swapped
@@ -65,6 +60,8 @@ def _existing_plan(root: Path) -> DatasetPlan | None:
 def settled(sampling: Sampling, encoded: Encoded) -> Sampling:
     """The sampling with what it left to the source filled in from this episode."""
     episode, cameras = encoded.episode, encoded.cameras or tuple(encoded.videos)
+    layers = {name for camera in cameras for name in sampling.layers_of(camera).values()}
+    cameras = tuple(camera for camera in cameras if camera not in layers)
     return sampling.model_copy(
         update={"fps": str(episode.fps), "cameras": cameras, "gaze": bool(episode.extras)}
     )
@@ -107,7 +104,9 @@ class Dataset:
 
         Raises `WspError` if the dataset was begun with others. Only the mapping may change.
         """
-        asked = sampling.model_dump(exclude_unset=True, exclude={"mapping"})
+        asked = {
+            key: getattr(sampling, key) for key in sorted(sampling.model_fields_set - {"mapping"})
+        }
         if not self._is_fixed:
             crf = 30 if encoding.get("codec") == "av1" else self.plan.crf
             self.plan = DatasetPlan(**{"crf": crf, **encoding, "cut": {"gaze": True, **asked}})

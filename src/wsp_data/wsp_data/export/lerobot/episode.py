@@ -1,6 +1,5 @@
 """Writes one episode's table and videos, and returns its evidence."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from wsp_core.errors import WspError
-from wsp_core.io.files import sha256, sync
+from wsp_core.io.files import link_or_copy, sha256, sync
 from wsp_core.io.json_text import Json
 from wsp_data.export.lerobot import statistics
 from wsp_data.export.lerobot.layout import EVIDENCE_FORMAT_VERSION, DatasetPlan
@@ -127,16 +126,6 @@ def numbering(rows: NDArray[Any], index: int, first_row: int, task_index: int) -
         "index": rows + first_row,
         "task_index": np.full_like(rows, task_index),
     }
-
-
-def link_or_copy(source: Path, destination: Path) -> None:
-    """A hard link where the file system allows one."""
-    destination.unlink(missing_ok=True)
-    try:
-        destination.hardlink_to(source.resolve())
-    except OSError:
-        shutil.copyfile(source, destination)
-        sync(destination)
 
 
 def _column(values: Any) -> Any:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree as ET
 
+from wsp_core.cameras import CameraChoice
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.geometry import rotations
 from wsp_core.records import Pose
-from wsp_core.robot import Arm, Camera, CameraChoice, Gripper, Joint, Robot
+from wsp_core.robot import Arm, Camera, Gripper, Joint, Robot
 from wsp_core.topics import WORLD_FRAME
 from wsp_sim.robots.configured import optical_frame, tool_frame
 from wsp_sim.robots.urdf import add_frame, add_joint, root_links
@@ -17,6 +18,7 @@ from wsp_sim.robots.urdf import add_frame, add_joint, root_links
 # aloha-agilex declares 10 rad each way and 1,000 rad/s, so the limits are partly our own.
 _MOST_FROM_HOME_RAD = math.pi
 _MAX_SPEED_RAD_S = 2.5
+_WRISTS = ("left_camera", "right_camera")
 
 Description = dict[str, Any]
 
@@ -56,13 +58,14 @@ def _cameras(found: dict[str, Description], choice: CameraChoice) -> list[Camera
     if "head_camera" not in found:
         raise WspError("this task config has no head camera: turn collect_head_camera on")
     cameras = []
-    for name in dict.fromkeys(("head_camera", *choice.names)):
+    for name in dict.fromkeys(
+        ("head_camera", *(_WRISTS if choice.names is None else choice.names))
+    ):
         if name not in found:
-            if name in CameraChoice().names:
+            if name in _WRISTS:
                 continue  # The config has its wrist cameras off.
             raise WspError(unknown_name("camera", name, found))
-        asked_px = choice.head_size_px if name == "head_camera" else choice.wrist_size_px
-        size_px = asked_px or found[name]["size_px"]
+        size_px = choice.size_px(name, is_head=name == "head_camera") or found[name]["size_px"]
         cameras.append(Camera.of(name, optical_frame(name), size_px, found[name]["fovy_deg"]))
     return cameras
 

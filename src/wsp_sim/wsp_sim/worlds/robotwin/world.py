@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
+from wsp_core.cameras import CameraChoice
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.errors import WspError
 from wsp_core.records import ObjectState, Pose
-from wsp_core.robot import Camera, CameraChoice, Vector
+from wsp_core.robot import Camera, Vector
 from wsp_core.world import FrameState, RgbImage, Sample, World, tick_targets
 from wsp_sim.robots.kinematics import UrdfKinematics
 from wsp_sim.worlds.contacts import ArmBodies, frame_state

@@ -21,27 +21,9 @@ layout(set = 2, binding = 4) uniform sampler2D metallicTexture;
 layout(set = 2, binding = 5) uniform sampler2D emissionTexture;
 layout(set = 2, binding = 6) uniform sampler2D transmissionTexture;
 
-// Unused, but SAPIEN cannot make a camera without it.
-struct DirectionalLight {
-  vec4 direction;
-  vec4 emission;
-};
-
-struct PointLight {
-  vec4 position;
-  vec4 emission;
-};
-
-struct SpotLight {
-  vec4 position;
-  vec4 direction;
-  vec4 emission;
-};
-
-layout(set = 3, binding = 0) uniform SceneBuffer {
-  vec4 ambientLight;
-  DirectionalLight directionalLights[3];
-  SpotLight spotLights[10];
-  PointLight pointLights[10];
-  SpotLight texturedLights[1];
-} sceneBuffer;
+// The material's colour at a point, from its texture if it has one.
+vec4 surfaceColor(vec2 uv) {
+  if ((materialBuffer.textureMask & 1) == 0) return materialBuffer.baseColor;
+  vec4 tiling = materialBuffer.textureTransforms[0];
+  return texture(colorTexture, uv * tiling.zw + tiling.xy);
+}

@@ -1,4 +1,7 @@
-"""Lighter copies of a robot's meshes. On a CPU, a frame's time goes mostly to triangles."""
+"""Lighter copies of the built-in robot's meshes, made without the `meshes` extra.
+
+On a CPU, a frame's time goes mostly to triangles.
+"""
 
 from pathlib import Path
 
