@@ -15,7 +15,7 @@ arms:
 cameras:  # Measure yours.
   head_camera:
     lerobot_key: front
-    optical_pose: {xyz_m: [-0.2, -0.06, 0.42], look_at_m: [-0.02, 0.23, 0.02]}
+    optical_pose: {xyz_m: [-0.26, -0.08, 0.28], look_at_m: [-0.03, 0.23, 0.05]}
     fovy_deg: 50
   left_camera:  # It has no lerobot_key, so it is only simulated.
     optical_pose: {link: left_tool, xyz_m: [-0.085, 0, 0.06], look_at_m: [0.04, 0, 0]}

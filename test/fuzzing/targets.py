@@ -2,10 +2,12 @@
 
 import io
 import json
+import os
 import shutil
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 from mcap.reader import NonSeekingReader
@@ -16,6 +18,7 @@ from support import foreign, images
 from support.humanoid import bvh_text
 from support.product import ROOT
 from support.recorded import CRASHED, STEPS
+from support.task_files import brick
 from wsp.settings.configuration import read_robot_config
 from wsp_console import protocol
 from wsp_core.errors import WspError
@@ -25,6 +28,9 @@ from wsp_data.bags.recovery import recover
 from wsp_data.bags.unpacking import Unpacker, unpack
 from wsp_data.media.images import decode_image
 from wsp_humanoid.motions.bvh import parse_bvh
+from wsp_sim.meshes.importing import MeshOptions, import_mesh
+from wsp_sim.robots import find_robot
+from wsp_sim.tasks import find_task
 
 _READERS = (Unpacker.joint_state, Unpacker.pose_stamped, Unpacker.transforms, Unpacker.scene)
 
@@ -74,6 +80,42 @@ def yaml(folder):
         read_robot_config(folder / "robot.yaml")
 
     return [(path.read_bytes(), read) for path in sorted(ROOT.glob("config/robots/*.yaml"))]
+
+
+def task(folder):
+    def read(name, data):
+        shutil.copy(ROOT / "config/tasks/chest.urdf", folder)
+        (folder / "task.yaml").write_bytes(shipped)
+        (folder / name).write_bytes(data)
+        find_task(str(folder / "task.yaml")).scene(0)
+
+    shipped = (ROOT / "config/tasks/pack_the_box.yaml").read_bytes()
+    chest = (ROOT / "config/tasks/chest.urdf").read_bytes()
+    tasks = (shipped, (ROOT / "examples/my_lab/my_lab/tasks/puck_to_goal.yaml").read_bytes())
+    return [
+        *((data, partial(read, "task.yaml")) for data in tasks),
+        (chest, partial(read, "chest.urdf")),
+    ]
+
+
+def embodiment(folder):
+    def read(name, data):
+        shutil.copytree(robots, folder, dirs_exist_ok=True)
+        (folder / name).write_bytes(data)
+        find_robot(str(folder / "desk_arm.yaml"))
+
+    robots = ROOT / "examples/my_lab/my_lab/robots"
+    return [(path.read_bytes(), partial(read, path.name)) for path in sorted(robots.glob("*.*"))]
+
+
+def mesh(folder):
+    def read(kind, data):
+        (folder / f"mesh.{kind}").write_bytes(data)
+        with patch.dict(os.environ, XDG_CACHE_HOME=str(folder)):
+            import_mesh(folder / f"mesh.{kind}", MeshOptions(collision="hull", sides_m=(0.004, 99)))
+
+    files = {kind: brick().export(file_type=kind) for kind in ("obj", "stl", "glb")}
+    return [(d.encode() if isinstance(d, str) else d, partial(read, k)) for k, d in files.items()]
 
 
 def cdr(folder):
@@ -135,5 +177,5 @@ def sqlite(folder):
     return [(path.read_bytes(), partial(_recover, folder, path.name))]
 
 
-TEXT = {target.__name__: target for target in (script, bvh, console, yaml)}
-TARGETS = TEXT | {target.__name__: target for target in (cdr, depth, mcap, sqlite)}
+TEXT = {target.__name__: target for target in (script, bvh, console, yaml, task, embodiment)}
+TARGETS = TEXT | {target.__name__: target for target in (cdr, depth, mcap, sqlite, mesh)}

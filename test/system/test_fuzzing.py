@@ -17,7 +17,8 @@ def python(*arguments):
 
 
 @pytest.mark.parametrize(
-    ("targets", "runs"), [("script bvh console cdr depth", 500), ("yaml mcap sqlite", 60)]
+    ("targets", "runs"),
+    [("script bvh console cdr depth", 500), ("yaml task embodiment mesh mcap sqlite", 60)],
 )
 def test_damaged_input_is_read_or_refused_within_the_caps(targets, runs):
     done = python("-m", "fuzzing", *targets.split(), "--runs", runs)

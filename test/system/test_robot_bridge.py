@@ -29,7 +29,9 @@ from wsp.ros.runtime import LATCHED_QOS
 SCRIPT = "left up 0.4\nleft lift\nleft yaw_pos 0.5\nleft close"
 
 
-@pytest.mark.parametrize(("name", "mode"), [("widowx_ai_pair", "step"), ("mock", "continuous")])
+@pytest.mark.parametrize(
+    ("name", "mode"), [("widowx_ai_pair", "step"), ("mock", "continuous"), ("panda", "step")]
+)
 def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, mode):
     (tmp_path / "script").write_text(SCRIPT)
     flags = ("--robot", "mock", "--robot", name, "--mode", mode, "--bag-root", tmp_path)

@@ -203,6 +203,7 @@ async def test_only_a_usable_take_of_this_origin_counts_for_the_queue(start, suc
     assert await done(handler) == 0
     assert await done(start(queue=queue, origin="mock")) == 1
     assert await done(start(queue=queue, origin="robot")) == 0
+    assert await done(start(queue=queue, origin="mock", robot_name="panda")) == 0
     bag = folders.copy(succeeded, tmp_path / "bags")
     assert await done(handler) == 1
     api.label(bag, "bad")

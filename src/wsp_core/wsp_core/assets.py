@@ -13,7 +13,15 @@ from typing import Annotated
 from pydantic import Field
 
 from wsp_core.errors import WspError
-from wsp_core.io.files import cache_folder, link_or_copy, locked, sha256, staged, writable_folder
+from wsp_core.io.files import (
+    cache_folder,
+    link_or_copy,
+    locked,
+    sha256,
+    staged,
+    sync,
+    writable_folder,
+)
 
 _FOLDER = "assets"
 _POOL = ".assets"  # In a folder of bags, which have hard links to its files.
@@ -64,6 +72,7 @@ def put_in_bag(assets: Iterable[Asset], bag: Path) -> None:
                 shutil.copyfile(cached(asset), partial)
         (bag / _FOLDER).mkdir(exist_ok=True)
         link_or_copy(pooled, bag / asset)
+    _sync_names(bag)
 
 
 def copy_between_bags(source: Path, destination: Path) -> None:
@@ -71,6 +80,7 @@ def copy_between_bags(source: Path, destination: Path) -> None:
     for path in sorted((source / _FOLDER).glob("*.*")):
         (destination / _FOLDER).mkdir(exist_ok=True)
         link_or_copy(path, destination / _FOLDER / path.name)
+    _sync_names(destination)
 
 
 def take_from_bag(assets: Iterable[Asset], bag: Path) -> None:
@@ -84,6 +94,12 @@ def take_from_bag(assets: Iterable[Asset], bag: Path) -> None:
                 f"copy the bag's whole folder again, with {_FOLDER}/"
             )
         keep(path.read_bytes(), path.suffix[1:])
+
+
+def _sync_names(bag: Path) -> None:
+    if (bag / _FOLDER).is_dir():
+        sync(bag / _FOLDER)
+        sync(bag)
 
 
 def _is_whole(path: Path) -> bool:

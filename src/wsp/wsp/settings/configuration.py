@@ -71,15 +71,15 @@ def read_robot_config(path: Path) -> "RobotConfig":
 
 def with_first_episode(settings: Settings) -> Settings:
     """With the `episode_id` that `task` and `seed` name. Raises `WspError` if they cannot."""
-    from wsp_core.episodes import episode_id, parse_episode_id
-    from wsp_sim.tasks import find_task
-
     if settings.robot and settings.embodiment:
         raise WspError("robot names a real or mock robot, and embodiment a simulated one: give one")
     if settings.device and settings.mode != "continuous":
         _log.warning("the device moves the robot only in a continuous take: pass --mode continuous")
     if not (settings.task or settings.seed):
         return settings
+    from wsp_core.episodes import episode_id, parse_episode_id
+    from wsp_sim.tasks import find_task
+
     task, seed = parse_episode_id(settings.episode_id)
     if settings.task:
         is_simulated = not (settings.robot or settings.robotwin_root)

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -106,6 +107,7 @@ def _with_text(value: Any, written: Any, place: tuple[int | str, ...]) -> Any:
     return value
 
 
+@cache
 def _keys(model: type[BaseModel]) -> set[str]:
     schema = model.model_json_schema()
     parts = (schema, *schema.get("$defs", {}).values())

@@ -44,7 +44,17 @@ class _Companions(trimesh.resolvers.FilePathResolver):  # type: ignore[misc]
 def convert(path: Path, options: MeshOptions) -> tuple[Mesh, list[str]]:
     """The mesh, and the other files that it names. Raises `WspError` if it holds no solid."""
     companions = _Companions(path)
-    parts = _read(path, companions)
+    try:
+        with np.errstate(all="ignore"):
+            return _convert(_read(path, companions), path, options), companions.names
+    except (WspError, OSError):
+        raise
+    except Exception as error:  # trimesh's parsers and Qhull each fail in their own ways.
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise WspError(f"{path} cannot be read ({cause:.80}): export it again") from error
+
+
+def _convert(parts: list[Any], path: Path, options: MeshOptions) -> Mesh:
     turn = trimesh.transformations.rotation_matrix(math.pi / 2 * options.y_up, (1, 0, 0))
     for part in parts:
         part.apply_transform(turn @ np.diag([*options.scale, 1]))
@@ -57,7 +67,7 @@ def convert(path: Path, options: MeshOptions) -> tuple[Mesh, list[str]]:
     hulls = _hulls(whole, path.name, options.collision)
     share = options.most_triangles / len(whole.faces)
     visual = trimesh.Scene([_drawn(part, share) for part in parts])
-    mesh = Mesh(
+    return Mesh(
         visual=assets.keep(visual.export(file_type="glb", include_normals=True), "glb"),
         hulls=assets.keep(trimesh.util.concatenate(hulls).export(file_type="ply"), "ply"),
         hull_count=len(hulls),
@@ -65,18 +75,13 @@ def convert(path: Path, options: MeshOptions) -> tuple[Mesh, list[str]]:
         bounds=Bounds.around(np.vstack([hull.bounds for hull in hulls]).round(9).tolist()),
         coloured=any(_own_material(part) for part in parts),
     )
-    return mesh, companions.names
 
 
 def _read(path: Path, companions: _Companions) -> list[Any]:
     kind = path.suffix.lower()[1:]
     size = path.stat().st_size
     data = read_text(path, size, legacy="cp1252").encode() if kind == "obj" else path.read_bytes()
-    try:
-        loaded = trimesh.load_scene(io.BytesIO(data), kind, companions, process=False).dump()
-    except Exception as error:  # Each of trimesh's parsers fails in its own ways.
-        cause = f"{type(error).__name__}: {error}"
-        raise WspError(f"{path} cannot be read ({cause:.80}): export it again") from error
+    loaded = trimesh.load_scene(io.BytesIO(data), kind, companions, process=False).dump()
     parts = [part for part in loaded if len(getattr(part, "faces", ()))]
     if not parts:
         raise WspError(f"{path} has no triangles: export it again, as a solid")

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 Preset = Literal["fast", "shadows", "rt"]
 
 FAST_SHADER = str(Path(__file__).parent / "shaders" / "fast")
+_PLAIN_SHADER = str(Path(FAST_SHADER).with_name("plain"))
 _LAYERS_SHADER = str(Path(FAST_SHADER).with_name("layers"))
 _FAST_LIGHTS = 3
 _FRAME_DEADLINE_S = 300
@@ -49,13 +50,23 @@ def _expose(scene: Any, cameras: Sequence[Any]) -> None:
             camera.take_picture()
 
 
-def _fill_lights(scene: Any) -> None:
-    """The fast shader reads three directional lights, and SAPIEN leaves absent ones undefined."""
-    kind = sapien.render.RenderDirectionalLightComponent
-    for _ in range(
-        _FAST_LIGHTS - sum(bool(e.find_component_by_type(kind)) for e in scene.entities)
-    ):
+def _fast_shader_for(scene: Any) -> str:
+    """Its plain variant, if that draws this scene the same."""
+    render = sapien.render
+    components = [component for entity in scene.entities for component in entity.components]
+    lights = [c for c in components if isinstance(c, render.RenderDirectionalLightComponent)]
+    shapes = (
+        s for c in components if isinstance(c, render.RenderBodyComponent) for s in c.render_shapes
+    )
+    is_white = all(
+        np.ptp(rgb[:3]) == 0 for rgb in (scene.ambient_light, *(c.color for c in lights))
+    )
+    is_textured = any(part.material.base_color_texture for shape in shapes for part in shape.parts)
+    if len(lights) == 1 and is_white and not is_textured:
+        return _PLAIN_SHADER
+    for _ in range(_FAST_LIGHTS - len(lights)):  # SAPIEN leaves absent ones undefined.
         scene.add_directional_light([0, 0, -1], [0, 0, 0])
+    return FAST_SHADER
 
 
 def _rgb(camera: Any) -> NDArray[np.uint8]:
@@ -88,10 +99,12 @@ class SceneCamera:
 
     def _aimed(self, shader: str, optical_pose: Any) -> Any:
         if shader not in self._cameras:
-            sapien.render.set_camera_shader_dir(shader)
-            if shader == FAST_SHADER:
+            is_fast = shader == FAST_SHADER
+            sapien.render.set_camera_shader_dir(
+                _fast_shader_for(self._scene) if is_fast else shader
+            )
+            if is_fast:
                 sapien.render.set_picture_format("Color", "r8g8b8a8unorm")
-                _fill_lights(self._scene)
             self._cameras[shader] = self._scene.add_camera("wsp", *self._lens)
             if pinhole := self._calibrated_px:
                 self._cameras[shader].set_perspective_parameters(*self._lens[3:], *pinhole, 0.0)

@@ -18,10 +18,10 @@ ROBOTS: FileRegistry[Callable[[], Embodiment]] = FileRegistry(
 
 def find_robot(name: str = "") -> Embodiment:
     """A robot's name or file, or by default the built-in pair. Raises `WspError`."""
-    from wsp_sim.robots.robot_file import read_embodiment
-
     found = ROBOTS.find(name or DEFAULT_ROBOT)
     if isinstance(found, Path):
+        from wsp_sim.robots.robot_file import read_embodiment
+
         return read_embodiment(found)
     if not callable(found):
         raise WspError(f"the robot {name} is no file: make its entry point name the file's package")

@@ -17,9 +17,10 @@ from wsp_core.sections import Mount
 from wsp_core.topics import WORLD_FRAME
 from wsp_sim.meshes.urdf_files import find_file
 from wsp_sim.robots import find_robot, widowx
-from wsp_sim.robots.urdf import add_frame, add_joint, joints_above, root_links
+from wsp_sim.robots.urdf import add_frame, add_joint, joints_above, links_below, root_links
 
 _BUILT_IN = "builtin:"
+_LIMITS = ("lower", "upper", "effort", "velocity")
 
 
 def read_urdf(name: str, config_file: Path) -> str:
@@ -103,13 +104,33 @@ def parse(urdf: str) -> tuple[ET.Element, str]:
         raise WspError(f"the URDF is not valid XML ({error}): give xacro's output") from error
     if len(roots := root_links(model)) != 1:
         raise WspError(f"the URDF has {len(roots)} root links: give xacro's output for one robot")
-    try:
-        for joint in model.iterfind("joint"):
-            TransformTree(f"<robot>{ET.tostring(joint, encoding='unicode')}</robot>")
-    except (KeyError, ValueError) as error:
-        name = joint.get("name", "with no name")
-        raise WspError(f"the URDF's joint {name} is malformed: give xacro's output") from error
+    links, joints = [link.get("name") for link in model.iterfind("link")], model.findall("joint")
+    children = [child.get("link") for child in model.iterfind("joint/child")]
+    for joint in joints:
+        if not _is_sound(joint, links):
+            name = joint.get("name", "with no name")
+            raise WspError(f"the URDF's joint {name} is malformed: give xacro's output")
+    is_tree = len(set(children)) == len(children) and len(links_below(model, roots[0])) == len(
+        links
+    )
+    if not is_tree:
+        raise WspError("the URDF's links do not form one tree: give each link one parent")
     return model, roots[0]
+
+
+def _is_sound(joint: ET.Element, links: Sequence[str | None]) -> bool:
+    """Whether it joins two of the links, and its numbers are numbers."""
+    try:
+        (read,) = TransformTree(f"<robot>{ET.tostring(joint, encoding='unicode')}</robot>").joints
+        limits = [float(limit.get(key, 0)) for limit in joint.iterfind("limit") for key in _LIMITS]
+    except (KeyError, ValueError):
+        return False
+    parent, child, xyz_m, _ = read.origin
+    return (
+        {parent, child} <= set(links)
+        and all(map(math.isfinite, xyz_m))
+        and not any(map(math.isnan, limits))
+    )
 
 
 def tool_frame(arm: str) -> str:

@@ -1,36 +1,6 @@
 #version 450
-// One pass with no shadows or look-up tables, for software Vulkan.
-// It lights each vertex, by the scene's ambient light and up to three directional ones.
+#define LIGHTS 3
 
 #include "buffers.glsl"
 #include "lights.glsl"
-
-layout(location = 0) in vec3 position;
-layout(location = 1) in vec3 normal;
-layout(location = 2) in vec2 uv;
-layout(location = 3) in vec3 tangent;
-layout(location = 4) in vec3 bitangent;
-
-layout(location = 0) out vec4 diffuseAndSheen;
-layout(location = 1) out vec2 surfaceUv;
-
-const float SHEEN = 0.035 / 0.68;  // Of a light's strength.
-
-void main() {
-  vec4 world = objectTransformBuffer.modelMatrix * vec4(position, 1.0);
-  gl_Position = cameraBuffer.projectionMatrix * (cameraBuffer.viewMatrix * world);
-  surfaceUv = uv;
-
-  vec3 n = normalize(mat3(objectTransformBuffer.modelMatrix) * normal);
-  vec3 toEye = normalize(cameraBuffer.viewMatrixInverse[3].xyz - world.xyz);
-  diffuseAndSheen = vec4(sceneBuffer.ambientLight.rgb * (1.0 + 0.4 * n.z), 0.0);
-  for (int at = 0; at < 3; at++) {
-    DirectionalLight light = sceneBuffer.directionalLights[at];
-    vec3 toLight = -normalize(light.direction.xyz);
-    float gloss = max(dot(n, normalize(toLight + toEye)), 0.0);
-    gloss *= gloss;
-    gloss *= gloss;
-    diffuseAndSheen += vec4(
-      light.emission.rgb * max(dot(n, toLight), 0.0), SHEEN * light.emission.g * gloss * gloss);
-  }
-}
+#include "vertex.glsl"
