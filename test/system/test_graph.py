@@ -89,7 +89,7 @@ class TestWhileRunning:
         ("fields", "words"),
         [
             ({"frame_id": -1}, "use 0 to 49"),
-            ({"episode_id": "stack_blocks_two__000050"}, "use 0 to 49"),
+            ({"episode_id": "stack_blocks_two__000050", "frame_id": 1}, "use 0 to 0"),
             ({"episode_id": "stack_block_two__000000"}, "did you mean stack_blocks_two"),
             ({"episode_id": "../../etc"}, "TASK__NUMBER"),
             ({"frame_id": "soon"}, "frame_id"),

@@ -51,7 +51,7 @@ def test_a_shipped_config_drives_the_mock_and_its_take_exports(tmp_path, name, m
     trace = json.loads((Path(done.json["takes"][0]) / "teleoperation_trace.json").read_text())
     assert (trace["backend"], trace["versions"]["robot"]) == ("robot", "mock")
     assert len(trace["frame_ages_sec"]) == len(trace["frame_actions"]) == trace["frames"]
-    assert len(trace["action_names"]) == 14
+    assert len(trace["action_names"]) == (8 if name == "panda" else 14)
 
     poses = [m.pose.position for m in read_bag(Path(driven.json["bag"]))["/wsp/left/tool_pose"]]
     moved_m = (poses[-1].x - poses[0].x, poses[-1].y - poses[0].y, poses[-1].z - poses[0].z)
