@@ -35,12 +35,15 @@ def test_a_leader_drives_a_follower_only_while_it_is_armed_and_answers(paper, tm
         teleop.expect(r"\[lerobot_teleoperator\] connected")
         with Peer() as peer:
             safety = peer.listen(msg.Safety, "/wsp/safety", LATCHED_QOS)
+            requests = peer.listen(msg.Request, "/wsp/requests")
             paper.set("leader", HOME | {"shoulder_pan.pos": 80.0})
             peer.until(lambda: safety)
             assert not safety[-1].armed and paper.log("follower") == []
 
             paper.set("leader", HOME)
             peer.until(lambda: peer.call(srv.SetSafety, "/wsp/set_safety", action="arm").success)
+            # The leader may drive only once the armed bridge has heard it where the follower is.
+            peer.until(lambda: requests)
             paper.set("leader", goal := HOME | {"shoulder_pan.pos": 20.0, "gripper.pos": 30.0})
             peer.until(lambda: paper.log("follower")[-1:] == [pytest.approx(goal, abs=0.01)])
 
