@@ -31,6 +31,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>python3-aiohttp</exec_depend>
+  <exec_depend>python3-msgpack</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-psutil</exec_depend>

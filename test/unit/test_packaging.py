@@ -13,9 +13,10 @@ from support.product import ROOT
 # Each is a key in rosdep/python.yaml of ros/rosdistro. One unknown key stops `rosdep install`.
 ROSDEP = {"aiohttp": "aiohttp", "h5py": "h5py", "numpy": "numpy", "PIL": "pil"}
 ROSDEP |= {"cv2": "opencv", "matplotlib": "matplotlib", "psutil": "psutil", "tqdm": "tqdm"}
-ROSDEP |= {"pydantic": "pydantic", "yaml": "yaml"}
+ROSDEP |= {"msgpack": "msgpack", "pydantic": "pydantic", "yaml": "yaml"}
 ONLY_ON_PYPI = {
     "av",
+    "websockets",  # rosdep has 10, which has no client for threads.
     "yarl",  # It comes with aiohttp.
     "zstandard",
     "draccus",  # It comes with LeRobot.

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wsp.backends import Backend as Backend
+    from wsp.policies.protocols import Policy as Policy
     from wsp.session.session import Session as Session
+    from wsp.workflows.api import evaluate as evaluate
     from wsp.workflows.api import export as export
     from wsp.workflows.api import label as label
     from wsp.workflows.api import open as open
@@ -44,12 +46,14 @@ _MODULES = {
     "takes": "wsp.workflows.api",
     "label": "wsp.workflows.api",
     "export": "wsp.workflows.api",
+    "evaluate": "wsp.workflows.api",
     "WspError": "wsp_core.errors",
     # What a plug-in implements.
     "Task": "wsp_sim.tasks",
     "Backend": "wsp.backends",
     "World": "wsp_core.world",
     "InputSource": "wsp_core.inputs.devices",
+    "Policy": "wsp.policies.protocols",
     "EpisodeSource": "wsp_data.sources.protocols",
     "DatasetWriter": "wsp_data.export.writers",
     # What those take and return.

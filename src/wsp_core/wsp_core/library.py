@@ -57,6 +57,12 @@ class ListedTake(TakeFacts):
     reviewer: str
 
     @property
+    def can_correct(self) -> bool:
+        """Whether it is a policy's, and replay can bring it back to any of its moments."""
+        is_replayable = self.origin == "simulator" and self.status != "recording"
+        return is_replayable and bool(self.details.get("policy"))
+
+    @property
     def can_continue(self) -> bool:
         """Whether replay can bring it back to where it was interrupted."""
         is_replayable = self.kind == "arm_bag" and self.origin == "simulator"
@@ -109,5 +115,6 @@ class ReviewChange(Record):
 
     label: Label | None = None
     note: str | None = Field(default=None, max_length=MOST_NOTE_CHARACTERS)
+    success: Literal["yes", "no", ""] | None = None  # Of a robot's take. Empty clears the mark.
     note_before: str | None = None  # The note as this reviewer last saw it.
     reviewer: str = Field(default="", max_length=200)

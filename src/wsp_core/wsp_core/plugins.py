@@ -1,4 +1,4 @@
-"""Finds tasks, robots, devices, backends, inputs, sources and writers by name.
+"""Finds tasks, robots, devices, backends, inputs, policies, sources and writers by name.
 
 A name is that of something built in, of a shipped file, or of another package's entry point.
 Nothing is imported until it is asked for.
@@ -34,9 +34,9 @@ class Provider:
 class Registry(Generic[Plugin]):
     """One kind of plug-in. A package adds to it with an entry point in the group `wsp.<kind>s`."""
 
-    def __init__(self, kind: str, built_in: Mapping[str, str]) -> None:
+    def __init__(self, kind: str, built_in: Mapping[str, str], group: str = "") -> None:
         """`built_in` gives each name's `module:object`. A package cannot replace one of these."""
-        self.kind, self._group = kind, f"wsp.{kind}s"
+        self.kind, self._group = kind, group or f"wsp.{kind}s"
         self._built_in = {name: EntryPoint(name, at, self._group) for name, at in built_in.items()}
 
     def _own_names(self) -> list[str]:

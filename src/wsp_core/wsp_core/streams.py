@@ -68,6 +68,8 @@ def session_streams(info: TakeInfo) -> list[StreamSpec]:
         streams.append(StreamSpec(topics.tool_pose(arm.name), "geometry_msgs/msg/PoseStamped"))
     for camera in info.robot.cameras:
         streams += camera_streams(camera.name, on_grid=not info.on_hardware)
+    if info.policy:
+        streams.append(StreamSpec(topics.DRIVERS, "wsp_msgs/msg/Driver"))
     if info.on_hardware:
         streams.append(StreamSpec(topics.ROBOT_EVENTS, "wsp_msgs/msg/RobotEvent"))
     return streams

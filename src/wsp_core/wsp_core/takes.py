@@ -12,6 +12,7 @@ from wsp_core.control.commands import StepSizes
 from wsp_core.embodiment import Embodiment
 from wsp_core.episodes import Episode
 from wsp_core.inputs.operator_link import Injection
+from wsp_core.policies.records import POLICY_SOURCE, Fork, PolicyInfo
 from wsp_core.records import CommandResult, Record
 from wsp_core.robot import Robot
 from wsp_core.safety.limits import Limits
@@ -20,7 +21,7 @@ from wsp_core.scene import SceneSpec
 BAG_FORMAT_VERSION = 1
 
 ExecutionMode = Literal["physical_drive_target", "force_qpos"]
-SourceType = Literal["human_teleoperation", "scripted"]
+SourceType = Literal["human_teleoperation", "scripted", "policy_checkpoint", "mixed"]
 EndState = Literal["finished", "interrupted", "discarded"]
 TakeStatus = Literal["recording", "interrupted", "passed", "failed"]
 TakeOrigin = Literal["simulator", "mock", "robot"]
@@ -67,6 +68,8 @@ class TakeInfo(Record):
     versions: dict[str, str]
     scene: SceneSpec | None = None  # Without one, the backend rebuilds it from the task and seed.
     embodiment: Embodiment | None = None  # Without one, the backend knows the robot by its name.
+    policy: PolicyInfo | None = None
+    fork: Fork | None = None
 
     @property
     def assets(self) -> list[Asset]:
@@ -108,6 +111,8 @@ class Tally(Record):
     commands: int = 0
     refused: int = 0
     scripted: int = 0  # Refused ones included.
+    with_policy: int = 0  # Windows that a policy had a part in,
+    policy_alone: int = 0  # and those that nobody else had.
     operator_name: str = ""
     success: bool | None = None
 
@@ -121,10 +126,13 @@ class Tally(Record):
 
     def plus(self, result: CommandResult) -> "Tally":
         """The totals after one more result."""
+        sources = result.command.source.split("+") if result.is_window else []
         return Tally(
             commands=self.commands + (not result.refusal),
             refused=self.refused + bool(result.refusal),
             scripted=self.scripted + (not result.human),
+            with_policy=self.with_policy + (POLICY_SOURCE in sources),
+            policy_alone=self.policy_alone + (sources == [POLICY_SOURCE]),
             operator_name=result.command.operator_name or self.operator_name,
             success=result.after.outcome,
         )
@@ -132,6 +140,8 @@ class Tally(Record):
     @property
     def source_type(self) -> SourceType:
         """Human only if there were commands, and every one came from an operator's device."""
+        if self.with_policy:
+            return "policy_checkpoint" if self.policy_alone == self.commands else "mixed"
         return "human_teleoperation" if self.commands and not self.scripted else "scripted"
 
 
@@ -161,6 +171,7 @@ class Review(Record):
     label: Label = ""
     note: str = ""
     reviewer: str = ""
+    success: bool | None = None  # The operator's word, for a robot's take, which nothing judges.
 
 
 def status_of(state: str, *, valid: bool) -> TakeStatus:

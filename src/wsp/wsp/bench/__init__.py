@@ -2,6 +2,6 @@
 
 NAMES = (
     *("key_to_frame", "record", "growth", "render"),
-    *("export_task3", "export_lerobot", "export_growth", "validate", "workers", "library"),
+    *("export_task3", "export_lerobot", "export_growth", "validate", "workers", "eval", "library"),
     *("quality", "foreign"),
 )

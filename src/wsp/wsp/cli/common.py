@@ -37,8 +37,12 @@ def add_command(
     return parser
 
 
-def add_parameter_flags(parser: argparse.ArgumentParser, parameters: Iterable[Parameter]) -> None:
-    """Adds `--config`, and a flag for each of these settings."""
+def add_parameter_flags(
+    parser: argparse.ArgumentParser,
+    parameters: Iterable[Parameter],
+    short: Mapping[str, str] | None = None,
+) -> None:
+    """Adds `--config`, and a flag for each of these settings. `short` has second flags by name."""
     parser.add_argument("--config", metavar="FILE", help="Parameter file; flags override it")
     for p in parameters:
         options: dict[str, Any] = {"default": argparse.SUPPRESS, "help": p.description}
@@ -50,7 +54,8 @@ def add_parameter_flags(parser: argparse.ArgumentParser, parameters: Iterable[Pa
             kind = "TEXT" if isinstance(p.default, str) else "N"
             options["metavar"] = "|".join(map(str, p.choices)) or kind
             options["help"] += f" (default: {p.default})" if p.default != "" else ""
-        parser.add_argument(p.flag, **options)
+        flags = [short[p.name], p.flag] if short and p.name in short else [p.flag]
+        parser.add_argument(*flags, dest=p.name, **options)
 
 
 def add_world_flags(parser: argparse.ArgumentParser, *more: str) -> None:

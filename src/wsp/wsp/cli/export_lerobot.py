@@ -11,7 +11,12 @@ from wsp.cli.quality import add_flagged_flags
 from wsp.cli.render import add_drawing_flags, camera_names, check_crf, checked_size
 from wsp.cli.running import add_runner_flags, runner_options
 
-_SOURCE_TYPES = {"human": "human_teleoperation", "scripted": "scripted"}
+_SOURCE_TYPES = {
+    "human": "human_teleoperation",
+    "scripted": "scripted",
+    "policy": "policy_checkpoint",
+    "mixed": "mixed",
+}
 
 
 def register(formats: Any) -> None:
@@ -58,6 +63,15 @@ def register(formats: Any) -> None:
     )
     parser.add_argument("--depth", action="store_true", help="Add each simulated camera's depth")
     parser.add_argument("--masks", action="store_true", help="Add each one's mask of the robot")
+    parser.add_argument(
+        "--object-poses", action="store_true", help="Add a simulated scene's, as environment_state"
+    )
+    parser.add_argument(
+        "--intervention", action="store_true", help="Add that column even if no take has a policy"
+    )
+    parser.add_argument(
+        "--corrections-only", action="store_true", help="An episode for each take-over, and no more"
+    )
     add_flagged_flags(parser)
     add_clean_only_flags(parser)
     add_drawing_flags(parser)
@@ -89,6 +103,9 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
         randomization=Randomization.of(arguments.randomize, arguments.look_seed),
         depth=arguments.depth or None,
         masks=arguments.masks or None,
+        object_poses=arguments.object_poses or None,
+        intervention=arguments.intervention or arguments.corrections_only or None,
+        corrections_only=arguments.corrections_only or None,
         mapping=arguments.mapping and read_mapping(arguments.mapping),
     )
     selection = Selection(

@@ -13,6 +13,7 @@ from wsp.cli import (
     bench,
     doctor,
     drive,
+    evaluate,
     export,
     humanoid,
     inspect,
@@ -55,6 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
     for module in (
         *(teleop, drive, humanoid, recover, replay, render),
         *(takes, validate, quality, audit, inspect, view, export, verify, score),
+        evaluate,
         *(retime, qualify, release),
         *(listing, task, robot, doctor, bench),
     ):

@@ -11,7 +11,6 @@ _log = logging.getLogger(__name__)
 
 _EXACT = "steps are solved exactly, within the joints' own limits"
 _CLOCK = "video is always 10 frames a second of physics"
-_MODELS = "wsp runs no world-model workers"
 _TASK1 = "wsp has no Task 1 demonstration"
 
 # WorldSimProbe's flags that mean nothing here, and why.
@@ -23,9 +22,6 @@ _IGNORED = {
     "--record-every-path-step": _CLOCK,
     "--hold-frames": _CLOCK,
     "--public-demo": "takes are recorded and shown as usual",
-    "--task3-lingbot-endpoint": _MODELS,
-    "--task3-ctrlworld-endpoint": _MODELS,
-    "--task3-model-timeout": _MODELS,
     "--task1-generator-script": _TASK1,
     "--task1-timeout": _TASK1,
 }

@@ -5,6 +5,7 @@ import logging
 import sys
 from contextlib import closing
 
+from wsp.policies import chosen_policy
 from wsp.ros.graph_output import GraphOutput
 from wsp.ros.hardware.connection import RobotConnection
 from wsp.ros.hardware.live_robot import LiveRobot
@@ -34,8 +35,9 @@ def _serve(
     backend = RobotBackend(world, config, is_mock=robot.is_mock)
     output = GraphOutput(runtime, world.head, on_hardware=True)
     live = LiveRobot(world, output)
+    policy = chosen_policy(settings)
     session = Session(
-        parts=SessionParts(settings, guarded, backend, output, world.drives, live.begin)
+        parts=SessionParts(settings, guarded, backend, output, world.drives, live.begin, policy)
     )
 
     def show() -> None:

@@ -14,6 +14,7 @@ from wsp_msgs import msg
 from wsp.recording import images, messages
 from wsp_core import topics
 from wsp_core.control.timeline import Sink
+from wsp_core.policies.records import Driver
 from wsp_core.records import ArmRequest, CommandResult, Telemetry
 from wsp_core.robot import Vector
 from wsp_core.takes import EndState, TakeInfo
@@ -24,6 +25,7 @@ class TakeOutput(Sink, ABC):
     """Encodes each stream of the open take, stamped in physics time, and counts what it sent."""
 
     def __init__(self, jpeg_quality: int) -> None:
+        self.newest_frames: dict[str, tuple[int, Any]] = {}  # By camera: a tick, and its message.
         self._jpeg_quality = jpeg_quality
         self._sent: Counter[str] = Counter()
 
@@ -33,6 +35,7 @@ class TakeOutput(Sink, ABC):
         self._info, self._joint_names = info, info.robot.joint_names
         self._cameras = {c.name: (c, messages.camera_info(c)) for c in info.robot.cameras}
         self._sent.clear()
+        self.newest_frames.clear()
 
     @abstractmethod
     def rewind(self, tick: int, number: int, undos: int) -> None:
@@ -66,6 +69,7 @@ class TakeOutput(Sink, ABC):
 
     def _send_frame(self, camera: str, image: Any, calibration: Any) -> None:
         calibration.header = image.header
+        self.newest_frames[camera] = self._info.tick_at(messages.stamp_ns(image)), image
         self._send(topics.image(camera), image)
         self._send(topics.camera_info(camera), calibration)
 
@@ -106,6 +110,10 @@ class TakeOutput(Sink, ABC):
     def requests(self, tick: int, requests: Sequence[ArmRequest]) -> None:
         arms = [messages.to_message(request) for request in requests]
         self._send(topics.REQUESTS, msg.Request(header=self._header(tick), arms=arms))
+
+    @override
+    def driver(self, tick: int, driver: Driver) -> None:
+        self._send(topics.DRIVERS, messages.to_message(driver, self._header(tick)))
 
     def result(self, result: CommandResult) -> None:
         """Sends the result of a command, or of a window of continuous motion."""

@@ -27,6 +27,7 @@ _TAKE_SERVICES = {
 }
 _ARM_SERVICES = _TAKE_SERVICES | {
     topics.SET_SAFETY: srv.SetSafety,
+    topics.SET_DRIVER: srv.SetDriver,
     topics.UNDO: srv.UndoCommand,
     topics.UNDO_ONE: srv.UndoCommand,
     topics.GET_EPISODE: srv.GetEpisode,
@@ -122,6 +123,10 @@ class GraphClient(TakeClient):
         await self.call(topics.SET_SAFETY, action=action)
         if self._stop_count != stop_count:
             self.stop()  # A later stop may have overtaken this call, and been undone by it.
+
+    async def set_driver(self, action: str) -> None:
+        """Pauses the policy, or hands the arms back to it."""
+        await self.call(topics.SET_DRIVER, action=action)
 
     def send(self, command: Command, sampled_ns: int = 0) -> Command:
         """Publishes a step command, and returns it with its sender and sequence number."""

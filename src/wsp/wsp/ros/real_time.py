@@ -1,5 +1,6 @@
 """A continuous take on the graph: its inputs, its timer, its previews and its safety reports."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -18,8 +19,11 @@ from wsp_core import topics
 from wsp_core.clock import SAMPLE_S
 from wsp_core.inputs.devices import ParsedInput
 from wsp_core.inputs.operator_link import InputTiming
+from wsp_core.policies.records import Driver
 from wsp_core.records import Safety
 from wsp_core.takes import TakeInfo
+
+_log = logging.getLogger(__name__)
 
 _PREVIEW_TICKS = (10, 20)  # Between two recorded frames, which makes 30 fps.
 _REPORT_S = 0.1
@@ -34,6 +38,8 @@ class RealTimeLoop:
         self._reporting = threading.Lock()
         node = runtime.node
         self._safety = node.create_publisher(msg.Safety, topics.SAFETY, LATCHED_QOS)
+        self._driver = Driver()  # As it was last published.
+        self._drivers = node.create_publisher(msg.Driver, topics.DRIVER_PREVIEW, LATCHED_QOS)
         self._timer = node.create_timer(SAMPLE_S, self._tick, autostart=False)
         node.create_timer(_REPORT_S, self._while_waiting)
         self.inputs = InputListener(runtime, self._submit)
@@ -73,6 +79,12 @@ class RealTimeLoop:
             self._timer.reset()
             self._tick()
 
+    def steer(self, action: str) -> None:
+        """Pauses the policy, or hands the arms back to it. Raises `Refusal`."""
+        self._pacer.steer(action)
+        self._timer.reset()
+        self._report()
+
     def _tick(self) -> None:
         pacer, take = self._pacer, self._pacer.take
         if take is None or not pacer.is_running:
@@ -97,6 +109,11 @@ class RealTimeLoop:
     def _report(self) -> None:
         self._pacer.safety()
         self.publish_safety()
+        if (driver := self._pacer.driver) != self._driver:
+            self._driver = driver
+            self._drivers.publish(messages.to_message(driver))
+            if driver.failed:
+                _log.warning(driver.cause)
 
     def publish_safety(self) -> None:
         """Publishes any change. The stop's thread calls it too, while this one may be busy."""

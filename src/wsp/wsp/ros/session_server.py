@@ -47,6 +47,7 @@ class SessionServer:
         runtime.serve(srv.ListTasks, topics.LIST_TASKS, self._list_tasks)
         runtime.serve(srv.GetEpisode, topics.GET_EPISODE, self._get_episode)
         runtime.serve(srv.StartTake, topics.START_TAKE, self._start)
+        runtime.serve(srv.SetDriver, topics.SET_DRIVER, self._set_driver)
         runtime.serve(srv.UndoCommand, topics.UNDO, partial(self._undo, True))
         runtime.serve(srv.UndoCommand, topics.UNDO_ONE, partial(self._undo, False))
         runtime.serve(srv.EndTake, topics.FINISH_TAKE, partial(self._end, "finished"))
@@ -61,6 +62,9 @@ class SessionServer:
 
     async def _set_safety(self, request: Any, _response: Any) -> None:
         self._act(request.action.strip().lower())
+
+    async def _set_driver(self, request: Any, _response: Any) -> None:
+        self._loop.steer(request.action.strip().lower())
 
     def _on_command(self, message: Any, delivery: Any) -> None:
         command, link = Command.model_validate(message), self._output.link
@@ -96,6 +100,9 @@ class SessionServer:
             started = self._session.resume_take(Path(request.resume_bag).expanduser())
         else:
             started = self._session.start_take(request.episode_id, request.frame_id, request.mode)
+            if self._session.parts.policy and not self._interlock.is_hardware:
+                with contextlib.suppress(Refusal):  # While the stop is on, it stays paused.
+                    self._loop.steer("hand_back")
         messages.fill(response, started)
 
     async def _undo(self, past_refusals: bool, _request: Any, response: Any) -> None:

@@ -8,6 +8,7 @@ import math
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wsp.backends import Backend
 from wsp.session.take_setup import TakeSetup, set_up_again
@@ -25,6 +26,9 @@ from wsp_core.world import World
 from wsp_data.bags.recovery import recover
 from wsp_data.bags.take import RecordedTake, load_take
 
+if TYPE_CHECKING:
+    from wsp.policies.link import PolicyLink
+
 
 class OpenTake:
     """A take's world, timeline and controller, and the history that undo and resume replay."""
@@ -36,6 +40,7 @@ class OpenTake:
         self.undos = 0
         self.goal: Checkpoint | None = None  # Where the take stands, until physics is there.
         self.continuous: ContinuousController | None = None  # In continuous mode.
+        self.policy: PolicyLink | None = None  # If it has one, and that is the session's.
         self._backend = backend
         self._history = history
         self._sink = sink
@@ -93,6 +98,8 @@ class OpenTake:
 
     def undo_point(self, *, past_refusals: bool = False) -> tuple[int, int]:
         """The tick and the result's number that `undo` would go back to. Raises `WspError`."""
+        if self._backend.can.replay and self.info.policy:
+            raise WspError("a policy's take has no steps to undo: rewind it, and correct it there")
         if not self._backend.can.replay or self.continuous:
             raise WspError("only simulated steps can be undone: discard the take instead")
         if self._ends_in_refusal and not past_refusals:

@@ -9,8 +9,10 @@ from contextlib import suppress
 from wsp.session.open_take import OpenTake
 from wsp_core.clock import SAMPLE_S, TICK_S
 from wsp_core.control.continuous_controller import ContinuousController
-from wsp_core.errors import WspError
+from wsp_core.errors import Refusal, WspError, unknown_name
 from wsp_core.inputs.devices import ParsedInput
+from wsp_core.io.processes import ctrl_c_deferred
+from wsp_core.policies.records import Driver
 from wsp_core.records import CommandResult, Safety
 from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import TakeInfo
@@ -23,6 +25,7 @@ _GUARD_SHOWN_S = 0.4
 _REFUSAL_SHOWN_S = 2.0
 _LEAST_FACTOR = 0.95
 _LISTEN_S = 0.12  # Long enough to hear any input that is fast enough to drive.
+_ANSWER_WAIT_S = 0.01  # A quick policy's answer is then played without missing a period.
 
 
 class Pacer:
@@ -115,7 +118,60 @@ class Pacer:
             if self._due_s > time.monotonic() + SAMPLE_S / 2:
                 break
             before_each()
+            if controller.policy and self._clock_waits(self.take, controller):
+                self._due_s = time.monotonic() + SAMPLE_S / 2
+                break
             self._step(controller, ending=False)
+
+    def _clock_waits(self, take: OpenTake, controller: ContinuousController) -> bool:
+        """A simulator's clock stands still while its policy thinks, or is paused."""
+        assert controller.policy is not None
+        controller.blocker(self._now_s())
+        is_charged = controller.policy.info.charge_inference
+        if take.policy and take.policy.serve(0.0 if is_charged else _ANSWER_WAIT_S):
+            return not is_charged
+        is_paused = controller.policy.name == "paused" and not controller.is_unfinished
+        return is_paused and not take.info.on_hardware
+
+    def steer(self, action: str) -> None:
+        """Does `pause` or `hand_back` in a take that has a policy. Raises `Refusal`."""
+        if action not in (actions := ("pause", "hand_back")):
+            raise Refusal(unknown_name("action", action, actions))
+        take, was_running = self.take, self.is_running
+        if not (take and take.continuous and take.info.policy):
+            raise Refusal(
+                "no take with a policy is open: start wsp with --policy, and start a take"
+            )
+        if action == "hand_back" and take.policy is None:
+            raise Refusal(
+                f"this take's policy is {take.info.policy.name}: "
+                "to hand back, start wsp with that --policy"
+            )
+        take.continuous.steer(self._now_s(), to_policy=action == "hand_back")
+        if not was_running:
+            self._due_s, self._factor = time.monotonic(), 0.0
+
+    def run_policy(self, *, asking: bool) -> None:
+        """As fast as it can, until the policy is paused or, unless `asking`, needs actions."""
+        take = self.take
+        assert take and take.policy and take.continuous and take.continuous.policy
+        link, controller, driver = take.policy, take.continuous, take.continuous.policy
+        while asking or not driver.needs_chunk(take.timeline.tick):
+            while asking and link.serve(1.0):
+                pass
+            if driver.name == "paused" and not controller.is_unfinished:
+                return
+            with ctrl_c_deferred():
+                self._step(controller, ending=False)
+
+    @property
+    def driver(self) -> Driver:
+        """Who drives the open take. Its `take_id` is empty unless that has a policy."""
+        take = self.take
+        if not (take and take.continuous and (driver := take.continuous.policy)):
+            return Driver()
+        is_slow = driver.name == "policy" and take.policy and take.policy.is_slow
+        return driver.state.model_copy(update={"cause": "thinking"}) if is_slow else driver.state
 
     def _step(self, controller: ContinuousController, *, ending: bool) -> None:
         result = controller.step(self._due_s - self._lost_s, time.time(), ending=ending)

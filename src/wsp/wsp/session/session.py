@@ -7,9 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wsp.backends import Backend, open_backend
+from wsp.policies import chosen_policy
 from wsp.recording.direct_output import DirectOutput
 from wsp.recording.output import TakeOutput
 from wsp.session.open_take import OpenTake
@@ -29,6 +30,10 @@ from wsp_core.safety.interlock import Interlock
 from wsp_core.takes import EndState, Started, TakeInfo, TakeSettings
 from wsp_core.world import World
 
+if TYPE_CHECKING:
+    from wsp.policies.chosen import ChosenPolicy
+    from wsp.policies.link import PolicyLink
+
 _log = logging.getLogger(__name__)
 
 _NO_TAKE = "no take is open: start one first"
@@ -46,15 +51,16 @@ class SessionParts:
     output: TakeOutput
     interlock: Interlock = field(default_factory=Interlock)
     hardware: Callable[[TakeInfo], Hardware] | None = None
+    policy: "ChosenPolicy | None" = None
 
 
 class Session:
-    """Drives a simulated robot by discrete steps and records each take as a bag, in this process.
+    """Drives a simulated robot, by steps or by a policy, and records each take as a bag.
 
-    It is the code that the simulator node runs, so a script gives the same samples here as through
-    the ROS graph. Its takes are labelled scripted. As a context manager it finishes a take that is
-    still open, or after an exception leaves it interrupted, with every completed step saved.
-    Ctrl-C takes effect once the running call has ended, so the take can go on afterwards.
+    It runs the simulator node's code in this process, so a script gives the same samples here as
+    through the ROS graph. Its takes are never labelled human. As a context manager it finishes a
+    take that is still open, or after an exception leaves it interrupted, with every completed step
+    saved. Ctrl-C takes effect once the running step has ended, so the take can go on afterwards.
 
     Args:
         task: The task of a first take, such as `stack_blocks_two`, or its file. If empty, call
@@ -63,7 +69,8 @@ class Session:
         backend: A plug-in's backend. By default the built-in one, or with `robotwin_root` RoboTwin.
         parts: For wsp's own nodes.
         **settings: The simulator's and the recorder's parameters, such as `bag_root="bags"`,
-            `embodiment="panda"` or `planar_step=0.03` (metres).
+            `embodiment="panda"` or `planar_step=0.03` (metres). With a `policy`, call
+            `run_policy` in place of `step`, or with `policy="caller"`, `observe` and `act`.
 
     Raises:
         WspError: The task, a setting or its value is unknown, or `bag_root` cannot be written.
@@ -92,6 +99,8 @@ class Session:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         if self.take:
             self.end_take("interrupted" if error_type else "finished")
+        if self.parts.policy:
+            self.parts.policy.close()
 
     @ctrl_c_deferred()
     def start(self, task: str | Path, *, seed: int = 0) -> None:
@@ -134,6 +143,42 @@ class Session:
         given = {"source": "script", "operator_name": self.parts.settings.operator_name}
         return self.execute(Command(arm=arm, name=command, scale=check_scale(scale), **given))
 
+    def run_policy(self) -> bool:
+        """Lets the policy drive until it succeeds or `policy_max_seconds` are up, and says which.
+
+        Raises:
+            WspError: The policy did not answer, or gave actions that cannot be played. The arms
+                have held, and `finish` keeps the take with that cause.
+        """
+        link = self._policy_link()
+        self.pacer.steer("hand_back")
+        self.pacer.run_policy(asking=True)
+        if self.pacer.driver.failed and link.error:
+            raise link.error
+        return self.state.success
+
+    def observe(self) -> dict[str, Any]:
+        """What a policy is shown now: in the usual layout, a row of an export and `prompt`."""
+        link = self._policy_link()
+        return link.layout.request(link.observe())
+
+    def act(self, actions: Any) -> None:
+        """Plays one action or rows of them, as a policy's, each for 1 / `policy_fps` seconds.
+
+        An action has each arm's joints in radians, then its gripper from 0 (shut) to 1 (open). The
+        rows stop early if the task succeeds. Raises `WspError`, and nothing moves, if they are not
+        finite or have another size.
+        """
+        link, tick = self._policy_link(), self._open_take().timeline.tick
+        self.pacer.steer("hand_back")
+        link.play(actions, link.observe(), tick, 0.0)
+        self.pacer.run_policy(asking=False)
+
+    def _policy_link(self) -> "PolicyLink":
+        if (link := self._open_take().policy) is None:
+            raise WspError('this session has no policy: give one, or policy="caller"')
+        return link
+
     @ctrl_c_deferred()
     def undo(self, *, past_refusals: bool = False) -> None:
         """Takes the last step back, out of the bag too. Raises `WspError` if there is none.
@@ -163,6 +208,7 @@ class Session:
         """Starts at a frame of an episode. If the request is bad, the open take goes on."""
         settings, backend = self.parts.settings, self.parts.backend
         mode = PARAMETERS["mode"].check(mode or settings.mode)
+        mode = "continuous" if self.parts.policy else mode
         if self.take:  # In continuous mode it has yet to come to rest.
             self._note_stamps(self.take, 2 * TICK_HZ if self.take.continuous else 0)
         setup = set_up_take(
@@ -173,12 +219,14 @@ class Session:
             frame_ticks=TICK_HZ // settings.camera_fps,
             reference=reference,
             after_ns=self._last_stamp_ns,
+            policy=self.parts.policy,
         )
         info, parts = setup.info, self.parts
         self._open_bag(info, setup.world, None)
         hardware = parts.hardware(info) if parts.hardware else None
         self.take = OpenTake.begin(backend, setup, parts.output, parts.interlock, hardware)
         self.pacer.take = self.take
+        self._link_policy(self.take)
         return Started(
             take_id=info.take_id,
             annotation=setup.annotation,
@@ -193,7 +241,13 @@ class Session:
         self.take = self.pacer.take = take
         parts.output.resumed_at(end.tick, end.number, take.undos)
         take.show(end)
+        self._link_policy(take)
         return Started(take_id=take.info.take_id)
+
+    def _link_policy(self, take: OpenTake) -> None:
+        policy, driver = self.parts.policy, take.continuous.policy if take.continuous else None
+        if policy and driver and policy.is_that_of(driver.info):
+            take.policy = policy.link(driver, take.timeline, self.parts.output.newest_frames)
 
     def _open_bag(self, info: TakeInfo, world: World, resumed: Path | None) -> None:
         try:
@@ -264,5 +318,12 @@ def _in_this_process(given: dict[str, Any], backend: str) -> SessionParts:
     used = {"operator_name", *(p.name for p in of_nodes("simulator", "validator", "recorder"))}
     if unused := [name for name in given if name not in used]:
         raise WspError(f"{unused[0]} is a setting of another node, not of a Session: leave it out")
-    output, opened = DirectOutput(settings), open_backend(settings, backend)
-    return SessionParts(settings, take_settings(settings, opened.embodiment), opened, output)
+    return local_parts(settings, backend)
+
+
+def local_parts(settings: Settings, backend: str = "") -> SessionParts:
+    """For a session that simulates and records in this process."""
+    policy, output = chosen_policy(settings), DirectOutput(settings)
+    opened = open_backend(settings, backend)
+    of_takes = take_settings(settings, opened.embodiment)
+    return SessionParts(settings, of_takes, opened, output, policy=policy)

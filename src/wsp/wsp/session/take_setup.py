@@ -4,6 +4,7 @@ import math
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wsp.backends import Backend, world_of_take
 from wsp.settings.installation import versions
@@ -17,6 +18,10 @@ from wsp_core.safety.limits import Limits
 from wsp_core.takes import TakeInfo, TakeSettings, new_take_id
 from wsp_core.world import World
 from wsp_data.export.task3.fixed_deltas import read_fixed_deltas
+from wsp_data.sources.observations import measured_row, object_names
+
+if TYPE_CHECKING:
+    from wsp.policies.chosen import ChosenPolicy
 
 _SECOND_NS = 1_000_000_000
 
@@ -63,6 +68,7 @@ def set_up_take(
     after_ns: int,
     reference: bool = True,
     annotate: bool = True,
+    policy: "ChosenPolicy | None" = None,
 ) -> TakeSetup:
     """Builds an episode's world and plays it up to `frame_id`. Raises `WspError` if it cannot.
 
@@ -76,10 +82,11 @@ def set_up_take(
     annotation = backend.annotate(start) if annotate else ("", False)
     backend.prefetch_after(start.episode)
     actions = start.actions[: start_row + 1].tolist()
-    in_real_time = settings.mode == "continuous"
-    world = backend.build(start, backend.real_time_cameras if in_real_time else None)
+    cameras = backend.real_time_cameras if settings.mode == "continuous" else None
+    world = backend.build(start, policy.cameras if policy else cameras)
     try:
-        first_row_measured = _measured_action(world)
+        described = policy and policy.describe(world.robot, object_names(world.sample().objects))
+        first_row_measured = measured_row(world.robot, world.sample())
         targets = replay_prefix(world, actions, row_ticks)
         if backend.can.replay:  # A real robot starts wherever it is.
             _check_start_pose(world, actions[-1], frame_id)
@@ -94,6 +101,7 @@ def set_up_take(
         episode=start.episode,
         scene=start.scene,
         embodiment=backend.embodiment,
+        policy=described,
         frame_id=frame_id,
         start_row=start_row,
         prefix_actions=actions,
@@ -117,14 +125,8 @@ def set_up_again(backend: Backend, info: TakeInfo) -> TakeSetup:
     return TakeSetup(world, info, replay_prefix(world, info.prefix_actions, row_ticks))
 
 
-def _measured_action(world: World) -> list[float]:
-    sample = world.sample()
-    measured = dict(zip(sample.joint_names, sample.positions, strict=True))
-    return world.robot.to_action([measured[name] for name in world.robot.joint_names])
-
-
 def _check_start_pose(world: World, action: list[float], frame_id: int) -> None:
-    robot, measured = world.robot, _measured_action(world)
+    robot, measured = world.robot, measured_row(world.robot, world.sample())
     for arm in robot.arms:
         joints = robot.joint_slice(arm)
         for joint, asked, found in zip(arm.joints, action[joints], measured[joints], strict=True):

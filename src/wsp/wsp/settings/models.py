@@ -112,8 +112,8 @@ class WorldSettings:
         "", "robot_bridge mock_robot lerobot_robot console",
         "Config of a real robot, by name or path; mock or mock:CONFIG rehearses")
     lerobot_python: str = _setting(
-        "", "lerobot_robot lerobot_teleoperator", "Python that runs LeRobot; if empty, wsp's own",
-        variable="LEROBOT_PYTHON")
+        "", f"lerobot_robot lerobot_teleoperator {_ARMS}",
+        "Python that runs LeRobot; if empty, wsp's own", variable="LEROBOT_PYTHON")
     discovery_timeout: float = _setting(
         15.0, "robot_bridge", "Seconds to wait for the robot's topics", limits=(1, 3600))
     # No node declares it, as it must be in a process's environment before ROS starts there.
@@ -141,7 +141,8 @@ class ControlSettings:
         "", _ARMS, "ROS inputs that a person works: any of joy, twist, pose, gripper, joints",
         pattern=(r"((joy|twist|pose|gripper|joints)([ ,]+|$))*", "such as joy,pose"))
     guard_config: str = _setting("", "simulator", "File of limits for the guards")
-    guard_steps: bool = _setting(False, "simulator", "Guard discrete steps too, as on a real robot")
+    guard_steps: bool = _setting(
+        False, "simulator", "Guard discrete steps and a policy's actions too, as on a real robot")
     planar_step: float = _setting(0.06, _ARMS, "Step along the table, m", limits=(0.005, 0.2))
     lateral_step_mult: float = _setting(
         1.0, _ARMS, "Factor applied to the steps left and right", limits=(0.1, 4))
@@ -214,10 +215,51 @@ class InjectionSettings:
 
 
 @dataclass(frozen=True)
-class HumanoidSettings:
-    """The humanoid's policy, its motion, and the conditions that it runs under."""
+class PolicySettings:
+    """The policy that drives, what it is shown, and how its actions are played."""
 
-    policy: str = _setting("", "tracker", "The humanoid's tracking policy, an ONNX file")
+    policy: str = _setting(
+        "", f"{_ARMS} tracker",
+        "For arms, an address, a checkpoint or module:object; for the humanoid, an ONNX file")
+    policy_dataset: str = _setting(
+        "", _ARMS, "LeRobot dataset that it was trained on, which gives its rate and cameras")
+    policy_layout: Literal["auto", "lerobot", "aloha", "droid", "xpolicylab"] = _setting(
+        "auto", _ARMS, "Keys and units of its observations and actions; auto is usually lerobot")
+    policy_fps: str = _setting(
+        "", _ARMS, "Its rows a second; if empty, its dataset's or its layout's, usually 10")
+    policy_rows: int = _setting(
+        0, _ARMS, "Rows of each chunk to play; 0 is its layout's number, usually all",
+        limits=(0, 10_000))
+    policy_convention: Literal["auto", "measured", "next_target"] = _setting(
+        "auto", _ARMS, "What its state is; auto is its dataset's, or else measured")
+    policy_object_poses: bool = _setting(
+        False, "simulator", "Show it the objects' poses, as observation.environment_state")
+    policy_timeout: float = _setting(
+        30.0, _ARMS, "Seconds that it may take over one answer", limits=(0.01, 3600))
+    policy_max_seconds: float = _setting(
+        60.0, _ARMS, "Seconds of the take for which it may drive at a stretch", limits=(0.1, 86400))
+    charge_inference: bool = _setting(
+        False, "simulator", "Let physics run on while it thinks, as a real robot's time does")
+
+
+@dataclass(frozen=True)
+class WorldModelSettings:
+    """WorldSimProbe's workers, whose predictions the console shows."""
+
+    task3_lingbot_endpoint: str = _setting(
+        "", "console", "Address of the worker that runs LingBot-VA",
+        variable="WORLDSIMPROBE_TASK3_LINGBOT_ENDPOINT")
+    task3_ctrlworld_endpoint: str = _setting(
+        "", "console", "Address of the worker that runs Ctrl-World",
+        variable="WORLDSIMPROBE_TASK3_CTRLWORLD_ENDPOINT")
+    task3_model_timeout: float = _setting(
+        900.0, "console", "Seconds that one prediction may take", limits=(0.01, 86400))
+
+
+@dataclass(frozen=True)
+class HumanoidSettings:
+    """The humanoid's motion, and the conditions that it runs under."""
+
     motion: str = _setting(
         "", "motion_player tracker", "A BVH file or a retargeted clip (npz) to play")
     skeleton: str = _setting("cmu", "motion_player", "Mapping of a BVH skeleton, by name or path")
@@ -251,6 +293,8 @@ class Settings(
     ControlSettings,
     CameraSettings,
     InjectionSettings,
+    PolicySettings,
+    WorldModelSettings,
     HumanoidSettings,
 ):
     """All of them. `wsp.settings.configuration.resolve` makes one from what the user gave."""

@@ -17,6 +17,7 @@ from wsp_core.clock import TASK3_FPS
 from wsp_core.errors import WspError, unknown_name
 from wsp_core.library import ListedTake, TakeQuery
 from wsp_core.looks import ASPECTS, Randomization
+from wsp_core.policies.reports import Report
 from wsp_core.quality.records import flag_names
 from wsp_data.export.writers import WRITERS
 from wsp_data.foreign.mapping import read_mapping
@@ -115,6 +116,8 @@ def export(
     look_seed: int | None = None,
     depth: bool = False,
     masks: bool = False,
+    object_poses: bool = False,
+    corrections_only: bool = False,
 ) -> ExportResult:
     """Adds bags, episodes or folders of them to the dataset in `out`, skipping those that it has.
 
@@ -137,6 +140,8 @@ def export(
             drawn again with a look of its own, which `look_seed` decides.
         depth: Add each simulated camera's depth, as the camera `<name>_depth`.
         masks: Add each one's mask of the robot, as `<name>_mask`. For `task3`, as a file.
+        object_poses: Add a simulated scene's, as `observation.environment_state`.
+        corrections_only: Make an episode of each stretch that an operator took over from a policy.
 
     Frames that a simulated take lacks are drawn from its recorded states. `task3` always has the
     head camera at 10 fps, and writes an invalid take with its report but no reference row.
@@ -156,12 +161,16 @@ def export(
         sampling = sampling.model_copy(update={"mapping": read_mapping(_path(mapping))})
     look = Randomization.of(randomize, look_seed, TASK3_ASPECTS if format == "task3" else ASPECTS)
     drawn = {"randomization": look, "depth": bool(depth), "masks": bool(masks)}
+    drawn |= dict.fromkeys(("intervention", "corrections_only"), bool(corrections_only))
+    drawn["object_poses"] = bool(object_poses)
     sampling = sampling.model_copy(update={key: value for key, value in drawn.items() if value})
     settings, thresholds = resolve(None, {}), audit_thresholds()
     flags = flag_names(skip_flagged if isinstance(skip_flagged, Iterable) else "all" * skip_flagged)
     if format == "task3":
         if trim_idle or active_ranges:
             raise WspError("task3 has whole takes: leave trim_idle and active_ranges out")
+        if object_poses or corrections_only:
+            raise WspError("task3 has whole takes: leave object_poses and corrections_only out")
         if depth:
             raise WspError("task3 has no depth: leave it out, or use wsp render")
         if sampling.cameras or sampling.fps not in ("", str(TASK3_FPS)):
@@ -192,6 +201,39 @@ def export(
     if result.errors:
         raise WspError("; ".join(f"{note.source}: {note.message}" for note in result.errors))
     return result
+
+
+def evaluate(
+    policy: AnyPath,
+    task: AnyPath,
+    out: AnyPath,
+    *,
+    episodes: int = 50,
+    seed: int = 0,
+    workers: int = 1,
+    **settings: object,
+) -> Report:
+    """Runs a policy in the scenes `seed` to `seed + episodes - 1`, and keeps each take in `out`.
+
+    Args:
+        policy: `ws://HOST:PORT`, `xpolicylab://HOST:PORT`, a checkpoint or `module:object`.
+        task: Its name or its file.
+        workers: Processes to use. With more than one, a script needs `if __name__ == "__main__":`.
+        **settings: The simulator's parameters, such as `policy_dataset="outputs/dataset"`,
+            `policy_max_seconds=20` or `embodiment="panda"`.
+
+    Returns:
+        Its `successes` among `episodes`, their 95% `interval`, its `errors` and each of `rollouts`.
+        Called again, it runs only the scenes that `out` lacks, and those that ended in an error.
+
+    Raises:
+        WspError: For a bad argument, or a policy that cannot be reached or does not fit the robot.
+    """
+    from wsp.workflows import evaluating
+
+    given = resolve(None, settings | {"policy": os.fspath(policy), "task": os.fspath(task)})
+    seeds = evaluating.seeds_of(seed, episodes)
+    return evaluating.evaluate(given, seeds, _path(out), RunnerOptions(workers))
 
 
 def _paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:

@@ -23,6 +23,7 @@ from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.arm_bag import ArmBag
 from wsp_data.sources.episode_data import EpisodeData
 from wsp_data.sources.foreign_bag import ForeignBag, needs_mapping
+from wsp_data.sources.interventions import flagged
 from wsp_data.sources.protocols import (
     Auditable,
     EpisodeSource,
@@ -78,15 +79,18 @@ def episodes_of(
         if isinstance(source, ForeignBag) and sampling.mapping is None:
             raise Unfit(needs_mapping(path))
         added = _judge(source, options.selection, known)
+    if sampling.corrections_only and source.summary().source_type != "mixed":
+        raise LeftOut("nobody took over from a policy in it")
     if sampling.needs_simulator and not (
         isinstance(source, ArmBag) and not source.take.info.on_hardware
     ):
         raise WspError(
             f"{path} is no simulated take of arms, so it has no other look, "
-            "depth or masks: export it apart"
+            "depth, masks or object poses: export it apart"
         )
     recording = source.recording_fingerprint() if isinstance(source, Fingerprinted) else ""
     for episode in source.episodes(sampling):
+        episode = flagged(episode) if sampling.intervention else episode
         greys = episode.depths if options.writer != "lerobot" else ()
         warned = episode.with_warnings(_GREY.format(camera, options.writer) for camera in greys)
         own = {key: warned.provenance[key] for key in _PLUGINS_OWN if key in warned.provenance}

@@ -16,6 +16,7 @@ from wsp.workflows.export_reading import KNOWN, Known, episodes_of
 from wsp.workflows.holdings import INTERRUPTED_AT, Holdings
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, writable_folder
+from wsp_data.bags.catalogue import has_policy
 from wsp_data.export.curation import (
     LABELLED_BAD,
     LeftOut,
@@ -93,7 +94,10 @@ def export_dataset(paths: Sequence[Path], out: Path, options: DatasetOptions) ->
     export = _Export(gathered.sources, Whereabouts(out, [Path(options.settings.bag_root)]), options)
     with writing_to(out), locked(writable_folder(out, "--out")):
         if isinstance(writer := writer_class(out), Dataset):
-            writer.request(options.encoding, options.sampling)
+            sampling = options.sampling
+            if writer.is_new and any(map(has_policy, gathered.sources)):
+                sampling = sampling.model_copy(update={"intervention": True})
+            writer.request(options.encoding, sampling)
             export.whereabouts.note_takes(gathered)
             export.to_dataset(writer, out)
         else:
@@ -155,6 +159,7 @@ class _Export:
         """The sources that must be opened. The others are noted as skipped."""
         selection = self._options.selection
         asked = asdict(selection) | {"thresholds": selection.thresholds.model_dump()}
+        asked |= {"corrections_only": True} if sampling.corrections_only else {}
         self._question = json.dumps(["skipped", __version__, asked, sampling.mapping is None])
         poor = flagged([*self._sources], selection.skip_flagged, sampling.mapping)
         for path, in_folder in self._sources.items():

@@ -25,6 +25,7 @@ from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.io.queues import Entry
 from wsp_core.library import ListedTake, ReviewChange, TakeQuery
+from wsp_core.policies.reports import reports_of
 from wsp_core.quality.summary import queue_text, summarise
 from wsp_data.export.task3 import trace
 from wsp_data.export.task3.export import export_take
@@ -54,6 +55,7 @@ class DiskTakeStore:
         self.thresholds = audit_thresholds(settings.audit_config)
         self.is_busy: Callable[[], bool] = lambda: False  # While it is, `follow` reads no bag.
         self._kind, self._allow_scripted = kind, settings.allow_scripted
+        self._settings = settings
         self._exports = ExportQueue(settings, self.output_root)
         self._scratch = Path(tempfile.mkdtemp(prefix="wsp-review-"))
         self._sites: dict[str, Site] = {}
@@ -131,6 +133,20 @@ class DiskTakeStore:
         self._quality = (query, revision, good_until_s, found)
         return found
 
+    def rollouts(self, query: TakeQuery) -> Json:
+        """Whatever outcome the query asks for, as a rate needs both."""
+        found = self.library.index.rollouts(self._fresh(query).model_copy(update={"success": None}))
+        reports = [report.model_dump(mode="json") for report in reports_of(found)]
+        return {"reports": reports}
+
+    def fork(self, name: str, seconds: float) -> Path:
+        """It lies beside the take, as an interrupted one."""
+        from wsp.recording.forking import fork_take
+
+        if not (take := self.find(name)).can_correct:
+            raise WspError(f"{take.id} is no finished take of a policy in a simulator: choose one")
+        return fork_take(take.bag, seconds, self._settings)
+
     def collected(self, query: TakeQuery) -> Counter[Entry]:
         """Of the takes that the query chooses."""
         return self.library.index.collected(self._fresh(query))
@@ -144,6 +160,8 @@ class DiskTakeStore:
         row = take.model_dump(mode="json")
         exported = (self.output_root / take.id / trace.TRACE_FILE).is_file()
         more = {"take_id": take.id, "bag": take.bag.name, "resumable": take.can_continue}
+        more |= {"correctable": take.can_correct} if take.can_correct else {}
+        row["details"].pop("rollout", None)
         return {**row.pop("details"), **row, **more, "exported": exported}
 
     def thumbnail(self, name: str) -> bytes:

@@ -14,24 +14,29 @@ from wsp_core.errors import Refusal, unknown_name
 from wsp_core.geometry import rotations, short_arms
 from wsp_core.inputs.arbiter import ArmGoal, InputArbiter
 from wsp_core.inputs.intents import FRAMES, Intent
+from wsp_core.policies.driver import PolicyDriver
+from wsp_core.policies.records import POLICY_SOURCE, DriverName
 from wsp_core.records import ArmRequest, Command, CommandResult, Pose
 from wsp_core.robot import Arm, Vector
 from wsp_core.safety.guards import Guards
 from wsp_core.safety.interlock import Interlock
+from wsp_core.safety.own_limits import within_own_limits
 from wsp_core.safety.rest import Standing
 
 
 class ContinuousController:
     """Moves each arm as its input asks and as the guards allow.
 
-    The take's clock starts, and `running` is set, with the first input that moves something. Every
-    `now_s` is a reading of one steady clock, in seconds.
+    The take's clock starts, and `running` is set, with the first input that moves something, or
+    when its `policy` is handed the arms. Every `now_s` is in seconds, on one steady clock.
     """
 
     def __init__(self, timeline: Timeline, interlock: Interlock) -> None:
         self.running = False
         self.operator_name = ""
         self.slipped_s = 0.0  # The real time that this window has lost. The caller adds to it.
+        info = timeline.info
+        self.policy = PolicyDriver(info.policy, info.take_id) if info.policy else None
         self._timeline = timeline
         self._interlock, self._halts = interlock, len(interlock.halts)
         world, limits = timeline.world, timeline.info.settings.limits
@@ -50,7 +55,7 @@ class ContinuousController:
         """
         for intent in intents:
             self._check(intent)
-        blocked = bool(self._blocker(now_s)) or stale
+        blocked = bool(self.blocker(now_s)) or stale
         targets = self._timeline.standing_targets()
         joints = {arm.name: targets[self._robot.joint_slice(arm)] for arm in self._robot.arms}
         standing = {arm: Standing(joints[arm].tolist(), at) for arm, at in self.openings.items()}
@@ -58,6 +63,8 @@ class ContinuousController:
         for arm, why in withheld.items():
             self._arbiters[arm].show(why, now_s)
         for intent in admitted:
+            if self.policy and not self.policy.yields_to(intent):
+                intent = Intent(intent.arm, intent.source, intent.human)
             if self._arbiters[intent.arm].submit(intent, now_s, joints[intent.arm]):
                 if not self.running:
                     self._start()
@@ -70,7 +77,7 @@ class ContinuousController:
         if intent.frame == "camera" and not self._robot.cameras[0].posed:
             raise Refusal("the camera frame needs the camera's pose: add it to the robot's config")
 
-    def _blocker(self, now_s: float) -> str:
+    def blocker(self, now_s: float) -> str:
         """What halts the arms now, or did since the last call. It has then let go of everything."""
         interlock = self._interlock
         blocker, halts = interlock.blocker, interlock.halts[self._halts :]
@@ -78,9 +85,26 @@ class ContinuousController:
         interlock.rest.note_halts(self._halts, now_s)
         if blocker or halts:
             self.halt()
-            for arbiter in self._arbiters.values():
-                arbiter.let_go()
+            self._let_go()
+            if self.policy and self.policy.name != "paused":
+                self.policy.hand_to("paused", blocker or halts[0])
         return blocker or next(iter(halts), "")
+
+    def _let_go(self) -> None:
+        for arbiter in self._arbiters.values():
+            arbiter.let_go()
+
+    def steer(self, now_s: float, *, to_policy: bool) -> None:
+        """Hand the arms to the policy, or pause. Raises `Refusal` if they may not move."""
+        assert self.policy is not None
+        if self.blocker(now_s) and to_policy and (refusal := self._interlock.refusal()):
+            raise Refusal(refusal)
+        name: DriverName = "policy" if to_policy else "paused"
+        if self.policy.name != name:
+            self._let_go()
+            self.policy.hand_to(name)
+        if to_policy and not self.running:
+            self._start()
 
     def _start(self) -> None:
         timeline = self._timeline
@@ -94,6 +118,8 @@ class ContinuousController:
     @property
     def is_unfinished(self) -> bool:
         """Whether a window is open or an arm is moving, so that the take cannot end yet."""
+        if self.running and self.policy and self.policy.has_news:
+            return True
         return self.running and (self._timeline.tick > self._before.tick or self._is_moving)
 
     @property
@@ -134,43 +160,62 @@ class ContinuousController:
         """Advance one sample, and return a result if that closes a window.
 
         With `ending`, the arms brake, and the window closes at the first frame that finds them at
-        rest.
+        rest. So it does in a simulator whose policy is paused, as its clock then stops.
         """
-        timeline, blocker = self._timeline, self._blocker(now_s)
+        timeline, blocker = self._timeline, self.blocker(now_s)
         targets = timeline.standing_targets().copy()
-        requests = []
+        if ending and self.policy and self.policy.name == "policy":
+            self.policy.hand_to("paused")
+        action, requests = self.policy.next_action() if self.policy else None, []
         for arm in self._robot.arms:
             if ending:
                 self._arbiters[arm.name].hold("the take is ending", now_s)
-            requests.append(self._move(arm, targets, now_s, blocker))
+            requests.append(self._move(arm, targets, now_s, blocker, action))
         timeline.advance(targets, wait=ending)
         timeline.sink.requests(timeline.tick, requests)
         if timeline.tick % timeline.info.frame_ticks == 0:
             for name, log in self._logs.items():
                 log.add_contacts(timeline.frame_state.contacts[name])
+        if self.policy:
+            self._note_driver(self.policy)
+            ending |= self.policy.name == "paused" and not timeline.hardware
         ticks = timeline.tick - self._before.tick
         if ticks % (TASK3_FRAME_TICKS if ending else WINDOW_TICKS) or (ending and self._is_moving):
             return None
         return self._close_window(ticks, unix_s)
 
-    def _move(self, arm: Arm, targets: Vector, now_s: float, blocker: str) -> ArmRequest:
-        """Change the arm's part of `targets` in place, and return what was asked of the arm."""
+    def _note_driver(self, policy: PolicyDriver) -> None:
+        timeline = self._timeline
+        at_frame = timeline.tick % TASK3_FRAME_TICKS == 0
+        driver = policy.note_sample(at_frame=at_frame, succeeded=timeline.telemetry.success)
+        timeline.sink.driver(timeline.tick, driver)
+        if driver.name != "operator":  # Even a pause is no demonstration.
+            self._human, self._sources[POLICY_SOURCE] = False, None
+
+    def _move(
+        self, arm: Arm, targets: Vector, now_s: float, blocker: str, action: Vector | None
+    ) -> ArmRequest:
+        """Change the arm's part of `targets` in place, and return what was asked of the arm.
+
+        A policy's `action`, which is for all the arms, takes the place of their inputs.
+        """
         timeline, name, joints = self._timeline, arm.name, self._robot.joint_slice(arm)
         sent, opening = self._sent(arm, targets)
         camera_wxyz = timeline.frame_state.cameras[0].optical_pose.quat_wxyz
         asked = self._arbiters[name].goal(now_s, sent, opening, camera_wxyz)
-        acting: list[str] = []
+        if action is not None:
+            gripper = float(action[joints.stop])
+            asked = ArmGoal(action[joints], gripper=gripper, source=POLICY_SOURCE, human=False)
         measured = dict(zip(timeline.sample.joint_names, timeline.sample.positions, strict=True))
         tool = self._kinematics.forward(arm, np.array([measured[j.name] for j in arm.joints]))
         self._logs[name].add_measured(tool)
-        if asked.goal is not None or self._servos[name].velocity_rad_s.any():
-            others, before_rad = self._other_bodies(arm, targets), targets[joints].copy()
-            targets[joints], acting = self._servos[name].step(before_rad, asked.goal, tool, others)
-            if short_arms.is_short(arm) and isinstance(asked.goal, Pose):
-                asked = self._let_follow(arm, asked, before_rad, targets[joints])
+        if action is None or timeline.info.settings.guard_steps:
+            asked, opening, acting = self._servo(arm, targets, asked, tool, opening)
+        else:
+            self._servos[name].halt()
+            moved = within_own_limits(arm, targets[joints], action[joints], gripper)
+            targets[joints], opening, acting = moved
         if asked.gripper is not None and arm.gripper.present:
-            most = self._guards.limits.max_gripper_per_s * SAMPLE_S
-            opening += min(most, max(-most, asked.gripper - opening))
             targets[joints.stop] = arm.gripper.position_m(min(1.0, max(0.0, opening)))
 
         requested, asked = self._as_pose(arm, asked, sent)
@@ -183,6 +228,22 @@ class ContinuousController:
         return ArmRequest(
             arm=name, source=asked.source, tool_pose=requested, gripper=gripper, guards=guards
         )
+
+    def _servo(
+        self, arm: Arm, targets: Vector, asked: ArmGoal, tool: Pose, opening: float
+    ) -> tuple[ArmGoal, float, list[str]]:
+        """Move its joint targets through all the guards. Returns the next opening, and those."""
+        servo, joints = self._servos[arm.name], self._robot.joint_slice(arm)
+        acting: list[str] = []
+        if asked.goal is not None or servo.velocity_rad_s.any():
+            others, before_rad = self._other_bodies(arm, targets), targets[joints].copy()
+            targets[joints], acting = servo.step(before_rad, asked.goal, tool, others)
+            if short_arms.is_short(arm) and isinstance(asked.goal, Pose):
+                asked = self._let_follow(arm, asked, before_rad, targets[joints])
+        if asked.gripper is not None and arm.gripper.present:
+            most = self._guards.limits.max_gripper_per_s * SAMPLE_S
+            opening += min(most, max(-most, asked.gripper - opening))
+        return asked, opening, acting
 
     def _let_follow(
         self, arm: Arm, asked: ArmGoal, before_rad: Vector, after_rad: Vector

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.control.history import Checkpoint, History
+from wsp_core.policies.records import Driver
 from wsp_core.records import ArmRequest, ArmState, Telemetry
 from wsp_core.robot import Arm, Vector
 from wsp_core.takes import TakeInfo
@@ -28,6 +29,9 @@ class Sink(Protocol):
 
     def requests(self, tick: int, requests: Sequence[ArmRequest]) -> None:
         """Take what each arm's input asked for at one sample of continuous motion."""
+
+    def driver(self, tick: int, driver: Driver) -> None:
+        """Take who drove one sample, in a take that has a policy."""
 
 
 class Hardware(Protocol):

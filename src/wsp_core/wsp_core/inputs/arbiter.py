@@ -19,6 +19,7 @@ _LEASH_M = 0.02
 _LEASH_RAD = 0.1
 _LINK_LOST_S = 0.5
 _SHOWN_S = 1.0
+_PERSON_KEEPS_S = 0.5  # Or a program would snatch the arm back between two presses of a key.
 _NONE = (0.0, 0.0, 0.0)
 
 
@@ -35,7 +36,10 @@ class ArmGoal:
 
 
 class InputArbiter:
-    """Lets one source at a time drive one arm. Times are seconds on a steady clock."""
+    """Lets one source at a time drive one arm, and a person before a program.
+
+    Times are seconds on a steady clock.
+    """
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -47,6 +51,7 @@ class InputArbiter:
         self._gripper: Intent | None = None
         self._barred: dict[str, str] = {}  # Why a source needs its clutch pressed again.
         self._fault = ("", -math.inf)
+        self._person = ("", -math.inf)  # The source by which one last asked for motion, and when.
 
     def faults(self, now_s: float) -> list[str]:
         """Why input was refused or held within the last second, for the operator to see."""
@@ -75,8 +80,14 @@ class InputArbiter:
         gap_s, self._last_input_s[source] = now_s - self._last_input_s.get(source, now_s), now_s
         if intent.is_neutral:
             self._barred.pop(source, None)
+        elif intent.human:
+            self._person = (source, now_s)
+        elif source != self._person[0] and now_s - self._person[1] <= _PERSON_KEEPS_S:
+            return False
         if current and current.source != source and not intent.is_neutral:
-            if now_s - self._last_input_s[current.source] <= self._limits.input_timeout_s:
+            if intent.human and not current.human:
+                self._gripper = None
+            elif now_s - self._last_input_s[current.source] <= self._limits.input_timeout_s:
                 return False
             self._intent = self._goal = self._anchor = current = None
 

@@ -6,15 +6,28 @@ from pathlib import Path
 
 from wsp_core import topics
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import Json
 from wsp_data.bags.reader import Bag, is_bag
 
 TAKE_TOPICS = (topics.TAKE, topics.HUMANOID_TAKE)  # A bag of wsp's opens with one of these.
 
 
-def read_take_id(path: Path) -> str:
-    """From a bag's first message. Empty if the path holds no readable take."""
-    with suppress(WspError, ValueError, KeyError, TypeError, AttributeError):
+def _opening(path: Path) -> Json:
+    with suppress(WspError, ValueError, TypeError, AttributeError):
         first = next(Bag(path).messages(), None) if is_bag(path) else None
         if first and first.topic in TAKE_TOPICS:
-            return str(json.loads(first.decode().info_json)["take_id"])
-    return ""
+            return dict(json.loads(first.decode().info_json)) | {"topic": first.topic}
+    return {}
+
+
+def read_take_id(path: Path) -> str:
+    """Empty if the path holds no readable take."""
+    return str(_opening(path).get("take_id", ""))
+
+
+def has_policy(path: Path) -> bool:
+    """Whether it holds a take of arms that had a policy."""
+    with suppress(OSError):
+        info = _opening(path)
+        return info.get("topic") == topics.TAKE and bool(info.get("policy"))
+    return False

@@ -1,4 +1,4 @@
-"""The label and note that lie beside a take's bag."""
+"""The label, note and outcome that lie beside a take's bag."""
 
 from pathlib import Path
 
@@ -39,8 +39,9 @@ def change_review(folder: Path, change: ReviewChange) -> Review:
                 label=stored.label if change.label is None else change.label,
                 note=_merged_note(stored.note, change),
                 reviewer=change.reviewer or stored.reviewer,
+                success={None: stored.success, "yes": True, "no": False, "": None}[change.success],
             )
-            write_whole(path, review.model_dump_json(indent=1) + "\n")
+            write_whole(path, review.model_dump_json(indent=1, exclude_none=True) + "\n")
     except OSError as error:
         raise WspError(
             f"cannot save the label in {folder} ({error.strerror}): check its space and permissions"

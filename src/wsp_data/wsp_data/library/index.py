@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from wsp_core.io.queues import Entry
 from wsp_core.library import ListedTake, TakeQuery
+from wsp_core.policies.reports import Rollout
 from wsp_core.quality.records import FLAGS_FROM_PEERS, Assessment
 from wsp_data.bags.folders import BIN_FOLDER
 from wsp_data.library.database import Database
@@ -174,6 +175,23 @@ class TakeIndex:
             )
             for record, flags, _ in rows
         ], {at for at, row in enumerate(rows) if row[2]}
+
+    def rollouts(self, query: TakeQuery) -> list[Rollout]:
+        """Those of a query's takes that are trials of a policy, oldest first."""
+        where, values = _where(query)
+        sql = (
+            "SELECT name, discarded, success, json_extract(listed, '$.details.rollout') AS rollout "
+            f"FROM takes WHERE {where} AND rollout IS NOT NULL ORDER BY started"
+        )
+        return [
+            Rollout.model_validate_json(rollout).model_copy(
+                update={
+                    "bag": str(self.folder(Place(name, discarded))),
+                    "success": None if success is None else bool(success),
+                }
+            )
+            for name, discarded, success, rollout in self._rows(sql, *values)
+        ]
 
     def collected(self, query: TakeQuery) -> Counter[Entry]:
         """How many usable takes each start has. The episodes' ids are in lower case."""

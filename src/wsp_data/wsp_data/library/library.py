@@ -155,7 +155,9 @@ class Library:
     def review(self, name: str, change: ReviewChange) -> ListedTake:
         """Saves a label or a note beside the bag, and returns the take as it then is."""
         with self._changing:
-            change_review(folder := self.find(name).bag, change)
+            if (take := self.find(name)).origin == "simulator" and change.success is not None:
+                raise WspError(f"{take.id} is simulated, so its task judges it: label it instead")
+            change_review(folder := take.bag, change)
             return self.find(folder.name)
 
     def move(self, name: str, *, to_bin: bool) -> ListedTake:
@@ -200,6 +202,8 @@ def listed(folder: Path, facts: TakeFacts) -> ListedTake:
     except WspError as error:
         review = Review(note=str(error))
     said = review.model_dump(exclude={"format_version"})
+    if facts.origin == "simulator":  # Its task judges it, and no reviewer.
+        del said["success"]
     place = {"bag": folder, "discarded": folder.parent.name == folders.BIN_FOLDER}
     return ListedTake(**facts.model_dump() | said | place)
 

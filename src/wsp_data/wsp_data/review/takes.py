@@ -2,12 +2,15 @@
 
 from fractions import Fraction
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ
 from wsp_core.io.json_text import Json
+from wsp_core.policies.records import Driver
+from wsp_data.bags.rollouts import drivers_of
 from wsp_data.bags.take import RecordedTake
 from wsp_data.export.task3.report import typed_report, validate_trace
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, build_trace, read_trace
@@ -46,12 +49,38 @@ def _add_trace(review: ReviewEpisode, trace: Json, rows_per_frame: int) -> None:
     }
 
 
+def _add_drivers(review: ReviewEpisode, take: RecordedTake) -> None:
+    """A mark wherever the operator drove, and where the policy failed."""
+    info, drivers = take.info, drivers_of(take)
+    assert info.policy is not None
+    review.facts["Policy"] = info.policy.name
+    if info.fork:
+        review.facts["Corrects"] = f"{info.fork.take_id} from {info.fork.tick / TICK_HZ:g} s"
+    review.channels["driver"] = [
+        drivers[tick].name if tick in drivers else ""
+        for tick in range(0, take.last_tick + 1, info.frame_ticks)
+    ]
+    for (name, error), run in groupby(drivers, lambda tick: _state_of(drivers[tick])):
+        rows = [-(-tick // info.frame_ticks) for tick in run]
+        label, tone = (error, "fail") if error else ("The operator drove", "pass")
+        if error or name == "operator":
+            review.marks.append({"start": rows[0], "end": rows[-1], "label": label, "tone": tone})
+        if error:
+            review.problems.append(error)
+
+
+def _state_of(driver: Driver) -> tuple[str, str]:
+    return driver.name, driver.cause if driver.failed else ""
+
+
 def review_take(take: RecordedTake) -> ReviewEpisode:
     """A row for each recorded frame, and a mark for each command with its verdict."""
     info, every = take.info, take.info.frame_ticks
     times_s = [tick / TICK_HZ for tick in range(0, take.last_tick + 1, every)]
     review = ReviewEpisode(info.take_id, info.episode.instruction, TICK_HZ / every, times_s)
     _add_trace(review, build_trace(take), TASK3_FRAME_TICKS // every)
+    if info.policy:
+        _add_drivers(review, take)
     for name in (camera.name for camera in info.robot.cameras):
         ages_s = take.frame_ages_s(name, times_s) if info.on_hardware else [0.0] * len(times_s)
         captured_s = [round(at_s - age_s, 6) for at_s, age_s in zip(times_s, ages_s, strict=False)]

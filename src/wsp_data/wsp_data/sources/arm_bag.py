@@ -12,6 +12,7 @@ from wsp_core.library import TakeFacts
 from wsp_core.quality.records import Assessment
 from wsp_data.bags.reader import first_topic
 from wsp_data.bags.reviews import read_review
+from wsp_data.bags.rollouts import rollout_of
 from wsp_data.bags.summary import summarise_bag
 from wsp_data.bags.take import RecordedTake, load_take, parse_take_message
 from wsp_data.quality.fingerprints import take_fingerprint
@@ -47,9 +48,10 @@ class ArmBag(AnyBag):
         closing = None if "take" in vars(self) else self._bag.last(topics.TAKE)
         info, end = parse_take_message(closing, self._path) if closing else (self.take.info, None)
         tally = end.tally if end and end.state != "interrupted" else self.take.tally
-        label = read_review(self._bag.folder).label
+        review = read_review(self._bag.folder)
+        success = review.success if info.on_hardware else tally.success
         named = (info.take_id, "arm_bag", info.episode.task)
-        return Summary(*named, tally.source_type, tally.success, label, info.origin)
+        return Summary(*named, tally.source_type, success, review.label, info.origin)
 
     def inspect(self) -> dict[str, Any]:
         """The bag's topics, and the take's outcome, origin and status."""
@@ -58,10 +60,15 @@ class ArmBag(AnyBag):
         return found | {"status": self.validate().status, "problems": problems}
 
     def episodes(self, sampling: Sampling) -> Iterator[EpisodeData]:
-        """Its one episode, without what was undone."""
+        """Its one episode, without what was undone, or else each of its corrections."""
         from wsp_data.sources.arm_sampling import sample_take
+        from wsp_data.sources.interventions import corrections, flagged
 
-        yield sample_take(self.take, sampling, self._drawn_camera, valid=self.validate().passed)
+        take = self.take
+        episode = sample_take(take, sampling, self._drawn_camera, valid=self.validate().passed)
+        episode.provenance["success"] = self.summary().success
+        episode = flagged(episode, take) if sampling.intervention else episode
+        yield from corrections(episode) if sampling.corrections_only else [episode]
 
     def _drawn_camera(self, name: str, sampling: Sampling) -> "DrawnCamera":
         raise WspError(f"{self._path} lacks those frames of {name}: open it with wsp.open")
@@ -80,7 +87,7 @@ class ArmBag(AnyBag):
     def facts(self) -> TakeFacts:
         """Counted from its results, and not taken from the closing message."""
         take, report = self.take, self.validate()
-        info, tally = take.info, take.tally
+        info, tally, rollout = take.info, take.tally, rollout_of(take)
         return TakeFacts(
             id=info.take_id,
             kind="arm_bag",
@@ -106,6 +113,8 @@ class ArmBag(AnyBag):
             details={
                 "state": take.end.state if take.end else "unclosed",
                 **tally.model_dump(include={"refused", "scripted"}),
+                **({"policy": info.policy.name} if info.policy else {}),
+                **({"rollout": rollout.model_dump(mode="json")} if rollout else {}),
             },
         )
 

@@ -33,8 +33,16 @@ from wsp_data.sources.episode_data import (
     shown_as_rgb,
 )
 from wsp_data.sources.gaze import gaze_features, has_gaze, stereo_cameras
+from wsp_data.sources.observations import (
+    OBJECT_POSES,
+    falls_on_frames,
+    measured_row,
+    object_names,
+    object_row,
+)
 
 _GAZE_LEFT_OUT = "its gaze is left out: the dataset has none, or the headset joined late"
+_UNFLAGGED = "its corrections are not flagged, as the dataset has no intervention column"
 
 _Layers = tuple[NDArray[np.bool_], DepthImage]  # Which pixels are the robot, and their depth.
 
@@ -90,9 +98,8 @@ def joint_rows(take: RecordedTake, step_ticks: Fraction) -> tuple[Vector, Vector
     """The targets and the measured joints, each with a row every `step_ticks`, as actions."""
     robot, targets, measured = take.info.robot, [], []
     for row, sample in _states_at(take, step_ticks):
-        positions = dict(zip(sample.joint_names, sample.positions, strict=True))
         targets.append(robot.to_action(row))
-        measured.append(robot.to_action([positions[name] for name in robot.joint_names]))
+        measured.append(measured_row(robot, sample))
     return np.array(targets), np.array(measured)
 
 
@@ -113,13 +120,15 @@ def sample_take(
     extras = gaze_features(take, grid_ns) if with_gaze else {}
     grid_ns.pop()  # The last targets are only an action.
     left_out = [_GAZE_LEFT_OUT] if take.ticks[topics.GAZE] and not with_gaze else []
+    if tally.source_type == "mixed" and not sampling.intervention:
+        left_out.append(_UNFLAGGED)
     too_slow = [pace.describe()] if (pace := take.pace).is_too_far_behind else []
 
     recorded = {camera.name: camera for camera in info.robot.cameras}
     names = sampling.cameras or [*recorded, *(stereo_cameras(take) if with_gaze else ())]
     if info.on_hardware:
         names = chosen_cameras(sampling, list(recorded), take.bag.folder)
-    as_recorded = step_ticks % info.frame_ticks == 0 and not (
+    as_recorded = falls_on_frames(step_ticks, info.frame_ticks) and not (
         sampling.size or sampling.render_preset or sampling.randomization
     )
     cameras: dict[str, Frames] = {}
@@ -129,6 +138,9 @@ def sample_take(
     facts: dict[str, dict[str, Any]] = {}
     look: dict[str, Any] = {}
     states = partial(_row_states, take, step_ticks, len(grid_ns))
+    if sampling.object_poses and (first := take.first_telemetry):
+        poses = np.array([object_row(sample.objects) for sample in states()])
+        extras[OBJECT_POSES] = (object_names(first.objects), poses)
     for name in names:
         cameras[name] = shown_as_rgb(partial(take.pixels_at, name, grid_ns))
         if info.on_hardware:
@@ -182,6 +194,7 @@ def sample_take(
             "joint_names": info.robot.joint_names,
             "cameras": facts,
             **look,
+            **info.model_dump(mode="json", include={"policy", "fork"}, exclude_none=True),
             "warnings": too_slow + take.warnings() + left_out,
         },
     )

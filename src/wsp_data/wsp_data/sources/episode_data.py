@@ -22,6 +22,8 @@ from wsp_data.media.depth import DepthImage, as_rgb
 Frames = Callable[[], Iterator[RgbImage]]
 DepthFrames = Callable[[], Iterator[DepthImage]]
 
+INTERVENTION = "intervention"  # Among an episode's extras, the one that is true or false.
+
 _MOST_FPS = 1000
 
 
@@ -40,6 +42,9 @@ class Sampling(Record):
     depth: bool = False  # Whether each simulated camera gets a `<name>_depth` beside it,
     masks: bool = False  # and a `<name>_mask`, which is white where the robot is.
     gaze: bool = False  # A headset take's head pose, pan-tilt angles and stereo pair.
+    object_poses: bool = False  # A simulated take's, as `observation.environment_state`.
+    intervention: bool = False  # Whether a person drove each row, and not a policy.
+    corrections_only: bool = False  # Each stretch that an operator took over is an episode.
     mapping: dict[str, Any] | None = None  # A `TopicMapping`, for a foreign bag.
     # Chooses frames as version 0.1.0 did, so that its datasets can be verified.
     as_first_released: bool = False
@@ -47,7 +52,7 @@ class Sampling(Record):
     @property
     def needs_simulator(self) -> bool:
         """Whether it asks for what only a simulated take of arms can give."""
-        return bool(self.randomization or self.depth or self.masks)
+        return bool(self.randomization or self.depth or self.masks or self.object_poses)
 
     def layers_of(self, camera: str) -> dict[str, str]:
         """The names of a camera's further pictures, by `depth` and `mask`."""

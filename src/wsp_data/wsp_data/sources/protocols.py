@@ -28,7 +28,7 @@ class Summary:
     id: str  # The same wherever the source lies. A dataset holds each id once.
     kind: str  # Its name among the sources, such as `arm_bag`.
     task: str = ""
-    source_type: str = "unknown"  # Or `human_teleoperation`, or `scripted`.
+    source_type: str = "unknown"  # Or `human_teleoperation`, `scripted`, or a policy's.
     success: bool | None = None  # None if it was not recorded.
     label: str = ""  # A reviewer's: `good`, `unsure` or `bad`.
     origin: str = "unknown"  # Or what moved: `simulator`, `mock` or `robot`.

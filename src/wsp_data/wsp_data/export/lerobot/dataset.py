@@ -19,7 +19,8 @@ from wsp_data.export.lerobot.layout import DatasetPlan
 from wsp_data.export.lerobot.metadata import write_metadata
 from wsp_data.export.swapping import settle, swapped
 from wsp_data.quality.fingerprints import FINGERPRINT
-from wsp_data.sources.episode_data import EpisodeData, Sampling
+from wsp_data.sources.episode_data import INTERVENTION, EpisodeData, Sampling
+from wsp_data.sources.observations import OBJECT_POSES
 
 _PENDING = ".pending"
 _PLAN_FILE = "plan.json"
@@ -62,9 +63,8 @@ def settled(sampling: Sampling, encoded: Encoded) -> Sampling:
     episode, cameras = encoded.episode, encoded.cameras or tuple(encoded.videos)
     layers = {name for camera in cameras for name in sampling.layers_of(camera).values()}
     cameras = tuple(camera for camera in cameras if camera not in layers)
-    return sampling.model_copy(
-        update={"fps": str(episode.fps), "cameras": cameras, "gaze": bool(episode.extras)}
-    )
+    gaze = bool(episode.extras.keys() - {INTERVENTION, OBJECT_POSES})
+    return sampling.model_copy(update={"fps": str(episode.fps), "cameras": cameras, "gaze": gaze})
 
 
 class Dataset:
@@ -98,6 +98,11 @@ class Dataset:
         (self._pending / _PLAN_FILE).unlink(missing_ok=True)  # First, as it vouches for the rest.
         if self._pending.exists():
             shutil.rmtree(self._pending)
+
+    @property
+    def is_new(self) -> bool:
+        """Whether its plan is still open."""
+        return not self._is_fixed
 
     def request(self, encoding: Json, sampling: Sampling) -> None:
         """Sets those fields of the plan, and those given to `sampling`.

@@ -18,7 +18,7 @@ from wsp_data.export.lerobot import statistics
 from wsp_data.export.lerobot.layout import EVIDENCE_FORMAT_VERSION, DatasetPlan
 from wsp_data.media.depth import CODES, depth_codes
 from wsp_data.media.video import even, write_depth_video, write_video
-from wsp_data.sources.episode_data import EpisodeData
+from wsp_data.sources.episode_data import INTERVENTION, EpisodeData
 
 _LEFT_OUT = "{} is left out, as it is depth, which v2.1 cannot hold: export with --format v3.0"
 _GREY = "{} is depth, but this dataset was begun with it as 8-bit grey: use another --out"
@@ -83,7 +83,10 @@ def write_episode(
     columns: dict[str, Any] = {
         "action": episode.action.astype(np.float32),
         "observation.state": episode.state.astype(np.float32),
-        **{key: values.astype(np.float32) for key, (_, values) in episode.extras.items()},
+        **{
+            key: values.astype(bool if key == INTERVENTION else np.float32)
+            for key, (_, values) in episode.extras.items()
+        },
         "timestamp": (rows / float(episode.fps)).astype(np.float32),
         "frame_index": rows,
         **numbering(rows, index, first_row, task_index),

@@ -20,6 +20,7 @@ from wsp_data.export.lerobot import layout, statistics
 from wsp_data.export.lerobot.layout import DatasetPlan, video_key
 from wsp_data.media.depth import FARTHEST_MM, SHIFT_MM
 from wsp_data.media.video import DEPTH_CODEC, DEPTH_FORMAT
+from wsp_data.sources.episode_data import INTERVENTION
 
 _ROWS_AT_ONCE = 200
 _INDEX_COLUMNS = ("frame_index", "episode_index", "index", "task_index")
@@ -116,6 +117,8 @@ def _features(plan: DatasetPlan, shape: Json) -> Json:
         key: {"dtype": "float32", "shape": [len(names)], "names": names}
         for key, names in (vectors | shape.get("further features", {})).items()
     }
+    if INTERVENTION in features:  # As LeRobot's own rollouts have it.
+        features[INTERVENTION] = {"dtype": "bool", "shape": [1], "names": None}
     for camera, (width, height) in shape["camera sizes"].items():
         video = {"height": height, "width": width, "codec": plan.codec, "pix_fmt": "yuv420p"}
         video |= {"fps": plan.fps, "channels": 3}
@@ -158,7 +161,7 @@ def _dataset_stats(
         for batch in (batch for table in tables for batch in table.iter_batches(use_threads=False)):
             for key, channels in files.items():
                 column = batch[key].flatten() if len(channels) > 1 else batch[key]
-                values = column.to_numpy().reshape(len(batch), -1)
+                values = column.to_numpy(zero_copy_only=False).reshape(len(batch), -1)
                 for file, channel in zip(channels, values.T, strict=True):
                     file.write(channel.astype(np.float64).tobytes())
         stats = {

@@ -68,7 +68,7 @@ class Exported:
 
     @property
     def source_type(self) -> str:
-        """`human_teleoperation` or `scripted`."""
+        """`human_teleoperation`, `scripted`, `policy_checkpoint` or `mixed`."""
         return self.outline.source_type
 
     @property
@@ -163,10 +163,10 @@ def _sha256_of(actions: object) -> str:
 
 
 def require_wanted(outline: Outline, bag: Path, *, allow_scripted: bool, clean_only: bool) -> None:
-    """Raises `LeftOut` for a take that is not clean, and `WspError` for a scripted one."""
-    if outline.source_type == "scripted" and not allow_scripted:
+    """Raises `LeftOut` for a take that is not clean, and `WspError` for one not human."""
+    if outline.source_type != "human_teleoperation" and not allow_scripted:
         raise WspError(
-            f"{bag.name} is scripted, not human teleoperation: "
+            f"{bag.name} is {outline.source_type}, not human teleoperation: "
             "pass --allow-scripted to export it with that label"
         )
     if clean_only and (audit := outline.audit)["reasons"]:

@@ -76,6 +76,7 @@ def trace_header(take: RecordedTake) -> Json:
         "origin": info.origin,
         "renderer": info.renderer,
         "versions": info.versions,
+        **info.model_dump(mode="json", include={"policy", "fork"}, exclude_none=True),
         "operator_name": tally.operator_name,
         "task_success": tally.success,
         "episode_id": episode.episode_id,
