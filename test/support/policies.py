@@ -102,7 +102,3 @@ def in_degrees(observation):
 
 def lunges(observation):
     return observation[STATE] + np.eye(len(observation[STATE]))[0] * 4
-
-
-def dives(observation):
-    return observation[STATE] + np.eye(len(observation[STATE]))[1] * 0.05

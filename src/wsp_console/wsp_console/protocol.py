@@ -48,6 +48,7 @@ class Request(BaseModel):
         "start_session", "reset", "next", "continue", "finish", "discard",
         "export_trace", "evaluate_trace", "label", "restore",
         "take_control", "release_control", "withdraw", "recall", "name",
+        "pause", "hand_back", "correct", "predict",
         "playback", "ping", "shown", "tracking",
     ]  # fmt: skip
     request_id: str = ""  # With one, a request always gets an answer, and runs only once.
@@ -79,6 +80,8 @@ class Request(BaseModel):
     raw: JsonValue = None
     label: Label | None = None
     note: str | None = Field(default=None, max_length=MOST_NOTE_CHARACTERS)
+    success: Literal["yes", "no", ""] | None = None
+    model: str | None = None
     paused: bool = False
     rate: float = 1.0
     seek_s: float | None = Field(default=None, ge=0)

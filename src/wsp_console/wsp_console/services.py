@@ -68,6 +68,9 @@ class Graph(TakeControl, Protocol):
     async def set_safety(self, action: str) -> None:
         """`action` is `reset`, `arm` or `disarm`."""
 
+    async def set_driver(self, action: str) -> None:
+        """`action` is `pause` or `hand_back`, in a take that has a policy."""
+
     async def resume(self, bag: Path) -> Started:
         """Replays an interrupted take's bag, and opens the take where it stopped."""
 
@@ -79,6 +82,19 @@ class Graph(TakeControl, Protocol):
 
     def send(self, command: Command, sampled_ns: int) -> Command:
         """Publishes a step command, and returns it with its sender and sequence number."""
+
+
+class WorldModels(Protocol):
+    """The world models that can predict a take as it is recorded."""
+
+    async def listing(self) -> list[Json]:
+        """Each one's `id`, `label` and `state`, and whether it is `available`."""
+
+    def choose(self, model: str) -> None:
+        """Has this one predict from now on, or none if it is empty. Raises `WspError`."""
+
+    def video(self, name: str) -> Path | None:
+        """The video that a `model_result` message has named."""
 
 
 class TakeLibrary(Protocol):
@@ -95,6 +111,9 @@ class TakeLibrary(Protocol):
 
     def quality(self, query: TakeQuery) -> Json:
         """The summary of `wsp quality` for those takes, and the text of its `queue`."""
+
+    def rollouts(self, query: TakeQuery) -> Json:
+        """The `reports` of `wsp report` for those takes."""
 
     def find(self, name: str) -> ListedTake:
         """Raises `WspError` if there is no such take, even in the bin."""
@@ -131,6 +150,9 @@ class TakeStore(TakeLibrary, Protocol):
 
     def collected(self, query: TakeQuery) -> Counter[Entry]:
         """How many usable takes each episode and start frame has."""
+
+    def fork(self, name: str, seconds: float) -> Path:
+        """The bag of a new, interrupted take, which is a policy's take up to that time."""
 
     def export(self, name: str, *, brief: bool) -> Json:
         """Writes a Task 3 folder and describes it. `brief` leaves out the trace and row."""

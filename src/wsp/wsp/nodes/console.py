@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, Runtime
 from wsp.ros.serving import follow_arms, lease_file, page_served, run_page_node
 from wsp.settings.configuration import robot_choice, with_first_episode
 from wsp.settings.models import DEFAULT_EPISODE_ID, Settings
+from wsp.workflows.predicting import Predictions
 from wsp.workflows.take_store import DiskTakeStore
 from wsp_console.operator.command_log import CommandLog
 from wsp_console.operator.options import Options
@@ -29,6 +30,7 @@ from wsp_core.episodes import episode_id
 from wsp_core.errors import WspError
 from wsp_core.inputs.operator_link import Injection, InputTiming
 from wsp_core.io.queues import Entry, read_queue
+from wsp_core.policies.records import Driver
 from wsp_core.records import CommandResult, RecorderStatus, Safety, Verdict
 from wsp_data.bags.take import load_take
 from wsp_data.export.task3.live_keys import LiveKeys
@@ -57,6 +59,7 @@ def _follow_commands(client: GraphClient, state: ConsoleState) -> None:
         task.add_done_callback(tasks.discard)
 
     client.follow(Safety, topics.SAFETY, state.on_safety, LATCHED_QOS)
+    client.follow(Driver, topics.DRIVER_PREVIEW, state.on_driver, LATCHED_QOS)
     client.subscribe(msg.Undo, topics.UNDOS, relay_undo)
     client.follow(CommandResult, topics.RESULTS, state.on_result)
     client.follow(Verdict, topics.VERDICTS, state.on_verdict)
@@ -145,6 +148,7 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
     with (
         closing(DiskTakeStore(settings, "arm_bag")) as store,
         closing(GraphClient(runtime)) as client,
+        ExitStack() as stack,
     ):
         idle = {"episode_id": options.episode_id, "frame_id": options.frame_id, "output_dir": None}
         state = ConsoleState(LiveKeys(store.output_root), idle)
@@ -155,7 +159,8 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
         state.link = ConsoleLink(state.clients, injection, limit_ms, client.report)
         if injection.injected:
             _log.warning(f"injecting {injection.injected}")
-        handler = TeleopRequestHandler(client, store, state, options, given)
+        models = stack.enter_context(closing(Predictions(settings, state)))
+        handler = TeleopRequestHandler(client, store, state, options, given, models)
         async with page_served(runtime, listener, handler, teleop_routes(handler)):
             follow_arms(client, state)
             _follow_commands(client, state)
@@ -169,7 +174,10 @@ async def _serve(runtime: Runtime, listener: socket.socket) -> None:
             handler.opened.set()
             _log.info("ready")
             await asyncio.gather(
-                store.follow(), handler.finish_when_left(), _keep_progress(handler, store.library)
+                store.follow(),
+                models.follow(),
+                handler.finish_when_left(),
+                _keep_progress(handler, store.library),
             )
 
 

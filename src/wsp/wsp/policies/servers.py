@@ -27,7 +27,7 @@ class _Server:
         self.abort()
         key = os.environ.get(API_KEY_VARIABLE)
         try:
-            self._socket = connect(
+            connecting = connect(
                 self._url,
                 additional_headers={"Authorization": f"Api-Key {key}"} if key else None,
                 compression=None,
@@ -37,6 +37,7 @@ class _Server:
                 ping_interval=None,  # A server that is thinking answers no ping.
                 close_timeout=0.2,
             )
+            self._socket = connecting.__enter__()  # `abort` ends it, perhaps from another thread.
         except (OSError, ValueError, WebSocketException) as error:
             raise PolicyUnusable(
                 f"cannot connect to it ({error}): start its server, or check --policy"

@@ -13,7 +13,7 @@ from wsp.jobs.runner import Runner, RunnerOptions
 from wsp.policies.addresses import CALLER
 from wsp.session.session import Session, local_parts
 from wsp.settings.models import Settings
-from wsp.workflows.rollouts import read_rollout, read_rollouts
+from wsp.workflows.rollouts import PLAN_FILE, REPORT_FILE, read_rollout, read_rollouts
 from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_core.io.files import is_locked, locked, writable_folder, write_whole
@@ -25,8 +25,6 @@ from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.bags.take import parse_take_message
 
 _log = logging.getLogger(__name__)
-
-PLAN_FILE, REPORT_FILE = "evaluation.json", "report.json"
 
 _FORMAT_VERSION = 1
 _MOST_EPISODES = 100_000

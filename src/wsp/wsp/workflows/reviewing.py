@@ -10,6 +10,7 @@ from pathlib import Path
 from wsp.settings.models import Settings
 from wsp.workflows.curating import queue_of
 from wsp.workflows.review_episodes import is_bag_folder, review_contents
+from wsp.workflows.rollouts import PLAN_FILE
 from wsp.workflows.take_store import DiskTakeStore
 from wsp_console.server.review import serve
 from wsp_console.server.routes import take_routes
@@ -43,6 +44,8 @@ def view(path: Path, mapping: str | None, settings: Settings) -> None:
             serve(settings.host, settings.port, site.file, announce)
         else:
             site.served = {"server": "./", "others": len(contents.others)}
+            if (path / PLAN_FILE).is_file():
+                site.served["evaluation"] = True
             queue = queue_of(settings.queue, library, TakeQuery())
             serve(
                 settings.host, settings.port, site.file, announce, take_routes(store, queue), store

@@ -14,6 +14,8 @@ from wsp_data.bags.take import load_take
 
 _log = logging.getLogger(__name__)
 
+PLAN_FILE, REPORT_FILE = "evaluation.json", "report.json"  # Beside the takes of `wsp eval`.
+
 
 def read_rollout(bag: Path) -> Rollout | None:
     """With a robot's outcome as its operator marked it. None if the take is no whole trial."""

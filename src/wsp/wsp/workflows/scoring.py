@@ -1,13 +1,18 @@
 """Task 3's flow score, for one pair of videos or for a whole submission."""
 
+import tempfile
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
 from wsp.jobs.runner import RunnerOptions
+from wsp.settings.configuration import audit_thresholds
+from wsp.settings.models import Settings
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
+from wsp_data.bags.predictions import FOLDER, saved_predictions
+from wsp_data.export.task3.trace import RAW_VIDEO_FILE
 from wsp_data.scoring.flow import OpticalFlow, dpflow, farneback
 from wsp_data.scoring.pair import PairScore, score_pair
 from wsp_data.scoring.submission import (
@@ -40,6 +45,30 @@ def score_videos(reference: Path, candidate: Path, options: ScoreOptions) -> Pai
     if options.picture:
         scored.save_picture(options.picture)
     return scored
+
+
+def score_predictions(bag: Path, settings: Settings, options: ScoreOptions) -> dict[str, PairScore]:
+    """Score each prediction that the console saved beside a take, by model.
+
+    The reference and its masks are those of the take's Task 3 export. With several models, each
+    picture has its model's name added. Raises `WspError` if there is no prediction.
+    """
+    from wsp.workflows.task3_export import Task3Options, export_task3
+
+    if not (predictions := saved_predictions(bag)):
+        raise WspError(f"{bag} has no {FOLDER}/: choose a world model in the console as you record")
+    wanted = Task3Options(
+        settings, audit_thresholds(), allow_scripted=True, masks=not options.masks, include_bad=True
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        if not (done := export_task3([bag], Path(folder), wanted)).takes:
+            raise WspError([*done.errors, *done.skipped][0].message)
+        reference, scores = done.takes[0].folder / RAW_VIDEO_FILE, {}
+        for model, video in predictions.items():
+            if (picture := options.picture) and len(predictions) > 1:
+                picture = picture.with_stem(f"{picture.stem}-{model}")
+            scores[model] = score_videos(reference, video, replace(options, picture=picture))
+    return scores
 
 
 def score_submission(

@@ -161,7 +161,8 @@ class DiskTakeStore:
         exported = (self.output_root / take.id / trace.TRACE_FILE).is_file()
         more = {"take_id": take.id, "bag": take.bag.name, "resumable": take.can_continue}
         more |= {"correctable": take.can_correct} if take.can_correct else {}
-        row["details"].pop("rollout", None)
+        if rollout := row["details"].pop("rollout", None):  # Its many figures are for the report.
+            more["policy_error"] = rollout["error"]
         return {**row.pop("details"), **row, **more, "exported": exported}
 
     def thumbnail(self, name: str) -> bytes:

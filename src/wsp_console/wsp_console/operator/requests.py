@@ -11,7 +11,7 @@ from wsp_console.operator.state import ConsoleState
 from wsp_console.operator.steps import Steps
 from wsp_console.operator.take_requests import change_take, ended_reply
 from wsp_console.protocol import Request
-from wsp_console.services import Graph, TakeStore
+from wsp_console.services import Graph, TakeStore, WorldModels
 from wsp_core.episodes import episode_id, parse_episode_id
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
@@ -29,12 +29,14 @@ class TeleopRequestHandler:
         state: ConsoleState,
         options: Options,
         queue: list[Entry],
+        models: WorldModels | None = None,
     ) -> None:
         """An empty `queue` stands for all the episodes of the task in hand."""
         self.graph = graph
         self.store = store
         self.state = state
         self.options = options
+        self.models = models
         self.queue = EpisodeQueue(graph, store, state, options, queue)
         self.opened = asyncio.Event()  # Requests that come while the simulator loads wait for it.
         self._changing, self._advancing = asyncio.Lock(), asyncio.Lock()
@@ -57,7 +59,12 @@ class TeleopRequestHandler:
         elif request.type == "tracking":
             self._track(request)
         else:
+            self._choose_model(request)
             self._steps.send(request)
+
+    def _choose_model(self, request: Request) -> None:
+        if self.models and request.model is not None:
+            self.models.choose(request.model)
 
     def _void_waiting(self) -> None:
         """Nothing that was asked for before a stop or a disarm may move the robot after it."""
@@ -101,6 +108,13 @@ class TeleopRequestHandler:
             if request.type == "disarm" or halts == self._halts:
                 await self.graph.set_safety(request.type.removesuffix("_stop"))
             return None
+        if request.type in ("pause", "hand_back"):
+            if request.type == "pause" or halts == self._halts:
+                await self.graph.set_driver(request.type)
+            return None
+        if request.type == "predict":
+            self._choose_model(request)
+            return None
         if request.type == "undo":
             return await self._steps.undo(only_one=request.only_one)
         if request.type == "evaluate_trace":
@@ -124,6 +138,8 @@ class TeleopRequestHandler:
             raise WspError(f"{kind} does not apply here: check its take_id")
         elif kind == "continue":
             await self._continue(take_id)
+        elif kind == "correct":
+            await self._correct(request, take_id)
         else:
             return await change_take(self.store, request)
         return None
@@ -206,6 +222,16 @@ class TeleopRequestHandler:
                 await self.graph.resume(take.bag)
                 await state.until(lambda: self._is_open(take.id) and state.log.received)
 
+    async def _correct(self, request: Request, name: str) -> None:
+        """Opens a copy of a policy's take at `seek_s`. The take itself is finished, and kept."""
+        if request.seek_s is None:
+            raise WspError("correct needs seek_s: give the time to go back to")
+        if self._is_open(name):
+            await self._end(request, discard=False)
+        async with self._busy("Rewinding the take"):
+            bag = await asyncio.to_thread(self.store.fork, name, request.seek_s)
+        await self._continue(bag.name)
+
     async def _end(self, request: Request, *, discard: bool) -> Json | None:
         state = self.state
         async with self._busy("Saving the take"):
@@ -213,6 +239,9 @@ class TeleopRequestHandler:
                 return None  # It has ended already.
             bag = await self.graph.end(request.operator_name, discard=discard)
             await state.until(lambda: not state.is_open)
+            if bag and request.success is not None:
+                marked = request.model_copy(update={"type": "label", "take_id": bag.name})
+                await change_take(self.store, marked)
             return await ended_reply(self.store, bag, discard=discard)
 
     async def finish_when_left(self) -> None:

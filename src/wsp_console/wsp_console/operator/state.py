@@ -10,6 +10,7 @@ from wsp_console.video.viewer import Viewer
 from wsp_core.clock import TASK3_FRAME_TICKS
 from wsp_core.control.commands import COMMANDS
 from wsp_core.io.json_text import Json
+from wsp_core.policies.records import Driver
 from wsp_core.records import (
     Command,
     CommandResult,
@@ -39,6 +40,8 @@ class ConsoleState(PageState):
         self.undos = 0
         self.undone: list[Json] = []  # The rows that can be redone, the next one last.
         self.safety = Safety()
+        self.model = ""  # The world model that predicts the takes, if one does.
+        self._driver = Driver()
         self._keys = keys
         self._take_keys = idle
         self._recorder = RecorderStatus()
@@ -100,6 +103,12 @@ class ConsoleState(PageState):
             "warning": recorder.warning,
             "error": recorder.error,
         }
+        if self.model:
+            status["model"] = self.model
+        if info and info.policy:
+            driver = self._driver if self._driver.take_id == info.take_id else Driver()
+            status["policy"] = info.policy.name
+            status["driver"] = driver.model_dump(include={"name", "cause", "failed"})
         if info and (telemetry := self._last.after if self._last else self._telemetry):
             status["frames"] = telemetry.tick // TASK3_FRAME_TICKS + 1
             status["telemetry"] = self._keys.of_telemetry(telemetry, info, command)
@@ -197,12 +206,18 @@ class ConsoleState(PageState):
         self.safety = safety
         self.announce()
 
+    def on_driver(self, driver: Driver) -> None:
+        """Shows whether the policy drives, or the operator, or nobody."""
+        self._driver = driver
+        self.announce()
+
     def on_recorder(self, status: RecorderStatus) -> None:
         """Shows the recorder's warning or error, and the commands that it has now saved."""
         before, self._recorder = self._recorder, status
         if status.error and status != before:
             self.clients.send_to_all(json.dumps({"type": "error", "message": status.error}))
         self._show_finished()
+        self._changed.set()
         if (status.warning, status.error) != (before.warning, before.error) or not self.pending:
             self.announce()
 

@@ -28,7 +28,10 @@ async def change_take(library: TakeLibrary, request: Request) -> Json:
     name = request.take_id or ""
     if request.type == "label":
         change = ReviewChange(
-            label=request.label, note=request.note, reviewer=request.operator_name
+            label=request.label,
+            note=request.note,
+            success=request.success,
+            reviewer=request.operator_name,
         )
         take = await asyncio.to_thread(library.review, name, change)
     else:

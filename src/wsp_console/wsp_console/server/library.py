@@ -34,6 +34,9 @@ def library_routes(library: TakeLibrary, queue: Callable[[], Json | None]) -> li
     async def quality(request: web.Request) -> web.Response:
         return await _answer(library.quality, _query(request))
 
+    async def rollouts(request: web.Request) -> web.Response:
+        return await _answer(library.rollouts, _query(request))
+
     async def thumbnail(request: web.Request) -> web.Response:
         jpeg = await asyncio.to_thread(library.thumbnail, request.match_info["name"])
         return web.Response(body=jpeg, content_type="image/jpeg")
@@ -58,6 +61,7 @@ def library_routes(library: TakeLibrary, queue: Callable[[], Json | None]) -> li
         web.get("/api/takes/names", names),
         web.get("/api/takes/summary", summary),
         web.get("/api/takes/quality", quality),
+        web.get("/api/takes/rollouts", rollouts),
         web.get("/api/takes/{name}/thumbnail", thumbnail),
         web.post("/api/takes/find", partial(each, library.find)),
         web.post("/api/takes/review", review),

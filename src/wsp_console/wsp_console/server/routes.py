@@ -13,7 +13,7 @@ from wsp_console.operator.scenes import scene_list
 from wsp_console.protocol import parse_request
 from wsp_console.server.library import library_routes
 from wsp_console.server.review import review_routes
-from wsp_console.services import TakeLibrary
+from wsp_console.services import TakeLibrary, WorldModels
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
 
@@ -33,9 +33,22 @@ def teleop_routes(handler: TeleopRequestHandler) -> list[web.RouteDef]:
         *take_routes(handler.store, lambda: handler.state.notes.get("queue")),
         web.post("/api/export-trace", partial(_export, handler)),
         web.post("/api/evaluate-trace", partial(_evaluate, handler)),
+        *(_model_routes(handler.models) if handler.models else ()),
         web.get("/reference-video", partial(_reference_video, handler)),
         web.get("/artifact", partial(_artifact, handler)),
     ]
+
+
+def _model_routes(models: WorldModels) -> list[web.RouteDef]:
+    async def listing(_request: web.Request) -> web.Response:
+        return web.json_response({"models": await models.listing()})
+
+    async def video(request: web.Request) -> web.StreamResponse:
+        if (path := models.video(request.match_info["name"])) is None:
+            raise web.HTTPNotFound(text="Only the latest predictions are kept here.")
+        return web.FileResponse(path)
+
+    return [web.get("/api/task3/models", listing), web.get("/api/task3/model-video/{name}", video)]
 
 
 async def _scenes(handler: TeleopRequestHandler, request: web.Request) -> web.Response:

@@ -49,3 +49,11 @@ export function toast(text, tone, seconds = tone === "fail" ? 15 : 6) {
   clearTimeout(toastTimer);
   toastTimer = setTimeout(node.onclick, seconds * 1000);
 }
+
+/** An SVG element. */
+export function shape(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}

@@ -9,6 +9,8 @@ import { resetLog, showLogRow } from "./log.js";
 import { Original } from "./original.js";
 import { endedWords, exportedWords } from "./outcomes.js";
 import { drawOverlay } from "./overlay.js";
+import { PolicyBar } from "./policy.js";
+import { Prediction } from "./prediction.js";
 import { Requests } from "./requests.js";
 import { isQueueDone, isRecording, showStatus, showSuccess, showTake } from "./status.js";
 import { Stop } from "./stop.js";
@@ -39,6 +41,13 @@ const redo = (event) => request({ type: "redo", human: isByHand(event), client_t
 const onThisTake = (type, fields) => request({ type, take_id: state.status?.take_id, ...fields });
 const spaceStops = () => !takes.isOpen || mayBeMoving() || state.status.safety.is_hardware;
 
+const policyBar = new PolicyBar({ request, onThisTake, onRewind: (takeId) => takes.open(takeId) });
+const prediction = new Prediction(request);
+const showAll = () => {
+  showStatus(state);
+  policyBar.show(state.status, state.control.holder === "you");
+};
+
 const controls = new Controls({
   onCommand: request,
   onHeld: () => driver.send(),
@@ -48,7 +57,12 @@ const controls = new Controls({
   },
   mayBeMoving,
   shortcuts: {
-    Backspace: (event) => (event.shiftKey ? redo(event) : undo()),
+    ...policyBar.shortcuts,
+    Backspace(event) {
+      if (policyBar.isShown) byId("rewind").click();
+      else if (event.shiftKey) redo(event);
+      else undo();
+    },
     KeyN: next,
     Space() {
       if (document.body.classList.contains("playing")) byId("pause").click();
@@ -65,7 +79,10 @@ const driver = new Driver({
   mayDrive: () => controls.continuous && isRecording(state.status) && !state.status.activity && !state.status.playback && state.control.holder === "you",
 });
 const transport = new Transport(request);
-const takes = new Takes({ onContinue: (take) => request({ type: "continue", take_id: take.bag }) });
+const takes = new Takes({
+  onContinue: (take) => request({ type: "continue", take_id: take.bag }),
+  onCorrect: (take, seconds) => request({ type: "correct", take_id: take.bag, seek_s: seconds }),
+});
 const original = new Original({
   onPicture: redraw,
   onStart: (id, frame) => request({ type: "start_session", episode_id: id, frame_id: frame, mode: byId("mode").value }),
@@ -76,7 +93,7 @@ function mayBeMoving() {
   if (!status) return true;
   const { stopped, armed, is_hardware: isHardware } = status.safety;
   if (stopped || !armed || status.playback) return false;
-  return isHardware || status.state === "running" || driver.isDriving || performance.now() < tickedMs + MOVING_MS;
+  return isHardware || (status.driver?.name === "policy" && isRecording(status)) || status.state === "running" || driver.isDriving || performance.now() < tickedMs + MOVING_MS;
 }
 
 function redraw() {
@@ -107,7 +124,8 @@ function startFirstTake() {
 const handlers = {
   status(status) {
     state.status = status;
-    showStatus(state);
+    showAll();
+    prediction.onStatus(status);
     if (status.playback) transport.show(status.playback);
     startFirstTake();
   },
@@ -115,7 +133,7 @@ const handlers = {
     state.control = control;
     noteRole();
     showControl(control, request);
-    showStatus(state);
+    showAll();
     startFirstTake();
   },
   take({ info, log }) {
@@ -136,6 +154,8 @@ const handlers = {
       redraw();
     });
   },
+  model_status: (message) => prediction.onModelStatus(message),
+  model_result: (message) => prediction.onResult(message),
   stop_heard: () => stop.onHeard(),
   pong: (pong) => clock.pong(pong),
   link(link) {
@@ -165,7 +185,7 @@ const send = connect(() => socketPath({ view: "flat" }), {
     Object.assign(state, { status: null, control: NO_CONTROL });
     showControl(null);
     driver.noteChanges();
-    showStatus(state);
+    showAll();
   },
 });
 

@@ -55,7 +55,7 @@ export function showStatus({ status, control, stop }) {
   byId("queue").textContent = status.queue ? `${status.queue.done}/${status.queue.total}` : "";
   byId("next").title = `Finish this take, and start ${status.queue?.next ?? "the queue's next episode"}`;
   byId("chip-mock").hidden = status.origin !== "mock";
-  byId("chip-scripted").hidden = !status.scripted;
+  byId("chip-scripted").hidden = !status.scripted || Boolean(status.policy);
   setText(byId("chip-failed"), status.failed ? `${status.failed} failed` : "");
   const saved = status.mode === "continuous" ? `${((status.frames - 1) / 10).toFixed(1)} s` : status.received;
   byId("saved").textContent = status.received ? `${saved} saved` : "";

@@ -9,8 +9,8 @@ export class Takes {
   #curtain = element("p", { className: "curtain" });
   #link = element("a", { id: "review-page", target: "_blank", href: "view/" }, "Open the review page: every camera, with plots");
 
-  /** `onContinue` gets an interrupted take. Leave it out where none can go on. */
-  constructor({ onContinue }) {
+  /** `onContinue` gets an interrupted take, and `onCorrect` a policy's and a time. Leave them out where none can go on. */
+  constructor({ onContinue, onCorrect }) {
     this.library = new Library({
       server: "",
       isActive: () => this.#dialog.open,
@@ -19,18 +19,25 @@ export class Takes {
         this.#dialog.close();
         onContinue(take);
       }),
+      onCorrect: onCorrect && ((take) => {
+        this.#dialog.close();
+        onCorrect(take, this.#video.currentTime);
+      }),
     });
     const screen = element("div", { className: "screen" }, this.#video, this.#curtain);
     this.#dialog.append(this.library.node, element("section", { id: "review" }, screen, this.library.reviewNode, this.#link));
     this.#video.onloadeddata = () => setText(this.#curtain, "");
     this.#video.onerror = () => setText(this.#curtain, "The video cannot be played here. The review page says why.");
     this.#dialog.onclose = () => this.#video.pause();
-    byId("show-takes").onclick = () => {
-      this.#dialog.showModal();
-      document.activeElement.blur();
-      this.library.open();
-    };
+    byId("show-takes").onclick = () => this.open();
     this.#show(null);
+  }
+
+  /** With a `name`, that take is chosen. */
+  open(name) {
+    this.#dialog.showModal();
+    document.activeElement.blur();
+    this.library.open({ name });
   }
 
   get isOpen() {

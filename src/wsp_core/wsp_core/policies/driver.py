@@ -71,7 +71,10 @@ class PolicyDriver:
         if self.info.charge_inference:
             waited_ticks = math.ceil(inference_s / SAMPLE_S) * SAMPLE_TICKS
             start = Fraction(max(tick, asked_tick + waited_ticks))
-        knots = [max(start, Fraction(tick)), *(start + row_ticks * (n + 1) for n in range(len(rows)))]
+        knots = [
+            max(start, Fraction(tick)),
+            *(start + row_ticks * (n + 1) for n in range(len(rows))),
+        ]
         ticks = np.arange(tick + SAMPLE_TICKS, math.ceil(knots[-1]) + SAMPLE_TICKS, SAMPLE_TICKS)
         columns = np.vstack([present, rows]).T
         at = np.array(knots, dtype=float)

@@ -1,8 +1,9 @@
 """A take of arms on the review page, from its bag or from its Task 3 folder."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,14 @@ import numpy as np
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ
 from wsp_core.io.json_text import Json
 from wsp_core.policies.records import Driver
+from wsp_core.world import RgbImage
+from wsp_data.bags.predictions import MODELS, beside_take, saved_predictions
 from wsp_data.bags.rollouts import drivers_of
 from wsp_data.bags.take import RecordedTake
 from wsp_data.export.task3.report import typed_report, validate_trace
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, build_trace, read_trace
 from wsp_data.media.depth import GREY_SCALE
-from wsp_data.media.video import frame_times_s
+from wsp_data.media.video import frame_times_s, read_video
 from wsp_data.review.episode import CameraTrack, ReviewEpisode, plot, success_text
 from wsp_data.sources.arm_sampling import joint_rows
 from wsp_data.sources.episode_data import channel_names
@@ -73,6 +76,18 @@ def _state_of(driver: Driver) -> tuple[str, str]:
     return driver.name, driver.cause if driver.failed else ""
 
 
+def _predicted_track(take: RecordedTake, video: Path, times_s: list[float]) -> CameraTrack:
+    """The head camera with the prediction to its right, for as long as that lasts."""
+    count, repeats = len(frame_times_s(video)), TASK3_FRAME_TICKS // take.info.frame_ticks
+    rows = min(len(times_s), count * repeats)
+
+    def frames() -> Iterator[RgbImage]:
+        pairs = beside_take(take, (rgb for _, rgb in read_video(video)), 0)
+        return islice((pair for pair in pairs for _ in range(repeats)), rows)
+
+    return CameraTrack([*times_s[:rows], *[None] * (len(times_s) - rows)], frames, origin=video)
+
+
 def review_take(take: RecordedTake) -> ReviewEpisode:
     """A row for each recorded frame, and a mark for each command with its verdict."""
     info, every = take.info, take.info.frame_ticks
@@ -89,6 +104,8 @@ def review_take(take: RecordedTake) -> ReviewEpisode:
             review.cameras[name] = CameraTrack(captured_s, frames, origin=take.bag.files[0])
         if take.is_depth(name):
             review.facts[name] = f"depth, shown {GREY_SCALE}"
+    for model, video in saved_predictions(take.bag.folder).items():
+        review.cameras[f"beside {MODELS[model]}"] = _predicted_track(take, video, times_s)
     if any("off its grid" in reason for reason in review.reasons):
         return review  # With gaps, its rows cannot be placed.
     targets, measured = joint_rows(take, Fraction(every))

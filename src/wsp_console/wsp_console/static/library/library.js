@@ -7,6 +7,7 @@ import { Filters } from "./filters.js";
 import { Fold } from "./fold.js";
 import { qualityNodes } from "./quality.js";
 import { Review } from "./review.js";
+import { rolloutNodes } from "./rollouts.js";
 import { Rows } from "./rows.js";
 import { summaryNodes } from "./summary.js";
 import { count, LABELS, labelButtons } from "./words.js";
@@ -30,10 +31,10 @@ export class Library {
   #message = element("p", { id: "takes-message", role: "status", hidden: true });
   #problem = element("p", { id: "takes-problem", role: "alert", className: "fail", hidden: true });
   #counted = element("span", { id: "takes-note", className: "note" });
-  #folds = Object.entries({ summary: summaryNodes, quality: qualityNodes }).map(([name, draw]) => new Fold(name, draw, () => this.#poll()));
+  #folds = Object.entries({ summary: summaryNodes, quality: qualityNodes, rollouts: (found) => rolloutNodes(found, (name) => this.#chooseNamed(name)) }).map(([name, draw]) => new Fold(name, draw, () => this.#poll()));
 
   /** `server` is the path to wsp's root. `onQuery` is called when the filters change. */
-  constructor({ server, isActive, onChoose, onContinue, onQuery }) {
+  constructor({ server, isActive, onChoose, onContinue, onCorrect, onQuery }) {
     Object.assign(this, { server, isActive, onChoose, api: `${server}api/takes` });
     this.filters = new Filters(() => {
       this.#selected.clear();
@@ -42,16 +43,24 @@ export class Library {
     });
     this.exports = new Exports(server);
     this.rows = new Rows({ server, linkTo: (take) => this.linkTo(take), onChoose: (take) => this.#choose(take), onSelect: (...given) => this.#select(...given) });
-    this.review = new Review({ onChange: (take, change) => this.#change([take.bag], change), actions: this.#actions(onContinue) });
+    this.review = new Review({ onChange: (take, change) => this.#change([take.bag], change), actions: this.#actions(onContinue, onCorrect) });
     this.reviewNode = this.review.node;
     this.#build();
     addEventListener("keydown", (event) => this.#keydown(event));
     setInterval(() => this.#poll(), POLL_MS);
   }
 
-  #actions(onContinue) {
+  #actions(onContinue, onCorrect) {
     const isClosed = (take) => take.status !== "recording";
+    const mark = (success) => ({
+      act: (take) => this.#change([take.bag], { success: success ? "yes" : "no" }),
+      applies: (take) => isClosed(take) && take.origin !== "simulator" && take.success !== success,
+      isRare: true,
+    });
     return {
+      ...(onCorrect && { "Correct from here": { act: onCorrect, applies: (take) => take.correctable, isRare: true } }),
+      "Mark succeeded": mark(true),
+      "Mark failed": mark(false),
       ...(onContinue && { Continue: { act: onContinue, applies: (take) => take.resumable, isRare: true } }),
       Restore: { act: (take) => this.#move([take.bag], "restore"), applies: (take) => take.discarded, isRare: true },
       Export: {
@@ -105,6 +114,10 @@ export class Library {
       if (takes.length || name || first) this.#choose(takes[0] ?? null, errors?.[name]);
       this.filters.offer(await getJson(`${this.api}/summary`));
     });
+  }
+
+  #chooseNamed(name) {
+    return this.#inTurn(async () => this.#choose((await this.#find([name])).takes[0] ?? null));
   }
 
   chooseNone() {
@@ -236,7 +249,7 @@ export class Library {
   }
 
   #label(names, edit) {
-    const words = edit.note !== undefined ? "saved the note of" : edit.label ? `labelled ${edit.label}:` : "cleared the label of";
+    const words = edit.success ? "marked" : edit.note !== undefined ? "saved the note of" : edit.label ? `labelled ${edit.label}:` : "cleared the label of";
     return this.#post("review", names, words, { change: { ...edit, reviewer: localStorage.getItem("operator")?.trim() ?? "" } });
   }
 

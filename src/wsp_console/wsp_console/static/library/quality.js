@@ -1,6 +1,6 @@
 // What `wsp quality` says of the takes that match: the spread of each measure, and where the objects stood.
 
-import { element } from "../dom.js";
+import { element, shape } from "../dom.js";
 import { chip, count } from "./words.js";
 
 const MARGIN_M = 0.02;
@@ -20,13 +20,6 @@ const MEASURES = {
 
 const short = (value) => `${Number(value.toPrecision(3))}`;
 const degrees = (angleRad) => Math.round((angleRad * 180) / Math.PI);
-
-function shape(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
-}
 
 function spread(title, { min, median, max, histogram }) {
   const most = Math.max(...histogram);

@@ -4,6 +4,8 @@ import { element, sentence } from "../dom.js";
 
 const TONES = { recording: "recording", interrupted: "warning", passed: "pass", failed: "fail", good: "pass", unsure: "warning", bad: "fail" };
 
+const SOURCES = { human_teleoperation: "Human", scripted: "Scripted", policy_checkpoint: "Policy", mixed: "Policy, corrected" };
+
 export const LABELS = { good: "G", unsure: "U", bad: "B", "": "0" }; // Each with its key.
 
 export const chip = (text, tone = "") => element("span", { className: `chip ${tone}` }, text);
@@ -16,6 +18,7 @@ export const chips = (take) =>
     chip(sentence(take.status), TONES[take.status]),
     take.status === "interrupted" && !take.valid && chip("Not valid", "fail"),
     take.success !== null && (take.success ? chip("Succeeded", "pass") : chip("Not done")),
+    take.policy_error && chip("Policy error", "fail"),
     take.fell && chip("Fell", "fail"),
     take.origin !== "simulator" && chip(sentence(take.origin), take.origin === "mock" ? "warning" : ""),
     take.label && chip(sentence(take.label), TONES[take.label]),
@@ -29,7 +32,8 @@ export const details = (take) =>
     take.operator_name,
     take.status !== "recording" && `${take.duration_s.toFixed(1)} s`,
     take.status !== "recording" && take.mode === "step" && count(take.commands, "step"),
-    take.status !== "recording" && (take.source_type === "scripted" ? "Scripted" : "Human"),
+    take.status !== "recording" && SOURCES[take.source_type],
+    take.policy,
   ].filter(Boolean).join(" · ");
 
 export const labelButtons = (onLabel, { keys }) =>

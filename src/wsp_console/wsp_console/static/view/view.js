@@ -45,7 +45,7 @@ function followAddress(address) {
 }
 
 async function start() {
-  const { title, episodes, problems, server, others = episodes.length } = await getJson("index.json");
+  const { title, episodes, problems, server, evaluation, others = episodes.length } = await getJson("index.json");
   document.title = `${title} · wsp review`;
   view.problems = problems;
   const options = episodes.slice(0, others).map((text, value) => element("option", { value }, text));
@@ -56,6 +56,10 @@ async function start() {
     library.node.classList.add("card");
     document.querySelector("main").append(library.node);
     byId("facts").before(library.reviewNode);
+  }
+  if (evaluation) {
+    byId("rollouts").open = true;
+    if (!location.hash) history.replaceState(null, "", "#sort=success&ascending=true"); // Failures first.
   }
   // By the time the event arrives, `keepAddress` may have put the old address back.
   addEventListener("hashchange", ({ newURL }) => followAddress(newURL));
