@@ -136,8 +136,32 @@
     software_render: false
     # Seconds allowed for a test frame
     render_timeout: 30.0
-    # The humanoid's tracking policy, an ONNX file
+    # For arms, an address, a checkpoint or module:object; for the humanoid, an ONNX file
     policy: ""
+    # LeRobot dataset that it was trained on, which gives its rate and cameras
+    policy_dataset: ""
+    # Keys and units of its observations and actions; auto is usually lerobot
+    policy_layout: "auto"
+    # Its rows a second; if empty, its dataset's or its layout's, usually 10
+    policy_fps: ""
+    # Rows of each chunk to play; 0 is its layout's number, usually all
+    policy_rows: 0
+    # What its state is; auto is its dataset's, or else measured
+    policy_convention: "auto"
+    # Show it the objects' poses, as observation.environment_state
+    policy_object_poses: false
+    # Seconds that it may take over one answer
+    policy_timeout: 30.0
+    # Seconds of the take for which it may drive at a stretch
+    policy_max_seconds: 60.0
+    # Let physics run on while it thinks, as a real robot's time does
+    charge_inference: false
+    # Address of the worker that runs LingBot-VA
+    task3_lingbot_endpoint: ""
+    # Address of the worker that runs Ctrl-World
+    task3_ctrlworld_endpoint: ""
+    # Seconds that one prediction may take
+    task3_model_timeout: 900.0
     # A BVH file or a retargeted clip (npz) to play
     motion: ""
     # Mapping of a BVH skeleton, by name or path

@@ -63,6 +63,14 @@ def test_the_api_examples_print_what_the_page_says(capsys):
     run_examples(DOCS / "reference" / "python.md", capsys)
 
 
+@pytest.mark.slow
+def test_the_policy_examples_print_what_the_page_says(capsys, tmp_path, monkeypatch):
+    page = DOCS / "guides" / "policies.md"
+    (tmp_path / "my_policy.py").write_text(examples(page)[0][0])
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    run_examples(page, capsys)
+
+
 @pytest.mark.usefixtures("my_lab")
 def test_the_guides_task_writer_and_source_work_together(capsys):
     run_examples(EXTENDING, capsys)

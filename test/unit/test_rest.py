@@ -179,7 +179,7 @@ def test_in_any_order_only_an_input_that_has_rested_moves_anything(is_hardware, 
         desk.act("reset", "arm")
         for source in SOURCES:
             desk.release(source)
-        desk.run(6)
+        desk.run(30)  # A person keeps an arm from a program for half a second.
         desk.press(source := SOURCES[len(events) % len(SOURCES)])
         assert desk.run(3) > 0 or (source == "gripper" and desk.opening == 0)
 

@@ -124,8 +124,12 @@ class Robot(Record):
 
     def joint_slice(self, arm: Arm) -> slice:
         """Where an arm's joints lie in a vector. Its gripper is at `stop`."""
-        start = sum(len(other.joints) + 1 for other in self.arms[: self.arms.index(arm)])
-        return slice(start, start + len(arm.joints))
+        start = 0
+        for other in self.arms:
+            if other.name == arm.name:
+                return slice(start, start + len(arm.joints))
+            start += len(other.joints) + 1
+        raise ValueError(f"{self.name} has no arm {arm.name}")
 
     def to_action(self, joints: Sequence[float] | Vector) -> list[float]:
         """A joint vector as an action, with each gripper's opening rounded to 12 decimals."""

@@ -40,7 +40,7 @@ def measure(folder: Path, *, quick: bool) -> Comparison:
             seconds(evaluate, settings, seeds, folder / str(turn), RunnerOptions(1)),
             seconds(_bare, settings, seeds, most_s * TASK3_FPS // _CHUNK_ROWS),
         )
-        for turn in range(1 if quick else 3)
+        for turn in range(1 if quick else 5)
     ]
     return of_medians(pairs, 1.3, {})
 

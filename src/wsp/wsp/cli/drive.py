@@ -10,6 +10,7 @@ from wsp.cli import common
 from wsp.cli.validate import describe
 from wsp.settings import parameters
 from wsp.settings.models import DEFAULT_EPISODE_ID
+from wsp_core.errors import WspError
 
 
 def register(commands: Any) -> None:
@@ -32,7 +33,9 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     from wsp_sim.robots import find_robot
 
     settings = common.settings_of(arguments)
-    arms = ["left", "right"]
+    if "policy" in arguments:
+        raise WspError("here the script drives: for a policy, use wsp eval or wsp teleop")
+    settings, arms = replace(settings, policy=""), ["left", "right"]
     if settings.embodiment:
         arms = [simulated.arm.name for simulated in find_robot(settings.embodiment).arms]
     if settings.robot:

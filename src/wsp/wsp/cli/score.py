@@ -64,7 +64,7 @@ def _run(arguments: argparse.Namespace) -> Outcome:
     pair = (arguments.reference, arguments.candidate)
     lists = (arguments.references, arguments.submission)
     if all(pair) + all(lists) + bool(arguments.bag) != 1:
-        raise WspError("give a bag, --reference and --candidate, or --references and --submission")
+        raise WspError("give --reference and --candidate, --references and --submission, or a bag")
     flow, errors = arguments.flow, []
     options = ScoreOptions(arguments.masks, flow, arguments.dpflow_checkpoint, arguments.picture)
     data: dict[str, Any]

@@ -47,6 +47,7 @@ def observe(timeline: Timeline, policy: PolicyInfo, recorded: Frames) -> Observa
     action = robot.to_action(timeline.standing_targets())
     state = measured_row(robot, timeline.sample) if policy.convention == "measured" else action
     is_recorded = falls_on_frames(policy.row_ticks, timeline.info.frame_ticks)
+    timeline.flush_frames()
     frames = {}
     for name in policy.cameras:
         tick, image = recorded.get(name, (-1, None))

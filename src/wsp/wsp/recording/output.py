@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
-from sensor_msgs.msg import JointState
 from typing_extensions import override
 from wsp_msgs import msg
 
@@ -19,6 +18,7 @@ from wsp_core.records import ArmRequest, CommandResult, Telemetry
 from wsp_core.robot import Vector
 from wsp_core.takes import EndState, TakeInfo
 from wsp_core.world import RgbImage, Sample
+from wsp_data.bags.cdr import driver_cdr, joint_state_cdr, request_cdr, scene_state_cdr
 
 
 class TakeOutput(Sink, ABC):
@@ -49,7 +49,8 @@ class TakeOutput(Sink, ABC):
         """Has the bag closed, and returns it unless the take was empty. Raises `WspError`."""
 
     @abstractmethod
-    def _deliver(self, topic: str, message: Any) -> None: ...
+    def _deliver(self, topic: str, message: Any) -> None:
+        """`message` is a ROS message, or one that is serialised already."""
 
     def _send(self, topic: str, message: Any) -> None:
         self._deliver(topic, message)
@@ -81,18 +82,12 @@ class TakeOutput(Sink, ABC):
 
     @override
     def sample(self, tick: int, targets: Vector, sample: Sample) -> None:
-        stamp = self._header(tick)
-        actions = JointState(header=stamp, name=self._joint_names, position=targets.tolist())
-        self._send(topics.JOINT_ACTIONS, actions)
-        states = JointState(
-            header=stamp,
-            name=sample.joint_names,
-            position=sample.positions,
-            velocity=sample.velocities,
+        at_ns, measured = self._info.stamp_ns(tick), (sample.positions, sample.velocities)
+        self._send(
+            topics.JOINT_ACTIONS, joint_state_cdr(at_ns, self._joint_names, targets.tolist())
         )
-        self._send(topics.JOINT_STATES, states)
-        objects = [messages.to_message(item) for item in sample.objects]
-        self._send(topics.SCENE_STATE, msg.SceneState(header=stamp, tick=tick, objects=objects))
+        self._send(topics.JOINT_STATES, joint_state_cdr(at_ns, sample.joint_names, *measured))
+        self._send(topics.SCENE_STATE, scene_state_cdr(at_ns, tick, sample.objects))
 
     @override
     def telemetry(self, telemetry: Telemetry) -> None:
@@ -108,12 +103,11 @@ class TakeOutput(Sink, ABC):
 
     @override
     def requests(self, tick: int, requests: Sequence[ArmRequest]) -> None:
-        arms = [messages.to_message(request) for request in requests]
-        self._send(topics.REQUESTS, msg.Request(header=self._header(tick), arms=arms))
+        self._send(topics.REQUESTS, request_cdr(self._info.stamp_ns(tick), requests))
 
     @override
     def driver(self, tick: int, driver: Driver) -> None:
-        self._send(topics.DRIVERS, messages.to_message(driver, self._header(tick)))
+        self._send(topics.DRIVERS, driver_cdr(self._info.stamp_ns(tick), driver))
 
     def result(self, result: CommandResult) -> None:
         """Sends the result of a command, or of a window of continuous motion."""

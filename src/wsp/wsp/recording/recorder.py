@@ -76,6 +76,6 @@ class Recorder:
         self._send(recording, topics.TF, at_ns, tf_cdr(at_ns, moving))
 
     def _send(self, recording: Recording, topic: str, at_ns: int, message: Any) -> None:
-        cdr = message if isinstance(message, bytes) else exact_cdr(message)
+        cdr = exact_cdr(message)
         recording.write(topic, at_ns, cdr)
         self._publish(topic, cdr)

@@ -156,6 +156,7 @@ class Pacer:
         take = self.take
         assert take and take.policy and take.continuous and take.continuous.policy
         link, controller, driver = take.policy, take.continuous, take.continuous.policy
+        take.timeline.is_watched = False
         while asking or not driver.needs_chunk(take.timeline.tick):
             while asking and link.serve(1.0):
                 pass

@@ -15,7 +15,7 @@ from wsp.recording.direct_output import DirectOutput
 from wsp.recording.output import TakeOutput
 from wsp.session.open_take import OpenTake
 from wsp.session.pacing import Pacer
-from wsp.session.take_setup import set_up_take, take_settings
+from wsp.session.take_setup import TakeSetup, set_up_take, take_settings
 from wsp.settings.configuration import resolve
 from wsp.settings.models import Settings
 from wsp.settings.parameters import PARAMETERS, of_nodes
@@ -107,9 +107,7 @@ class Session:
         """Finishes any open take, and starts another in a task's scene. Raises `WspError`."""
         if not isinstance(seed, Integral) or not 0 <= int(seed) < 10**9:
             raise WspError(f"seed cannot be {seed!r}: use a whole number from 0 to 999999999")
-        backend = self.parts.backend
-        episode = episode_id(backend.add_task(str(task)), seed)
-        self.start_take(episode, 0, reference=not backend.can.any_seed)
+        self._begin(self.set_up_scene(str(task), seed))
 
     @property
     def state(self) -> Telemetry:
@@ -206,12 +204,21 @@ class Session:
         self, episode: str, frame_id: int, mode: str = "", *, reference: bool = True
     ) -> Started:
         """Starts at a frame of an episode. If the request is bad, the open take goes on."""
+        return self._begin(self._set_up(episode, frame_id, mode, reference))
+
+    def set_up_scene(self, task: str, seed: int) -> TakeSetup:
+        """The world and metadata of a take in a task's scene. No take opens."""
+        backend = self.parts.backend
+        episode = episode_id(backend.add_task(task), seed)
+        return self._set_up(episode, 0, "", reference=not backend.can.any_seed)
+
+    def _set_up(self, episode: str, frame_id: int, mode: str, reference: bool) -> TakeSetup:
         settings, backend = self.parts.settings, self.parts.backend
         mode = PARAMETERS["mode"].check(mode or settings.mode)
         mode = "continuous" if self.parts.policy else mode
         if self.take:  # In continuous mode it has yet to come to rest.
             self._note_stamps(self.take, 2 * TICK_HZ if self.take.continuous else 0)
-        setup = set_up_take(
+        return set_up_take(
             backend,
             episode,
             frame_id,
@@ -221,10 +228,12 @@ class Session:
             after_ns=self._last_stamp_ns,
             policy=self.parts.policy,
         )
+
+    def _begin(self, setup: TakeSetup) -> Started:
         info, parts = setup.info, self.parts
         self._open_bag(info, setup.world, None)
         hardware = parts.hardware(info) if parts.hardware else None
-        self.take = OpenTake.begin(backend, setup, parts.output, parts.interlock, hardware)
+        self.take = OpenTake.begin(parts.backend, setup, parts.output, parts.interlock, hardware)
         self.pacer.take = self.take
         self._link_policy(self.take)
         return Started(

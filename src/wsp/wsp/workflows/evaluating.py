@@ -112,10 +112,10 @@ def _portable(settings: Settings, out: Path) -> Settings:
 
 def _plan(session: Session, settings: Settings, seed: int) -> Json:
     """What all the rollouts of one folder share. Making it checks the policy against a scene."""
-    session.start(settings.task, seed=seed)
-    assert session.take and session.take.info.policy
-    info, policy = session.take.info, session.take.info.policy
-    session.discard()
+    setup = session.set_up_scene(settings.task, seed)
+    setup.world.close()
+    info, policy = setup.info, setup.info.policy
+    assert policy is not None
     return {
         "format_version": _FORMAT_VERSION,
         "task": info.episode.task,

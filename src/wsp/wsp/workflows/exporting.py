@@ -16,7 +16,6 @@ from wsp.workflows.export_reading import KNOWN, Known, episodes_of
 from wsp.workflows.holdings import INTERRUPTED_AT, Holdings
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, writable_folder
-from wsp_data.bags.catalogue import has_policy
 from wsp_data.export.curation import (
     LABELLED_BAD,
     LeftOut,
@@ -95,7 +94,7 @@ def export_dataset(paths: Sequence[Path], out: Path, options: DatasetOptions) ->
     with writing_to(out), locked(writable_folder(out, "--out")):
         if isinstance(writer := writer_class(out), Dataset):
             sampling = options.sampling
-            if writer.is_new and any(map(has_policy, gathered.sources)):
+            if writer.is_new and any(Memory(path).has_policy() for path in gathered.sources):
                 sampling = sampling.model_copy(update={"intervention": True})
             writer.request(options.encoding, sampling)
             export.whereabouts.note_takes(gathered)

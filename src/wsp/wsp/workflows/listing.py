@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp.backends import BACKENDS
+from wsp.policies.addresses import POLICIES
 from wsp_core.errors import WspError
 from wsp_core.inputs.devices import DEVICES, INPUTS, read_device
 from wsp_core.io.documents import read_document
@@ -35,7 +36,16 @@ def list_all() -> dict[str, list[Listed]]:
         Listed(name, "joystick", str(path), "--joy-config")
         for name, path in shipped_files("joy").items()
     ]
-    registries: list[Registry[Any]] = [TASKS, ROBOTS, DEVICES, INPUTS, BACKENDS, SOURCES, WRITERS]
+    registries: list[Registry[Any]] = [
+        TASKS,
+        ROBOTS,
+        DEVICES,
+        INPUTS,
+        BACKENDS,
+        SOURCES,
+        WRITERS,
+        POLICIES,
+    ]
     return {
         "tasks": list(_described(TASKS, lambda name: find_task(name).instruction)),
         "embodiments": list(_described(ROBOTS, _about_robot)),

@@ -282,6 +282,7 @@ class ContinuousController:
 
     def _close_window(self, ticks: int, unix_s: float) -> CommandResult:
         timeline = self._timeline
+        timeline.flush_frames()
         timeline.received += 1
         timeline.executed += 1
         command = Command(

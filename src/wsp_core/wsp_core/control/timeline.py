@@ -76,6 +76,7 @@ class Timeline:
         self.executed = at.index if at else 0  # Those that ran.
         self.targets = history.targets_at(self.tick)
         self._drawing: list[tuple[int, str, Callable[[], RgbImage]]] = []
+        self.is_watched = True  # Whether an operator is waiting for the first camera's frames.
         self._begun = at is not None
         self.sample = world.sample()
         self._read_frame_state()
@@ -116,18 +117,19 @@ class Timeline:
             return
         names = [] if self.hardware else [camera.name for camera in self.world.robot.cameras]
         self.flush_frames()
-        for name in names[:1]:  # First, as the operator is waiting for it.
+        awaited = int(self.is_watched)
+        for name in names[:awaited]:
             self.sink.image(self.tick, name, self.world.render(name))
-        if others := names[1:]:
+        if others := names[awaited:]:
             begun = zip(others, self.world.begin_renders(others), strict=True)
             self._drawing = [(self.tick, name, finish) for name, finish in begun]
         self._read_frame_state()
         self.sink.telemetry(self.telemetry)
-        if self.tick == 0 or self.info.settings.mode != "step":
+        if self.tick == 0 or (self.is_watched and self.info.settings.mode != "step"):
             self.flush_frames()
 
     def flush_frames(self) -> None:
-        """Emit the frames still being drawn. In step mode, physics goes on while they are."""
+        """Emit the frames still being drawn. Out of real time, physics goes on meanwhile."""
         for tick, name, finish in self._drawing:
             self.sink.image(tick, name, finish())
         self._drawing = []

@@ -52,7 +52,7 @@ class Spread(Record):
         """None if there are none."""
         if not seconds:
             return None
-        median, p95, most = np.quantile(seconds, (0.5, 0.95, 1.0)).round(4).tolist()
+        median, p95, most = np.quantile(seconds, (0.5, 0.95, 1.0)).round(6).tolist()
         return cls(median=median, p95=p95, max=most)
 
 

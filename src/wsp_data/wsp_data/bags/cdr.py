@@ -1,10 +1,17 @@
-"""The two messages that wsp must write where their ROS packages may be absent."""
+"""The messages that wsp serialises itself.
+
+Two must be written where their ROS packages may be absent. The others come 50 times a second, and
+building them as ROS messages would cost as much as the physics that they describe.
+"""
 
 import struct
 from collections.abc import Sequence
 
 from wsp_core.geometry.transforms import Transform
+from wsp_core.policies.records import Driver
+from wsp_core.records import ArmRequest, ObjectState, Pose
 from wsp_core.takes import TakeEnd
+from wsp_core.topics import WORLD_FRAME
 from wsp_data.bags.writer import Topic
 
 TF_TYPE = "tf2_msgs/msg/TFMessage"
@@ -23,6 +30,7 @@ _TF_DEFINITION = f"\n{'=' * 80}\nMSG: ".join(
         "geometry_msgs/Quaternion\nfloat64 x 0\nfloat64 y 0\nfloat64 z 0\nfloat64 w 1",
     )
 )
+_LENGTH = struct.Struct("<I")
 _LITTLE_ENDIAN = b"\0\1\0\0"
 
 
@@ -36,8 +44,21 @@ class _Packer:
 
     def string(self, text: str) -> None:
         data = text.encode() + b"\0"
-        self.numbers("I", len(data))
-        self._body += data
+        self._body += bytes(-len(self._body) % 4) + _LENGTH.pack(len(data)) + data
+
+    def strings(self, texts: Sequence[str]) -> None:
+        self.numbers("I", len(texts))
+        for text in texts:
+            self.string(text)
+
+    def doubles(self, values: Sequence[float]) -> None:
+        self.numbers("I", len(values))
+        if values:
+            self.numbers("d", *values)
+
+    def pose(self, pose: Pose, *more: float) -> None:
+        w, x, y, z = pose.quat_wxyz
+        self.numbers("d", *pose.xyz_m, x, y, z, w, *more)
 
     def header(self, stamp_ns: int, frame_id: str) -> None:
         self.numbers("I", *divmod(stamp_ns, 1_000_000_000))
@@ -69,4 +90,58 @@ def take_end_cdr(stamp_ns: int, take_id: str, info_json: str, end: TakeEnd) -> b
     packer.header(stamp_ns, "")
     for text in (take_id, end.state, info_json, end.model_dump_json()):
         packer.string(text)
+    return packer.cdr()
+
+
+def joint_state_cdr(
+    stamp_ns: int,
+    names: Sequence[str],
+    positions: Sequence[float],
+    velocities: Sequence[float] = (),
+) -> bytes:
+    """A serialised `sensor_msgs/JointState` in the world frame, with no efforts."""
+    packer = _Packer()
+    packer.header(stamp_ns, WORLD_FRAME)
+    packer.strings(names)
+    for values in (positions, velocities, ()):
+        packer.doubles(values)
+    return packer.cdr()
+
+
+def scene_state_cdr(stamp_ns: int, tick: int, objects: Sequence[ObjectState]) -> bytes:
+    """A serialised `wsp_msgs/SceneState`."""
+    packer = _Packer()
+    packer.header(stamp_ns, WORLD_FRAME)
+    packer.numbers("Q", tick)
+    packer.numbers("I", len(objects))
+    for item in objects:
+        packer.string(item.role)
+        packer.string(item.name)
+        packer.pose(item.pose, *item.linear_velocity_m_s, *item.angular_velocity_rad_s)
+        packer.doubles(item.joint_positions)
+    return packer.cdr()
+
+
+def request_cdr(stamp_ns: int, arms: Sequence[ArmRequest]) -> bytes:
+    """A serialised `wsp_msgs/Request`."""
+    packer = _Packer()
+    packer.header(stamp_ns, WORLD_FRAME)
+    packer.numbers("I", len(arms))
+    for request in arms:
+        packer.string(request.arm)
+        packer.string(request.source)
+        packer.pose(request.tool_pose, request.gripper)
+        packer.strings(request.guards)
+    return packer.cdr()
+
+
+def driver_cdr(stamp_ns: int, driver: Driver) -> bytes:
+    """A serialised `wsp_msgs/Driver`."""
+    packer = _Packer()
+    packer.header(stamp_ns, WORLD_FRAME)
+    packer.string(driver.take_id)
+    packer.string(driver.name)
+    packer.numbers("d", driver.inference_s)
+    packer.string(driver.cause)
+    packer.numbers("?", driver.failed)
     return packer.cdr()

@@ -79,7 +79,7 @@ class McapFile(BagWriter):
                 topic.type, "ros2msg", topic.definition.encode()
             )
         metadata = {
-            "offered_qos_profiles": yaml.safe_dump([_qos(topic)], sort_keys=False),
+            "offered_qos_profiles": _dump([_qos(topic)]),
             "topic_type_hash": topic.type_hash,
         }
         self._channels[topic.name] = self.writer.register_channel(
@@ -127,12 +127,12 @@ class McapBagWriter(McapFile):
 
     @override
     def close(self) -> None:
-        serialized = yaml.safe_dump(self._metadata(), sort_keys=False)
+        serialized = _dump(self._metadata())
         self.writer.add_metadata("rosbag2", {"serialized_metadata": serialized})
         super().close()
 
     def _before_unlocking(self) -> None:
-        text = yaml.safe_dump({"rosbag2_bagfile_information": self._metadata()}, sort_keys=False)
+        text = _dump({"rosbag2_bagfile_information": self._metadata()})
         write_whole(self._path.with_name(METADATA_FILE), text)
 
     def _metadata(self) -> dict[str, Any]:
@@ -169,6 +169,11 @@ class McapBagWriter(McapFile):
             "custom_data": None,
             "ros_distro": "jazzy",
         }
+
+
+def _dump(document: object) -> str:
+    """Through libyaml, which PyYAML's wheels and Ubuntu's package have, as it is far quicker."""
+    return yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False)
 
 
 def _qos(topic: Topic) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The bag of a take of arms, as the recorder writes it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,7 +67,11 @@ class ArmBag(AnyBag):
 
         take = self.take
         episode = sample_take(take, sampling, self._drawn_camera, valid=self.validate().passed)
-        episode.provenance["success"] = self.summary().success
+        if take.info.on_hardware:
+            with suppress(
+                WspError
+            ):  # An export says so of an unreadable review, and verify need not.
+                episode.provenance["success"] = read_review(self._bag.folder).success
         episode = flagged(episode, take) if sampling.intervention else episode
         yield from corrections(episode) if sampling.corrections_only else [episode]
 

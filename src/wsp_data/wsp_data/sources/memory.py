@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp_core.errors import WspError
-from wsp_data.bags.catalogue import read_take_id
+from wsp_data.bags.catalogue import has_policy, read_take_id
 from wsp_data.library import memos
 from wsp_data.sources.registry import is_stored_recording
 
@@ -35,6 +35,12 @@ class Memory:
         with suppress(WspError, OSError):
             if self._stamp and self._stamp == memos.stamp_of(self._path):
                 memos.remembered(self._path, question, json.dumps(answer).encode)
+
+    def has_policy(self) -> bool:
+        """Whether it holds a take of arms that had a policy."""
+        if (found := self.recall("has a policy")) is None:
+            self.keep("has a policy", found := has_policy(self._path))
+        return bool(found)
 
     def take_id(self) -> str:
         """Of the take that it holds. Empty if it holds none, or cannot be read."""

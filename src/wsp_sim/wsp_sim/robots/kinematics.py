@@ -1,5 +1,6 @@
 """Forward and inverse kinematics through SAPIEN's Pinocchio."""
 
+from functools import lru_cache, partial
 from typing import Any
 from xml.etree import ElementTree as ET
 
@@ -48,12 +49,12 @@ class UrdfKinematics(Kinematics):
 
     def __init__(self, urdf: str, robot: Robot) -> None:
         self._chains = {arm.name: _chain_model(urdf, arm) for arm in robot.arms}
+        # A controller asks for the same few poses several times in each sample.
+        self._tool_pose = lru_cache(8)(partial(_tool_pose, self._chains))
 
     @override
     def forward(self, arm: Arm, joints_rad: Vector) -> Pose:
-        model = self._chains[arm.name]
-        model.compute_forward_kinematics(joints_rad)
-        return to_pose(model.get_link_pose(0))
+        return self._tool_pose(arm.name, np.asarray(joints_rad, np.float64).tobytes())
 
     @override
     def inverse(self, arm: Arm, tool_pose: Pose, seed_rad: Vector) -> Vector | None:
@@ -82,6 +83,11 @@ class UrdfKinematics(Kinematics):
         model.compute_forward_kinematics(joints_rad)
         order = (*range(1, len(arm.joints) + 1), 0)
         return np.array([model.get_link_pose(link).p for link in order], dtype=np.float64)
+
+
+def _tool_pose(chains: dict[str, Any], arm: str, joints: bytes) -> Pose:
+    chains[arm].compute_forward_kinematics(np.frombuffer(joints))
+    return to_pose(chains[arm].get_link_pose(0))
 
 
 def _chain_model(urdf: str, arm: Arm) -> Any:
