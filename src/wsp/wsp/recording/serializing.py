@@ -42,7 +42,7 @@ def _fields(message_class: Any) -> list[_Field]:
 
 def _end(message: Any, at: int) -> int:
     """Where a message that starts at that offset ends."""
-    for name, item_size, is_many, is_counted in _fields(type(message)):
+    for name, item_size, is_many, is_counted in _fields(message.__class__):
         if item_size and not is_many:
             at += -at % item_size + item_size
             continue
