@@ -10,8 +10,8 @@ import pytest
 import wsp
 
 PROMISED = """
-Session open validate quality takes label export WspError
-Task Backend World InputSource EpisodeSource DatasetWriter
+Session open validate quality takes label export augment evaluate WspError
+Policy Task Backend World InputSource EpisodeSource DatasetWriter
 SceneSpec SceneState box_on_table Pose Intent ParsedInput Summary ListedTake EpisodeData Sampling
 """
 

@@ -1,5 +1,6 @@
 """A policy in the console: taking over, handing back, rewinding, and trials on a robot."""
 
+import json
 from itertools import groupby
 from pathlib import Path
 
@@ -49,6 +50,11 @@ def finish(console):
     return load_take(Path(console.latest["ended"]["bag"]))
 
 
+def asks_for_motion(message):
+    """The page first says that the keys were at rest."""
+    return any(any(arm["linear_m_s"]) for arm in json.loads(message.decode().raw_json)["arms"])
+
+
 def turns(take):
     return [name for name, _ in groupby(driver.name for driver in drivers_of(take).values())]
 
@@ -75,7 +81,7 @@ def test_an_operator_takes_over_and_hands_back_and_the_export_flags_it(teleop, b
     drivers, ticks = drivers_of(take), take.info.tick_at
     driven = [tick for tick, found in drivers.items() if found.name == "operator"]
     asked = {ticks(m.stamp_ns): m.decode().arms[0].source for m in take.messages(topics.REQUESTS)}
-    first_key = next(m for m in take.messages(topics.INPUTS) if "lift" in m.decode().raw_json)
+    first_key = next(m for m in take.messages(topics.INPUTS) if asks_for_motion(m))
     assert (driven[0], asked[driven[0]]) == (ticks(first_key.stamp_ns) + 5, "keyboard")
     targets = {tick: row for tick, row, _ in take.samples()}
     assert np.abs(np.diff(list(targets.values()), axis=0)).max() < 0.025

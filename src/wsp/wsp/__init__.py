@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from wsp.backends import Backend as Backend
     from wsp.policies.protocols import Policy as Policy
+    from wsp.releases.api import augment as augment
     from wsp.session.session import Session as Session
     from wsp.workflows.api import evaluate as evaluate
     from wsp.workflows.api import export as export
@@ -46,6 +47,7 @@ _MODULES = {
     "takes": "wsp.workflows.api",
     "label": "wsp.workflows.api",
     "export": "wsp.workflows.api",
+    "augment": "wsp.releases.api",
     "evaluate": "wsp.workflows.api",
     "WspError": "wsp_core.errors",
     # What a plug-in implements.

@@ -15,6 +15,7 @@ from pydantic import Field
 from wsp_core.errors import WspError
 from wsp_core.io.files import (
     cache_folder,
+    claimed,
     link_or_copy,
     locked,
     sha256,
@@ -23,9 +24,9 @@ from wsp_core.io.files import (
     writable_folder,
 )
 
-_FOLDER = "assets"
+ASSETS_FOLDER = "assets"
 _POOL = ".assets"  # In a folder of bags, which have hard links to its files.
-_PATTERN = rf"{_FOLDER}/[0-9a-f]{{64}}\.(?:glb|ply|png)"
+_PATTERN = rf"{ASSETS_FOLDER}/[0-9a-f]{{64}}\.(?:glb|ply|png)"
 
 Asset = Annotated[str, Field(pattern=f"^{_PATTERN}$")]  # A path, relative to a bag or the cache.
 
@@ -54,7 +55,7 @@ def cached(asset: Asset) -> Path:
 
 def keep(data: bytes, suffix: str) -> Asset:
     """Puts a file's bytes in the cache, and returns its name."""
-    asset = f"{_FOLDER}/{hashlib.sha256(data).hexdigest()}.{suffix}"
+    asset = f"{ASSETS_FOLDER}/{hashlib.sha256(data).hexdigest()}.{suffix}"
     if not is_cached(asset):
         path = cache_folder() / asset
         with locked(writable_folder(path.parent, "XDG_CACHE_HOME")), staged(path) as partial:
@@ -70,16 +71,25 @@ def put_in_bag(assets: Iterable[Asset], bag: Path) -> None:
             pooled.parent.mkdir(exist_ok=True)
             with locked(pooled.parent), staged(pooled) as partial:
                 shutil.copyfile(cached(asset), partial)
-        (bag / _FOLDER).mkdir(exist_ok=True)
+        (bag / ASSETS_FOLDER).mkdir(exist_ok=True)
         link_or_copy(pooled, bag / asset)
     _sync_names(bag)
 
 
+def put_in_folder(assets: Iterable[Asset], folder: Path) -> None:
+    """Copies them from the cache, for `take_from_bag` to find. Several may do so at once."""
+    for asset in assets:
+        if not (path := folder / asset).is_file():
+            path.parent.mkdir(exist_ok=True)
+            with claimed(path), staged(path) as partial:
+                shutil.copyfile(cached(asset), partial)
+
+
 def copy_between_bags(source: Path, destination: Path) -> None:
     """Gives a bag that is written anew the assets of the one that it came from."""
-    for path in sorted((source / _FOLDER).glob("*.*")):
-        (destination / _FOLDER).mkdir(exist_ok=True)
-        link_or_copy(path, destination / _FOLDER / path.name)
+    for path in sorted((source / ASSETS_FOLDER).glob("*.*")):
+        (destination / ASSETS_FOLDER).mkdir(exist_ok=True)
+        link_or_copy(path, destination / ASSETS_FOLDER / path.name)
     _sync_names(destination)
 
 
@@ -91,14 +101,14 @@ def take_from_bag(assets: Iterable[Asset], bag: Path) -> None:
         if not _is_whole(path := bag / asset):
             raise WspError(
                 f"{path} is missing or altered, so the take's scene cannot be built: "
-                f"copy the bag's whole folder again, with {_FOLDER}/"
+                f"copy the bag's whole folder again, with {ASSETS_FOLDER}/"
             )
         keep(path.read_bytes(), path.suffix[1:])
 
 
 def _sync_names(bag: Path) -> None:
-    if (bag / _FOLDER).is_dir():
-        sync(bag / _FOLDER)
+    if (bag / ASSETS_FOLDER).is_dir():
+        sync(bag / ASSETS_FOLDER)
         sync(bag)
 
 

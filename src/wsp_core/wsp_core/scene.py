@@ -16,6 +16,7 @@ from wsp_core.cameras import CameraSpec
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.predicates import Predicate
+from wsp_core.recipes import Recipe
 from wsp_core.records import ObjectState, Pose, Record
 from wsp_core.shapes import Bounds, Box, Cylinder, Mesh, Positive, Sphere
 
@@ -126,6 +127,7 @@ class SceneSpec(Record):
     cameras: tuple[CameraSpec, ...] = ()  # Each is added to the robot's, or replaces its namesake.
     # With these, the scene judges itself: all must hold, with the objects settled.
     success: tuple[Predicate, ...] = ()
+    recipe: Recipe | None = None  # Only a task file's scenes have one.
 
     @property
     def links(self) -> list[ArticulatedLink]:

@@ -10,6 +10,7 @@ from typing import NoReturn
 from wsp import __version__
 from wsp.cli import (
     audit,
+    augment,
     bench,
     doctor,
     drive,
@@ -57,7 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
         *(teleop, drive, humanoid, recover, replay, render),
         *(takes, validate, quality, audit, inspect, view, export, verify, score),
         evaluate,
-        *(retime, qualify, release),
+        *(retime, qualify, release, augment),
         *(listing, task, robot, doctor, bench),
     ):
         module.register(commands)

@@ -3,13 +3,18 @@
 import argparse
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wsp.cli import common
+from wsp.cli.render import add_look_flags
 from wsp.cli.retime import add_gates_flag
 from wsp.cli.running import add_runner_flags, runner_options
 from wsp.settings.parameters import named
 from wsp_core.errors import WspError
+
+if TYPE_CHECKING:
+    from wsp.releases.options import ReleaseOptions
+    from wsp_data.export.releases.records import Release
 
 
 def register(commands: Any) -> None:
@@ -18,19 +23,34 @@ def register(commands: Any) -> None:
     parser = common.add_command(commands, "release", summary, _run)
     add = parser.add_argument
     add("--task", required=True, metavar="NAME", help="Such as put_object_cabinet")
-    add("--out", required=True, type=Path, metavar="DIR", help="Run again, it resumes")
     add("--episodes", type=int, metavar="N", help="Spread evenly over the bins")
     add("--bins", type=int, metavar="K", help="Of u, from 0 to 1 (default: 10)")
     add("--quotas", metavar="N,N,...", help="Each bin's episodes, in place of those two")
-    add("--seed", type=int, default=0, metavar="S", help="Of the proposals (default: 0)")
-    add("--shuffle-seed", type=int, metavar="S", help="Of the order (default: the seed + 1)")
     add("--sources", nargs="+", default=[], metavar="PATH", help="Bags, episodes, or folders")
     add("--scenes", type=int, metavar="N", help="Without sources, the expert's (default: 50)")
+    add_gates_flag(parser)
+    add_release_flags(parser, fps="50/3", convention="next_target")
+
+
+def add_release_flags(parser: argparse.ArgumentParser, *, fps: str, convention: str) -> None:
+    """Those that every command has that makes a release, with its own defaults for the rows."""
+    add = parser.add_argument
+    add("--out", required=True, type=Path, metavar="DIR", help="Run again, it resumes")
+    add("--seed", type=int, default=0, metavar="S", help="Of the proposals (default: 0)")
+    add("--shuffle-seed", type=int, metavar="S", help="Of the order (default: the seed + 1)")
     add("--from", dest="earlier", type=Path, metavar="DIR", help="A release to grow from")
     add("--attempts", type=int, default=10, metavar="N", help="For each episode (default: 10)")
     add("--no-video", action="store_true", help="Needs no renderer")
     add("--size", default="640x480", metavar="WxH", help="Of each camera (default: 640x480)")
-    add_gates_flag(parser)
+    add("--fps", default=fps, help=f"A whole number, or 50/3 (default: {fps})")
+    add(
+        "--convention",
+        choices=("measured", "next_target"),
+        default=convention,
+        help=f"What observation.state is (default: {convention})",
+    )
+    add("--object-poses", action="store_true", help="Add them, as environment_state")
+    add_look_flags(parser, "episode")
     add_runner_flags(parser)
     common.add_parameter_flags(parser, named(["render_preset", "software_render"]))
 
@@ -44,28 +64,39 @@ def _quotas(text: str | None) -> list[int]:
     return quotas
 
 
-def _run(arguments: argparse.Namespace) -> common.Outcome:
-    from wsp.releases import takes
-    from wsp.releases.builder import build_release
+def release_options(arguments: argparse.Namespace, **converted: Any) -> "ReleaseOptions":
+    """A flag that is not `converted` goes to the option of the same name."""
     from wsp.releases.options import ReleaseOptions
-    from wsp_data.export.releases.folder import REJECTIONS_FILE
-    from wsp_data.export.releases.tables import acceptance
 
-    # A flag that is not converted here goes to the option of the same name.
-    given: dict[str, Any] = vars(arguments) | {
-        "settings": common.settings_of(arguments, own=["task", "seed"])
-    }
-    given.update(out=arguments.out.resolve(), quotas=_quotas(arguments.quotas))
-    options = ReleaseOptions(**{field.name: given[field.name] for field in fields(ReleaseOptions)})
+    settings = common.settings_of(arguments, own=["task", "seed"])
+    given: dict[str, Any] = vars(arguments) | {"settings": settings, "out": arguments.out.resolve()}
+    names = {field.name for field in fields(ReleaseOptions)}
+    return ReleaseOptions(**{k: v for k, v in (given | converted).items() if k in names})
+
+
+def _run(arguments: argparse.Namespace) -> common.Outcome:
+    from wsp.releases.builder import build_release
+
+    options = release_options(arguments, quotas=_quotas(arguments.quotas))
     release = build_release(options, runner_options(arguments))
-    episodes, checks = release.episodes, acceptance(release)["rejections_by_check"]
+    data = {"bin_counts": release.bin_counts, "quotas": release.quotas}
+    return outcome_of(release, options, data, f"by bin: {' '.join(map(str, release.bin_counts))}")
+
+
+def outcome_of(
+    release: "Release", options: "ReleaseOptions", own_data: dict[str, Any], own_line: str
+) -> common.Outcome:
+    """What is said of every kind of release, with what one command adds."""
+    from wsp.releases import takes
+    from wsp_data.export.releases.folder import REJECTIONS_FILE
+
+    episodes, checks = release.episodes, release.rejections_by_check
     outdated = takes.ruled_out(release, options.out, options, held_only=True)
     data = {
         "folder": str(options.out),
         "episodes": len(episodes),
         "frames": release.frames,
-        "bin_counts": release.bin_counts,
-        "quotas": release.quotas,
+        **own_data,
         "shortfall": release.shortfall,
         "control_hashes": [trial.control_sha256 for trial in episodes],
         "reused": sum(trial.reused for trial in episodes),
@@ -76,11 +107,14 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     }
     lines = [
         "{folder} has {episodes} episodes ({reused} reused) and {frames} frames".format(**data),
-        f"by bin: {' '.join(map(str, release.bin_counts))}",
+        own_line,
     ]
     if checks:
         counted = ", ".join(f"{check} {count}" for check, count in checks.items())
         lines.append(f"{data['rejected']} rejected ({counted}): see {REJECTIONS_FILE}")
+        reasons = (reason for trial in release.rejections for reason in trial.reasons)
+        usual = next(reason for reason in reasons if checks[reason.check] == max(checks.values()))
+        lines.append(f"for example, {usual.message}")
     lines += [f"it holds episodes made from {name}, and {why}" for name, why in outdated.items()]
     if outdated:
         lines.append(
@@ -89,5 +123,8 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
         )
     if short := [f"{count} in bin {n}" for n, count in enumerate(release.shortfall) if count]:
         how = "grow it with --from and" if episodes else "run it again with"
-        lines.append(f"SHORT by {', '.join(short)}: {how} more --attempts, or other --sources")
+        by = release.shortfall[0] if options.augments else ", ".join(short)
+        lines.append(
+            f"SHORT by {by}: {how} more --attempts, or other {'--' * (not options.augments)}sources"
+        )
     return common.Outcome(data, "\n".join(lines), int(bool(short)))

@@ -40,16 +40,21 @@ def register(commands: Any) -> None:
 def add_drawing_flags(parser: argparse.ArgumentParser) -> None:
     """For a command that can draw a take's frames again."""
     parser.add_argument("--size", metavar="WxH", help="Draw the frames again at this size")
+    add_look_flags(parser, "take")
+    common.add_world_flags(parser, "render_preset")
+
+
+def add_look_flags(parser: argparse.ArgumentParser, each: str) -> None:
+    """Adds `--randomize` and `--look-seed`."""
     parser.add_argument(
         "--randomize",
         default="",
         metavar="WHAT",
-        help="Give each take a look of its own: all, or any of textures,lights,cameras",
+        help=f"Give each {each} a look of its own: all, or any of textures,lights,cameras",
     )
     parser.add_argument(
         "--look-seed", type=int, metavar="N", help="Seed of those looks (default: 0)"
     )
-    common.add_world_flags(parser, "render_preset")
 
 
 def checked_size(arguments: argparse.Namespace) -> str:

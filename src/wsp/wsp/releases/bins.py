@@ -61,12 +61,10 @@ class BinSampler:
     def _usable(self, sources: Sequence[Demonstration]) -> list[Demonstration]:
         """Those that can be retimed, in an order that depends on their content and not paths."""
         self._prepare(sources)
-        by_hash = {
-            found.sha256: item
-            for item in sources
-            if isinstance(found := self._prepared[item], RetimingSource)
-        }
-        if not by_hash:
+        usable = {i: s for i in sources if isinstance(s := self._prepared[i], RetimingSource)}
+        if len(robots := sorted({source.robot for source in usable.values()})) > 1:
+            raise WspError(f"the sources are of {' and '.join(robots)}: give those of one robot")
+        if not (by_hash := {source.sha256: item for item, source in usable.items()}):
             name, why = next(iter(self.unusable.items()))
             raise WspError(f"no source can be retimed ({name}: {why}): give other --sources")
         return [by_hash[key] for key in sorted(by_hash)]

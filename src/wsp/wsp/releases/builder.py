@@ -2,18 +2,21 @@
 
 import logging
 import shutil
+from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
 from wsp.jobs.runner import RunnerOptions
 from wsp.releases import takes
 from wsp.releases.bins import BinSampler
-from wsp.releases.episodes import PLAN, episode_of
+from wsp.releases.episodes import episode_of, plan_of
 from wsp.releases.options import ReleaseOptions, read_request
-from wsp.releases.scenes import prepare_renderer
+from wsp.releases.scene_sampler import SceneSampler
+from wsp.releases.scenes import instruction_of, prepare_renderer
 from wsp.releases.trials import TrialCache
 from wsp.releases.videos import VideoCache
 from wsp.settings.installation import versions
+from wsp_core.assets import ASSETS_FOLDER, put_in_folder
 from wsp_core.errors import WspError
 from wsp_core.io.copies import listed
 from wsp_core.io.files import (
@@ -34,7 +37,7 @@ from wsp_data.export.lerobot.layout import FOLDERS
 from wsp_data.export.releases import folder
 from wsp_data.export.releases.records import Provenance, Release, ReleaseRequest
 from wsp_data.export.swapping import settle
-from wsp_sim.tasks import CONFIG, find_task
+from wsp_sim.tasks import CONFIG
 
 _log = logging.getLogger(__name__)
 
@@ -47,8 +50,8 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
     Raises `WspError` for a wrong option, or if the folder holds something else.
     """
     out, grown_from = options.out.resolve(), options.earlier and options.earlier.resolve()
-    request, sources = read_request(replace(options, out=out, earlier=grown_from))
-    cache = TrialCache(out / folder.WORK_FOLDER, request.gate)
+    request, sources, scenes = read_request(replace(options, out=out, earlier=grown_from))
+    cache = TrialCache(out / folder.WORK_FOLDER, request.gate, request.rows)
     discarded = takes.discarded_names(options)
     if release := _finished_release(out, request, discarded):
         shutil.rmtree(cache.folder, ignore_errors=True)
@@ -67,7 +70,11 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
         if videos and not runner.ray:
             prepare_renderer(software)  # Better to fail now than after all the physics.
         with runner.open(cache.folder) as running:
-            sampler = BinSampler(request, cache, running)
+            sampler = (
+                SceneSampler(request, cache, running, scenes)
+                if scenes
+                else BinSampler(request, cache, running)
+            )
             if grown_from and earlier:
                 sampler.unusable |= (ruled_out := takes.ruled_out(earlier, grown_from, options))
                 for name, reason in ruled_out.items():
@@ -77,6 +84,11 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
             release = _release_of(sampler, request)
             if grown_from and earlier:
                 _copy_earlier(grown_from, earlier, release, cache, videos)
+                reused = [trial.control_sha256 for trial in release.episodes if trial.reused]
+                if (
+                    request.rows.are_measured
+                ):  # All at once, where assembling would play each in turn.
+                    deque(running.map(cache.measured, reused, "episode"), 0)
             if videos:
                 hashes = [trial.control_sha256 for trial in release.episodes]
                 missing = [sha256 for sha256 in hashes if not videos.folder(sha256).exists()]
@@ -110,6 +122,7 @@ def _read_earlier(root: Path, request: ReleaseRequest) -> Release:
     then = earlier.provenance
     for name, theirs, ours in (
         ("task", then.request.task, request.task),
+        ("kind of scene", _scenes_in(then.request), _scenes_in(request)),
         ("gate", then.request.gate, request.gate),
         ("scene", then.scene_config, CONFIG),
         ("policy version", then.policy_version, POLICY_VERSION),
@@ -123,8 +136,15 @@ def _read_earlier(root: Path, request: ReleaseRequest) -> Release:
     return earlier
 
 
-def _release_of(sampler: BinSampler, request: ReleaseRequest) -> Release:
+def _scenes_in(request: ReleaseRequest) -> str:
+    if not (new := request.new_scenes):
+        return "those of its sources"
+    return f"new ones {'for the expert ' * new.expert}from the task and robot {new.sha256[:8]}"
+
+
+def _release_of(sampler: BinSampler | SceneSampler, request: ReleaseRequest) -> Release:
     provenance = Provenance(
+        source_type="scripted" if request.new_scenes and request.new_scenes.expert else "derived",
         request=request,
         scene_config=CONFIG,
         policy_version=POLICY_VERSION,
@@ -140,10 +160,13 @@ def _copy_earlier(
     root: Path, earlier: Release, release: Release, cache: TrialCache, videos: VideoCache | None
 ) -> None:
     """Makes copies and not links, so that nothing done to one release reaches the other."""
+    if (assets := root / "controls" / ASSETS_FOLDER).is_dir():
+        shutil.copytree(assets, cache.folder / ASSETS_FOLDER, dirs_exist_ok=True)
     for trial in earlier.episodes + earlier.donors:
         with staged(cache.controls_path(trial.control_sha256)) as partial:
             shutil.copyfile(root / folder.controls_name(trial.control_sha256), partial)
-    if videos and videos.pictures == earlier.provenance.request.pictures:
+    then = earlier.provenance.request
+    if videos and (videos.pictures, cache.rows.fps) == (then.pictures, then.rows.fps):
         needed = {trial.control_sha256 for trial in release.episodes}
         for index, trial in enumerate(earlier.episodes):
             if trial.control_sha256 in needed:
@@ -155,16 +178,22 @@ def _assemble(out: Path, release: Release, cache: TrialCache, videos: VideoCache
     settle(out, FOLDERS)
     for part in (out / name for name in _PARTS):
         shutil.rmtree(part) if part.is_dir() else part.unlink(missing_ok=True)
-    folder.write_records(out, release, find_task(release.provenance.request.task).instruction)
     if not release.episodes:
+        folder.write_records(out, release, "")
         return
+    first = cache.load(release.episodes[0].control_sha256)
+    robot = first.stored and first.stored.embodiment
+    folder.write_records(out, release, instruction_of(first), robot.name if robot else "")
     (out / "controls").mkdir()
     for sha256 in (trial.control_sha256 for trial in release.episodes + release.donors):
         link_or_copy(cache.controls_path(sha256), out / folder.controls_name(sha256))
-    dataset = Dataset(out, PLAN, packs=False)  # A later release takes over single videos.
+        if stored := cache.load(sha256).stored if first.stored else None:
+            put_in_folder(stored.assets, out / "controls")
+    dataset = Dataset(out, plan_of(cache.rows), packs=False)  # A later one takes single videos.
     for sha256 in (trial.control_sha256 for trial in release.episodes):
-        files, calibration = videos.read(sha256) if videos else ({}, {})
-        episode = episode_of(cache.load(sha256), calibration)
+        controls = cache.load(sha256)
+        files, drawn = videos.read(controls) if videos else ({}, {})
+        episode = episode_of(controls, cache.rows, cache.measured(sha256), drawn)
         dataset.add(Encoded(episode, files, sha256, Path(folder.controls_name(sha256))))
     dataset.finish()
     for path in (*out.glob("meta/*"), out / folder.CARD_FILE, out / "controls"):

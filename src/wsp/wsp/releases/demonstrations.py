@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from wsp.releases.scenes import BACKEND, release_robot
+from wsp_core.assets import take_from_bag
 from wsp_core.clock import EPISODE_ROW_TICKS, SAMPLE_TICKS
 from wsp_core.episodes import SETTLE_TICKS, episode_id, parse_episode_id
 from wsp_core.errors import WspError
 from wsp_core.retiming.controls import Controls
-from wsp_core.retiming.records import Origin, Rejected
+from wsp_core.retiming.records import Origin, Rejected, StoredScene
 from wsp_core.retiming.schedule import as_recorded
 from wsp_core.retiming.trajectories import Waypoint, at_every_tick, split, trajectories_sha256
 from wsp_core.robot import Robot, Vector
+from wsp_core.takes import TakeInfo
 from wsp_data.episodes.hdf5 import read_actions
 from wsp_data.episodes.pace import pace_of
 from wsp_data.export.curation import why_ruled_out
@@ -25,7 +27,7 @@ from wsp_data.sources.gathering import gather, present_place
 from wsp_data.sources.hdf5_episode import episode_origin
 from wsp_data.sources.registry import expand, kind_of
 from wsp_sim.robots import find_robot
-from wsp_sim.tasks import CONFIG, TASKS, find_scripted_task, scene_of
+from wsp_sim.tasks import CONFIG, STORED_CONFIG, TASKS, find_scripted_task, scene_of
 from wsp_sim.tasks.episodes import episode_actions
 
 _log = logging.getLogger(__name__)
@@ -59,7 +61,7 @@ def find_demonstrations(
         is_path = Path(word).exists() or (may_be_discarded and present_place(Path(word)))
         if not is_path and word.partition("__")[0].lower() in TASKS:
             name, index = parse_episode_id(word)
-            found.append(ExpertEpisode(find_scripted_task(name, index).name, index))
+            found.append(ExpertEpisode(find_scripted_task(name).name, index))
         elif may_be_discarded and not (gathered := gather([Path(word)])).errors:
             found += gathered.sources
         else:
@@ -76,18 +78,32 @@ def open_demonstration(item: Demonstration, *, good_only: bool = False) -> Contr
     return _of_episode_file(item) if kind_of(item) == "hdf5_episode" else _of_take(item, good_only)
 
 
-def _controls(first: Vector, waypoints: list[Waypoint], **origin: Any) -> Controls:
+def stored_scene_of(info: TakeInfo) -> StoredScene | None:
+    """None where the task's name and the seed give the take's scene."""
+    if info.episode.config != STORED_CONFIG or info.scene is None:
+        return None
+    said = info.episode.instruction
+    return StoredScene(scene=info.scene, embodiment=info.embodiment, instruction=said)
+
+
+def without_paths(error: WspError, item: Demonstration) -> str:
+    """Why a source cannot be used, in words that a release may record."""
+    return str(error).replace(f"{item.parent}/", "") if isinstance(item, Path) else str(error)
+
+
+def _controls(
+    first: Vector, waypoints: list[Waypoint], stored: StoredScene | None = None, **origin: Any
+) -> Controls:
     whole = at_every_tick(first, waypoints)
     if not np.isfinite(whole.positions).all():
         raise Rejected("not_finite", "it has targets that are not finite")
     arms, starts = split(whole, origin["widths"])
     origin |= {"lane_ticks": [arm.ticks for arm in arms], "lanes_sha256": trajectories_sha256(arms)}
-    return as_recorded(Origin(**origin), arms, starts)
+    origin["scene_sha256"] = stored and stored.sha256()
+    return as_recorded(Origin(**origin), arms, starts, stored)
 
 
 def _arms_of(robot: Robot) -> dict[str, Any]:
-    if len(robot.arms) != 2:
-        raise WspError(f"{robot.name} does not have two arms: give a two-armed take")
     return {
         "arms": tuple(arm.name for arm in robot.arms),
         "widths": tuple(len(arm.joints) + 1 for arm in robot.arms),
@@ -140,6 +156,7 @@ def _of_take(path: Path, good_only: bool) -> Controls:
         raise WspError(f"{path} placed its joints by force: record it with physical drives")
     if good_only and not source.validate().passed:
         raise Rejected("not_valid", "it failed validation")
+    take_from_bag(info.assets, path)
     first, *rest = (targets for _, targets, _ in take.samples())
     waypoints = [(targets, SAMPLE_TICKS) for targets in rest]
     if not info.on_hardware:  # The scene reached the take's start by the episode's own rows.
@@ -149,6 +166,7 @@ def _of_take(path: Path, good_only: bool) -> Controls:
     return _controls(
         first,
         waypoints,
+        stored_scene_of(info),
         name=info.take_id,
         kind="take",
         source_type=take.tally.source_type,

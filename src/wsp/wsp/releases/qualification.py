@@ -1,7 +1,7 @@
 """The one test that every episode must pass, and `wsp qualify`, which applies it to files."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,20 +9,35 @@ from pathlib import Path
 from wsp.jobs.runner import RunnerOptions
 from wsp.releases.demonstrations import Demonstration, find_demonstrations, open_demonstration
 from wsp.releases.gates import read_gates
-from wsp.releases.scenes import scene_of
+from wsp.releases.scenes import guards_of, scene_of
+from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.errors import WspError
 from wsp_core.retiming.controls import Controls
-from wsp_core.retiming.qualification import ReplayFrame, judge, replay
+from wsp_core.retiming.qualification import Replay, judge, replay
 from wsp_core.retiming.records import Gate, Qualification, Reason
+from wsp_core.safety.limits import Limits
+from wsp_core.safety.review import acting_guards
 from wsp_data.export.releases.controls_file import Altered, load_controls
 
 _log = logging.getLogger(__name__)
 
 
-def qualify(controls: Controls, gate: Gate | None) -> tuple[Qualification, list[ReplayFrame]]:
-    """Plays the controls in a fresh scene with no feedback. Gives the verdict and the frames."""
-    played = replay(scene_of(controls.about.origin), controls, gate)
-    return judge(controls, played, gate), played.frames
+def qualify(
+    controls: Controls, gate: Gate | None, row_ticks: Iterable[int] = ()
+) -> tuple[Qualification, Replay]:
+    """Plays the controls in a fresh scene with no feedback, and samples it at `row_ticks`."""
+    scene = scene_of(controls.about.origin, controls.stored)
+    played = replay(scene, controls, gate, set(row_ticks))
+    found = judge(controls, played, gate)
+    if placement := controls.about.placement:
+        guards = guards_of(scene, Limits.model_validate(placement.limits))
+        guarded = [
+            Reason(check="guard", message=f"the guard for {name} would change it", tick=tick)
+            for name, tick in acting_guards(guards, controls.positions[::SAMPLE_TICKS]).items()
+            if name not in placement.waived
+        ]
+        found = found.model_copy(update={"reasons": (*found.reasons, *guarded)})
+    return found, played
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wsp.releases.demonstrations import Demonstration, find_demonstrations, open_demonstration
+from wsp.releases.demonstrations import (
+    Demonstration,
+    find_demonstrations,
+    open_demonstration,
+    without_paths,
+)
 from wsp.releases.gates import read_gates
+from wsp.releases.moments import order_of
 from wsp.releases.qualification import qualify
-from wsp.releases.scenes import is_built_in, scene_of
+from wsp.releases.scenes import embodiment_of, is_built_in, scene_of
 from wsp.releases.trials import TrialCache
 from wsp_core.clock import TICK_HZ, TICK_S
 from wsp_core.errors import WspError
@@ -18,7 +24,7 @@ from wsp_core.retiming import offsets
 from wsp_core.retiming.controls import Controls
 from wsp_core.retiming.gates import GateMonitor
 from wsp_core.retiming.records import About, Gate, GateStops, Origin
-from wsp_core.retiming.schedule import require_both_arms_move, retime
+from wsp_core.retiming.schedule import Order, require_both_arms_move, retime
 from wsp_core.retiming.stops import find_stops
 from wsp_data.export.releases.controls_file import save_controls
 
@@ -30,28 +36,31 @@ class RetimingSource:
     origin: Origin
     sha256: str
     stops: GateStops | None  # None if the task has no gate.
+    order: Order  # Empty if it has one.
+    robot: str
 
 
 def prepare_source(cache: TrialCache, task: str, item: Demonstration) -> RetimingSource | str:
     """Checks that a demonstration of `task` can be retimed. If it cannot, the text says why."""
 
-    def stops_json() -> str:
-        found, frames = qualify(source, cache.gate)
-        stops = find_stops(source, frames, cache.gate).model_dump() if cache.gate else None
+    def waiting_json() -> str:
+        found, played = qualify(source, cache.gate)
+        stops = find_stops(source, played.frames, cache.gate).model_dump() if cache.gate else None
         if found.reasons:
             raise WspError(f"as recorded, {found.reasons[0].message}")
         cache.save(source)
-        return json.dumps(stops)
+        return json.dumps([stops, () if stops else order_of(source)])
 
     try:
         source = open_demonstration(item, good_only=True)
         if (origin := source.about.origin).task != task:
             return f"its task is {origin.task or 'unknown'}"
         require_both_arms_move(origin)
-        stops = cache.remembered((sha256 := source.sha256(),), stops_json)
-    except WspError as error:  # The release records the text, so it must hold no path.
-        return str(error).replace(f"{item.parent}/", "") if isinstance(item, Path) else str(error)
-    return RetimingSource(origin, sha256, stops and GateStops.model_validate(stops))
+        stops, order = cache.remembered(("waiting", sha256 := source.sha256()), waiting_json)
+    except WspError as error:
+        return without_paths(error, item)
+    robot = embodiment_of(source.stored).name
+    return RetimingSource(origin, sha256, stops and GateStops.model_validate(stops), order, robot)
 
 
 @dataclass(frozen=True)
@@ -70,22 +79,30 @@ class RetimingProposal:
     def controls(self, cache: TrialCache) -> Controls:
         """Retimes the source under the cache's gate. Raises `Rejected` if the gate gives up."""
         source = cache.load(self.source.sha256)
-        return retime_in_scene(source, self.delta_ticks, cache.gate, self.source.stops)
+        return retime_in_scene(
+            source, self.delta_ticks, cache.gate, self.source.stops, self.source.order
+        )
 
-    def about(self, gate: Gate | None) -> About:
+    def about(self, cache: TrialCache) -> About:
         """Its source and offset, with no gate events."""
         starts = offsets.start_ticks(self.delta_ticks)
-        return About(
-            source_type="derived", origin=self.source.origin, start_ticks=starts, gate=gate
+        return About.of(
+            source_type="derived", origin=self.source.origin, start_ticks=starts, gate=cache.gate
         )
 
 
 def retime_in_scene(
-    source: Controls, delta_ticks: int, gate: Gate | None, stops: GateStops | None
+    source: Controls,
+    delta_ticks: int,
+    gate: Gate | None,
+    stops: GateStops | None,
+    order: Order = (),
 ) -> Controls:
     """Retimes the source while a simulation of it decides the waits, if there is a gate."""
-    monitor = GateMonitor(gate, stops, scene_of(source.about.origin)) if gate and stops else None
-    return retime(source, delta_ticks, monitor)
+    if not (gate and stops):
+        return retime(source, delta_ticks, order=order)
+    scene = scene_of(source.about.origin, source.stored)
+    return retime(source, delta_ticks, GateMonitor(gate, stops, scene))
 
 
 def retime_to_file(
@@ -105,16 +122,18 @@ def retime_to_file(
     require_both_arms_move(origin := source.about.origin)
     delta_ticks = _delta_ticks(u, delta_s, origin.lane_ticks)
     gate = gates.get(origin.task) if gated else None
-    if gate and not is_built_in(origin):
+    is_simulated = is_built_in(origin) or source.stored is not None
+    if gate and not is_simulated:
         raise WspError("a gate measures the built-in cabinet's drawer: pass --no-gate")
-    stops = find_stops(source, qualify(source, gate)[1], gate) if gate else None
-    controls = retime_in_scene(source, delta_ticks, gate, stops)
+    stops = find_stops(source, qualify(source, gate)[1].frames, gate) if gate else None
+    order = order_of(source) if gated and is_simulated and not gate else ()
+    controls = retime_in_scene(source, delta_ticks, gate, stops, order)
     writable_folder(out.parent, "--out")
     save_controls(controls, out)
     return controls
 
 
-def _delta_ticks(u: float | None, delta_s: float, arm_ticks: tuple[int, int]) -> int:
+def _delta_ticks(u: float | None, delta_s: float, arm_ticks: tuple[int, ...]) -> int:
     if u is not None:
         if not 0 <= u <= 1:
             raise WspError(f"u cannot be {u}: use 0 to 1")

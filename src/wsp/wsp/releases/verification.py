@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+from numpy.typing import ArrayLike
 
 from wsp.jobs.runner import Runner, RunnerOptions
-from wsp.releases.episodes import FPS, PLAN, episode_of
+from wsp.releases.episodes import Measured, episode_of, plan_of
 from wsp.releases.qualification import qualify
 from wsp.releases.scenes import prepare_renderer
 from wsp.releases.videos import cameras_of
@@ -23,6 +25,7 @@ from wsp_data.export.releases import card, folder
 from wsp_data.export.releases.controls_file import load_controls
 from wsp_data.export.releases.records import Release, ReleaseRequest, Trial
 from wsp_data.sources.episode_data import Frames
+from wsp_data.sources.observations import STATE
 
 _POSE_TOLERANCE = 1e-3  # Another processor's physics may differ in its last digits.
 
@@ -35,7 +38,7 @@ def verify_release(root: Path, runner: RunnerOptions, *, quick: bool, software: 
 
 def _check(root: Path, runner: Runner, *, quick: bool, software: bool) -> Findings:
     if (root / folder.WORK_FOLDER).is_dir() and not (root / folder.SUMS_FILE).is_file():
-        return Findings([f"{root} is unfinished: run the same wsp release again"])
+        return Findings([f"{root} is unfinished: run the same command again"])
     findings = Findings(list(folder.sums_problems(root)))
     try:
         release = folder.read_release(root)
@@ -55,7 +58,7 @@ def _check(root: Path, runner: Runner, *, quick: bool, software: bool) -> Findin
         checks.append(
             _EpisodeCheck(root, request, trial, evidence.get(index), first_row, quick, software)
         )
-        first_row += trial.frames
+        first_row += release.rows_of(trial)
     for found in runner.map(_EpisodeCheck.run, checks, "episode"):
         findings.include(found)
     findings.episodes = len(release.episodes)
@@ -96,19 +99,21 @@ class _EpisodeCheck:
             controls = load_controls(self.root / name, self.trial.control_sha256)
         except WspError:
             return Findings([f"{name} does not hold the controls that were hashed"])
-        problems = [*self._claims(controls), *self._table(controls)]
+        problems, measured = list(self._claims(controls)), None
         cameras: dict[str, Frames] = {}
         if self.quick:
             problems += map_problems(controls)
         else:
-            problems += self._replay(controls, cameras)
+            measured = self._replay(controls, cameras, problems)
             findings.replayed = 1
+        problems += self._table(controls, measured)
         label = f"episode {self.evidence['episode_index']}" if self.evidence else name
         findings.problems += [f"{label}: {problem}" for problem in problems]
         if self.evidence:
-            index, frames = self.evidence["episode_index"], len(controls.frame_targets)
+            index, rows = self.evidence["episode_index"], self.request.rows
+            frames = len(rows.ticks(controls.ticks))
             for camera, size_px in self.evidence["shape"]["camera sizes"].items():
-                video, fps = PLAN.video_file(index, camera), float(FPS)
+                video, fps = plan_of(rows).video_file(index, camera), float(Fraction(rows.fps))
                 findings.compare(self.root, video, frames, fps, size_px, cameras.get(camera))
         return findings
 
@@ -120,47 +125,63 @@ class _EpisodeCheck:
             yield "its task or gate is not the release's"
         if self.trial.reasons or found is None or found.reasons:
             yield "it is not recorded as qualified"
-        exported_as = self.evidence["provenance"]["source_type"] if self.evidence else "derived"
-        if not about.source_type == exported_as == "derived":
-            yield "it is not marked as derived"
+        new = self.request.new_scenes
+        kind = "scripted" if new and new.expert else "derived"
+        exported_as = self.evidence["provenance"]["source_type"] if self.evidence else kind
+        if not about.source_type == exported_as == kind:
+            yield f"it is not marked as {kind}"
 
-    def _table(self, controls: Controls) -> Iterator[str]:
+    def _table(self, controls: Controls, measured: Measured | None) -> Iterator[str]:
         if self.evidence is None:
             return
-        index, episode = self.evidence["episode_index"], episode_of(controls, {})
+        index, asked = self.evidence["episode_index"], self.request.rows
+        episode = episode_of(controls, asked, measured, {})
         rows = np.arange(len(episode.state))
         expected = {
-            "observation.state": episode.state.astype(np.float32),
             "action": episode.action.astype(np.float32),
-            "timestamp": (rows / float(FPS)).astype(np.float32),
+            "timestamp": (rows / float(episode.fps)).astype(np.float32),
             "frame_index": rows,
             "episode_index": np.full_like(rows, index),
             "index": rows + self.first_row,
         }
+        observed = {key: values for key, (_, values) in episode.extras.items()}
+        if asked.convention != "measured":
+            expected[STATE] = episode.state.astype(np.float32)
+        elif measured:
+            observed[STATE] = episode.state
         try:
-            stored = pq.ParquetFile(self.root / PLAN.data_file(index)).read().to_pydict()
+            stored = pq.ParquetFile(self.root / plan_of(asked).data_file(index)).read().to_pydict()
         except (OSError, ValueError):
             stored = {}
         for key, values in expected.items():
             if stored.get(key) != np.asarray(values).tolist():
                 yield f"its {key} does not follow from its controls"
+        for key, values in observed.items():
+            if not _is_close(stored.get(key, ()), values):
+                yield f"its {key} is not what its controls give when they are played"
 
-    def _replay(self, controls: Controls, cameras: dict[str, Frames]) -> list[str]:
-        """Plays it again, and puts what each camera sees of that into `cameras`."""
+    def _replay(
+        self, controls: Controls, cameras: dict[str, Frames], problems: list[str]
+    ) -> Measured | None:
+        """Plays it again. It adds what each camera sees to `cameras`, and faults to `problems`."""
         pictures = self.request.pictures if self.evidence else None
         if pictures:
             prepare_renderer(self.software)
-        found, frames = qualify(controls, self.request.gate)
-        problems = [f"played again, {reason.message}" for reason in found.reasons]
+        rows = self.request.rows
+        found, played = qualify(controls, self.request.gate, rows.ticks(controls.ticks))
+        problems += [f"played again, {reason.message}" for reason in found.reasons]
         if pictures and self.evidence:
-            drawn, calibration = cameras_of(controls, frames, pictures, self.software)
+            drawn, calibration = cameras_of(controls, played.rows, pictures, self.software)
             cameras |= drawn
             problems += _calibration_problems(self.evidence["provenance"]["cameras"], calibration)
-        return problems
+        return Measured.of(controls, played.rows) if rows.are_measured else None
+
+
+def _is_close(stored: ArrayLike, found: ArrayLike) -> bool:
+    return np.shape(stored) == np.shape(found) and np.allclose(stored, found, atol=_POSE_TOLERANCE)
 
 
 def _calibration_problems(stored: Json, found: Json) -> Iterator[str]:
     for camera, key in product(found, ("intrinsics", "optical_poses")):
-        theirs, ours = np.array(stored.get(camera, {}).get(key, ())), np.array(found[camera][key])
-        if theirs.shape != ours.shape or not np.allclose(theirs, ours, atol=_POSE_TOLERANCE):
+        if not _is_close(stored.get(camera, {}).get(key, ()), found[camera][key]):
             yield f"the {key} of {camera} are not the scene's"

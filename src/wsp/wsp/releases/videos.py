@@ -1,5 +1,6 @@
 """Draws what the cameras saw of a qualified episode, and keeps the videos."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Sequence
@@ -7,15 +8,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from wsp.releases.episodes import PLAN, episode_of
+from wsp.releases.episodes import episode_of, plan_of
 from wsp.releases.qualification import qualify
-from wsp.releases.scenes import prepare_renderer, visible_world
+from wsp.releases.scenes import look_of, prepare_renderer, visible_world
 from wsp.releases.trials import TrialCache
 from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, staged
 from wsp_core.io.json_text import Json
 from wsp_core.retiming.controls import Controls
-from wsp_core.retiming.qualification import ReplayFrame
+from wsp_core.world import Sample
 from wsp_data.export.lerobot.dataset import read_evidence
 from wsp_data.export.lerobot.episode import Video, encode
 from wsp_data.export.lerobot.layout import evidence_file
@@ -27,12 +28,11 @@ _INDEX_FILE = "film.json"
 
 
 def cameras_of(
-    controls: Controls, frames: Sequence[ReplayFrame], pictures: Pictures, software: bool
+    controls: Controls, samples: Sequence[Sample], pictures: Pictures, software: bool
 ) -> tuple[dict[str, Frames], Json]:
     """What each camera saw of a replay, and its calibration."""
-    world = visible_world(controls.about.origin, pictures, software)
+    world = visible_world(controls, pictures, software)
     poses: dict[str, list[list[float]]] = {camera.name: [] for camera in world.robot.cameras}
-    samples = [frame.sample for frame in frames]
     for _ in arranged(world, samples):
         for state in world.survey().cameras:
             poses[state.name].append([round(value, 6) for value in state.optical_pose.as_list()])
@@ -58,25 +58,25 @@ class VideoCache:
 
     def folder(self, sha256: str) -> Path:
         """It exists only once all of the episode's videos are in it."""
-        width, height = self.pictures.size_px
-        return self.trials.folder / f"{sha256}-{width}x{height}-{self.pictures.render_preset}"
+        how = hashlib.sha256(f"{self.pictures.model_dump_json()}{self.trials.rows.fps}".encode())
+        return self.trials.folder / f"{sha256}-{how.hexdigest()[:16]}"
 
     def render(self, sha256: str) -> None:
         """Plays the episode again and draws it. Raises `WspError` if it no longer qualifies."""
         prepare_renderer(self.software)
-        controls = self.trials.load(sha256)
-        found, frames = qualify(controls, self.trials.gate)
+        controls, rows = self.trials.load(sha256), self.trials.rows
+        found, played = qualify(controls, self.trials.gate, rows.ticks(controls.ticks))
         if found.reasons:
             raise WspError(
                 f"{self.trials.controls_path(sha256).name} qualified, but where it was to be drawn "
                 f"{found.reasons[0].message}: use machines with one kind of processor"
             )
-        cameras, calibration = cameras_of(controls, frames, self.pictures, self.software)
-        episode = replace(episode_of(controls, calibration), cameras=cameras)
+        cameras, calibration = cameras_of(controls, played.rows, self.pictures, self.software)
+        episode = replace(episode_of(controls, rows, None, {}), cameras=cameras)
         with claimed(folder := self.folder(sha256)):
             if not folder.exists():
                 with staged(folder) as new:
-                    _write_index(new, encode(new, episode, PLAN).videos, calibration)
+                    _write_index(new, encode(new, episode, plan_of(rows)).videos, calibration)
 
     def copy(self, root: Path, index: int, sha256: str) -> None:
         """Takes the videos of episode `index` from the release in `root`, unless it has them."""
@@ -87,17 +87,20 @@ class VideoCache:
             new.mkdir()
             for n, (camera, size_px) in enumerate(evidence["shape"]["camera sizes"].items()):
                 videos[camera] = Video(new / f"{n}.mp4", size_px, evidence["histograms"][camera])
-                shutil.copyfile(root / PLAN.video_file(index, camera), videos[camera].path)
+                name = plan_of(self.trials.rows).video_file(index, camera)
+                shutil.copyfile(root / name, videos[camera].path)
             _write_index(new, videos, evidence["provenance"]["cameras"])
 
-    def read(self, sha256: str) -> tuple[dict[str, Video], Json]:
-        """The episode's videos and their calibration, both by camera."""
+    def read(self, controls: Controls) -> tuple[dict[str, Video], Json]:
+        """The episode's videos by camera, and for its provenance their calibration and look."""
+        sha256, look = controls.sha256(), look_of(controls, self.pictures)
         index = json.loads((self.folder(sha256) / _INDEX_FILE).read_text())
         videos = {
             camera: Video(self.folder(sha256) / name, size_px, histogram)
             for camera, (name, size_px, histogram) in index["videos"].items()
         }
-        return videos, index["calibration"]
+        looks = {"look": look.model_dump(mode="json")} if look else {}
+        return videos, {"cameras": index["calibration"], **looks}
 
 
 def _write_index(folder: Path, videos: dict[str, Video], calibration: Json) -> None:

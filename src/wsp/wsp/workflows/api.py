@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from pathlib import Path
 
 from wsp.jobs.runner import RunnerOptions
 from wsp.settings.configuration import audit_thresholds, resolve
-from wsp.settings.parameters import PARAMETERS
 from wsp.workflows import assessing, checking, curating
+from wsp.workflows.arguments import AnyPath, as_path, as_paths, as_sampling
 from wsp.workflows.export_options import DatasetOptions, Selection
 from wsp.workflows.exporting import ExportResult, export_dataset
 from wsp.workflows.sources import open_path
@@ -21,10 +20,7 @@ from wsp_core.policies.reports import Report
 from wsp_core.quality.records import flag_names
 from wsp_data.export.writers import WRITERS
 from wsp_data.foreign.mapping import read_mapping
-from wsp_data.sources.episode_data import Sampling, export_rate
 from wsp_data.sources.protocols import EpisodeSource, ValidationReport
-
-AnyPath = str | os.PathLike[str]
 
 
 def open(path: AnyPath) -> EpisodeSource:
@@ -33,7 +29,7 @@ def open(path: AnyPath) -> EpisodeSource:
     `summary()` gives its id, task and outcome. For a bag or an episode, `episodes(Sampling())`
     gives its rows and frames. Raises `WspError` if the path is missing or of no known kind.
     """
-    return open_path(_path(path), resolve(None, {}))
+    return open_path(as_path(path), resolve(None, {}))
 
 
 def validate(path: AnyPath, mapping: AnyPath | None = None) -> ValidationReport:
@@ -43,7 +39,7 @@ def validate(path: AnyPath, mapping: AnyPath | None = None) -> ValidationReport:
     whose `passed` is false. With `mapping`, the file that names a foreign bag's topics, that bag's
     joints and cameras are checked. Raises `WspError` if the path cannot be read or holds no take.
     """
-    return checking.validate(_path(path), None if mapping is None else _path(mapping))
+    return checking.validate(as_path(path), None if mapping is None else as_path(mapping))
 
 
 def quality(
@@ -62,7 +58,7 @@ def quality(
     Raises:
         WspError: Nothing at those paths can be read.
     """
-    return assessing.quality(_paths(paths), read_mapping(_path(mapping)) if mapping else None)
+    return assessing.quality(as_paths(paths), read_mapping(as_path(mapping)) if mapping else None)
 
 
 def takes(folder: AnyPath, **filters: object) -> list[ListedTake]:
@@ -81,7 +77,7 @@ def takes(folder: AnyPath, **filters: object) -> list[ListedTake]:
         WspError: The folder is missing, or a filter is unknown or has a wrong value.
     """
     query = TakeQuery.of(**filters)
-    return [take for _, take in curating.open_library(_path(folder)).index.select(query)]
+    return [take for _, take in curating.open_library(as_path(folder)).index.select(query)]
 
 
 def label(
@@ -92,7 +88,7 @@ def label(
     A label or a note that is left out stays as it is. Exports leave out a take that is `bad`.
     Raises `WspError` if the path holds no take, or the label is unknown.
     """
-    return curating.label_take(_path(bag), label, note, reviewer)
+    return curating.label_take(as_path(bag), label, note, reviewer)
 
 
 def export(
@@ -149,16 +145,16 @@ def export(
     Raises:
         WspError: For a bad argument, or, once the rest are written, for a source that failed.
     """
-    sources, folder = _paths(paths), _path(out)
+    sources, folder = as_paths(paths), as_path(out)
     if not sources:
         raise WspError("there is nothing to export: give at least one path")
     if format not in (formats := ["task3", *WRITERS]):
         raise WspError(unknown_name("format", str(format), formats))
     if not isinstance(workers, int):
         raise WspError(f"workers cannot be {workers!r}: use 1 or more")
-    sampling, runner = _sampling(fps, cameras, size), RunnerOptions(workers)
+    sampling, runner = as_sampling(fps, cameras, size), RunnerOptions(workers)
     if mapping is not None:
-        sampling = sampling.model_copy(update={"mapping": read_mapping(_path(mapping))})
+        sampling = sampling.model_copy(update={"mapping": read_mapping(as_path(mapping))})
     look = Randomization.of(randomize, look_seed, TASK3_ASPECTS if format == "task3" else ASPECTS)
     drawn = {"randomization": look, "depth": bool(depth), "masks": bool(masks)}
     drawn |= dict.fromkeys(("intervention", "corrections_only"), bool(corrections_only))
@@ -233,29 +229,4 @@ def evaluate(
 
     given = resolve(None, settings | {"policy": os.fspath(policy), "task": os.fspath(task)})
     seeds = evaluating.seeds_of(seed, episodes)
-    return evaluating.evaluate(given, seeds, _path(out), RunnerOptions(workers))
-
-
-def _paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
-    listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-    return [_path(path) for path in listed]
-
-
-def _path(path: AnyPath) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise WspError(f"{path!r} is not a path: give a str or a Path")
-    return Path(path).expanduser()
-
-
-def _sampling(fps: object, cameras: Sequence[str] | None, size: tuple[int, int] | None) -> Sampling:
-    asked: dict[str, object] = {}
-    if fps is not None:
-        asked["fps"] = export_rate(fps)
-    if cameras is not None:
-        if not isinstance(cameras, list | tuple) or not all(isinstance(c, str) for c in cameras):
-            raise WspError(f"cameras cannot be {cameras!r}: give a list of names")
-        asked["cameras"] = tuple(dict.fromkeys(cameras))
-    if size is not None:
-        text = "x".join(map(str, size)) if isinstance(size, list | tuple) else size
-        asked["size"] = PARAMETERS["head_camera_size"].check(text)
-    return Sampling.model_validate(asked)
+    return evaluating.evaluate(given, seeds, as_path(out), RunnerOptions(workers))

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from wsp_console.operator.episode_queue import EpisodeQueue
 from wsp_console.operator.options import Options
@@ -59,7 +59,8 @@ class TeleopRequestHandler:
         elif request.type == "tracking":
             self._track(request)
         else:
-            self._choose_model(request)
+            with suppress(WspError):  # A step runs whatever model it names.
+                self._choose_model(request)
             self._steps.send(request)
 
     def _choose_model(self, request: Request) -> None:

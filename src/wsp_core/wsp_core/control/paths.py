@@ -92,13 +92,14 @@ def _solve_short(
     path, progress = [start_rad], ease(rows)
     for done, share in zip(progress, np.diff(progress, prepend=0.0), strict=True):
         turned = short_arms.turning(kinematics.jacobian(arm, path[-1])) @ turn_rad * share
-        solution = _reach(kinematics, arm, path[-1] + turned, start.xyz_m + shift_m * done)
+        solution = reach_point(kinematics, arm, path[-1] + turned, start.xyz_m + shift_m * done)
         _check_limits(arm, path[-1], solution)
         path.append(solution)
     return np.array(path[1:])
 
 
-def _reach(kinematics: Kinematics, arm: Arm, joints_rad: Vector, xyz_m: Vector) -> Vector:
+def reach_point(kinematics: Kinematics, arm: Arm, joints_rad: Vector, xyz_m: Vector) -> Vector:
+    """The nearest joint angles that put the tool at a point. Raises `Refusal` if none do."""
     """The joint angles, near these, that put a short arm's tool at a point of the world."""
     for _ in range(_REACH_TRIES):
         error_m = xyz_m - kinematics.forward(arm, joints_rad).xyz_m

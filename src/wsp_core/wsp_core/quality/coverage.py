@@ -18,6 +18,7 @@ from wsp_core.scene import SceneSpec
 
 Starts = Mapping[str, StartPose]  # One scene's objects, by role.
 _Bin = tuple[int, ...]
+Place = tuple[str, _Bin]  # An object's role, and one of its bins.
 
 _BINS = 3
 _LEAST_SPREADS = (0.01, 0.01, 0.05)  # A coordinate that varies by less has one bin.
@@ -76,6 +77,35 @@ class _Grid:
         }
 
 
+class BinCounts:
+    """How many episodes each bin has, where the bins span the starts of `scenes`."""
+
+    def __init__(self, scenes: Sequence[Starts]) -> None:
+        roles = dict.fromkeys(role for starts in scenes for role in starts)
+        self._grids = {role: _Grid.over(_poses(scenes, role)) for role in roles}
+        self._counts: Counter[Place] = Counter()
+
+    def places(self, starts: Starts) -> list[Place]:
+        """The bin that each of a scene's objects is in."""
+        return [(role, grid.bin_of(starts[role])) for role, grid in self._grids.items()]
+
+    def describe(self, place: Place) -> Json:
+        """Its object, and its ranges of x, y and yaw."""
+        return {"role": place[0]} | self._grids[place[0]].describe(place[1])
+
+    def add(self, starts: Starts) -> None:
+        """Counts one episode."""
+        self._counts.update(self.places(starts))
+
+    def emptiest(self, scenes: Mapping[int, Starts]) -> int:
+        """The key of the scene that adds most, where a bin's first episode counts most."""
+
+        def gain(key: int) -> float:
+            return sum(1 / (1 + self._counts[place]) ** 2 for place in self.places(scenes[key]))
+
+        return max(scenes, key=gain)
+
+
 def coverage(
     counted: Sequence[Starts], others: Sequence[Starts], scenes: Mapping[str, Starts]
 ) -> Json:
@@ -86,7 +116,7 @@ def coverage(
     """
     spanned = list(scenes.values()) or [*counted, *others]
     objects, all_counts = [], []
-    fills: dict[str, set[tuple[str, _Bin]]] = {name: set() for name in scenes}
+    fills: dict[str, set[Place]] = {name: set() for name in scenes}
     for role in dict.fromkeys(role for starts in spanned for role in starts):
         grid = _Grid.over(_poses(spanned, role))
         every = np.ndindex(*(len(edges) - 1 for edges in grid.edges))
@@ -132,7 +162,7 @@ def _shares(counts: Sequence[int]) -> Json:
     return {"bins": len(counts), "filled": filled, "share": share, "evenness": evenness(counts)}
 
 
-def _most_filling(fills: dict[str, set[tuple[str, _Bin]]]) -> list[str]:
+def _most_filling(fills: dict[str, set[Place]]) -> list[str]:
     chosen = []
     while any(fills.values()):
         chosen.append(best := max(fills, key=lambda name: len(fills[name])))

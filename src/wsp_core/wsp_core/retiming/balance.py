@@ -7,7 +7,10 @@ import numpy as np
 
 T = TypeVar("T")
 
-_PROPOSE, _REUSE, _SHUFFLE = range(3)
+_PROPOSE, _REUSE, _SHUFFLE, _SCENES = range(4)
+
+# The seeds of new scenes. Those below are left to takes and to evaluations.
+NEW_SCENE_SEEDS = range(10**6, 10**9)
 
 
 def _uniform(seed: int, key: tuple[int, ...], count: int) -> list[float]:
@@ -25,6 +28,12 @@ def propose(seed: int, bin_index: int, attempt: int, bins: int, sources: int) ->
     """The index of a source and a `u` within the bin, the same whenever the arguments are."""
     pick, within = _uniform(seed, (_PROPOSE, bin_index, attempt), 2)
     return int(pick * sources), (bin_index + within) / bins
+
+
+def propose_scenes(seed: int, attempt: int, count: int) -> tuple[float, list[int]]:
+    """A number from 0 to 1 that picks a source, and the seeds of `count` scenes to choose from."""
+    pick, *shares = _uniform(seed, (_SCENES, attempt), 1 + count)
+    return pick, [NEW_SCENE_SEEDS[int(share * len(NEW_SCENE_SEEDS))] for share in shares]
 
 
 def _permuted(items: Sequence[T], seed: int, stream: int) -> list[T]:

@@ -10,9 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wsp_core.clock import EPISODE_ROW_TICKS
-from wsp_core.retiming.records import About
-from wsp_core.retiming.trajectories import ArmTrajectory, arm_columns, trajectories_sha256
+from wsp_core.clock import EPISODE_ROW_TICKS, SAMPLE_TICKS
+from wsp_core.episodes import SETTLE_TICKS
+from wsp_core.retiming.records import About, GateEvent, StoredScene, Wait
+from wsp_core.retiming.trajectories import (
+    ArmTrajectory,
+    arm_columns,
+    at_every_tick,
+    trajectories_sha256,
+)
 from wsp_core.robot import Vector
 
 ARRAY_TYPES = {"positions": "<f8", "velocities": "<f8", "progress": "<i4", "activity": "u1"}
@@ -36,6 +42,7 @@ class Controls:
     velocities: Vector  # Ticks rows, in those units per second.
     progress: NDArray[np.int32]  # Ticks + 1 rows: the commands that each arm has used.
     activity: NDArray[np.uint8]  # Ticks rows: why each arm moved on or held.
+    stored: StoredScene | None = None
 
     @property
     def ticks(self) -> int:
@@ -68,8 +75,24 @@ class Controls:
         return trajectories
 
 
+def settling_ticks(ticks: int) -> int:
+    """What must follow so many, for the scene to come to rest and to end on a whole frame."""
+    return SETTLE_TICKS + -(ticks + SETTLE_TICKS) % EPISODE_ROW_TICKS
+
+
+def of_samples(about: About, rows: Vector, stored: StoredScene | None) -> Controls:
+    """From a joint vector for each sample. These follow no source's commands, so have no maps."""
+    rest = (rows[-1], settling_ticks((len(rows) - 1) * SAMPLE_TICKS))
+    whole = at_every_tick(rows[0], [*((row, SAMPLE_TICKS) for row in rows[1:]), rest])
+    progress, activity = np.zeros((whole.ticks + 1, 0), np.int32), np.zeros((whole.ticks, 0), "u1")
+    return Controls(about, whole.positions, whole.velocities, progress, activity, stored)
+
+
 def combine(
-    about: About, trajectories: Sequence[ArmTrajectory], activity: NDArray[np.uint8]
+    about: About,
+    trajectories: Sequence[ArmTrajectory],
+    activity: NDArray[np.uint8],
+    stored: StoredScene | None = None,
 ) -> Controls:
     """Joins the arms' trajectories. Each advances at the ticks at which it is `ACTIVE`."""
     active = activity == Activity.ACTIVE
@@ -79,12 +102,14 @@ def combine(
         positions.append(trajectory.positions[progress[:, arm]])
         velocities.append(np.zeros_like(positions[-1][1:]))
         velocities[-1][active[:, arm]] = trajectory.velocities
-    return Controls(about, np.hstack(positions), np.hstack(velocities), progress, activity)
+    return Controls(about, np.hstack(positions), np.hstack(velocities), progress, activity, stored)
 
 
 def map_problems(controls: Controls) -> Iterator[str]:
     """Each way in which an arm fails to use every command once, in order, and else stand still."""
     about, origin = controls.about, controls.about.origin
+    if about.placement:
+        return
     for arm, (name, columns) in enumerate(
         zip(origin.arms, arm_columns(origin.widths), strict=True)
     ):
@@ -101,8 +126,10 @@ def map_problems(controls: Controls) -> Iterator[str]:
 
         logged = np.full(controls.ticks, Activity.ACTIVE)
         logged[: about.start_ticks[arm]] = Activity.START_DELAY
-        for event in about.events if about.gate and about.gate.arm == name else ():
-            logged[event.arrived_tick : event.passed_tick] = Activity.GATE_WAIT
+        waits: list[GateEvent | Wait] = [wait for wait in about.waits if wait.arm == name]
+        waits += about.events if about.gate and about.gate.arm == name else ()
+        for wait in waits:
+            logged[wait.arrived_tick : wait.passed_tick] = Activity.GATE_WAIT
         logged[cursor[:-1] == commands] = Activity.FINISHED
         if (activity != logged).any() or (held == (logged == Activity.ACTIVE)).any():
             yield f"the {name} arm's holds are not its start delay and its gate events"

@@ -1,7 +1,7 @@
 """Plays controls in a fresh scene with no feedback, and judges what physics made of them."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -36,9 +36,12 @@ class Replay:
     overlap: tuple[float, str, str] | None  # The deepest: metres, and the two bodies.
     overlap_tick: int
     collision: Reason | None  # The first between the arms.
+    rows: Sequence[Sample] = ()  # At the ticks that were asked for.
 
 
-def replay(scene: Scene, controls: Controls, gate: Gate | None) -> Replay:
+def replay(
+    scene: Scene, controls: Controls, gate: Gate | None, row_ticks: Collection[int] = ()
+) -> Replay:
     """Plays every tick in a scene that is at its start. `gate` names the object to follow."""
     first = scene.sample()
 
@@ -52,20 +55,32 @@ def replay(scene: Scene, controls: Controls, gate: Gate | None) -> Replay:
 
     frames, travels_m = [frame(0, scene.travel_m())], [scene.travel_m()]
     overlap, overlap_tick, collision = None, 0, None
-    arms = set(controls.about.origin.arms)
+    owner, rows = _owners(controls, first), [first] if 0 in row_ticks else []
     for tick in range(1, controls.ticks + 1):
         scene.drive(controls.positions[tick], controls.velocities[tick - 1])
         travels_m.append(scene.travel_m())
         for found in scene.overlaps():
             if overlap is None or found[0] > overlap[0]:
                 overlap, overlap_tick = found, tick
-            if collision is None and {body.partition("_")[0] for body in found[1:]} == arms:
+            if collision is None and len({owner(found[1]), owner(found[2])} - {None}) == 2:
                 message = f"{found[1]} hits {found[2]}"
                 collision = Reason(check="arms_collided", message=message, tick=tick)
         if tick % EPISODE_ROW_TICKS == 0:
             frames.append(frame(tick, min(travels_m)))
             del travels_m[:-1]
-    return Replay(frames, bool(scene.survey().success), overlap, overlap_tick, collision)
+        if tick in row_ticks:
+            rows.append(scene.sample())
+    return Replay(frames, bool(scene.survey().success), overlap, overlap_tick, collision, rows)
+
+
+def _owners(controls: Controls, first: Sample) -> Callable[[str], str | None]:
+    """Gives the arm that a body belongs to. The built-in robot's begin with their arm's name."""
+    if controls.stored and (robot := controls.stored.embodiment):
+        return {link: arm.arm.name for arm in robot.arms for link in arm.links}.get
+    arms, objects = controls.about.origin.arms, {item.name for item in first.objects}
+    return lambda body: (
+        arm if (arm := body.partition("_")[0]) in arms and body not in objects else None
+    )
 
 
 def carries(

@@ -18,7 +18,7 @@ class Scene(Protocol):
         """How far the drawer is out, as measured."""
 
     def overlaps(self) -> list[tuple[float, str, str]]:
-        """Each depth in metres, and the two bodies. An arm's bodies begin with its name."""
+        """Each depth in metres, and the two bodies."""
 
     def sample(self) -> Sample:
         """The joints and the objects now."""

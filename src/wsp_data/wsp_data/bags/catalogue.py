@@ -7,6 +7,7 @@ from pathlib import Path
 from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
+from wsp_core.takes import TakeInfo
 from wsp_data.bags.reader import Bag, is_bag
 
 TAKE_TOPICS = (topics.TAKE, topics.HUMANOID_TAKE)  # A bag of wsp's opens with one of these.
@@ -23,6 +24,13 @@ def _opening(path: Path) -> Json:
 def read_take_id(path: Path) -> str:
     """Empty if the path holds no readable take."""
     return str(_opening(path).get("take_id", ""))
+
+
+def read_take_info(path: Path) -> TakeInfo | None:
+    """None if the path holds no readable take of arms."""
+    with suppress(ValueError):
+        return TakeInfo.model_validate(_opening(path))
+    return None
 
 
 def has_policy(path: Path) -> bool:

@@ -1,6 +1,6 @@
 """Tasks: what one is, and how it is found by name or file. Each built-in task has a module here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol, TypeGuard
@@ -90,8 +90,12 @@ def scene_of(task: Task, seed: int) -> SceneSpec:
 
 
 def instruction_of(task: Task, seed: int) -> str:
-    """The wording for one scene. Consecutive seeds go round all of them."""
-    wordings: list[str] = getattr(task, "wordings", None) or [task.instruction]
+    """The wording for one scene."""
+    return wording_of(getattr(task, "wordings", None) or [task.instruction], seed)
+
+
+def wording_of(wordings: Sequence[str], seed: int) -> str:
+    """Consecutive seeds go round all of them."""
     return wordings[seed % len(wordings)]
 
 

@@ -30,7 +30,7 @@ def write_plot(release: Release, path: Path) -> None:
     counts.legend(ncols=3, loc="upper center", frameon=False)
     for key, label in (
         ("delta_s", "delta"),
-        ("wait_s", "wait at the gate"),
+        ("wait_s", "wait"),
         ("release_after_a_s", "release, after the left arm's start"),
     ):
         if known := [row for row in rows if row[key] is not None]:
@@ -40,45 +40,74 @@ def write_plot(release: Release, path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def card_text(release: Release, instruction: str) -> str:
-    """The release's README, in Markdown. The release must have an episode."""
-    provenance, rows = release.provenance, episode_rows(release)
-    request, bins = provenance.request, len(release.quotas)
-    origins = Counter(kind for _, kind in {(row["source"], row["derived_from"]) for row in rows})
+def shared_words(release: Release, instruction: str, robot: str) -> dict[str, object]:
+    """What every kind of release says on its card. `robot` is empty for the built-in one."""
+    provenance, request = release.provenance, release.provenance.request
+    origins = [trial.about.origin for trial in release.episodes]
+    kinds = Counter(kind for _, kind in {(origin.name, origin.source_type) for origin in origins})
+    cameras = "It has no video."
+    if pictures := request.pictures:
+        named = "cameras" if origins[0].scene_sha256 else "head camera and two wrist cameras"
+        cameras = "Its {} are {}x{}.".format(named, *pictures.size_px)
+        if pictures.randomization:
+            cameras += f" Each episode has a look of its own: {pictures.randomization}."
+    columns = _COLUMNS[request.rows.convention] + _OBJECT_POSES * request.rows.object_poses
+    found = [trial.qualification for trial in release.episodes if trial.qualification]
+    short = sum(release.shortfall)
+    return {
+        "task": request.task,
+        "instruction": instruction,
+        "episodes": len(release.episodes),
+        "frames": release.frames,
+        "fps": request.rows.fps,
+        "robot": f"the\nrobot `{robot}`" if robot else "two\nWidowX AI arms",
+        "cameras": cameras,
+        "shortfall": f"\n**It is {short} episodes short of its quotas.**\n" if short else "",
+        "columns": columns,
+        "origins": " and ".join(f"{count} `{kind}`" for kind, count in sorted(kinds.items())),
+        "plot": PLOT_FILE,
+        "most_mm": provenance.most_penetration_m * 1000,
+        "deepest_mm": max(each.penetration_m for each in found) * 1000,
+        "sapien": provenance.versions.get("sapien"),
+    }
+
+
+def card_text(release: Release, instruction: str, robot: str = "") -> str:
+    """A retimed release's README, in Markdown. The release must have an episode."""
+    request, bins = release.provenance.request, len(release.quotas)
     table = [
         f"| {n / bins:.3g} to {(n + 1) / bins:.3g} | {release.bin_counts[n]} | {release.quotas[n]} "
         f"| {rate['qualified']} of {rate['tried']} |"
         for n, rate in enumerate(acceptance(release)["by_bin"])
     ]
-    cameras = "It has no video."
-    if request.pictures:
-        width, height = request.pictures.size_px
-        cameras = f"Its head camera and two wrist cameras are {width}x{height}."
     gate = "No arm waits for the other."
+    if any(trial.about.waits for trial in release.episodes):
+        gate = (
+            "Where the arms would meet, or work on one object, one waits so that they keep the "
+            "source's order. Waits do not change `u`, so episodes of several bins can be alike."
+        )
     if request.gate:
         gate = (
             f"The {request.gate.arm} arm waits, with the object lifted, until the drawer has been "
             f"{request.gate.least_travel_m:g} m out for {request.gate.stable_s:g} s. Waits do not "
             "change `u`, so episodes in low bins can end alike."
         )
-    short = sum(release.shortfall)
     return _CARD.format(
-        task=request.task,
-        instruction=instruction,
-        episodes=len(rows),
-        frames=release.frames,
-        cameras=cameras,
-        shortfall=f"\n**It is {short} episodes short of its quotas.**\n" if short else "",
-        origins=" and ".join(f"{count} `{kind}`" for kind, count in sorted(origins.items())),
+        **shared_words(release, instruction, robot),
         gate=gate,
         table="\n".join(table),
-        plot=PLOT_FILE,
-        most_mm=provenance.most_penetration_m * 1000,
         drawer=", with the drawer open at the release" if request.gate else "",
-        deepest_mm=max(row["penetration_m"] for row in rows) * 1000,
-        sapien=provenance.versions.get("sapien"),
     )
 
+
+_UNITS = "last is repeated. Joints are in radians, and grippers run from 0 (shut) to 1 (open)."
+_COLUMNS = {
+    "next_target": "`observation.state` is the drive targets, not measured joints. `action` is "
+    f"the next frame's, and the\n{_UNITS}",
+    "measured": "`observation.state` is the measured joints. `action` is the next frame's drive "
+    f"targets, and the\n{_UNITS}",
+}
+_OBJECT_POSES = "\n`observation.environment_state` has each object's pose in the world frame."
 
 _CARD = """\
 ---
@@ -93,11 +122,10 @@ configs:
 
 "{instruction}"
 
-A LeRobot v3.0 dataset of {episodes} simulated episodes and {frames} frames at 50/3 fps, for two
-WidowX AI arms. {cameras}
+A LeRobot v3.0 dataset of {episodes} simulated episodes and {frames} frames at {fps} fps, \
+for {robot}. {cameras}
 {shortfall}
-`observation.state` is the drive targets, not measured joints. `action` is the next frame's, and the
-last is repeated. Joints are in radians, and grippers run from 0 (shut) to 1 (open).
+{columns}
 
 ## Origin
 

@@ -9,7 +9,7 @@ from wsp_core.io.json_text import one_line, read_json_object, to_json
 from wsp_core.io.text import read_text
 from wsp_data.export.evidence import changed_files
 from wsp_data.export.lerobot.layout import LINEAGE_FILE
-from wsp_data.export.releases import card, tables
+from wsp_data.export.releases import augmented, card, tables
 from wsp_data.export.releases.records import RELEASE_FORMAT_VERSION, Provenance, Release, Trial
 
 SUMS_FILE = "SHA256SUMS"
@@ -41,6 +41,11 @@ def _lines(rows: Iterable[object]) -> str:
 
 def derived_texts(release: Release) -> dict[str, str]:
     """The text of each file that follows from the records, and can be checked against them."""
+    if release.provenance.request.new_scenes:
+        return {
+            "meta/episodes.jsonl": _lines(augmented.episode_rows(release)),
+            "meta/acceptance.json": to_json(augmented.acceptance(release)),
+        }
     return {
         "meta/episodes.jsonl": _lines(tables.episode_rows(release)),
         "meta/deltas.csv": tables.deltas_csv(release),
@@ -48,7 +53,7 @@ def derived_texts(release: Release) -> dict[str, str]:
     }
 
 
-def write_records(root: Path, release: Release, instruction: str) -> None:
+def write_records(root: Path, release: Release, instruction: str, robot: str = "") -> None:
     """Writes the provenance, trials and tables, and the card too if there is an episode."""
     texts = derived_texts(release)
     texts[PROVENANCE_FILE] = release.provenance.model_dump_json(indent=1) + "\n"
@@ -60,8 +65,9 @@ def write_records(root: Path, release: Release, instruction: str) -> None:
         )
     (root / "meta").mkdir(exist_ok=True)
     if release.episodes:
-        texts[CARD_FILE] = card.card_text(release, instruction)
-        card.write_plot(release, root / card.PLOT_FILE)
+        kind = augmented if release.provenance.request.new_scenes else card
+        texts[CARD_FILE] = kind.card_text(release, instruction, robot)
+        kind.write_plot(release, root / card.PLOT_FILE)
     for name, text in texts.items():
         (root / name).write_text(text, "utf-8")
 

@@ -1,4 +1,4 @@
-"""A release's records as flat tables, for people and their tools."""
+"""A retimed release's records as flat tables, for people and their tools."""
 
 import csv
 import io
@@ -19,17 +19,17 @@ def _seconds(ticks: float) -> float:
     return round(ticks * TICK_S, 6)
 
 
-def _episode_row(index: int, trial: Trial, bins: int) -> Json:
+def _episode_row(index: int, trial: Trial, release: Release) -> Json:
     about, origin, found = trial.about, trial.about.origin, trial.qualification
     release_tick = found.release_ticks[-1] if found and found.release_ticks else None
     return {
         "episode_index": index,
-        "length": found and found.frames,
+        "length": release.rows_of(trial),
         "source_type": about.source_type,
         "source": origin.name,
         "derived_from": origin.source_type,
         "scene_seed": origin.seed,
-        "bin": trial.bin(bins),
+        "bin": trial.bin(len(release.quotas)),
         "sampled_u": trial.sampled_u,
         "u": about.u,
         "sampled_delta_s": _seconds(delta_of(trial.sampled_u, origin.lane_ticks)),
@@ -49,7 +49,7 @@ def _episode_row(index: int, trial: Trial, bins: int) -> Json:
 
 def episode_rows(release: Release) -> list[Json]:
     """Each episode's source, offset and timing, in the dataset's order."""
-    return [_episode_row(n, trial, len(release.quotas)) for n, trial in enumerate(release.episodes)]
+    return [_episode_row(n, trial, release) for n, trial in enumerate(release.episodes)]
 
 
 def deltas_csv(release: Release) -> str:
@@ -67,9 +67,8 @@ def acceptance(release: Release) -> Json:
     tried = qualified + release.rejections
     passes, tries = (Counter(t.about.origin.name for t in group) for group in (qualified, tried))
     by_bin = zip(release.count_by_bin(qualified), release.count_by_bin(tried), strict=True)
-    checks = Counter(reason.check for trial in release.rejections for reason in trial.reasons)
     return {
         "by_bin": [{"qualified": good, "tried": count} for good, count in by_bin],
         "by_source": {s: {"qualified": passes[s], "tried": tries[s]} for s in sorted(tries)},
-        "rejections_by_check": dict(sorted(checks.items())),
+        "rejections_by_check": release.rejections_by_check,
     }

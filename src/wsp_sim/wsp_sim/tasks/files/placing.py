@@ -8,12 +8,12 @@ from random import Random
 import numpy as np
 
 from wsp_core.geometry import rotations
+from wsp_core.recipes import StartSection
 from wsp_core.records import Pose
 from wsp_core.robot import Vector
-from wsp_core.scene import TABLE_HEIGHT_M, ArticulatedObject, SceneObject
+from wsp_core.scene import TABLE_HEIGHT_M, ArticulatedObject, SceneObject, SceneSpec
 from wsp_core.shapes import Bounds
 from wsp_sim.tasks.files.articulated import link_poses
-from wsp_sim.tasks.files.schema import StartSection
 
 Prop = SceneObject | ArticulatedObject
 
@@ -22,7 +22,19 @@ _GAPS_M = (0.03, -1e-6)
 _DRAWS = 100
 
 
-def place(
+def drawn_again(scene: SceneSpec, seed: int) -> SceneSpec:
+    """Another of a task file's scenes, from the recipe and the shapes in any one of them."""
+    assert scene.recipe is not None
+    props: dict[str, Prop] = {item.role: item for item in scene.objects}
+    props |= {item.links[0].role: item for item in scene.articulated}
+    starts, random = scene.recipe.starts, Random(f"{scene.recipe.task}:{seed}")
+    placed = _place({name: props[name] for name in starts}, starts, random)
+    objects = tuple(prop for prop in placed if isinstance(prop, SceneObject))
+    articulated = tuple(prop for prop in placed if isinstance(prop, ArticulatedObject))
+    return scene.model_copy(update={"objects": objects, "articulated": articulated})
+
+
+def _place(
     props: Mapping[str, Prop], starts: Mapping[str, StartSection], random: Random
 ) -> list[Prop]:
     """The first draw in which their bounds are apart, or else the last.

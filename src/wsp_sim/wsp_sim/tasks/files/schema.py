@@ -6,9 +6,9 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from wsp_core.errors import Mistake, unknown_name
 from wsp_core.predicates import Predicate
+from wsp_core.recipes import TABLE, StartSection, SubtaskSection
 from wsp_core.sections import CameraSection, Name, Section
 from wsp_core.shapes import Box, Cylinder, Positive, Sphere
-from wsp_core.spans import Span
 
 _SHAPES = ("box", "cylinder", "sphere", "mesh", "urdf")
 _ROOM = ("table", "floor", "wall")
@@ -30,17 +30,6 @@ class SurfaceSection(Section):
 
     color: tuple[_Share, _Share, _Share] | None = None
     texture: str = ""
-
-
-class StartSection(Section):
-    """Where the centre of an object's bounds starts. Each is a number, or a range to draw from."""
-
-    x_m: Span = (0.0, 0.0)
-    y_m: Span = (0.0, 0.0)
-    yaw_deg: Span = (0.0, 0.0)
-    height_m: Span = (0.0, 0.0)  # Of its underside, above what it stands on.
-    on: str = ""  # An earlier object to stand on. Then x and y are from that one's centre.
-    joints: dict[str, Span] = Field(default_factory=dict)  # In radians or metres.
 
 
 class ObjectSection(SurfaceSection):
@@ -80,6 +69,7 @@ class TaskFile(Section):
     instruction: tuple[_Wording, ...] = Field(min_length=1)
     objects: dict[Name, ObjectSection] = Field(min_length=1, max_length=_MOST_OBJECTS)
     success: tuple[Predicate, ...] = Field(min_length=1)
+    subtasks: tuple[SubtaskSection, ...] = ()
     table: SurfaceSection | None = None
     cameras: dict[Name, CameraSection] = Field(default_factory=dict)
 
@@ -110,6 +100,10 @@ class TaskFile(Section):
                     raise Mistake(unknown_name("object", name, self.objects), "success", at)
             if len(set(predicate.roles)) < len(predicate.roles):
                 raise Mistake("it names one object twice: name two", "success", at)
+        for at, subtask in enumerate(self.subtasks):
+            for role in {subtask.event[1], subtask.relative_to or TABLE} - {TABLE}:
+                if (name := role.partition("/")[0]) not in self.objects:
+                    raise Mistake(unknown_name("object", name, self.objects), "subtasks", at)
         for name, camera in self.cameras.items():
             if camera.optical_pose is None:
                 raise Mistake("is missing: add it", "cameras", name, "optical_pose")

@@ -2,15 +2,15 @@
 
 from functools import cached_property
 from pathlib import Path
-from random import Random
 
 from wsp_core.errors import Mistake, WspError, unknown_name
 from wsp_core.io.documents import located, read_document, under
 from wsp_core.predicates import Closed, Opened
+from wsp_core.recipes import Recipe
 from wsp_core.scene import ArticulatedObject, SceneObject, SceneSpec, SceneState, Surface
 from wsp_core.topics import WORLD_FRAME
 from wsp_sim.tasks.files.objects import make_object, make_surface
-from wsp_sim.tasks.files.placing import Prop, place
+from wsp_sim.tasks.files.placing import Prop, drawn_again
 from wsp_sim.tasks.files.schema import TaskFile
 
 
@@ -28,20 +28,24 @@ class FileTask:
 
     def scene(self, seed: int) -> SceneSpec:
         """It holds the file's predicates and cameras. Raises `WspError` for a faulty object."""
-        starts = {name: item.start for name, item in self.file.objects.items()}
-        placed = place(self._props, starts, Random(f"{self.name}:{seed}"))
+        props = self._props.values()
         cameras = (
             camera.spec(name, mount.link or WORLD_FRAME, mount.pose)
             for name, camera in self.file.cameras.items()
             if (mount := camera.optical_pose)
         )
-        return SceneSpec(
-            objects=[prop for prop in placed if isinstance(prop, SceneObject)],
-            articulated=[prop for prop in placed if isinstance(prop, ArticulatedObject)],
+        starts = {name: item.start for name, item in self.file.objects.items()}
+        unplaced = SceneSpec(
+            objects=[prop for prop in props if isinstance(prop, SceneObject)],
+            articulated=[prop for prop in props if isinstance(prop, ArticulatedObject)],
             table=self._table,
             cameras=list(cameras),
             success=self.file.success,
+            recipe=Recipe(
+                task=self.name, wordings=self.wordings, starts=starts, subtasks=self.file.subtasks
+            ),
         )
+        return drawn_again(unplaced, seed)
 
     def succeeded(self, state: SceneState) -> bool:
         """Never called: a scene with predicates is judged by them, so its bag needs no file."""
