@@ -16,13 +16,17 @@ endif
 # The tests start hundreds of processes, and each would compile wsp anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup teleop test test-unit test-fast lint format clean
+.PHONY: setup teleop example test test-unit test-fast lint format clean
 
 setup: .venv/installed
 
 # Flags go in ARGS, as in: make teleop ARGS="--port 9000"
 teleop: setup
 	$(BIN)/wsp teleop $(ARGS)
+
+# From ten demonstrations to a policy's score. Flags go in ARGS, as in: make example ARGS="--seeds 3"
+example: .venv/installed-train
+	$(BIN)/python examples/ten_demonstrations/run.py $(ARGS)
 
 # Choose tests with ARGS, as in: make test ARGS="-k undo"
 # The set-up, the linters and the unit tier overlap. The other tiers have the machine to themselves.
@@ -68,7 +72,12 @@ clean:
 	$(BIN)/python -m compileall -q src
 	touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt | $(INSTALLER)
+# Always with pip, as its settings are where a user chooses torch's build for their machine.
+.venv/installed-train: .venv/installed
+	$(BIN)/pip install --quiet -c constraints.txt onnx torch
+	touch $@
+
+.venv/installed-dev: .venv/installed-train requirements-dev.txt | $(INSTALLER)
 	$(INSTALL) -r requirements-dev.txt
 	touch $@
 

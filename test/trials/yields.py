@@ -22,7 +22,8 @@ ATTEMPTS = 100
 
 
 def solved(task, seed, folder):
-    with wsp.Session(task, seed=seed, bag_root=str(folder), **demonstrate.TINY_CAMERA) as session:
+    settings = {"embodiment": "panda", "bag_root": str(folder), **demonstrate.TINY_CAMERA}
+    with wsp.Session(task, seed=seed, **settings) as session:
         solving.SOLUTIONS[task](solving.Operator.of(session), 0.8)
         return session.finish() if session.state.success else session.discard()
 

@@ -40,6 +40,7 @@ from wsp_core.retiming.records import (
     Placement,
     Rejected,
 )
+from wsp_core.safety.guards import ARMS
 from wsp_core.safety.limits import Limits
 from wsp_core.safety.review import bounds_broken
 from wsp_data.bags.catalogue import read_take_info
@@ -106,13 +107,15 @@ def _cut(source: Controls, scenes: Scenes, limits: Limits) -> SegmentedSource:
         raise WspError("nothing is grasped or pushed in it")
     segments = cut_segments(subtasks, moments, source.positions, scene.robot, scene.kinematics)
     guards = guards_of(scene, limits)
-    passed = {
-        guard
-        for segment in segments
-        for tick in (0, *range(*segment.ticks, SAMPLE_TICKS))
-        for arm in segment.subtask.arms
-        for guard in bounds_broken(guards, scene.robot.arm(arm), source.positions[tick])
-    }
+    passed: set[str] = set()
+    for segment in segments:
+        subtask, rows = segment.subtask, source.positions[[0, *range(*segment.ticks, SAMPLE_TICKS)]]
+        arms = map(scene.robot.arm, subtask.arms)
+        broken = {
+            guard for arm in arms for row in rows for guard in bounds_broken(guards, arm, row)
+        }
+        busy = {*subtask.arms, *(a for a, held in moments[subtask.start].holding.items() if held)}
+        passed |= broken - {ARMS} if len(busy) == 1 else broken  # An idle arm will stand aside.
     waived = tuple(sorted(passed))
     return SegmentedSource(source.about.origin, tuple(segments), moments[0].poses, limits, waived)
 

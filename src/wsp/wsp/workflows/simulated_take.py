@@ -20,10 +20,14 @@ from wsp_core.cameras import CameraChoice
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.errors import WspError
 from wsp_core.looks import Look, Randomization
+from wsp_core.plugins import BUILT_IN
 from wsp_core.records import Pose
+from wsp_core.scene import SceneSpec
+from wsp_core.takes import TakeInfo
 from wsp_core.world import Sample, World
 from wsp_data.sources.arm_bag import ArmBag
 from wsp_data.sources.episode_data import Sampling
+from wsp_sim import tasks
 from wsp_sim.rendering.states import RecordedScene, arranged, draw_states
 
 if TYPE_CHECKING:
@@ -44,6 +48,16 @@ class SimulatedTake(ArmBag):
     def configure(self, settings: Settings) -> None:
         """Keeps the settings, which say how to draw and where RoboTwin is."""
         self._settings = settings
+
+    def _unstored_scene(self, info: TakeInfo) -> SceneSpec | None:
+        episode = info.episode
+        if (
+            info.scene
+            or episode.config != tasks.CONFIG
+            or tasks.TASKS.origin(episode.task) != BUILT_IN
+        ):
+            return None
+        return tasks.scene_of(tasks.find_task(episode.task), episode.seed)
 
     def replay(self) -> ReplayReport:
         """Needs no renderer in the built-in world."""

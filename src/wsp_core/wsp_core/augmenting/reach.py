@@ -15,6 +15,7 @@ from wsp_core.safety.guards import Guards
 from wsp_core.safety.review import bounds_broken
 
 _MOST_MISSED_RAD = 0.35  # By an arm of fewer than six joints, which cannot turn every way.
+_ASIDE_M = 0.09
 _SHORT_TRIES = 12
 _LONGEST_TRY_M, _LONGEST_TRY_RAD = 0.05, 0.4
 
@@ -31,6 +32,20 @@ class Reach:
     def _home_poses(self) -> dict[str, Pose]:
         robot, kinematics = self.guards.robot, self.guards.kinematics
         return {a.name: kinematics.forward(a, self.home[robot.joint_slice(a)]) for a in robot.arms}
+
+    @cached_property
+    def aside(self) -> Vector:
+        """The joint vector at which each arm has drawn back from the others, as far as it can."""
+        robot, targets = self.guards.robot, self.home.copy()
+        middle_m = np.mean([pose.xyz_m for pose in self._home_poses.values()], axis=0)
+        for arm in robot.arms if len(robot.arms) > 1 else ():
+            home, joints = self._home_poses[arm.name], robot.joint_slice(arm)
+            away_m = _at_most(np.subtract(home.xyz_m, middle_m) * (1, 1, 0), _ASIDE_M)
+            tool = Pose(xyz_m=(home.xyz_m + away_m).tolist(), quat_wxyz=home.quat_wxyz)
+            if (solution := self.solve(arm, tool, targets[joints])) is not None:
+                tried = np.concatenate([targets[: joints.start], solution, targets[joints.stop :]])
+                targets = targets if bounds_broken(self.guards, arm, tried) else tried
+        return targets
 
     def homes_like(self, name: str) -> dict[str, Pose]:
         """Where the tools start, of that arm and of those with its number of joints and gripper."""
@@ -62,8 +77,8 @@ class Reach:
         return None
 
     def allows(self, tools: Mapping[str, Pose]) -> bool:
-        """Whether these arms may have their tools there, while the others are at home."""
-        robot, targets = self.guards.robot, self.home.copy()
+        """Whether these arms may have their tools there, while the others stand aside."""
+        robot, targets = self.guards.robot, self.aside.copy()
         for name, tool in tools.items():
             joints = robot.joint_slice(arm := robot.arm(name))
             if (solution := self.solve(arm, tool, targets[joints])) is None:

@@ -20,6 +20,7 @@ _STEP_M, _STEP_RAD = 0.01, 0.05  # Between the points of a bridge.
 _JUMP_RAD = 0.35  # More than this between two points is another branch of the arm's solutions.
 _CLEARANCE_M = 0.02  # Above what a bridge passes over.
 _FINGERS_M = 0.05  # From the tool, sideways.
+_ROOM_M = 0.3  # Between a tool at work and another.
 _NEAR_M = 0.01  # A shorter bridge need not rise.
 
 
@@ -31,7 +32,6 @@ class Router:
         self._homes = {arm.name: reach.homes_like(arm.name)[arm.name] for arm in self._robot.arms}
         self._targets = reach.home.copy()
         self._grips = {name: (pose, self._opening(name)) for name, pose in self._homes.items()}
-        self._home_grips = dict(self._grips)
         self._holding = dict.fromkeys(self._homes, "")
         self.route = Route(self._robot, reach.guards.limits, reach.home)
 
@@ -42,9 +42,6 @@ class Router:
     def add(self, assignment: Assignment) -> tuple[int, int]:
         """Returns the segment's first and last point in the route. Raises `Rejected`."""
         arms, poses, motion = assignment.arms, assignment.poses, assignment.motion
-        for arm, home in self._home_grips.items():  # Out of the way, unless it has work in hand.
-            if arm not in arms and not self._holding[arm] and self._grips[arm] != home:
-                self._bridge(arm, home, poses)
         path = [
             {
                 arm: (motion.then(pose), opening)
@@ -52,6 +49,8 @@ class Router:
             }
             for point in assignment.segment.path
         ]
+        for arm in (name for name in self._homes if name not in arms):
+            self._make_room(arm, [pose for grips in path for pose, _ in grips.values()], poses)
         for arm in arms:
             self._bridge(arm, path[0][arm], poses)
         first = len(self.route) - 1
@@ -59,6 +58,16 @@ class Router:
             self._go(grips, is_free=False)
         self._holding |= dict(zip(arms, assignment.segment.holding, strict=True))
         return first, len(self.route) - 1
+
+    def _make_room(self, name: str, work: Sequence[Pose], poses: Poses) -> None:
+        """It stands aside, unless it has work in hand, or is still at home and far enough."""
+        (tool, opening), arm = self._grips[name], self._robot.arm(name)
+        gap_m = min(math.dist(tool.xyz_m, pose.xyz_m) for pose in work)
+        if self._holding[name] or (tool == self._homes[name] and gap_m > _ROOM_M):
+            return
+        joints_rad = self._reach.aside[self._robot.joint_slice(arm)]
+        if tool != (aside := self._reach.guards.kinematics.forward(arm, joints_rad)):
+            self._bridge(name, (aside, opening), poses)
 
     def _bridge(self, arm: str, goal: Grip, poses: Poses) -> None:
         """Up, across while it turns and the gripper follows, and down."""

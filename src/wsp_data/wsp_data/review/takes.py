@@ -8,9 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from wsp_core import topics
+from wsp_core.augmenting.subtasks import Moment, find_subtasks
 from wsp_core.clock import TASK3_FRAME_TICKS, TICK_HZ
+from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
 from wsp_core.policies.records import Driver
+from wsp_core.records import Telemetry
+from wsp_core.scene import SceneSpec
 from wsp_core.world import RgbImage
 from wsp_data.bags.predictions import MODELS, beside_take, saved_predictions
 from wsp_data.bags.rollouts import drivers_of
@@ -76,6 +81,27 @@ def _state_of(driver: Driver) -> tuple[str, str]:
     return driver.name, driver.cause if driver.failed else ""
 
 
+def _add_subtasks(review: ReviewEpisode, take: RecordedTake, scene: SceneSpec) -> None:
+    """Those that `wsp augment` would move."""
+    moments = []
+    for message in take.messages(topics.TELEMETRY):
+        state = Telemetry.model_validate(message.decode())
+        tools = {arm.name: arm.tool_pose for arm in state.arms}
+        holding = {arm.name: arm.holding for arm in state.arms}
+        moments.append(Moment.of(state.tick, tools, holding, state.objects))
+    try:
+        subtasks = find_subtasks(moments, scene) if moments else []
+    except WspError as error:
+        review.facts["Subtasks"] = str(error)
+        return
+    for number, subtask in enumerate(subtasks, 1):
+        start, end = (
+            moments[n].tick // take.info.frame_ticks for n in (subtask.start, subtask.end)
+        )
+        label = f"Subtask {number}, {subtask}"
+        review.marks.append({"start": start, "end": end, "label": label, "tone": "subtask"})
+
+
 def _predicted_track(take: RecordedTake, video: Path, times_s: list[float]) -> CameraTrack:
     """The head camera with the prediction to its right, for as long as that lasts."""
     count, repeats = len(frame_times_s(video)), TASK3_FRAME_TICKS // take.info.frame_ticks
@@ -88,14 +114,19 @@ def _predicted_track(take: RecordedTake, video: Path, times_s: list[float]) -> C
     return CameraTrack([*times_s[:rows], *[None] * (len(times_s) - rows)], frames, origin=video)
 
 
-def review_take(take: RecordedTake) -> ReviewEpisode:
-    """A row for each recorded frame, and a mark for each command with its verdict."""
+def review_take(take: RecordedTake, scene: SceneSpec | None = None) -> ReviewEpisode:
+    """A row for each recorded frame, and a mark for each command and subtask.
+
+    `scene` is for a take that does not store its own.
+    """
     info, every = take.info, take.info.frame_ticks
     times_s = [tick / TICK_HZ for tick in range(0, take.last_tick + 1, every)]
     review = ReviewEpisode(info.take_id, info.episode.instruction, TICK_HZ / every, times_s)
     _add_trace(review, build_trace(take), TASK3_FRAME_TICKS // every)
     if info.policy:
         _add_drivers(review, take)
+    if scene := info.scene or scene:
+        _add_subtasks(review, take, scene)
     for name in (camera.name for camera in info.robot.cameras):
         ages_s = take.frame_ages_s(name, times_s) if info.on_hardware else [0.0] * len(times_s)
         captured_s = [round(at_s - age_s, 6) for at_s, age_s in zip(times_s, ages_s, strict=False)]

@@ -11,13 +11,15 @@ from wsp_core.clock import TICK_S
 from wsp_core.errors import WspError
 from wsp_core.library import TakeFacts
 from wsp_core.quality.records import Assessment
+from wsp_core.scene import SceneSpec
+from wsp_core.takes import TakeInfo
 from wsp_data.bags.reader import first_topic
 from wsp_data.bags.reviews import read_review
 from wsp_data.bags.rollouts import rollout_of
 from wsp_data.bags.summary import summarise_bag
 from wsp_data.bags.take import RecordedTake, load_take, parse_take_message
 from wsp_data.quality.fingerprints import take_fingerprint
-from wsp_data.review.episode import ReviewList
+from wsp_data.review.episode import ReviewEpisode, ReviewList
 from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import EpisodeData, Sampling
 from wsp_data.sources.protocols import Summary, ValidationReport
@@ -137,7 +139,13 @@ class ArmBag(AnyBag):
         """Its one episode, which is read only while the page shows it."""
         from wsp_data.review.takes import review_take
 
-        return [(self._path.stem, lambda: review_take(load_take(self._path)))]
+        def episode() -> ReviewEpisode:
+            return review_take(take := load_take(self._path), self._unstored_scene(take.info))
+
+        return [(self._path.stem, episode)]
+
+    def _unstored_scene(self, info: TakeInfo) -> SceneSpec | None:
+        return None
 
     def audit(self, thresholds: "AuditThresholds") -> tuple["Metrics", "LinkLog"]:
         """From the timings that the console recorded of the operator's link."""

@@ -108,7 +108,8 @@ export class EpisodeView {
       Object.assign(mark.style, { left: share(start), width: share(Math.min(end + 1, rows - 1) - start) });
       return mark;
     };
-    byId("marks").replaceChildren(...marks.map(markButton));
+    byId("marks").replaceChildren(...marks.filter(({ tone }) => tone !== "subtask").map(markButton));
+    byId("subtasks").replaceChildren(...marks.filter(({ tone }) => tone === "subtask").map(markButton));
     byId("flags").replaceChildren(...flagMarks(episode).map(markButton));
     const shown = Object.entries(facts).filter(([key]) => !(isListed && IN_THE_LIST.includes(key)));
     byId("facts").replaceChildren(...shown.map(([key, text]) => element("div", {}, element("dt", {}, key), element("dd", {}, text))));
