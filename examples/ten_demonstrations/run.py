@@ -15,7 +15,6 @@ import results
 import wsp
 
 TASK = "stack_blocks_two"
-MOST_SECONDS = 25  # For a rollout. The slowest demonstration takes 20.
 
 # The demonstrations' scenes count from 0, and new scenes from a million. The network was tuned on
 # the scenes from 5,000, and these were kept for the result.
@@ -63,7 +62,7 @@ def train_all(folders: list[Path], seeds: int, steps: int, workers: int) -> None
             job.result()
 
 
-def evaluate(dataset: Path, seed: int, scenes: int, workers: int) -> results.Score:
+def evaluate(dataset: Path, seed: int, scenes: int, seconds: float, workers: int) -> results.Score:
     """Runs one network closed loop, and keeps each rollout as a take."""
     os.environ[policy.FILE_VARIABLE] = str(weights := weights_of(dataset, seed))
     report = wsp.evaluate(
@@ -74,7 +73,7 @@ def evaluate(dataset: Path, seed: int, scenes: int, workers: int) -> results.Sco
         seed=FIRST_TEST_SCENE,
         workers=workers,
         policy_dataset=str(dataset),
-        policy_max_seconds=MOST_SECONDS,
+        policy_max_seconds=seconds,
         **demonstrate.TINY_CAMERA,
     )
     if report.errors:
@@ -91,6 +90,7 @@ def main() -> None:
     add("--episodes", type=int, default=300, help="New scenes")
     add("--steps", type=int, default=8000, help="Of training")
     add("--scenes", type=int, default=100, help="To evaluate on")
+    add("--seconds", type=float, default=25, help="For a rollout. The slowest take has 20")
     add("--seeds", type=int, default=1, help="Training runs for each dataset")
     add("--workers", type=int, default=min(8, os.cpu_count() or 1))
     given = parser.parse_args()
@@ -99,7 +99,10 @@ def main() -> None:
     folders = datasets(out, given.takes, given.episodes, given.workers)
     train_all(list(folders.values()), given.seeds, given.steps, given.workers)
     scores = {
-        name: [evaluate(folder, seed, given.scenes, given.workers) for seed in range(given.seeds)]
+        name: [
+            evaluate(folder, seed, given.scenes, given.seconds, given.workers)
+            for seed in range(given.seeds)
+        ]
         for name, folder in folders.items()
     }
     (out / "results.json").write_text(json.dumps(scores, indent=1))

@@ -30,9 +30,9 @@ def source():
 
 @pytest.fixture(scope="module")
 def frames(source):
-    found, frames = qualify(source, GATE)
+    found, played = qualify(source, GATE)
     assert found.reasons == ()
-    return frames
+    return played.frames
 
 
 EARLY_TICKS = -780
@@ -44,12 +44,12 @@ def test_the_early_arm_waits_with_the_block_lifted_until_the_drawer_is_open(sour
     assert found.reasons == () and found.release_travels_m[0] > 0.17
 
     wait = controls.about.events[0]
-    during = [f for f in played if wait.arrived_tick <= f.tick <= wait.passed_tick]
+    during = [f for f in played.frames if wait.arrived_tick <= f.tick <= wait.passed_tick]
     assert wait.stop == "lifted" and len(during) > 50
     assert all(f.held and f.lift_m == pytest.approx(0.15, abs=0.003) for f in during)
     held = controls.positions[wait.arrived_tick : wait.passed_tick]
     assert np.ptp(held[:, 7:], axis=0).max() == 0 < np.ptp(held[:, :7], axis=0).max()
-    travels_m = [f.sample.objects[1].joint_positions[0] for f in played]
+    travels_m = [f.sample.objects[1].joint_positions[0] for f in played.frames]
     opened_tick = 15 * next(n for n, travel_m in enumerate(travels_m) if travel_m >= 0.15)
     assert opened_tick - 15 < wait.passed_tick - 25 <= opened_tick
 

@@ -153,3 +153,17 @@ def test_lerobot_itself_loads_a_release(with_video, tmp_path):
         line, env={"HF_HUB_OFFLINE": "1", "HOME": tmp_path}, text=True
     )
     assert printed.strip() == f"{len(datasets.table(with_video)['index'])}" + " [3, 48, 64]" * 3
+
+
+def test_new_scenes_are_the_same_on_two_workers_and_each_has_its_look(tmp_path):
+    line = ("augment", ROOT / "bags/sample", "--episodes", 2, "--fps", 2, "--json")
+    alone = commands.wsp(*line, "--no-video", "--workers", 1, "--out", tmp_path / "alone")
+    drawn = ("--size", "64x48", "--randomize", "all", "--object-poses")
+    done = wsp(*line, *drawn, "--workers", 2, "--out", out := tmp_path / "drawn")
+    assert done.json["control_hashes"] == alone.json["control_hashes"], done.stderr
+    looks = [json.loads(p.read_text())["provenance"]["look"] for p in out.glob("meta/wsp/epi*")]
+    assert looks[0]["surfaces"] != looks[1]["surfaces"]
+    found = commands.wsp("verify", out, "--workers", 1, "--json").json
+    assert (found["problems"], found["frames"]) == ([], 3 * done.json["frames"])
+    if "LEROBOT_PYTHON" in os.environ:
+        test_lerobot_itself_loads_a_release(out, tmp_path)

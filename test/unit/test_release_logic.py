@@ -30,6 +30,7 @@ def _no_physics_and_no_plot():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(qualification, "scene_of", NarrowScene)
         patch.setattr(retiming, "open_demonstration", reaching_in_turn)
+        patch.setattr(retiming, "order_of", lambda source: ())
         patch.setattr(card, "write_plot", lambda release, path: path.touch())
         yield
 
