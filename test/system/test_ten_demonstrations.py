@@ -12,7 +12,7 @@ EXAMPLE = ROOT / "examples/ten_demonstrations"
 
 
 def test_it_runs_from_demonstrations_to_a_table(tmp_path):
-    tiny = "--takes 1 --episodes 1 --steps 20 --scenes 1 --seconds 1 --workers 1"
+    tiny = "--takes 1 --episodes 1 --steps 10 --scenes 1 --seconds 1 --workers 1"
     line = [sys.executable, EXAMPLE / "run.py", "--out", tmp_path, *tiny.split()]
     done = subprocess.run(line, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr

@@ -55,7 +55,7 @@ def augment(
         seed=seed,
         sources=[str(path) for path in as_paths(sources)],
         no_video=size is None,
-        size=as_sampling(None, None, size).size,
+        size=as_sampling(None, None, size).size or "auto",
         settings=resolve(None, {}),
         fps=fps,
         convention="measured",

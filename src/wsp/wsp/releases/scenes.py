@@ -64,7 +64,7 @@ def spec_of(origin: Origin, stored: StoredScene | None) -> SceneSpec:
         return stored.scene
     if not is_built_in(origin) or origin.seed is None:
         raise WspError(
-            f"{origin.name} is not from wsp's own simulator and its tasks ({origin.backend}), and "
+            f"{origin.name} is not from a built-in task or a task file ({origin.backend}), and "
             "only those can be qualified: use wsp validate, or wsp replay"
         )
     return tasks.scene_of(tasks.find_task(origin.task), origin.seed)
