@@ -108,7 +108,7 @@ def test_a_task_file_on_one_arm_needs_only_its_bag_and_verifies_anywhere(tmp_pat
 
 
 def test_stacking_is_retimed_with_the_upper_block_waiting_for_the_lower(tmp_path):
-    flags = ("--task", "stack_blocks_two", "--sources", "stack_blocks_two__000000")
+    flags = ("--task", "stack_blocks_two", "--sources", "stack_blocks_two__000001")
     done = commands.wsp("release", *flags, "--quotas", "1,0,0,0", "--out", tmp_path, *QUICK)
     assert (done.returncode, done.json["rejected"]) == (0, 0)
     assert rows(tmp_path / "meta/episodes.jsonl")[0]["wait_s"] > 0

@@ -20,6 +20,7 @@ from wsp_data.export import privacy
 from wsp_data.export.evidence import sealed
 from wsp_data.export.task3.export import export_take
 from wsp_data.export.task3.trace import trace_header
+from wsp_data.sources.episode_data import Sampling
 
 PICTURES = [images.packed("png", images.encoded(datasets.numbered(1)))] * 3
 RULINGS = {"labelled bad": partial(label, text="bad"), "discarded": discard}
@@ -417,7 +418,7 @@ def test_the_paths_that_a_bag_recorded_stay_out_of_its_exports():
     settings = info.settings.model_copy(update={"fixed_delta_source": "/home/ann/takes/one"})
     episode = info.episode.model_copy(update={"video": "../../home/ann/t/c/video/episode0.mp4"})
     take.info = info.model_copy(update={"settings": settings, "episode": episode})
-    trace, (sampled,) = trace_header(take), source.episodes(api.Sampling())
+    trace, (sampled,) = trace_header(take), source.episodes(Sampling())
     assert (
         trace["fixed_delta_source"] == sampled.provenance["settings"]["fixed_delta_source"] == "one"
     )
