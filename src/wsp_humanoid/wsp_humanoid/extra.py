@@ -1,4 +1,4 @@
-"""The packages of the `humanoid` extra, which may be absent."""
+"""The packages of the `humanoid` and `train` extras, which may be absent."""
 
 from importlib.util import find_spec
 
@@ -10,6 +10,15 @@ def missing(what: str) -> WspError:
     return WspError(
         f"{what} is missing: run make setup, or install it as docs/guides/humanoid.md says"
     )
+
+
+def require_training() -> None:
+    """Raises `WspError` unless the `train` extra is installed."""
+    for module in ("torch", "onnx"):
+        if find_spec(module) is None:
+            raise WspError(
+                f"training needs {module}: in wsp's folder, run pip install -e '.[train]'"
+            )
 
 
 def require(*modules: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from wsp_core.clock import TICK_NS, TICK_S
 from wsp_core.records import Record
 from wsp_humanoid.control.faults import Conditions
-from wsp_humanoid.control.policy import Network
+from wsp_humanoid.control.policy import Act
 from wsp_humanoid.control.reference import Fit, ReferenceFrame
 from wsp_humanoid.control.tracking import Body, Score, Step, Tracker
 from wsp_humanoid.motions.files import Motion, MotionFrame
@@ -39,14 +39,13 @@ class RunReport(Conditions):
     skipped: dict[str, int]  # By reason.
     real_time_factor: float  # Of the policy and the physics alone.
     retargeting: FitSummary | None  # None for a motion that is already the robot's.
+    foot_slip_m_s: float | None = None  # The mean speed of a foot that bears weight, in a sweep.
 
 
 class Playthrough:
     """One run. As on the graph, each frame is retargeted when it is due, from the past alone."""
 
-    def __init__(
-        self, motion: Motion, body: Body, network: Network, conditions: Conditions
-    ) -> None:
+    def __init__(self, motion: Motion, body: Body, network: Act, conditions: Conditions) -> None:
         self.tracker = Tracker(body, network, conditions)
         self._motion, self._conditions = motion, conditions
         self._score = Score()

@@ -19,7 +19,7 @@ _ERRORS = ("joint_error_live", "joint_error_received")
 
 
 class Spread(Record):
-    """A joint error in radians: its mean, and its deviation over runs and over seeds' means."""
+    """A measure: its mean, and its deviation over runs and over seeds' means."""
 
     mean: float
     sd: float | None
@@ -35,6 +35,7 @@ class StudyRow(Record):
     falls: int
     joint_error_live: Spread | None
     joint_error_received: Spread | None
+    foot_slip_m_s: Spread | None = None
 
 
 class Study(Record):
@@ -61,9 +62,17 @@ def run_study(
     runs = []
     for predict, delay_s, seed, motion in progress(plan, len(plan), "run"):
         given = base.model_copy(update={"predict": predict, "delay_s": delay_s, "seed": seed})
-        runs.append(Playthrough(motion, build_world(given.start_pose_rad()), network, given).run())
+        runs.append(run_once(motion, network, given))
     name, rows = network.path.name, summarise(runs)
     return Study(policy=name, policy_sha256=network.sha256, versions=versions, rows=rows, runs=runs)
+
+
+def run_once(motion: Motion, network: Network, conditions: Conditions) -> RunReport:
+    """In a world of its own, in which the feet's slip is measured too."""
+    world = build_world(conditions.start_pose_rad())
+    run = Playthrough(motion, world, network, conditions)
+    slips_m_s = [slip_m_s for _ in run.steps() for slip_m_s in world.foot_slips_m_s()]
+    return run.report().model_copy(update={"foot_slip_m_s": fmean(slips_m_s or [0.0])})
 
 
 def summarise(runs: Sequence[RunReport]) -> list[StudyRow]:
@@ -72,7 +81,8 @@ def summarise(runs: Sequence[RunReport]) -> list[StudyRow]:
     for (predict, delay_s), group in groupby(runs, lambda run: (run.predict, run.delay_s)):
         alike = list(group)
         stood = [run for run in alike if not run.fell and run.frames_used]
-        falls, errors = sum(run.fell for run in alike), {n: _spread(stood, n) for n in _ERRORS}
+        falls = sum(run.fell for run in alike)
+        errors = {name: _spread(stood, name) for name in (*_ERRORS, "foot_slip_m_s")}
         rows.append(
             StudyRow(delay_s=delay_s, predict=predict, runs=len(alike), falls=falls, **errors)
         )
@@ -80,7 +90,7 @@ def summarise(runs: Sequence[RunReport]) -> list[StudyRow]:
 
 
 def _spread(runs: Sequence[RunReport], name: str) -> Spread | None:
-    if not runs:
+    if not runs or getattr(runs[0], name) is None:
         return None
     seeds = sorted({run.seed for run in runs})
     by_seed = [fmean(getattr(run, name) for run in runs if run.seed == seed) for seed in seeds]

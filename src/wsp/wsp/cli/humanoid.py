@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wsp import graph
-from wsp.cli import common
+from wsp.cli import common, humanoid_train
 from wsp.settings import parameters
 from wsp.settings.models import Settings
 
@@ -17,7 +17,7 @@ _PICTURES = ("follow_camera_size", "software_render")
 
 
 def register(commands: Any) -> None:
-    """Adds the command and its two subcommands."""
+    """Adds the command and its subcommands."""
     summary = "Whole-body teleoperation of a humanoid, live in the console"
     parser = common.add_command(commands, "humanoid", summary, _live)
     common.add_parameter_flags(parser, graph.parameters_of(graph.HUMANOID_NODES))
@@ -44,6 +44,7 @@ def register(commands: Any) -> None:
     parser.add_argument(
         "--predict", action="store_true", help="Make every run again with the predictor"
     )
+    humanoid_train.register(studies)
 
 
 def _add_flags(parser: argparse.ArgumentParser, *names: str) -> None:

@@ -1,6 +1,7 @@
 """A tracking policy with TWIST2's inputs and outputs, from an ONNX file."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ from wsp_humanoid import extra, g1
 from wsp_humanoid.control.reference import STANDING
 
 _JOINTS = len(g1.MOTORS)
-_FRAME = len(STANDING) + 3 + 2 + 3 * _JOINTS
-_HISTORY = 10
-_INPUTS = (1 + _HISTORY) * _FRAME + len(STANDING)
+# A frame holds the command, what is measured of the body, and the last output.
+BODY = slice(len(STANDING), len(STANDING) + 3 + 2 + 2 * _JOINTS)
+FRAME_WIDTH = BODY.stop + _JOINTS
+HISTORY = 10
+_INPUTS = (1 + HISTORY) * FRAME_WIDTH + len(STANDING)
 
 _TURN_SCALE = 0.25
 _SPEED_SCALES = np.array([0.0 if "ankle" in name else 0.05 for name in g1.JOINT_NAMES])
@@ -24,6 +27,8 @@ _MOST_OUTPUT = 10.0
 _OUTPUT_RAD = 0.5
 
 _WHERE = "docs/guides/humanoid.md says where to get TWIST2's"
+
+Act = Callable[[Vector], Vector]  # From 1432 inputs to 29 outputs, as a `Network` is.
 
 
 class Network:
@@ -84,9 +89,9 @@ def _describe(tensors: list[Any]) -> str:
 class TrackingPolicy:
     """Builds the network's observations for one run, with the history that they need."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Act) -> None:
         self._network = network
-        self._history = np.zeros((_HISTORY, _FRAME))  # Oldest first.
+        self._history = np.zeros((HISTORY, FRAME_WIDTH))  # Oldest first.
         self._output = np.zeros(_JOINTS)
 
     def act(self, command: Vector, state: g1.State) -> Vector:

@@ -12,7 +12,7 @@ from wsp_humanoid import g1
 from wsp_humanoid.control.blending import Blender, Mode
 from wsp_humanoid.control.faults import Conditions, DelayLine
 from wsp_humanoid.control.guard import ReferenceGuard
-from wsp_humanoid.control.policy import Network, TrackingPolicy
+from wsp_humanoid.control.policy import Act, TrackingPolicy
 from wsp_humanoid.control.predictor import Predictor
 from wsp_humanoid.control.reference import JOINTS, STANDING, ReferenceFrame
 
@@ -49,7 +49,7 @@ class Step:
 class Tracker:
     """Takes a reference through the guard, the delay, the predictor and the blend to the policy."""
 
-    def __init__(self, body: Body, network: Network, conditions: Conditions) -> None:
+    def __init__(self, body: Body, network: Act, conditions: Conditions) -> None:
         self.guard = ReferenceGuard(body.limits_rad)
         self._body, self._conditions = body, conditions
         self._policy = TrackingPolicy(network)

@@ -13,6 +13,7 @@ from wsp_humanoid import extra, g1
 PACKAGE = "example-robot-data"
 ROOT_LINK = "pelvis"
 HAND_LINKS = tuple(f"{side}_rubber_hand" for side in g1.SIDES)
+FOOT_LINKS = tuple(f"{side}_ankle_roll_link" for side in g1.SIDES)
 
 _FOLDER = "cmeel.prefix/share/example-robot-data/robots/g1_description"
 

@@ -8,7 +8,7 @@ import numpy as np
 import sapien
 from numpy.typing import NDArray
 
-from wsp_core.clock import SAMPLE_TICKS
+from wsp_core.clock import SAMPLE_TICKS, TICK_S
 from wsp_core.geometry import rotations
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.records import Pose
@@ -25,6 +25,7 @@ from wsp_sim.worlds import scenery
 from wsp_sim.worlds.articulations import load_urdf
 
 _FRICTION = 1.0
+_BEARING_N = 30.0  # A tenth of the robot's weight.
 
 # The room goes with the robot. A line for each metre of the floor stays behind, so motion shows.
 _ROOM_M = 5
@@ -47,6 +48,7 @@ class HumanoidWorld:
         self._joints = [by_name[name] for name in g1.JOINT_NAMES]
         self._columns = [list(by_name).index(name) for name in g1.JOINT_NAMES]
         self._hands = [self._robot.find_link_by_name(name) for name in model.HAND_LINKS]
+        self._feet = [self._robot.find_link_by_name(name) for name in model.FOOT_LINKS]
         for joint, motor in zip(self._joints, g1.MOTORS, strict=True):
             joint.set_drive_properties(motor.stiffness, motor.damping, motor.torque_nm)
             joint.set_armature([motor.armature])
@@ -85,6 +87,20 @@ class HumanoidWorld:
             joints_rad=robot.get_qpos()[self._columns].astype(np.float64),
             joints_rad_s=robot.get_qvel()[self._columns].astype(np.float64),
         )
+
+    def foot_slips_m_s(self) -> list[float]:
+        """For each foot that bears weight, how fast it slides where it presses on the floor."""
+        slips_m_s = []
+        for foot in self._feet:
+            contacts = (c for c in self._scene.get_contacts() if foot in c.bodies)
+            points = [point for contact in contacts for point in contact.points]
+            loads_n = [abs(point.impulse[2]) / TICK_S for point in points]
+            if sum(loads_n) > _BEARING_N:
+                pressed_m = np.average([point.position for point in points], 0, loads_n)
+                lever_m = pressed_m - (foot.entity_pose * foot.cmass_local_pose).p
+                velocity_m_s = foot.linear_velocity + np.cross(foot.angular_velocity, lever_m)
+                slips_m_s.append(math.hypot(*velocity_m_s[:2]))
+        return slips_m_s
 
     def arrange(self, state: g1.State) -> None:
         """Poses the robot for drawing. Physics would not go on from here as it did."""

@@ -48,6 +48,12 @@ def open_motion(path: str | Path, settings: Settings) -> "Motion":
     return read_motion(Path(path).expanduser(), skeleton, settings.motion_from, settings.motion_to)
 
 
+def motion_files(path: Path) -> list[Path]:
+    """A folder stands for the motions in it. One with none is refused like any other non-motion."""
+    found = (file for file in path.glob("[!.]*") if file.suffix.lower() in (".bvh", ".npz"))
+    return sorted(found) or [path]
+
+
 def renderer(settings: Settings) -> str:
     """Chooses and names the Vulkan device. Call it before a world with a camera is built."""
     return prepare_renderer(software=settings.software_render, deadline_s=settings.render_timeout)

@@ -17,7 +17,9 @@ def sweep(
 ) -> Study:
     """Tracks each motion at each delay and seed. Raises `WspError` if `out` is not empty."""
     base, network = setup.conditions_of(settings), Network(settings.policy)
-    motions = [setup.open_motion(file, settings) for path in paths for file in _motion_files(path)]
+    motions = [
+        setup.open_motion(file, settings) for path in paths for file in setup.motion_files(path)
+    ]
     writable_folder(out.parent, "--out")
     if out.is_file() or (out.is_dir() and listed(out)):
         raise WspError(f"{out} is not empty: choose another --out")
@@ -25,9 +27,3 @@ def sweep(
     with locked(out.parent), staged(out) as folder:
         write_study(study, folder)
     return study
-
-
-def _motion_files(path: Path) -> list[Path]:
-    """A folder stands for the motions in it. One with none is refused like any other non-motion."""
-    found = (file for file in path.glob("[!.]*") if file.suffix.lower() in (".bvh", ".npz"))
-    return sorted(found) or [path]
