@@ -38,6 +38,7 @@ class Capabilities:
 
     replay: bool = False  # It can put a world back at a take's start, as undo and resume need.
     any_seed: bool = False  # `start` works: a take needs no reference episode.
+    fork: bool = False  # Its physics goes on in a forked process, which makes undo quick.
 
 
 class Backend(Protocol):

@@ -55,7 +55,7 @@ class EmbeddedBackend(Backend):
     """Runs each `EmbeddedWorld` in this process. With no `device` it has physics alone."""
 
     name = "embedded"
-    can = Capabilities(replay=True, any_seed=True)
+    can = Capabilities(replay=True, any_seed=True, fork=True)
 
     def __init__(self, settings: Settings, device: str | None, model: Embodiment) -> None:
         preset = "fast" if settings.render_preset == "auto" else settings.render_preset

@@ -72,6 +72,8 @@ class SessionServer:
         try:
             self._session.execute(command, timing.arrived_unix_s)
             self._commanded_until_s = time.time()
+            if take := self._session.take:  # Here, as a Session must not fork its user's program.
+                take.keep_snapshot()
         except Refusal as error:  # Any other error, such as RoboTwin's death, stops the node.
             self._output.refusal_outside_take(command, str(error))
         if timing in link.unanswered:  # It was refused, so no joint targets followed.

@@ -1,7 +1,7 @@
 """The take that is open: its commands, and going back in it.
 
-A saved physics state does not continue exactly, so going back replays the take in a fresh scene.
-The old scene stays meanwhile, to draw the picture at once.
+A saved physics state does not continue exactly, so going back replays the take from a snapshot, or
+else from its start in a fresh scene. The old scene stays meanwhile, to draw the picture at once.
 """
 
 import math
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wsp.backends import Backend
+from wsp.session.snapshots import SnapshotWorld
 from wsp.session.take_setup import TakeSetup, set_up_again
 from wsp_core.assets import take_from_bag
 from wsp_core.clock import SAMPLE_TICKS
@@ -68,6 +69,8 @@ class OpenTake:
     def _run_in(
         self, world: World, at: Checkpoint | None, hardware: Hardware | None = None
     ) -> None:
+        if self._backend.can.fork and self.info.settings.mode == "step":
+            world = world if isinstance(world, SnapshotWorld) else SnapshotWorld(world)
         self._world = world
         self.timeline = Timeline(world, self.info, self._history, self._sink, at, hardware)
         self._steps = StepController(self.timeline, self._interlock)
@@ -95,6 +98,11 @@ class OpenTake:
         self.catch_up()
         stale = self._interlock.is_stale(arrived_unix_s)
         return self._steps.execute(command, received_unix_s, stale=stale)
+
+    def keep_snapshot(self) -> None:
+        """Forks this process now and then, so that an undo has little to replay."""
+        if isinstance(self._world, SnapshotWorld):
+            self._world.keep(self.timeline.tick)
 
     def undo_point(self, *, past_refusals: bool = False) -> tuple[int, int]:
         """The tick and the result's number that `undo` would go back to. Raises `WspError`."""
@@ -141,7 +149,7 @@ class OpenTake:
             return
         if self._fresh is None or self._fresh_tick > goal.tick:
             self._drop_fresh()
-            self._fresh, self._fresh_tick = set_up_again(self._backend, self.info).world, 0
+            self._fresh, self._fresh_tick = self._world_before(goal.tick)
         while self._fresh_tick < goal.tick:
             if time.monotonic() > until_s:
                 return
@@ -157,11 +165,19 @@ class OpenTake:
                 "wsp replay says where they part"
             )
         world, self._fresh, self.goal = self._fresh, None, None
-        self.close()
+        if world is not self._world:
+            self.close()
         self._run_in(world, goal)
 
+    def _world_before(self, tick: int) -> tuple[World, int]:
+        """A world that stands at that tick or earlier, and where it stands."""
+        world = self._world
+        if isinstance(world, SnapshotWorld) and (at := world.go_back(tick)) is not None:
+            return world, at
+        return set_up_again(self._backend, self.info).world, 0
+
     def _drop_fresh(self) -> None:
-        if self._fresh is not None:
+        if self._fresh is not None and self._fresh is not self._world:
             self._fresh.close()
         self._fresh = None
 
