@@ -3,5 +3,5 @@
 NAMES = (
     *("key_to_frame", "record", "growth", "render"),
     *("export_task3", "export_lerobot", "export_growth", "validate", "workers", "eval", "library"),
-    *("quality", "foreign", "augment"),
+    *("quality", "foreign", "augment", "undo", "start"),
 )

@@ -55,6 +55,12 @@ class RunningTeleop:
         async with self._http.get(f"/{route}", raise_for_status=True) as response:
             return await response.json()
 
+    async def picture(self) -> None:
+        """Connects as a page does, and waits for the live frame."""
+        async with self._http.ws_connect("/ws?detail") as socket:
+            while isinstance((await socket.receive()).data, str):
+                pass
+
     async def send(self, name: str, scale: float = 1.0) -> None:
         """Sends a command, without waiting for it."""
         message = {"type": "command", "arm": "left", "command": name, "scale": scale}
@@ -74,6 +80,11 @@ class RunningTeleop:
                 await self.until("trace_update")
             if number < len(names):
                 await self.send(names[number], scale)
+
+    async def undo(self) -> None:
+        """Takes the last command back, and waits for the answer."""
+        await self._socket.send_json({"type": "undo"})
+        await self.until("undone")
 
     async def finish(self) -> Path:
         """Ends the take, and gives its bag."""

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 Preset = Literal["fast", "shadows", "rt"]
 
 FAST_SHADER = str(Path(__file__).parent / "shaders" / "fast")
-_PLAIN_SHADER = str(Path(FAST_SHADER).with_name("plain"))
+PLAIN_SHADER = str(Path(FAST_SHADER).with_name("plain"))
 _LAYERS_SHADER = str(Path(FAST_SHADER).with_name("layers"))
 _FAST_LIGHTS = 3
 _FRAME_DEADLINE_S = 300
@@ -63,7 +63,7 @@ def _fast_shader_for(scene: Any) -> str:
     )
     is_textured = any(part.material.base_color_texture for shape in shapes for part in shape.parts)
     if len(lights) == 1 and is_white and not is_textured:
-        return _PLAIN_SHADER
+        return PLAIN_SHADER
     for _ in range(_FAST_LIGHTS - len(lights)):  # SAPIEN leaves absent ones undefined.
         scene.add_directional_light([0, 0, -1], [0, 0, 0])
     return FAST_SHADER

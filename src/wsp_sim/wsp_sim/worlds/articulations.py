@@ -64,7 +64,7 @@ def load_urdf(
 
 def add_robot(scene: Any, embodiment: Embodiment, preset: Preset | None) -> Any:
     """Returns its articulation, with the drives set up."""
-    tree = _with_files(embodiment.urdf, preset)
+    tree = with_files(embodiment.urdf, preset)
     fingers = [finger for arm in embodiment.arms for finger in arm.finger_axes]
     overlapping = [arm.overlapping_links for arm in embodiment.arms]
     articulation = load_urdf(scene, tree, FRICTION, fingers=fingers, overlapping=overlapping)
@@ -81,7 +81,7 @@ class ArticulatedBody:
     """An articulated object in a scene. `entities` has one for each of its `links`."""
 
     def __init__(self, scene: Any, item: ArticulatedObject, preset: Preset | None) -> None:
-        tree = _with_files(item.urdf, preset)
+        tree = with_files(item.urdf, preset)
         self.links = item.links
         self._articulation = articulation = load_urdf(scene, tree, FRICTION, overlapping=[()])
         self.entities = [articulation.find_link_by_name(link.role).entity for link in item.links]
@@ -105,8 +105,8 @@ class ArticulatedBody:
         self._articulation.set_qpos(positions)
 
 
-def _with_files(urdf: str, preset: Preset | None) -> ET.Element:
-    """A bag may have given the URDF, so it can name only assets and the built-in robot's meshes."""
+def with_files(urdf: str, preset: Preset | None) -> ET.Element:
+    """With each mesh's path. A bag may have given the URDF, so it can name only wsp's own."""
     tree = ET.fromstring(urdf)
     if preset is None:
         for link in tree.iter("link"):
