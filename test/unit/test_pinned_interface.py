@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from functools import cache
 
 import pytest
@@ -77,3 +78,9 @@ def test_no_message_or_service_changes_its_fields():
 )
 def test_a_pin_allows_new_keys_and_nothing_else(new, changes):
     assert list(differences({"a": [1, {"b": 0.5}]}, new, "x")) == changes
+
+
+def test_the_help_lists_each_command_once_in_its_group():
+    parser = build_parser()
+    names = {prog.split()[1] for prog, _ in commands(parser) if " " in prog}
+    assert sorted(re.findall(r"(?m)^  (\w+)  ", parser.format_help())) == sorted(names)

@@ -39,6 +39,19 @@ from wsp.cli.common import Outcome
 from wsp.settings.logs import show_logs
 from wsp_core.errors import NodeDied, WspError
 
+# In the order of the work.
+_GROUPS = {
+    "collect": ("teleop", "drive", "humanoid", "recover"),
+    "check": ("validate", "audit", "inspect", "replay", "play", "render"),
+    "curate": ("takes", "label", "view", "quality"),
+    "augment": ("augment", "release", "retime", "qualify"),
+    "export, to train on": ("export", "verify"),
+    "evaluate, and then correct with teleop --policy": ("eval", "report", "score"),
+    "set up": ("list", "task", "robot", "doctor", "bench"),
+}
+_PURPOSE = "Collect robot teleoperation data that can be trusted."
+_EXIT_CODES = "Exit 0: done and passed. 1: a check failed. 2: wrong usage or unreadable input."
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -49,11 +62,14 @@ def build_parser() -> argparse.ArgumentParser:
     """The parser of every command. It imports nothing heavy."""
     parser = _Parser(
         prog="wsp",
-        description="Collect robot teleoperation data that can be trusted.",
-        epilog="Exit 0: done and passed. 1: a check failed. 2: wrong usage or unreadable input.",
+        usage="wsp [-h] [--version] COMMAND ...",
+        description=_PURPOSE,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"wsp {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(
+        prog="wsp", metavar="COMMAND", required=True, help=argparse.SUPPRESS
+    )
     for module in (
         *(teleop, drive, humanoid, recover, replay, render),
         *(takes, validate, quality, audit, inspect, view, export, verify, score),
@@ -62,6 +78,11 @@ def build_parser() -> argparse.ArgumentParser:
         *(listing, task, robot, doctor, bench),
     ):
         module.register(commands)
+    groups = (
+        "\n".join([f"{title}:", *(f"  {n:<10}{commands.choices[n].description}" for n in names)])
+        for title, names in _GROUPS.items()
+    )
+    parser.epilog = "\n\n".join([*groups, _EXIT_CODES])
     return parser
 
 
