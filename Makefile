@@ -20,8 +20,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 setup: .venv/installed
 
-# Flags go in ARGS, as in: make teleop ARGS="--port 9000"
-teleop: setup
+# It installs only what a first take needs. Flags go in ARGS, as in: make teleop ARGS="--port 9000"
+teleop: .venv/installed-core
 	$(BIN)/wsp teleop $(ARGS)
 
 # From ten demonstrations to a policy's score. Flags go in ARGS, as in: make example ARGS="--seeds 3"
@@ -66,11 +66,12 @@ clean:
 	touch $@
 
 # Without MAKEFLAGS, the compiler uses every core whatever --jobs says.
-.venv/installed: pyproject.toml constraints.txt $(MESSAGE_SOURCES) | $(INSTALLER)
+.venv/installed: EXTRAS := [arms,headset,humanoid,plots]
+.venv/installed .venv/installed-core: pyproject.toml constraints.txt $(MESSAGE_SOURCES) | $(INSTALLER)
 	@echo "Installing wsp into .venv and compiling its messages. This takes a few minutes, once."
-	MAKEFLAGS= $(INSTALL) -e ".[arms,headset,humanoid]"
+	MAKEFLAGS= $(INSTALL) -e ".$(EXTRAS)"
 	$(BIN)/python -m compileall -q src
-	touch $@
+	touch $@ .venv/installed-core
 
 # Always with pip, as its settings are where a user chooses torch's build for their machine.
 .venv/installed-train: .venv/installed

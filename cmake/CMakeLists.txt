@@ -1,4 +1,4 @@
-# The pip build: the messages and config/, installed into the environment's prefix.
+# The pip build: the messages, config/ and the robot's model, installed into the environment's prefix.
 cmake_minimum_required(VERSION 3.20)
 project(wsp NONE)
 
@@ -12,3 +12,13 @@ add_subdirectory(control_msgs)
 add_subdirectory(controller_manager_msgs)
 
 install(DIRECTORY ../config DESTINATION share/wsp)
+
+# The model's own package would bring MuJoCo. Its dist-info has the licence and the version.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+execute_process(
+  COMMAND "${Python3_EXECUTABLE}" -c
+    "from importlib.metadata import distribution; print(distribution('trossen-arm-sim').locate_file(''))"
+  OUTPUT_VARIABLE site OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+file(GLOB model_info "${site}/trossen_arm_sim-*.dist-info")
+install(DIRECTORY "${model_info}" DESTINATION share/wsp/models PATTERN RECORD EXCLUDE)
+install(DIRECTORY "${site}/trossen_arm_sim/assets" DESTINATION share/wsp/models/trossen_arm_sim)

@@ -28,7 +28,7 @@ def start(monkeypatch, tmp_path):
     monkeypatch.setattr("asyncio.create_subprocess_exec", refuse)
     monkeypatch.setattr("wsp.supervisor.check_ros", lambda: None)
     monkeypatch.setattr("wsp.supervisor.claim_namespace", lambda *_: Namespace("/"))
-    monkeypatch.setattr("wsp_humanoid.extra.require", lambda *_: None)
+    monkeypatch.setattr("wsp_core.extras.require", lambda *_: None)
     monkeypatch.setenv(RANGE_VARIABLE, "SUBNET")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "script").write_text("left lift")

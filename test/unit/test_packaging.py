@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shlex
 import sys
 from xml.etree import ElementTree as ET
 
@@ -9,6 +10,8 @@ import pytest
 from packaging.requirements import Requirement
 
 from support.product import ROOT
+from wsp_core import extras
+from wsp_core.errors import WspError
 
 # Each is a key in rosdep/python.yaml of ros/rosdistro. One unknown key stops `rosdep install`.
 ROSDEP = {"aiohttp": "aiohttp", "h5py": "h5py", "numpy": "numpy", "PIL": "pil"}
@@ -33,7 +36,7 @@ ONLY_ON_PYPI = {
     "typing_extensions",
 }
 EXTRAS = {"cryptography", "mink", "mujoco", "onnxruntime", "ray", "scipy", "segno"}
-EXTRAS |= {"coacd", "trimesh"}
+EXTRAS |= {"coacd", "onnx", "trimesh"}
 NOT_IMPORTED = {"controller_manager_msgs", "ros2launch", "rosbag2_storage_mcap", "tf2_msgs"}
 
 
@@ -57,6 +60,22 @@ def test_package_xml_lists_exactly_what_the_code_imports(package):
 def test_jazzy_users_get_every_dependency_but_the_ros_wheels():
     lines = (ROOT / "requirements-jazzy.txt").read_text().splitlines()
     listed = {Requirement(line) for line in lines if line and not line.startswith("#")}
-    block = re.search(r"(?ms)^dependencies = (\[.*?^\])", (ROOT / "pyproject.toml").read_text())[1]
-    needed = {Requirement(r) for r in ast.literal_eval(block) if not r.startswith("ros-")}
-    assert listed == needed | {Requirement("numpy<2"), Requirement("pyarrow<22")}
+    needed = [r for r in (*listed_as("dependencies"), *listed_as("plots")) if r[:4] != "ros-"]
+    model = [r for r in listed_as("requires") if r.startswith("trossen")]
+    assert listed == set(map(Requirement, [*needed, *model, "numpy<2", "pyarrow<22"]))
+
+
+def listed_as(key):
+    """A list of pyproject.toml, with those of the extras that it names."""
+    text = (ROOT / "pyproject.toml").read_text()
+    items = ast.literal_eval(re.search(rf"(?ms)^{key} = (\[.*?\])(  #|$)", text)[1])
+    return [r for item in items for r in (listed_as(item[4:-1]) if "wsp[" in item else [item])]
+
+
+@pytest.mark.parametrize("extra", extras.PACKAGES)
+def test_a_missing_extra_names_the_line_that_installs_all_of_it(extra):
+    with pytest.raises(WspError, match=f"needs no_such_module, from the {extra} extra") as error:
+        extras.require(extra, "json", "no_such_module")
+    words = shlex.split(str(error.value).partition(": run ")[2])
+    assert words[:4] == [sys.executable, "-m", "pip", "install"]
+    assert sorted(words[4:]) == sorted(r.partition(">=")[0] for r in listed_as(extra))

@@ -87,7 +87,7 @@ def test_a_mistake_is_named_with_its_file_and_line(tmp_path, changes, in_urdf, l
 
 def test_a_model_that_is_not_installed_names_its_extra(tmp_path, monkeypatch):
     monkeypatch.setattr("sys.path", [])
-    with pytest.raises(WspError, match=r"pip install 'wsp\[arms\]'"):
+    with pytest.raises(WspError, match=r"pip install .* example-robot-data"):
         find_file("package://example-robot-data/robots/panda.urdf", tmp_path)
 
 

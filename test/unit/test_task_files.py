@@ -17,7 +17,6 @@ from support.task_files import CUBE, CUBE_START, brick, write_task
 from wsp_core import assets
 from wsp_core.errors import WspError
 from wsp_core.scene import SceneSpec
-from wsp_sim.meshes import importing
 from wsp_sim.tasks import find_task, instruction_of, scene_of
 
 AS_MESH = (CUBE, "mesh: brick.obj\n    scale: 0.001")
@@ -182,10 +181,10 @@ def test_a_mesh_is_read_again_only_when_it_or_its_texture_changes(tmp_path, monk
     painted.export(tmp_path / "brick.obj")
     first = scene(tmp_path, *AS_MESH).objects[0].mesh
     with monkeypatch.context() as patch:
-        patch.setattr(importing, "find_spec", lambda module: None)
+        patch.setattr("wsp_core.extras.find_spec", lambda module: None)
         assert first.coloured and scene(tmp_path, *AS_MESH).objects[0].mesh == first
         Image.new("RGB", (4, 4), "red").save(next(tmp_path.glob("*.png")))
-        with pytest.raises(WspError, match=r"pip install 'wsp\[meshes\]'"):
+        with pytest.raises(WspError, match="pip install coacd"):
             scene(tmp_path, *AS_MESH)
     again = scene(tmp_path, *AS_MESH).objects[0].mesh
     (drawn,) = trimesh.load_scene(assets.cached(again.visual)).geometry.values()

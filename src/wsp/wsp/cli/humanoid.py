@@ -61,9 +61,9 @@ def _count(least: int) -> Any:
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:
-    from wsp_humanoid import extra
+    from wsp_core import extras
 
-    extra.require("onnxruntime", "mink", "scipy")
+    extras.require("humanoid", "onnxruntime", "mink", "scipy", "matplotlib")
     return common.settings_of(arguments, own=["seed"])
 
 

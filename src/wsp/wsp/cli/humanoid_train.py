@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from wsp.cli import common
 from wsp.cli.running import add_runner_flags, runner_options
 from wsp.settings import parameters
+from wsp_core import extras
 from wsp_core.errors import WspError, unknown_name
 
 if TYPE_CHECKING:
@@ -72,11 +73,9 @@ def _plan(arguments: argparse.Namespace) -> "TrainingPlan":
 
 
 def _run(arguments: argparse.Namespace) -> common.Outcome:
-    from wsp_humanoid import extra
-
     plan, out = _plan(arguments), arguments.out.expanduser().absolute()
-    extra.require("onnxruntime", "scipy")
-    extra.require_training()
+    extras.require("humanoid", "onnxruntime", "scipy")
+    extras.require("train", "torch", "onnx", "matplotlib")
     from wsp.workflows.humanoid.train import train
     from wsp_humanoid.control.policy import Network
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from wsp.settings.installation import versions
 from wsp.settings.logs import show_logs
+from wsp_core import extras
 from wsp_core.errors import WspError
 from wsp_core.io import progress
 from wsp_core.io.files import writable_folder
@@ -36,10 +37,9 @@ class Cluster:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         if address != "auto":
             _check_address(address)
-        try:
-            import ray
-        except ImportError as error:
-            raise WspError("--ray needs Ray: run pip install ray") from error
+        extras.require("ray", "ray")
+        import ray
+
         self._ray = ray
         with ExitStack() as stack:
             # Ray prints a worker's death there, where the command's JSON belongs.

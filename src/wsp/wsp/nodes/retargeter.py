@@ -8,10 +8,9 @@ from wsp_msgs import msg
 
 from wsp.recording import humanoid_messages as messages
 from wsp.ros.runtime import LATCHED_QOS, STREAM_QOS, Runtime, run_node
-from wsp_core import topics
+from wsp_core import extras, topics
 from wsp_core.errors import Refusal
 from wsp_core.inputs.tracking import Tracking
-from wsp_humanoid import extra
 from wsp_humanoid.control.reference import ReferenceFrame
 
 _log = logging.getLogger(__name__)
@@ -23,7 +22,7 @@ _POSES_QOS = QoSProfile(depth=12, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 class _RetargeterNode:
     def __init__(self, runtime: Runtime) -> None:
-        extra.require("mink")
+        extras.require("humanoid", "mink")
         from wsp_humanoid.retargeting.upper_body import UpperBody
         from wsp_humanoid.retargeting.whole_body import Retargeter
 

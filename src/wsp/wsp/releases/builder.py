@@ -16,6 +16,7 @@ from wsp.releases.scenes import instruction_of, prepare_renderer
 from wsp.releases.trials import TrialCache
 from wsp.releases.videos import VideoCache
 from wsp.settings.installation import versions
+from wsp_core import extras
 from wsp_core.assets import ASSETS_FOLDER, put_in_folder
 from wsp_core.errors import WspError
 from wsp_core.io.copies import listed
@@ -56,6 +57,7 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
     if release := _finished_release(out, request, discarded):
         shutil.rmtree(cache.folder, ignore_errors=True)
         return release
+    extras.require("plots", "matplotlib")  # For the card, which is written last.
     if options.sources and not sources:
         raise WspError("every source has been discarded: restore some, or give other --sources")
     earlier = _read_earlier(grown_from, request) if grown_from else None

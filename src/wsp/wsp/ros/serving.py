@@ -29,7 +29,7 @@ from wsp_console.server.app import make_app
 from wsp_console.server.invitation import invitation_routes
 from wsp_console.server.listening import address_of, hosts_of, listen
 from wsp_console.server.sockets import RequestHandler
-from wsp_core import topics
+from wsp_core import extras, topics
 from wsp_core.errors import WspError
 from wsp_core.io.files import cache_folder
 from wsp_core.records import Telemetry
@@ -87,14 +87,11 @@ def follow_humanoid(bridge: AsyncNode, state: HumanoidPageState) -> None:
 
 
 def _invite_headset(listener: socket.socket, address: str) -> ssl.SSLContext:
-    try:
-        import segno
+    extras.require("headset", "cryptography", "segno")
+    import segno
 
-        from wsp_console.server.certificate import tls_context
-    except ImportError as error:
-        raise WspError(
-            "HTTPS needs the headset extra: run pip install cryptography segno"
-        ) from error
+    from wsp_console.server.certificate import tls_context
+
     try:
         tls, fingerprint = tls_context(cache_folder() / "tls", hosts_of(listener))
     except OSError as error:

@@ -3,13 +3,12 @@
 import os
 import platform
 import sys
-from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
 from wsp import __version__
 from wsp_core.errors import WspError
-from wsp_core.io.shipped import ament_prefixes
+from wsp_core.io.shipped import ament_prefixes, distribution
 
 
 def on_wheels() -> bool:
@@ -37,8 +36,6 @@ def versions() -> dict[str, str]:
     found = {"wsp": __version__, "python": platform.python_version()}
     found["ros"] = "jazzy wheels" if on_wheels() else os.environ.get("ROS_DISTRO", "unknown")
     for name in ("sapien", "numpy", "trossen-arm-sim"):
-        try:
-            found[name] = metadata.version(name)
-        except metadata.PackageNotFoundError:
-            continue
+        if package := distribution(name):
+            found[name] = package.version
     return found

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wsp.workflows.sources import open_for
+from wsp_core import extras
 from wsp_core.errors import WspError
 from wsp_data.audit.labels import AuditThresholds, judge
 from wsp_data.audit.tables import read_table
@@ -27,6 +28,8 @@ class AuditResult:
 
 def audit(paths: Sequence[Path], thresholds: AuditThresholds, plot: Path | None) -> AuditResult:
     """A file that is not a recording is read as a table. `plot` names a picture of the delays."""
+    if plot:
+        extras.require("plots", "matplotlib")
     result, panels = AuditResult(), []
     for path in paths:
         if not path.is_dir() and not is_recording(path):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import metadata
 from pathlib import Path
 
 from wsp_core.errors import WspError
@@ -18,6 +19,12 @@ def share_file(package: str, relative: str) -> Path:
         if (path := prefix / "share" / package / relative).is_file():
             return path
     raise WspError(f"share/{package}/{relative} is not installed: install or build wsp again")
+
+
+def distribution(name: str) -> metadata.Distribution | None:
+    """An installed package, or one whose models wsp's wheel carries without its dependencies."""
+    path = [*sys.path, str(Path(sys.prefix, "share", "wsp", "models"))]
+    return next(iter(metadata.distributions(name=name, path=path)), None)
 
 
 def shipped_config() -> Path:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from wsp_core import extras
 from wsp_core.errors import WspError
 from wsp_core.world import RgbImage
 
@@ -29,7 +30,7 @@ def dpflow(checkpoint: Path | None) -> OpticalFlow:
         import torch
         from ptlflow.utils.io_adapter import IOAdapter
     except ImportError as error:
-        raise WspError(f"DPFlow cannot load ({error}): run pip install ptlflow==0.4.1") from error
+        raise extras.missing("dpflow", f"DPFlow, which cannot load ({error})") from error
     on_gpu = torch.cuda.is_available()
     model = ptlflow.get_model("dpflow", ckpt_path=str(checkpoint))
     model = model.to("cuda" if on_gpu else "cpu").eval()

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from wsp_core import extras
 from wsp_core.errors import WspError
 from wsp_core.geometry import rotations
 from wsp_core.io.files import sha256
 from wsp_core.robot import Vector
-from wsp_humanoid import extra, g1
+from wsp_humanoid import g1
 from wsp_humanoid.control.reference import STANDING
 
 _JOINTS = len(g1.MOTORS)
@@ -60,7 +61,7 @@ class Network:
 
 
 def _open(path: Path) -> Any:
-    extra.require("onnxruntime")
+    extras.require("humanoid", "onnxruntime")
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Or importing it reports to its maker.
     import onnxruntime
 

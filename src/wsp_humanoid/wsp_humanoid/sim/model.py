@@ -7,8 +7,9 @@ from xml.etree import ElementTree as ET
 
 import numpy as np
 
+from wsp_core import extras
 from wsp_core.robot import Vector
-from wsp_humanoid import extra, g1
+from wsp_humanoid import g1
 
 PACKAGE = "example-robot-data"
 ROOT_LINK = "pelvis"
@@ -23,7 +24,7 @@ def _folder() -> Path:
     try:
         return Path(str(metadata.distribution(PACKAGE).locate_file(_FOLDER)))
     except metadata.PackageNotFoundError:
-        raise extra.missing(f"the G1 model ({PACKAGE})") from None
+        raise extras.missing("humanoid", "the G1's model") from None
 
 
 def urdf() -> str:

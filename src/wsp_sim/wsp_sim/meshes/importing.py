@@ -3,13 +3,12 @@
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
 from pydantic import ValidationError
 
-from wsp_core import assets
+from wsp_core import assets, extras
 from wsp_core.errors import WspError
 from wsp_core.geometry.rotations import Vec3
 from wsp_core.io.copies import refuse_lfs_pointer
@@ -58,9 +57,7 @@ def import_mesh(path: Path, options: MeshOptions) -> Mesh:
     with locked(memo.parent):
         if mesh := _remembered(memo, path.parent):
             return mesh
-        for module in ("trimesh", "coacd", "scipy", "collada"):
-            if find_spec(module) is None:
-                raise WspError(f"reading {path.name} needs {module}: run pip install 'wsp[meshes]'")
+        extras.require("meshes", "trimesh", "coacd", "scipy", "collada")
         from wsp_sim.meshes.conversion import convert
 
         mesh, names = convert(path, options)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree as ET
 
+from wsp_core import extras
 from wsp_core.errors import WspError
 from wsp_core.io.shipped import ament_prefixes
 from wsp_core.shapes import Bounds
@@ -35,7 +36,7 @@ def find_file(uri: str, folder: Path) -> Path:
         if (root / inside).is_file():
             return root / inside
     if package == _ARM_MODELS:
-        raise WspError("this robot's model is not installed: run pip install 'wsp[arms]'")
+        raise extras.missing("arms", "the robot's model")
     raise WspError(f"{uri} cannot be found: source its workspace, or put {package} beside the URDF")
 
 

@@ -2,7 +2,6 @@
 
 import math
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree as ET
 
@@ -10,6 +9,7 @@ from wsp_core.cameras import CameraSpec
 from wsp_core.embodiment import Embodiment, SimulatedArm
 from wsp_core.errors import WspError
 from wsp_core.geometry import rotations
+from wsp_core.io.shipped import distribution
 from wsp_core.records import Pose
 from wsp_core.robot import Arm, Gripper, Joint
 from wsp_core.scene import TABLE_HEIGHT_M, box_on_table
@@ -117,12 +117,12 @@ def one_arm_urdf() -> str:
     return ET.tostring(robot, encoding="unicode")
 
 
+@cache
 def assets_folder() -> Path:
     """Where Trossen's package keeps the model. Raises `WspError` if it is not installed."""
-    spec = find_spec("trossen_arm_sim")  # Importing it would load MuJoCo.
-    if spec is None or spec.origin is None:
+    if (package := distribution("trossen-arm-sim")) is None:
         raise WspError("the robot model is missing: run pip install trossen-arm-sim==0.2.3")
-    return Path(spec.origin).parent / "assets"
+    return Path(str(package.locate_file("trossen_arm_sim/assets")))
 
 
 @cache

@@ -7,10 +7,9 @@ import numpy as np
 
 from wsp.settings.models import Settings
 from wsp.workflows.humanoid import setup
-from wsp_core import topics
+from wsp_core import extras, topics
 from wsp_core.clock import SAMPLE_S
 from wsp_core.errors import WspError
-from wsp_humanoid import extra
 from wsp_humanoid.bodies import BodyFrame
 from wsp_humanoid.control.guard import ReferenceGuard
 from wsp_humanoid.control.reference import STALE_S, ReferenceFrame
@@ -55,7 +54,7 @@ def _frames(path: Path, settings: Settings) -> list[ReferenceFrame]:
     motion = setup.open_motion(path, settings)
     if not motion.is_of_person:
         return [frame for frame in motion.frames() if isinstance(frame, ReferenceFrame)]
-    extra.require("mink")
+    extras.require("humanoid", "mink")
     from wsp_humanoid.retargeting.whole_body import Retargeter
 
     follow = Retargeter().follow
