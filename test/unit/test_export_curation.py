@@ -20,6 +20,7 @@ from wsp_data.export import privacy
 from wsp_data.export.evidence import sealed
 from wsp_data.export.task3.export import export_take
 from wsp_data.export.task3.trace import trace_header
+from wsp_data.sensors.report import SensorFinding, SensorReport
 from wsp_data.sources.episode_data import Sampling
 
 PICTURES = [images.packed("png", images.encoded(datasets.numbered(1)))] * 3
@@ -438,3 +439,19 @@ def test_verify_says_what_it_checked_of_a_site(bags):
     assert f"has 2 frames, not {frames}" in wsp("verify", "site").stdout
     video.write_bytes(b"no video")
     assert "cannot be decoded" in wsp("verify", "site").stdout
+
+
+def test_an_export_reuses_the_listings_sensor_checks_until_the_bag_changes(tmp_path, monkeypatch):
+    bag = shutil.copytree(STEPS, tmp_path / "bags" / "take")
+    finding = SensorFinding("joint_stuck", "left_joint_1", 0.5, 1.5, "it stuck")
+
+    def exported_failures(out):
+        return export_take(bag, tmp_path / out, allow_scripted=True).report["failures"]
+
+    with monkeypatch.context() as patch:
+        patch.setattr("wsp_data.sensors.take.check_joints", lambda _: SensorReport((finding,)))
+        api.open(bag).facts()
+    assert [found["message"] for found in exported_failures("recalled")] == ["it stuck"]
+    assert api.validate(bag).passed  # It always reads the sensors itself.
+    next(bag.glob("*.mcap")).touch()
+    assert exported_failures("read") == []

@@ -12,13 +12,12 @@ from wsp.settings.models import Settings
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
 from wsp_data.bags.predictions import FOLDER, saved_predictions
-from wsp_data.export.task3.trace import RAW_VIDEO_FILE
+from wsp_data.export.task3.trace import RAW_VIDEO_FILE, masks_name
 from wsp_data.scoring.flow import OpticalFlow, dpflow, farneback
 from wsp_data.scoring.pair import PairScore, score_pair
 from wsp_data.scoring.submission import (
     ScoringJob,
     SubmissionScore,
-    masks_name,
     plan_jobs,
     summarise,
 )

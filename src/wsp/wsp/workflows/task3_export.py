@@ -33,10 +33,9 @@ from wsp_data.export.disk import DiskFull, writing_to
 from wsp_data.export.task3 import export
 from wsp_data.export.task3.copies import held_recordings
 from wsp_data.export.task3.export import Exported, Footage, Outline
-from wsp_data.export.task3.trace import ROW_FILE
+from wsp_data.export.task3.trace import ROW_FILE, masks_name
 from wsp_data.export.whereabouts import Whereabouts
 from wsp_data.media.arrays import npz_stream
-from wsp_data.scoring.submission import masks_name
 from wsp_data.sources.arm_bag import ArmBag
 from wsp_data.sources.gathering import gather
 from wsp_data.sources.memory import Memory

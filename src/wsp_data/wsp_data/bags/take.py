@@ -174,19 +174,21 @@ class RecordedTake:
             for start_ns, end_ns, fps in slow_spells(stamps_ns)
         ]
 
-    def samples(self, every_ticks: int = SAMPLE_TICKS) -> Iterator[tuple[int, Vector, Sample]]:
-        """Each tick with its targets and its measured state."""
+    def samples(
+        self, every_ticks: int = SAMPLE_TICKS, *, objects: bool = True
+    ) -> Iterator[tuple[int, Vector, Sample]]:
+        """Each tick with its targets and its measured state. The `objects` are slow to read."""
         if gaps := [problem for problem in self._gaps() if any(t in problem for t in _SAMPLED)]:
             raise WspError(f"{self.bag.folder} has gaps ({gaps[0]}): record the take again")
-        waiting: dict[str, deque[Any]] = {topic: deque() for topic in _SAMPLED}
-        for message in self.messages(*_SAMPLED):
-            if self.info.tick_at(message.stamp_ns) % every_ticks == 0:
+        waiting: dict[str, deque[Any]] = {t: deque() for t in _SAMPLED[: 3 if objects else 2]}
+        for message in self.messages(*waiting):
+            if (tick := self.info.tick_at(message.stamp_ns)) % every_ticks == 0:
                 waiting[message.topic].append(message.decode())
-                if all(waiting.values()):
-                    action, state, scene = (queue.popleft() for queue in waiting.values())
-                    objects = tuple(map(ObjectState.model_validate, scene.objects))
-                    sample = Sample(state.name, list(state.position), list(state.velocity), objects)
-                    yield scene.tick, np.array(action.position), sample
+                if all(waiting.values()):  # So this message is the last of its tick to come.
+                    action, state, *scene = (queue.popleft() for queue in waiting.values())
+                    found = tuple(ObjectState.model_validate(o) for s in scene for o in s.objects)
+                    sample = Sample(state.name, list(state.position), list(state.velocity), found)
+                    yield tick, np.array(action.position), sample
 
     def problems(self) -> list[str]:
         """Evidence that is missing, or time that was lost. Any of it fails the take."""

@@ -10,6 +10,7 @@ from statistics import fmean
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
 from wsp_core.io.text import read_text
+from wsp_data.export.task3.trace import masks_name
 from wsp_data.scoring.pair import times_of
 
 _GROUP_KEYS = (
@@ -43,11 +44,6 @@ class SubmissionScore:
     row_mean: float | None
     by_source: dict[str, Json]
     rows: list[Json]
-
-
-def masks_name(take_id: str) -> str:
-    """The name of the file, beside a take's folder, that holds its masks of the robot."""
-    return f"{take_id}.masks.npz"
 
 
 def _rows(path: Path) -> dict[str, Json]:

@@ -22,6 +22,7 @@ from wsp_data.quality.fingerprints import take_fingerprint
 from wsp_data.review.episode import ReviewEpisode, ReviewList
 from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import EpisodeData, Sampling
+from wsp_data.sources.memory import Memory
 from wsp_data.sources.protocols import Summary, ValidationReport
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ class ArmBag(AnyBag):
     Each ability imports its own modules, so that a command waits only for the one that it uses.
     """
 
+    _recalls = False
+
     @classmethod
     def matches(cls, path: Path) -> bool:
         """Whether it is a bag whose first message opens a take of arms."""
@@ -44,7 +47,15 @@ class ArmBag(AnyBag):
     @cached_property
     def take(self) -> RecordedTake:
         """Its commands and results, which are read on first use."""
-        return load_take(self._bag)
+        take = load_take(self._bag)
+        if self._recalls:
+            take.sensor_report = Memory(self._path).sensor_report()
+        return take
+
+    def spool(self) -> None:
+        """Has an export read its files once, and not repeat the sensor checks of its listing."""
+        super().spool()
+        self._recalls = True
 
     def summary(self) -> Summary:
         """From the closing message, unless there is none or the take has been read already."""
@@ -93,7 +104,9 @@ class ArmBag(AnyBag):
 
     def facts(self) -> TakeFacts:
         """Counted from its results, and not taken from the closing message."""
-        take, report = self.take, self.validate()
+        memory, take, report = Memory(self._path), self.take, self.validate()
+        if take.sensor_report and take.end:
+            memory.keep_sensor_report(take.sensor_report)
         info, tally, rollout = take.info, take.tally, rollout_of(take)
         return TakeFacts(
             id=info.take_id,

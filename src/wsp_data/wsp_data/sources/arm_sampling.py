@@ -58,11 +58,13 @@ class DrawnCamera:
     layers: Callable[[Iterator[Sample]], Iterator[_Layers]]
 
 
-def _states_at(take: RecordedTake, step_ticks: Fraction) -> Iterator[tuple[Vector, Sample]]:
+def _states_at(
+    take: RecordedTake, step_ticks: Fraction, *, objects: bool = True
+) -> Iterator[tuple[Vector, Sample]]:
     """Targets and state every `step_ticks`. Between two samples they are interpolated."""
     every = int(step_ticks) if step_ticks % SAMPLE_TICKS == 0 else SAMPLE_TICKS
     wanted, before = Fraction(0), None
-    for tick, targets, sample in take.samples(every):
+    for tick, targets, sample in take.samples(every, objects=objects):
         while wanted <= tick:
             if before is None or wanted == tick:
                 yield targets, sample
@@ -97,7 +99,7 @@ def _between(first: Sample, second: Sample, share: float) -> Sample:
 def joint_rows(take: RecordedTake, step_ticks: Fraction) -> tuple[Vector, Vector]:
     """The targets and the measured joints, each with a row every `step_ticks`, as actions."""
     robot, targets, measured = take.info.robot, [], []
-    for row, sample in _states_at(take, step_ticks):
+    for row, sample in _states_at(take, step_ticks, objects=False):
         targets.append(robot.to_action(row))
         measured.append(measured_row(robot, sample))
     return np.array(targets), np.array(measured)

@@ -2,13 +2,19 @@
 
 import json
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from wsp_core.errors import WspError
 from wsp_data.bags.catalogue import has_policy, read_take_id
 from wsp_data.library import memos
+from wsp_data.sensors.report import SensorReport
 from wsp_data.sources.registry import is_stored_recording
+
+_SENSORS = "sensor report"
 
 
 class Memory:
@@ -35,6 +41,15 @@ class Memory:
         with suppress(WspError, OSError):
             if self._stamp and self._stamp == memos.stamp_of(self._path):
                 memos.remembered(self._path, question, json.dumps(answer).encode)
+
+    def sensor_report(self) -> SensorReport | None:
+        """What the checks of its sensors found when the take was listed, if it has been."""
+        found = self.recall(_SENSORS)
+        return TypeAdapter(SensorReport).validate_python(found) if found else None
+
+    def keep_sensor_report(self, report: SensorReport) -> None:
+        """For the exports that follow."""
+        self.keep(_SENSORS, asdict(report))
 
     def has_policy(self) -> bool:
         """Whether it holds a take of arms that had a policy."""

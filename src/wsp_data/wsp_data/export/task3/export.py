@@ -20,8 +20,7 @@ from wsp_core.world import RgbImage
 from wsp_data.audit.labels import AuditThresholds
 from wsp_data.audit.takes import label_of
 from wsp_data.bags.folders import latest
-from wsp_data.bags.reader import Bag
-from wsp_data.bags.take import RecordedTake, load_take
+from wsp_data.bags.take import RecordedTake
 from wsp_data.export.curation import DISCARDED, LeftOut, Unfit, cautions, why_ruled_out
 from wsp_data.export.disk import writing_to
 from wsp_data.export.evidence import is_sealed, sealed
@@ -34,12 +33,13 @@ from wsp_data.export.task3.rows import (
     exported_takes,
     write_references,
 )
+from wsp_data.export.task3.trace import masks_name
 from wsp_data.export.task3.validation import validate_folder
 from wsp_data.export.whereabouts import Whereabouts
 from wsp_data.media.depth import GREY_SCALE
 from wsp_data.media.video import even, write_video
 from wsp_data.quality.fingerprints import FINGERPRINT, take_fingerprint
-from wsp_data.scoring.submission import masks_name
+from wsp_data.sources.arm_bag import ArmBag
 from wsp_data.sources.memory import Memory
 
 
@@ -106,9 +106,9 @@ def recorded_footage(take: RecordedTake) -> Footage:
     return Footage(lambda: take.frames(camera, TASK3_FRAME_TICKS), {})
 
 
-def _read_once(bag: Bag) -> RecordedTake:
-    bag.spool()
-    return load_take(bag)
+def _read_once(bag: Path) -> RecordedTake:
+    (source := ArmBag(bag)).spool()
+    return source.take
 
 
 def export_take(
@@ -131,7 +131,7 @@ def export_take(
         update_references(root, whereabouts)
         fix = "restore it" if reason == DISCARDED else "change its label"
         raise LeftOut(f"{bag.name} is left out of exports, as {reason}: {fix} first")
-    take = source if isinstance(source, RecordedTake) else _read_once(Bag(bag))
+    take = source if isinstance(source, RecordedTake) else _read_once(bag)
     outline = outline_of(take, thresholds or AuditThresholds())
     require_wanted(outline, bag, allow_scripted=allow_scripted, clean_only=clean_only)
     exported = write_take(take, outline, root, footage)

@@ -27,6 +27,11 @@ ROW_FILE = "dataset_row.json"
 _ALIGNMENT_TOLERANCE = 0.01
 
 
+def masks_name(take_id: str) -> str:
+    """The name of the file, beside a take's folder, that holds its masks of the robot."""
+    return f"{take_id}.masks.npz"
+
+
 def read_trace(path: Path) -> Json:
     """From a take's folder or the file itself. Raises `WspError` if it is not a JSON object."""
     return read_json_object(path / TRACE_FILE if path.is_dir() else path, "a Task 3 trace")
