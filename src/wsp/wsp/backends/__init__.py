@@ -118,9 +118,10 @@ def camera_choice(settings: Settings) -> CameraChoice:
     )
 
 
-def prepare_device(settings: Settings) -> str:
+def prepare_device(settings: Settings, *, anew: bool = False) -> str:
     """Finds a Vulkan device and returns its name. Call it before SAPIEN is imported."""
-    return vulkan.prepare(software=settings.software_render, deadline_s=settings.render_timeout)
+    software, deadline_s = settings.software_render, settings.render_timeout
+    return vulkan.prepare(software=software, deadline_s=deadline_s, anew=anew)
 
 
 def open_backend(settings: Settings, name: str = "", *, pictures: bool = True) -> Backend:

@@ -15,10 +15,8 @@ from pathlib import Path
 
 from wsp.settings.configuration import audit_thresholds
 from wsp.settings.models import Settings
-from wsp.workflows.assessing import recordable_scenes
 from wsp.workflows.checking import validate
 from wsp.workflows.export_queue import ExportQueue
-from wsp.workflows.review_episodes import review_of
 from wsp_console.protocol import ExportOrder
 from wsp_console.services import Files
 from wsp_core.errors import WspError
@@ -46,7 +44,10 @@ _REST_FACTOR = 20  # Work on all of a task's takes waits this many times as long
 
 
 class DiskTakeStore:
-    """The console's `TakeStore`, whose docstrings say what each method does."""
+    """The console's `TakeStore`, whose docstrings say what each method does.
+
+    What is slow to import is imported on first use, as the first frame would wait for it.
+    """
 
     def __init__(self, settings: Settings, kind: str | None = None) -> None:
         """With a `kind`, such as `arm_bag`, it lists only those takes."""
@@ -122,6 +123,8 @@ class DiskTakeStore:
 
     def quality(self, query: TakeQuery) -> Json:
         """A page asks again and again, so the last answer is kept until the index changes."""
+        from wsp.workflows.assessing import recordable_scenes
+
         query, revision = self._fresh(query), self.library.revision
         kept = self._quality
         if kept and kept[0] == query and (kept[1] == revision or time.monotonic() < kept[2]):
@@ -179,6 +182,8 @@ class DiskTakeStore:
 
     def review_files(self, name: str) -> Files:
         """Only the last few takes' files are kept."""
+        from wsp.workflows.review_episodes import review_of
+
         take = self.find(name)
         if take.status == "recording":
             raise WspError(f"{take.id} is still being recorded: review it once it is finished")

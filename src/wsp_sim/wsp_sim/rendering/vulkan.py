@@ -3,16 +3,18 @@
 Call `prepare` before importing SAPIEN: the Vulkan loader reads the environment once.
 """
 
+import hashlib
 import logging
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from wsp_core.errors import WspError
-from wsp_core.io.files import cache_folder, locked, writable_folder
+from wsp_core.io.files import cache_folder, locked, writable_folder, write_whole
 
 _log = logging.getLogger(__name__)
 
@@ -20,6 +22,9 @@ _log = logging.getLogger(__name__)
 PROBE_DEADLINE_S = 30.0
 _INSTALL_DEADLINE_S = 900.0
 _DRIVER_VARIABLES = ("VK_ICD_FILENAMES", "VK_DRIVER_FILES")
+# How the variables begin that decide which driver loads, and which devices it sees.
+_CHOOSING = ("VK_", "LD_", "MESA_", "CUDA_", "NVIDIA_", "__", "SAPIEN_", "PYTHONPATH")
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 _DRIVER_FOLDERS = ("/etc", "/usr/share", "/usr/local/share", "/usr/local/etc", "~/.local/share")
 
 
@@ -28,18 +33,21 @@ class _NoDevice(WspError):
 
 
 @cache
-def prepare(*, software: bool = False, deadline_s: float = PROBE_DEADLINE_S) -> str:
+def prepare(
+    *, software: bool = False, deadline_s: float = PROBE_DEADLINE_S, anew: bool = False
+) -> str:
     """Points this process at a working driver and returns the device's name.
 
-    The answer is remembered. Raises `WspError` if nothing draws a frame within `deadline_s`.
+    A driver that has drawn since the machine started is tried again only `anew`. Raises `WspError`
+    if nothing draws a frame within `deadline_s`.
     """
     if not software and _system_has_drivers():
         try:
-            return _probe({}, deadline_s)
+            return _device({}, deadline_s, anew)
         except _NoDevice as error:
             _log.warning(f"{error}; using the software driver")
     environment = _software_environment()
-    device = _probe(environment, deadline_s)
+    device = _device(environment, deadline_s, anew)
     os.environ.update(environment)
     return device
 
@@ -53,8 +61,29 @@ def _system_has_drivers() -> bool:
     return bool(
         any(os.environ.get(name) for name in _DRIVER_VARIABLES)
         or shutil.which("nvidia-smi")  # SAPIEN brings a manifest for NVIDIA's driver.
-        or any(any(Path(f).expanduser().glob("vulkan/icd.d/*.json")) for f in _DRIVER_FOLDERS)
+        or _manifests()
     )
+
+
+def _manifests() -> list[Path]:
+    return [p for f in _DRIVER_FOLDERS for p in Path(f).expanduser().glob("vulkan/icd.d/*.json")]
+
+
+def _device(environment: dict[str, str], deadline_s: float, anew: bool) -> str:
+    variables = sorted(v for v in (os.environ | environment).items() if v[0].startswith(_CHOOSING))
+    folders = [(path.parent, path.parent.stat().st_mtime_ns) for path in _manifests()]
+    key = hashlib.sha256(repr((sys.prefix, deadline_s, variables, folders)).encode()).hexdigest()
+    memo = cache_folder() / "vulkan" / f"device-{key[:16]}"
+    with suppress(OSError, ValueError):
+        boot, device = memo.read_text().split("\n", 1)
+        if not anew and boot == _BOOT_ID.read_text().strip():
+            return device
+        memo.unlink()
+    device = _probe(environment, deadline_s)
+    with suppress(OSError):
+        memo.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(memo, _BOOT_ID.read_text() + device)
+    return device
 
 
 def _probe(environment: dict[str, str], deadline_s: float) -> str:

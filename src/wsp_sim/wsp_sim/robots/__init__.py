@@ -7,7 +7,6 @@ from wsp_core.embodiment import Embodiment
 from wsp_core.errors import WspError
 from wsp_core.io.documents import read_document
 from wsp_core.plugins import FileRegistry
-from wsp_core.robot_config import RobotConfig
 
 DEFAULT_ROBOT = "widowx_ai_pair"
 
@@ -31,5 +30,7 @@ def find_robot(name: str = "") -> Embodiment:
 def robot_name(given: str) -> str:
     """The name that a robot's takes will have, found without reading its model."""
     if isinstance(found := ROBOTS.find(given or DEFAULT_ROBOT), Path):
+        from wsp_core.robot_config import RobotConfig
+
         return read_document(found, RobotConfig, "name: my_robot").name
     return find_robot(given).name if given else DEFAULT_ROBOT

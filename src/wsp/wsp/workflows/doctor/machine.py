@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from wsp.backends import prepare_device
@@ -77,7 +78,7 @@ def _port(settings: Settings) -> str:
 
 CHECKS: dict[str, Callable[[Settings], str]] = {
     "ros": _ros,
-    "vulkan": prepare_device,
+    "vulkan": partial(prepare_device, anew=True),
     "robot": _robot,
     "disk": _disk,
     "port": _port,
