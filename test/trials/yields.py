@@ -1,6 +1,6 @@
 """`PYTHONPATH=test:examples/ten_demonstrations python -m trials.yields FOLDER [NAME...]`
 
-Prints the share of new scenes that `wsp augment` solves, as docs/reference/performance.md has it.
+Prints the share of new scenes that `wsp augment` solves, as docs/guides/augmenting.md has it.
 """
 
 import sys
