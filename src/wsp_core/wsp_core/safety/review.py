@@ -12,7 +12,6 @@ from wsp_core.safety import guards as named
 from wsp_core.safety.guards import Guards
 
 GRIPPER_SPEED = "gripper speed"
-BOUNDS = (named.JOINT_LIMIT, named.TABLE, named.WORKSPACE, named.ARMS, named.SINGULARITY)
 
 _ROUNDING = 1 + 1e-6
 _BOUNDS_EVERY = 2  # Samples. An arm moves by less than 2 cm in so many.
