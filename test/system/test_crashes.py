@@ -26,12 +26,14 @@ from support.product import (
     command_line,
     digest,
     is_running,
+    kill,
     suspended,
     wait_until,
 )
 from support.ros import Peer
 from support.sockets import Client
 from support.writers import WRITERS, writers
+from trials import soak
 from wsp.workflows.checking import validate
 from wsp_data.bags.reader import Bag
 from wsp_data.bags.recovery import recover
@@ -41,14 +43,6 @@ DEATHS = {
     "recorder": (signal.SIGKILL, "it was killed (SIGKILL), by someone or for lack of memory"),
     "simulator": (signal.SIGSEGV, "it was ended by SIGSEGV"),
 }
-
-
-def kill(processes):
-    for process in processes:
-        process.suspend()  # So that none sees another go.
-    for process in processes:
-        process.kill()
-    wait_until(lambda: not any(map(is_running, processes)), "the processes to end")
 
 
 def kill_all(running):
@@ -83,6 +77,11 @@ def test_every_command_shown_as_saved_outlives_a_kill(tmp_path, episode_root, wr
     assert [command.name for command in commands] == NAMES[: len(commands)]
     assert validate(recovered.folder).failures == []
     assert recover(bag).folder == recovered.folder
+
+
+@pytest.mark.parametrize("kind", ["continuous", "mock", "export"])  # Steps are killed above.
+def test_a_round_of_the_soak_loses_nothing(tmp_path, episode_root, kind):
+    soak.KINDS[kind](tmp_path, episode_root, random.Random(2))
 
 
 @pytest.fixture(scope="class")
