@@ -162,8 +162,9 @@ class Dataset:
         for name, ours in self._shape.items():
             theirs = evidence["shape"][name]
             if theirs != ours and None not in (theirs, ours):
+                more = ", or export them all with one --size" if name == "camera sizes" else ""
                 raise WspError(
-                    f"its {name} is {theirs}, but the dataset's is {ours}: use another --out"
+                    f"its {name} is {theirs}, but the dataset's is {ours}: use another --out{more}"
                 )
         source = encoded.source.name if encoded.source.is_absolute() else str(encoded.source)
         evidence |= {"key": encoded.key, "source": source}
