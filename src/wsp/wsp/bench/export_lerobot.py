@@ -47,7 +47,7 @@ def measure(folder: Path, *, quick: bool) -> Comparison:
             product_s, times_s["default"], 0.8, details | {"LeRobot's seconds": times_s}
         )
     encoding_s = seconds(_encode, folder, plan)
-    return Comparison(product_s, encoding_s, 1.3, details | {"baseline": "encoding alone"})
+    return Comparison(product_s, encoding_s, 1.15, details | {"baseline": "encoding alone"})
 
 
 def _lerobot_s(python: str, folder: Path, plan: DatasetPlan) -> dict[str, float]:

@@ -23,4 +23,4 @@ def measure(folder: Path, *, quick: bool) -> Comparison:
         write_video(folder / "plain.mp4", map(decode_jpeg, jpegs), Fraction(TASK3_FPS))
 
     pairs = [(seconds(export, run), seconds(encode)) for run in range(1 if quick else 5)]
-    return of_medians(pairs, 1.3, {"frames": len(jpegs)})
+    return of_medians(pairs, 1.1, {"frames": len(jpegs)})

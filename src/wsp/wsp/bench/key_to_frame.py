@@ -35,4 +35,4 @@ async def _measure(folder: Path, bare: BareLoop, quick: bool) -> Comparison:
         await asyncio.sleep(0.1 if quick else _IDLE_S)
         idle = {name: process.cpu_percent() for name, process in nodes.items()}
     details = {"start to first live frame, s": round(ready_s, 2), "idle, % of a core": idle}
-    return of_medians(pairs, 1.5, details)
+    return of_medians(pairs, 1.2, details)

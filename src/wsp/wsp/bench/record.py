@@ -48,4 +48,4 @@ async def _measure(folder: Path, commands: int, rows: list[Vector]) -> Compariso
     mb_a_minute = round(size_mb / (ticks * TICK_S / 60), 1)
     details = {"peak memory, MB": peaks_mb, "bag, MB a minute": mb_a_minute}
     details["Finish and the verdict, s"] = finish_s
-    return Comparison(product_s, bare_s, 1.4, details)
+    return Comparison(product_s, bare_s, 1.15, details)

@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 # A node that is run with `python -m` logs as `__main__`.
 _PACKAGES = ("__main__", "wsp", "wsp_console", "wsp_core", "wsp_data", "wsp_humanoid", "wsp_sim")
@@ -27,3 +28,15 @@ def show_logs(show: Callable[[logging.LogRecord], None] = _to_stderr) -> None:
         logger.handlers = [_Forwarder(show)]
         logger.setLevel(logging.INFO)
         logger.propagate = False
+
+
+@contextmanager
+def only_warnings(module: str) -> Iterator[None]:
+    """Hides a module's progress for as long as the block runs."""
+    log = logging.getLogger(module)
+    level = log.level
+    log.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        log.setLevel(level)

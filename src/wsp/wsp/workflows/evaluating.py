@@ -12,6 +12,7 @@ from typing import Any
 from wsp.jobs.runner import Runner, RunnerOptions
 from wsp.policies.addresses import CALLER
 from wsp.session.session import Session, local_parts
+from wsp.settings.logs import only_warnings
 from wsp.settings.models import Settings
 from wsp.workflows.rollouts import PLAN_FILE, REPORT_FILE, read_rollout, read_rollouts
 from wsp_core import topics
@@ -63,7 +64,9 @@ class _Trial:
             session.run_policy()
         except PolicyError as error:
             is_unusable = isinstance(error, PolicyUnusable)
-        if (rollout := read_rollout(bag := session.finish())) is None:
+        with only_warnings("wsp.recording"):  # A line for each take would break the progress bar.
+            bag = session.finish()
+        if (rollout := read_rollout(bag)) is None:
             raise WspError(f"{bag} was not recorded whole: check the disk, and run this again")
         return rollout, is_unusable
 
