@@ -13,12 +13,14 @@ add_subdirectory(controller_manager_msgs)
 
 install(DIRECTORY ../config DESTINATION share/wsp)
 
-# The model's own package would bring MuJoCo. Its dist-info has the licence and the version.
+# The model's own package would bring MuJoCo. Its metadata has the licence and the version, and is
+# renamed because a wheel leaves out any dist-info but its own.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 execute_process(
   COMMAND "${Python3_EXECUTABLE}" -c
     "from importlib.metadata import distribution; print(distribution('trossen-arm-sim').locate_file(''))"
   OUTPUT_VARIABLE site OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 file(GLOB model_info "${site}/trossen_arm_sim-*.dist-info")
-install(DIRECTORY "${model_info}" DESTINATION share/wsp/models PATTERN RECORD EXCLUDE)
+install(FILES "${model_info}/METADATA" "${model_info}/licenses/LICENSE"
+  DESTINATION share/wsp/models/trossen_arm_sim.egg-info)
 install(DIRECTORY "${site}/trossen_arm_sim/assets" DESTINATION share/wsp/models/trossen_arm_sim)

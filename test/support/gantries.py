@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from support.recorded import CONTINUOUS
+from wsp.backends import Capabilities
 from wsp.session.open_take import OpenTake
 from wsp.session.take_setup import TakeSetup
 from wsp_core.geometry import rotations
@@ -43,7 +44,10 @@ class Gantries:
     def open(self, info, interlock, hardware=None):
         sink = SimpleNamespace(requests=lambda _, arms: self.requested.append(arms))
         sink.sample = sink.telemetry = sink.image = lambda *_: None
-        return OpenTake.begin(None, TakeSetup(self, info, self.joints), sink, interlock, hardware)
+        backend = SimpleNamespace(can=Capabilities())
+        return OpenTake.begin(
+            backend, TakeSetup(self, info, self.joints), sink, interlock, hardware
+        )
 
     def forward(self, arm, joints):
         return Pose(xyz_m=tuple(joints[:3]), quat_wxyz=rotations.from_rotation_vector(joints[3:]))
