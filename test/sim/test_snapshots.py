@@ -55,7 +55,8 @@ def test_undos_replay_nothing_from_the_start_and_leave_the_take_as_without_them(
 
     assert any(result.contacts for result in undone.results)
     assert [r.after for r in undone.results] == [r.after for r in plain.results]
-    assert [r.contacts for r in undone.results] == [r.contacts for r in plain.results]
+    # PhysX lists contacts in the order of their addresses in memory.
+    assert [set(r.contacts) for r in undone.results] == [set(r.contacts) for r in plain.results]
     assert replay(undone.bag.folder, session.parts.settings)["identical"]
     pairs = zip(undone.frames("head_camera", 25), plain.frames("head_camera", 25), strict=True)
     assert min(psnr_db(*pair) for pair in pairs) > 45

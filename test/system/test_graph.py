@@ -199,7 +199,8 @@ class TestWhileRunning:
             client.do("left", "up")
         processes = teleop.descendants()
         assert teleop.interrupt() == 0
-        assert len(processes) == 4 and not any(map(is_running, processes))
+        assert len(processes) == 5  # The four nodes, and the simulator's snapshot.
+        assert not any(map(is_running, processes))
         assert "Traceback" not in teleop.output and "killed" not in teleop.output
         assert read_bag(teleop.bag_root / take_id)["/wsp/take"][-1].state == "interrupted"
         assert in_process("validate", teleop.bag_root / take_id).returncode == 0

@@ -1,6 +1,7 @@
 """The humanoid on the graph, and its bags in the commands that take any bag."""
 
 import shutil
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -142,6 +143,9 @@ def test_play_publishes_the_bag_and_shows_its_picture_and_figures(browser):
         width_px = found["/follow_camera/camera_info"][0].width
         expect(page.locator("#picture")).to_have_js_property("width", width_px)
 
+        # What the player publishes before it has found this listener is lost.
+        places = cycle(["0.4", "0.6"])
+        peer.until(lambda: joints or page.fill("#seek", next(places)) or page.wait_for_timeout(100))
         page.fill("#seek", "1")
         expect(page.locator("#live-note")).to_have_text("1.0 s")
         peer.until(lambda: joints and stamp_ns(joints[-1]) == recorded[50])
