@@ -197,9 +197,9 @@ class TestWhileRunning:
         with Client(teleop.url) as client:
             take_id = client.start(EPISODE)["take_id"]
             client.do("left", "up")
+        wait_until(lambda: len(teleop.descendants()) == 5, "the four nodes and a snapshot")
         processes = teleop.descendants()
         assert teleop.interrupt() == 0
-        assert len(processes) == 5  # The four nodes, and the simulator's snapshot.
         assert not any(map(is_running, processes))
         assert "Traceback" not in teleop.output and "killed" not in teleop.output
         assert read_bag(teleop.bag_root / take_id)["/wsp/take"][-1].state == "interrupted"
