@@ -20,7 +20,9 @@ def test_a_driver_that_drew_is_trusted_until_something_changes(tmp_path, monkeyp
     monkeypatch.setattr(vulkan, "_BOOT_ID", boot)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("VK_DRIVER_FILES", "a.json")
-    assert [prepare(), prepare()] == ["first", "first"]
+    for shuffled in ("/a:/b", "/b:/a"):
+        monkeypatch.setenv("LD_LIBRARY_PATH", shuffled)
+        assert prepare() == "first"
     monkeypatch.setenv("VK_DRIVER_FILES", "b.json")
     assert prepare() == "other driver"
     boot.write_text("two\n")

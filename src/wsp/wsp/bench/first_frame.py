@@ -8,6 +8,7 @@ from pathlib import Path
 import sapien
 
 if __name__ == "__main__":
+    sys.modules["trimesh"] = None  # type: ignore[assignment]  # wsp spares itself that import too.
     folder = Path(sys.argv[1])
     given = json.loads((folder / "scene.json").read_text())
     scene = sapien.Scene()

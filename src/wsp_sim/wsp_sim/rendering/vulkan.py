@@ -70,7 +70,11 @@ def _manifests() -> list[Path]:
 
 
 def _device(environment: dict[str, str], deadline_s: float, anew: bool) -> str:
-    variables = sorted(v for v in (os.environ | environment).items() if v[0].startswith(_CHOOSING))
+    variables = sorted(  # The ROS wheels shuffle LD_LIBRARY_PATH at each start.
+        (name, sorted(value.split(":")))
+        for name, value in (os.environ | environment).items()
+        if name.startswith(_CHOOSING)
+    )
     folders = [(path.parent, path.parent.stat().st_mtime_ns) for path in _manifests()]
     key = hashlib.sha256(repr((sys.prefix, deadline_s, variables, folders)).encode()).hexdigest()
     memo = cache_folder() / "vulkan" / f"device-{key[:16]}"

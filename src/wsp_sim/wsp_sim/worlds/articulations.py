@@ -1,5 +1,6 @@
 """Loads URDFs into a SAPIEN scene: robots, and a task's articulated objects."""
 
+import sys
 import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -19,6 +20,17 @@ from wsp_sim.worlds.scenery import FRICTION
 _FINGER_FRICTION = 1.0
 
 
+def _urdf_loader(scene: Any) -> Any:
+    """SAPIEN's parser imports trimesh if it can, which takes a second, and then never uses it."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault("trimesh", None)
+    try:
+        return scene.create_urdf_loader()
+    finally:
+        if modules["trimesh"] is None:
+            del modules["trimesh"]
+
+
 def load_urdf(
     scene: Any,
     urdf: ET.Element,
@@ -33,7 +45,7 @@ def load_urdf(
     The links in each group of `overlapping` pass through each other, and by default all do.
     A `fixed` robot's links have no weight, as a real arm's controller compensates for it.
     """
-    loader = scene.create_urdf_loader()
+    loader = _urdf_loader(scene)
     loader.fix_root_link = fixed
     loader.set_material(friction, friction, 0.0)
     for finger in fingers:
