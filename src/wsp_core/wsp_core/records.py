@@ -35,6 +35,13 @@ class Pose(Record):
         p, q = value.position, value.orientation
         return {"xyz_m": (p.x, p.y, p.z), "quat_wxyz": (q.w, q.x, q.y, q.z)}
 
+    def towards(self, end: "Pose", share: float) -> "Pose":
+        """That share of the way to `end`, along a straight line and the shortest turn."""
+        turn_rad = rotations.scaled(rotations.turn_between(self.quat_wxyz, end.quat_wxyz), share)
+        shift_m = rotations.scaled(rotations.subtract(end.xyz_m, self.xyz_m), share)
+        turned = rotations.multiply(rotations.from_rotation_vector(turn_rad), self.quat_wxyz)
+        return Pose(xyz_m=rotations.add(self.xyz_m, shift_m), quat_wxyz=turned)
+
     def as_list(self) -> list[float]:
         """`[x, y, z, qw, qx, qy, qz]`, as in Task 3 and RoboTwin."""
         return [*self.xyz_m, *self.quat_wxyz]

@@ -6,11 +6,9 @@ Two graphs take turns, one at each point, so that a machine's drift falls on bot
 import asyncio
 from pathlib import Path
 
-from wsp.bench.teleop import teleop
+from wsp.bench.teleop import TINY, teleop
 from wsp.bench.timing import Comparison, of_medians
 
-# Small pictures keep the cost of rendering from hiding any growth.
-_FLAGS = ("--cameras", "head_camera", "--head-camera-size", "64x48")
 _EARLY, _TIMED, _SCALE = 10, 40, 0.25
 
 
@@ -24,7 +22,7 @@ def _steps(count: int) -> list[str]:
 
 
 async def _measure(folder: Path, total: int) -> Comparison:
-    async with teleop(folder / "long", *_FLAGS) as long, teleop(folder / "short", *_FLAGS) as short:
+    async with teleop(folder / "long", *TINY) as long, teleop(folder / "short", *TINY) as short:
         await long.type_ahead(_steps(total // 10), _SCALE)
         before_mb = long.memory_mb("VmRSS")
         await long.type_ahead(_steps(total - total // 10 - _TIMED), _SCALE)

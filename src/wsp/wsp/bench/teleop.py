@@ -19,6 +19,8 @@ from wsp_console.operator.steps import MOST_PENDING
 from wsp_core.errors import WspError
 
 EPISODE_ID = "stack_blocks_two__000000"
+# Small pictures keep the cost of rendering from hiding what grows with a take.
+TINY = ("--cameras", "head_camera", "--head-camera-size", "64x48")
 
 _ROUND = ("lift", "right", "roll_pos", "close", "open", "roll_neg", "left", "delift")
 

@@ -8,13 +8,11 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from wsp.bench.teleop import RunningTeleop, teleop, there_and_back
+from wsp.bench.teleop import TINY, RunningTeleop, teleop, there_and_back
 from wsp.bench.timing import Comparison, of_medians
 from wsp.settings.models import Settings
 from wsp.workflows.replaying import replay
 
-# Small pictures keep the cost of rendering from hiding that of a replay.
-_FLAGS = ("--cameras", "head_camera", "--head-camera-size", "64x48")
 _EARLY = 16
 
 
@@ -32,7 +30,7 @@ async def _undo_and_repeat(graph: RunningTeleop, name: str) -> float:
 
 
 async def _measure(folder: Path, late: int, undos: int) -> Comparison:
-    async with teleop(folder / "long", *_FLAGS) as long, teleop(folder / "short", *_FLAGS) as short:
+    async with teleop(folder / "long", *TINY) as long, teleop(folder / "short", *TINY) as short:
         await long.type_ahead(there_and_back(late))
         await short.type_ahead(there_and_back(_EARLY))
         pairs = [

@@ -174,7 +174,7 @@ class Session:
 
     def _policy_link(self) -> "PolicyLink":
         if (link := self._open_take().policy) is None:
-            raise WspError('this session has no policy: give one, or policy="caller"')
+            raise WspError('there is no policy to run: give Session one, or policy="caller"')
         return link
 
     @ctrl_c_deferred()

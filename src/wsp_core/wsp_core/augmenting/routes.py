@@ -11,7 +11,6 @@ from wsp_core.augmenting.layout import Bodies, Poses, apart
 from wsp_core.augmenting.reach import Reach
 from wsp_core.augmenting.segments import Grip
 from wsp_core.augmenting.timing import Route
-from wsp_core.geometry import rotations
 from wsp_core.records import Pose
 from wsp_core.retiming.records import Rejected
 from wsp_core.robot import Vector
@@ -84,7 +83,7 @@ class Router:
             gap_m, gap_rad = apart(a, b)
             steps = max(1, math.ceil(max(gap_m / _STEP_M, gap_rad / _STEP_RAD)))
             for share in (np.arange(1, steps + 1) / steps).tolist():
-                grip = _between(a, b, share), a_opening + share * (b_opening - a_opening)
+                grip = a.towards(b, share), a_opening + share * (b_opening - a_opening)
                 self._go({arm: grip}, is_free=True)
         self._grips[arm] = goal
 
@@ -117,10 +116,3 @@ class Router:
         moves: Sequence[tuple[Grip, Grip]] = [(self._grips[n], grip) for n, grip in grips.items()]
         self.route.add(targets, moves, is_free=is_free)
         self._targets, self._grips = targets, self._grips | dict(grips)
-
-
-def _between(start: Pose, end: Pose, share: float) -> Pose:
-    turn_rad = rotations.scaled(rotations.turn_between(start.quat_wxyz, end.quat_wxyz), share)
-    shift_m = rotations.scaled(rotations.subtract(end.xyz_m, start.xyz_m), share)
-    turned = rotations.multiply(rotations.from_rotation_vector(turn_rad), start.quat_wxyz)
-    return Pose(xyz_m=rotations.add(start.xyz_m, shift_m), quat_wxyz=turned)

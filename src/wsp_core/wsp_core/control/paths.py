@@ -99,8 +99,7 @@ def _solve_short(
 
 
 def reach_point(kinematics: Kinematics, arm: Arm, joints_rad: Vector, xyz_m: Vector) -> Vector:
-    """The nearest joint angles that put the tool at a point. Raises `Refusal` if none do."""
-    """The joint angles, near these, that put a short arm's tool at a point of the world."""
+    """The joint angles, near these, that put a short arm's tool at a point. Raises `Refusal`."""
     for _ in range(_REACH_TRIES):
         error_m = xyz_m - kinematics.forward(arm, joints_rad).xyz_m
         if math.hypot(*error_m) < _REACHED_M:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_TICKS, TICK_HZ, TICK_NS
 from wsp_core.errors import WspError
-from wsp_core.geometry import rotations
 from wsp_core.geometry.stereo import EYES
 from wsp_core.looks import Look
 from wsp_core.records import Pose
@@ -81,11 +80,7 @@ def _between(first: Sample, second: Sample, share: float) -> Sample:
 
     objects = []
     for a, b in zip(first.objects, second.objects, strict=True):
-        turn_rad = rotations.scaled(
-            rotations.turn_between(a.pose.quat_wxyz, b.pose.quat_wxyz), share
-        )
-        quat_wxyz = rotations.multiply(rotations.from_rotation_vector(turn_rad), a.pose.quat_wxyz)
-        pose = Pose(xyz_m=mix(a.pose.xyz_m, b.pose.xyz_m), quat_wxyz=quat_wxyz)
+        pose = a.pose.towards(b.pose, share)
         objects.append(
             a.model_copy(
                 update={"pose": pose, "joint_positions": mix(a.joint_positions, b.joint_positions)}

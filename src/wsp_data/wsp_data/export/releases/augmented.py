@@ -98,8 +98,9 @@ def card_text(release: Release, instruction: str, robot: str = "") -> str:
             for name, rate in found["by_source"].items()
         ),
     }
+    tags = "derived" if placements else "scripted"
     origin = (_MOVED if placements else _EXPERTS).format(**words)
-    return _CARD.format(**words, origin=origin, kind="derived" if placements else "scripted")
+    return _CARD.format(**words, origin=origin, tags=tags, how="in new scenes")
 
 
 _MOVED = """\
@@ -122,24 +123,9 @@ _RELAYS = """
 In {} episodes no one arm could carry an object, so one puts it down between the two, and the other
 goes on with it. The sources did not show that."""
 
-_CARD = """\
----
-task_categories: [robotics]
-tags: [LeRobot, simulation, {kind}]
-configs:
-  - config_name: default
-    data_files: data/*/*.parquet
----
-
-# {task}, in new scenes
-
-"{instruction}"
-
-A LeRobot v3.0 dataset of {episodes} simulated episodes and {frames} frames at {fps} fps, \
-for {robot}. {cameras}
-{shortfall}
-{columns}
-
+_CARD = (
+    card.OPENING
+    + """\
 ## Origin
 
 {origin}
@@ -164,3 +150,4 @@ more than {most_mm:g} mm at any tick; the deepest overlap was {deepest_mm:.2f} m
 
 To check it, run `wsp verify .`, or `sha256sum -c SHA256SUMS` for the files alone.
 """
+)

@@ -94,6 +94,8 @@ def card_text(release: Release, instruction: str, robot: str = "") -> str:
         )
     return _CARD.format(
         **shared_words(release, instruction, robot),
+        tags="bimanual, derived",
+        how="retimed",
         gate=gate,
         table="\n".join(table),
         drawer=", with the drawer open at the release" if request.gate else "",
@@ -109,16 +111,17 @@ _COLUMNS = {
 }
 _OBJECT_POSES = "\n`observation.environment_state` has each object's pose in the world frame."
 
-_CARD = """\
+# How every kind of card begins.
+OPENING = """\
 ---
 task_categories: [robotics]
-tags: [LeRobot, simulation, bimanual, derived]
+tags: [LeRobot, simulation, {tags}]
 configs:
   - config_name: default
     data_files: data/*/*.parquet
 ---
 
-# {task}, retimed
+# {task}, {how}
 
 "{instruction}"
 
@@ -127,6 +130,11 @@ for {robot}. {cameras}
 {shortfall}
 {columns}
 
+"""
+
+_CARD = (
+    OPENING
+    + """\
 ## Origin
 
 **Every episode is derived. None is a recording of a person.** The demonstrations behind them:
@@ -159,3 +167,4 @@ overlapped by more than {most_mm:g} mm at any tick; the deepest overlap was {dee
 
 To check it, run `wsp verify .`, or `sha256sum -c SHA256SUMS` for the files alone.
 """
+)
