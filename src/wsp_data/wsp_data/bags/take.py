@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS, TICK_S
 from wsp_core.errors import WspError
+from wsp_core.io.read_ahead import read_ahead
 from wsp_core.records import Command, CommandResult, ObjectState, Telemetry, Verdict
 from wsp_core.robot import Vector
 from wsp_core.streams import periods, session_streams
@@ -137,7 +138,7 @@ class RecordedTake:
 
     def pixels_at(self, camera: str, grid_ns: Iterable[int]) -> Iterator[NDArray[Any]]:
         """A camera's newest frame at each of these times, as RGB or as depth in millimetres."""
-        return decode_images(self._images_at(camera, grid_ns), camera)
+        return read_ahead(decode_images(self._images_at(camera, grid_ns), camera))
 
     def is_depth(self, camera: str) -> bool:
         """Whether a camera's frames are depth images, as only a real robot's can be."""
