@@ -36,6 +36,7 @@
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
+  <exec_depend>python3-setproctitle</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

@@ -16,6 +16,9 @@ LEROBOT_NODES = ("lerobot_teleoperator", "lerobot_robot")
 REPLAY_NODES = ("monitor", "player")
 HUMANOID_NODES = ("humanoid_console", "motion_player", "retargeter", "tracker")
 
+SUPERVISOR_VARIABLE = "WSP_SUPERVISOR_PID"  # A node ends with that process.
+ERROR_PREFIX = "error: "  # Before the line in which a node says why it stops.
+
 _ONLY_WITH = {"motion_player": "motion"}  # Nodes that have no work unless that is set.
 
 

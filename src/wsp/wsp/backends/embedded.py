@@ -1,6 +1,7 @@
 """The backend of wsp's own simulator. An expert's episodes are made on first use."""
 
 import contextlib
+import importlib
 import logging
 import subprocess
 import sys
@@ -41,6 +42,8 @@ _REAL_TIME_HEAD_SIZE_PX = (320, 240)
 def open_embedded(settings: Settings, take: TakeInfo | None, *, pictures: bool) -> Backend:
     """The embedded backend, with the take's robot or the one that the settings name."""
     device = prepare_device(settings) if pictures else None
+    if device:  # SAPIEN loads while the other nodes start, and not after them.
+        importlib.import_module("wsp_sim.worlds.embedded")
     if take is None:
         backend = EmbeddedBackend(settings, device, find_robot(settings.embodiment))
         if settings.task:

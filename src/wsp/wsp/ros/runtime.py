@@ -21,10 +21,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
+from wsp.graph import ERROR_PREFIX, SUPERVISOR_VARIABLE
 from wsp.settings import parameters
 from wsp.settings.logs import show_logs
 from wsp.settings.models import Settings
-from wsp.supervisor import ERROR_PREFIX, SUPERVISOR_VARIABLE
 from wsp_core.errors import WspError
 from wsp_core.io.processes import end_with_parent
 from wsp_core.io.shipped import shipped_config
