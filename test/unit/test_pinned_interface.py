@@ -84,3 +84,7 @@ def test_the_help_lists_each_command_once_in_its_group():
     parser = build_parser()
     names = {prog.split()[1] for prog, _ in commands(parser) if " " in prog}
     assert sorted(re.findall(r"(?m)^  (\w+)  ", parser.format_help())) == sorted(names)
+
+
+def test_every_command_has_a_summary():
+    assert [prog for prog, facts in commands(build_parser()) if not facts["summary"]] == []

@@ -37,6 +37,12 @@ def add_command(
     return parser
 
 
+def add_group(commands: Any, name: str, summary: str, member: str) -> Any:
+    """Adds a command that only holds subcommands, each a `member`, and returns their list."""
+    parser = commands.add_parser(name, help=summary, description=summary)
+    return parser.add_subparsers(title=f"{member}s", metavar=member.upper(), required=True)
+
+
 def add_parameter_flags(
     parser: argparse.ArgumentParser,
     parameters: Iterable[Parameter],

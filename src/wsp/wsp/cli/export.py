@@ -6,7 +6,7 @@ from typing import Any
 
 from wsp.cli import export_lerobot
 from wsp.cli.audit import add_clean_only_flags
-from wsp.cli.common import Outcome, add_command, add_parameter_flags, settings_of
+from wsp.cli.common import Outcome, add_command, add_group, add_parameter_flags, settings_of
 from wsp.cli.quality import add_flagged_flags
 from wsp.cli.render import add_drawing_flags, checked_size
 from wsp.cli.running import add_runner_flags, runner_options
@@ -16,8 +16,7 @@ from wsp.settings.parameters import named
 
 def register(commands: Any) -> None:
     """Adds `wsp export`, with a subcommand for each format."""
-    export = commands.add_parser("export", help="Turn bags into another format")
-    formats = export.add_subparsers(title="formats", metavar="FORMAT", required=True)
+    formats = add_group(commands, "export", "Turn bags into another format", "format")
     parser = add_command(
         formats, "task3", "WorldSimProbe take folders and references.jsonl", _run_task3
     )

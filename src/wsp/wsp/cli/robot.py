@@ -11,9 +11,7 @@ from wsp.settings import parameters
 
 def register(commands: Any) -> None:
     """Adds the command and its subcommand."""
-    summary = "Set up a real robot"
-    parser = commands.add_parser("robot", help=summary, description=summary)
-    actions = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    actions = common.add_group(commands, "robot", "Set up a real robot", "command")
     parser = common.add_command(actions, "init", "Draft a config from the running robot", _init)
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="A new YAML file")
     common.add_parameter_flags(parser, parameters.named(["discovery_range", "discovery_timeout"]))

@@ -14,8 +14,7 @@ _MOST_SCENES = 10_000
 
 def register(commands: Any) -> None:
     """Adds `wsp task`, with its one subcommand."""
-    task = commands.add_parser("task", help="Check a task of your own")
-    actions = task.add_subparsers(title="actions", metavar="ACTION", required=True)
+    actions = common.add_group(commands, "task", "Check a task of your own", "action")
     summary = "Load a task, try its scenes with a robot, and draw a contact sheet"
     parser = common.add_command(actions, "check", summary, _run)
     parser.add_argument("name", metavar="TASK", help="A task's name or file")
