@@ -406,6 +406,14 @@ def test_a_dataset_with_absolute_paths_needs_no_cache_to_find_its_takes(bags):
     assert (done["episodes"], len(done["outdated"]), verified()["without_source"]) == (2, 1, [])
 
 
+def test_success_only_takes_a_robots_take_once_it_is_marked_successful(tmp_path):
+    bag = shutil.copytree(ROBOT, tmp_path / "takes/robot")
+    skipped = export("lerobot", bag, "--success-only", status=1)["skipped"]
+    assert messages(skipped) == ["it is not known to have succeeded"]
+    (bag / "review.json").write_text(json.dumps({"success": True}))
+    assert export("lerobot", bag, "--success-only")["added"] == 1
+
+
 def test_a_mended_review_is_not_remembered_as_unreadable(bags):
     (bags[0] / "review.json").write_text("{")
     export("lerobot", bags[0], "--include-invalid", status=2)

@@ -16,6 +16,8 @@ from wsp.workflows.export_reading import KNOWN, Known, episodes_of
 from wsp.workflows.holdings import INTERRUPTED_AT, Holdings
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, writable_folder
+from wsp_data.bags.reader import is_bag
+from wsp_data.bags.reviews import read_review
 from wsp_data.export.curation import (
     LABELLED_BAD,
     LeftOut,
@@ -116,7 +118,7 @@ class _Export:
         self.whereabouts, self.result = whereabouts, ExportResult()
         self._sources, self._options = dict(sources), options
         self._memories: dict[Path, Memory] = {}
-        self._question = ""
+        self._questions: dict[Path, str] = {}  # Under which each memory keeps a reason to skip.
         self._recordings: dict[str, str] = {}  # By fingerprint, the id that the dataset has it by.
         selection = options.selection
         self._skips_copies = selection.skip_copies or "duplicate" in selection.skip_flagged
@@ -159,7 +161,7 @@ class _Export:
         selection = self._options.selection
         asked = asdict(selection) | {"thresholds": selection.thresholds.model_dump()}
         asked |= {"corrections_only": True} if sampling.corrections_only else {}
-        self._question = json.dumps(["skipped", __version__, asked, sampling.mapping is None])
+        question = json.dumps(["skipped", __version__, asked, sampling.mapping is None])
         poor = flagged([*self._sources], selection.skip_flagged, sampling.mapping)
         for path, in_folder in self._sources.items():
             try:
@@ -173,7 +175,9 @@ class _Export:
                     raise LeftOut(poor[path])
                 if self._skips_copies and (recalled := memory.recall(FINGERPRINT)):
                     self._original(*recalled)
-                if skipped := memory.recall(self._question):
+                mark = _success_mark(path) if selection.success_only else ""
+                self._questions[path] = question + mark
+                if skipped := memory.recall(self._questions[path]):
                     raise (Unfit if skipped["is_unfit"] else LeftOut)(skipped["message"])
                 self._memories[path] = memory
             except WspError as error:
@@ -206,7 +210,7 @@ class _Export:
                 self._identify(path, error.args[0])
             elif type(error) in (LeftOut, Unfit) and str(error) != LABELLED_BAD:
                 skipped = {"is_unfit": isinstance(error, Unfit), "message": str(error)}
-                memory.keep(self._question, skipped)
+                memory.keep(self._questions[path], skipped)
 
     def _original(self, fingerprint: str, source_id: str) -> str:
         """The other id by which the dataset has this recording. Raises `_Copy` to skip it."""
@@ -218,3 +222,9 @@ class _Export:
     def _identify(self, path: Path, source_id: str) -> None:
         self.whereabouts.note(source_id, path)
         self._memories[path].keep(_SOURCE_ID, source_id)
+
+
+def _success_mark(path: Path) -> str:
+    """An operator marks a robot's take beside its bag, where a memory sees no change."""
+    folder = path if path.is_dir() else path.parent
+    return f" marked {read_review(folder).success}" if is_bag(path) else ""
