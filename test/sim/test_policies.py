@@ -12,6 +12,7 @@ import wsp
 from support import policies, stacking
 from support.policies import PLAYED, POSES, STATE, Sway, episodes_of, provenance_of
 from support.policy_servers import running, source_of, stand_in
+from support.task_files import write_task
 from wsp.backends import open_backend
 from wsp.settings.configuration import resolve
 from wsp_data.bags.rollouts import rollout_of
@@ -275,3 +276,18 @@ def test_against_openpis_own_server(tmp_path):
     frame = next(wsp.open(rollout.bag).take.frames("head_camera", 25))
     theirs = resize_with_pad(frame, 224, 224, Image.Resampling.BILINEAR)
     np.testing.assert_array_equal(policy.seen[0]["images"]["cam_high"], theirs.transpose(2, 0, 1))
+
+
+def test_an_evaluation_goes_on_only_with_the_same_task_file_and_limits(tmp_path):
+    def evaluate(*changes, **settings):
+        task, given = write_task(tmp_path, *changes), HEAD | {"policy_max_seconds": 0.1} | settings
+        return wsp.evaluate("support.policies:Sway", task, tmp_path / "out", episodes=1, **given)
+
+    evaluate()
+    assert [rollout.seed for rollout in evaluate(seed=1).rollouts] == [1]
+    with pytest.raises(wsp.WspError, match="has the task hash"):
+        evaluate("radius_m: 0.05", "radius_m: 0.08")
+    (limits := tmp_path / "limits.yaml").write_text("table_clearance_m: 0.031")
+    with pytest.raises(wsp.WspError, match=r"has the limit table_clearance_m .*, not 0\.031"):
+        evaluate(guard_config=limits)
+    assert len(list(tmp_path.glob("out/two_blocks__*"))) == 2

@@ -1,5 +1,6 @@
 """Runs a policy closed loop in many scenes. Each rollout is a take."""
 
+import hashlib
 import logging
 import sys
 from collections.abc import Sequence
@@ -16,11 +17,13 @@ from wsp.settings.logs import only_warnings
 from wsp.settings.models import Settings
 from wsp.workflows.rollouts import PLAN_FILE, REPORT_FILE, read_rollout, read_rollouts
 from wsp_core import topics
+from wsp_core.episodes import episode_id
 from wsp_core.errors import WspError
 from wsp_core.io.files import is_locked, locked, writable_folder, write_whole
 from wsp_core.io.json_text import Json, read_json_object, to_json
 from wsp_core.policies.records import PolicyError, PolicyUnusable
 from wsp_core.policies.reports import Report, Rollout, reports_of
+from wsp_core.records import Record
 from wsp_data.bags import folders
 from wsp_data.bags.reader import Bag, is_bag
 from wsp_data.bags.take import parse_take_message
@@ -117,17 +120,35 @@ def _plan(session: Session, settings: Settings, seed: int) -> Json:
     """What all the rollouts of one folder share. Making it checks the policy against a scene."""
     setup = session.set_up_scene(settings.task, seed)
     setup.world.close()
-    info, policy = setup.info, setup.info.policy
+    info, policy, backend = setup.info, setup.info.policy, session.parts.backend
     assert policy is not None
+    # Always scene 0, as a later run may begin at another seed.
+    first = backend.start(episode_id(info.episode.task, 0)) if backend.can.any_seed else None
+    limits = info.settings.limits.model_dump(mode="json")
     return {
         "format_version": _FORMAT_VERSION,
         "task": info.episode.task,
         "robot": info.robot.name,
+        "backend": info.backend,
+        "task config": info.episode.config,
+        "task hash": _short_hash(first.scene if first else None),
+        "robot hash": _short_hash(info.embodiment),
+        "renderer": info.renderer.partition(" on ")[0],
+        "jpeg_quality": settings.jpeg_quality,
+        "camera_fps": settings.camera_fps,
         "camera sizes": {camera.name: list(camera.size_px) for camera in info.robot.cameras},
         "guard_steps": info.settings.guard_steps,
         "policy_max_seconds": settings.policy_max_seconds,
         **{f"policy {key}": value for key, value in policy.model_dump(mode="json").items()},
+        **{f"limit {key}": value for key, value in limits.items()},
     }
+
+
+def _short_hash(record: Record | None) -> str:
+    """Without defaults, so that a field which is added later leaves it as it is."""
+    if record is None:
+        return "none"
+    return hashlib.sha256(record.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:12]
 
 
 def _go_on_from(out: Path, plan: Json, seeds: range, runner: Runner) -> dict[int, Rollout]:
@@ -139,10 +160,9 @@ def _go_on_from(out: Path, plan: Json, seeds: range, runner: Runner) -> dict[int
     done = {r.seed: r for r in found if not r.error and not r.taken_over}
     if done:
         before = read_json_object(out / PLAN_FILE, "an evaluation's plan")
-        if key := next((key for key in plan if before.get(key) != plan[key]), ""):
-            raise WspError(
-                f"{out} has the {key} {before.get(key)}, not {plan[key]}: use another --out"
-            )
+        # An earlier version's plan has fewer keys.
+        if key := next((key for key in plan if key in before and before[key] != plan[key]), ""):
+            raise WspError(f"{out} has the {key} {before[key]}, not {plan[key]}: use another --out")
     write_whole(out / PLAN_FILE, to_json(plan))
     if again := [r for r in found if r.error and (r.seed in seeds or not done)]:
         _log.info(
