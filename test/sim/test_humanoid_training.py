@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,12 @@ import torch
 from torch.distributions import Normal, kl_divergence
 
 from support.humanoid import bvh_text, call, linear_policy, policy
+from support.recorded import HUMANOID
+from support.takes import label
 from support.teachers import random_teacher
 from wsp.settings.models import Settings
 from wsp.workflows.humanoid.clips import open_clips
+from wsp_core.errors import WspError
 from wsp_humanoid import g1
 from wsp_humanoid.control.faults import Conditions
 from wsp_humanoid.control.policy import Network
@@ -169,6 +173,16 @@ def test_a_bvh_file_and_a_take_are_motions_too(teacher, clip, tmp_path):
     still, taken = open_clips([tmp_path], Settings())
     assert still.rows.shape[1] == 36 and still.duration_s == pytest.approx(0.72, abs=0.03)
     assert taken.rows == pytest.approx(WAVING[: len(taken.rows)]) and len(taken.rows) > 30
+
+
+def test_a_take_counts_once_and_a_bad_one_not_at_all(tmp_path):
+    for name in ("bad", "crashed", "crashed_recovered"):
+        shutil.copytree(HUMANOID, tmp_path / name)
+    label(tmp_path / "bad", "bad")
+    clips = open_clips([tmp_path, tmp_path / "crashed"], Settings())
+    assert [clip.name for clip in clips] == ["crashed_recovered"]
+    with pytest.raises(WspError, match="labelled bad"):
+        open_clips([tmp_path / "bad"], Settings())
 
 
 def test_a_run_resumes_to_the_same_student_which_then_tracks(teacher, clip, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Clips, BVH files and recorded takes, all as the robot's own motion."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,26 +11,37 @@ from wsp.workflows.humanoid import setup
 from wsp_core import extras, topics
 from wsp_core.clock import SAMPLE_S
 from wsp_core.errors import WspError
+from wsp_data.bags.folders import latest
+from wsp_data.bags.reader import Bag, first_topic
+from wsp_data.export.curation import why_ruled_out
 from wsp_humanoid.bodies import BodyFrame
 from wsp_humanoid.control.guard import ReferenceGuard
 from wsp_humanoid.control.reference import STALE_S, ReferenceFrame
 from wsp_humanoid.motions.files import Motion
 from wsp_humanoid.sim import model
 
+_log = logging.getLogger(__name__)
+
 _SHORTEST_S = 0.5
 
 
 def open_clips(paths: Sequence[Path], settings: Settings) -> list[Motion]:
-    """A folder stands for the motions and takes in it. Raises `WspError` for one that is unfit."""
+    """A folder stands for the motions and takes in it. Raises `WspError` for one that is unfit.
+
+    As in an export, each counts once, and a take that is labelled bad or discarded is left out.
+    """
+    found = [latest(path) for given in paths for path in _in_folder(given.expanduser())]
     clips = []
-    for path in (found for given in paths for found in _in_folder(given.expanduser())):
-        name, frames = (
-            path.stem,
-            _frames_of_take(path) if path.is_dir() else _frames(path, settings),
-        )
-        if not (stretches := _stretches(name, frames)):
+    for path in {path.resolve(): path for path in found}.values():
+        if reason := why_ruled_out(path):
+            _log.warning(f"skipped {path.name}: {reason}")
+            continue
+        frames = _frames_of_take(path) if path.is_dir() else _frames(path, settings)
+        if not (stretches := _stretches(path.stem, frames)):
             raise WspError(f"{path} has no motion that the robot could follow: leave it out")
         clips += stretches
+    if not clips:
+        raise WspError("every take is labelled bad or discarded: give other --motions")
     return clips
 
 
@@ -45,8 +57,6 @@ def _in_folder(path: Path) -> list[Path]:
 def _is_take(folder: Path) -> bool:
     if not any(folder.glob("*.mcap*")) and not any(folder.glob("*.db3")):
         return False
-    from wsp_data.bags.reader import first_topic
-
     return first_topic(folder) == topics.HUMANOID_TAKE
 
 
@@ -63,7 +73,6 @@ def _frames(path: Path, settings: Settings) -> list[ReferenceFrame]:
 
 def _frames_of_take(path: Path) -> list[ReferenceFrame]:
     from wsp.recording.humanoid_messages import to_frame
-    from wsp_data.bags.reader import Bag
 
     return [to_frame(message.decode()) for message in Bag(path).messages(topics.REFERENCE)]
 
