@@ -16,9 +16,12 @@ from wsp.releases import builder, qualification, retiming, videos
 from wsp.releases.demonstrations import ExpertEpisode
 from wsp.releases.options import ReleaseOptions
 from wsp.releases.verification import verify_release
+from wsp.settings.models import Settings
+from wsp_core.errors import WspError
 from wsp_core.retiming.schedule import retime
 from wsp_data.export.releases import card, folder
 from wsp_data.export.releases.controls_file import save_controls
+from wsp_sim.rendering import vulkan
 
 TASK = ("release", "--task", "stack_blocks_two", "--scenes", 1, "--seed", 3, "--workers", 1)
 TWO = (*TASK, "--episodes", 2, "--bins", 2, "--no-video", "--json")
@@ -41,7 +44,7 @@ def build(out, quotas, **changes):
 
 
 def problems(root):
-    return verify_release(root, HERE, quick=True, software=False).problems
+    return verify_release(root, HERE, Settings(), quick=True).problems
 
 
 @pytest.fixture(scope="module")
@@ -99,20 +102,29 @@ def test_growing_reuses_what_qualified_and_leaves_the_earlier_release_alone(made
 def test_growing_draws_only_the_new_episodes(tmp_path, monkeypatch):
     drawn = []
 
-    def cameras_of(controls, frames, pictures, software):
+    def cameras_of(controls, frames, pictures, settings):
         drawn.append(controls.sha256())
         gray = np.full((16, 16, 3), 50 * len(drawn), np.uint8)
         return {"head_camera": partial(iter, [gray] * len(frames))}, {"head_camera": {}}
 
     monkeypatch.setattr(videos, "cameras_of", cameras_of)
     for module in (builder, videos):
-        monkeypatch.setattr(module, "prepare_renderer", lambda software: "")
+        monkeypatch.setattr(module, "prepare_device", lambda settings: "")
     (old,) = build(tmp_path / "old", [1, 0], no_video=False).episodes
     grown = build(tmp_path / "new", [1, 1], no_video=False, earlier=tmp_path / "old")
     hashes = [trial.control_sha256 for trial in grown.episodes]
     assert sorted(drawn) == sorted(hashes) and problems(tmp_path / "new") == []
     (before,), after = (sorted(tmp_path.glob(f"{name}/videos/**/*.mp4")) for name in ("old", "new"))
     assert after[hashes.index(old.control_sha256)].read_bytes() == before.read_bytes()
+
+
+def test_the_test_frame_gets_the_time_that_the_settings_allow(tmp_path, monkeypatch):
+    def prepare(*, software, deadline_s, anew):
+        raise WspError(f"no frame within {deadline_s:g} s")
+
+    monkeypatch.setattr(vulkan, "prepare", prepare)
+    with pytest.raises(WspError, match="within 123 s"):
+        build(tmp_path, [1], no_video=False, settings=Settings(render_timeout=123))
 
 
 def swap(first, second):

@@ -27,8 +27,7 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
 
     settings = common.settings_of(arguments)
     if release := kind_of(root := arguments.path) == "release":
-        runner, software = runner_options(arguments), settings.software_render
-        found = verify_release(root, runner, quick=arguments.quick, software=software)
+        found = verify_release(root, runner_options(arguments), settings, quick=arguments.quick)
     else:
         found = verify(root, settings)
     lowest = f", lowest PSNR {found.lowest_psnr_db:.1f} dB" if found.lowest_psnr_db else ""

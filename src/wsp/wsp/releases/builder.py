@@ -6,13 +6,14 @@ from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
+from wsp.backends import prepare_device
 from wsp.jobs.runner import RunnerOptions
 from wsp.releases import takes
 from wsp.releases.bins import BinSampler
 from wsp.releases.episodes import episode_of, plan_of
 from wsp.releases.options import ReleaseOptions, read_request
 from wsp.releases.scene_sampler import SceneSampler
-from wsp.releases.scenes import instruction_of, prepare_renderer
+from wsp.releases.scenes import instruction_of
 from wsp.releases.trials import TrialCache
 from wsp.releases.videos import VideoCache
 from wsp.settings.installation import versions
@@ -61,8 +62,7 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
     if options.sources and not sources:
         raise WspError("every source has been discarded: restore some, or give other --sources")
     earlier = _read_earlier(grown_from, request) if grown_from else None
-    software = options.settings.software_render
-    videos = VideoCache(cache, request.pictures, software) if request.pictures else None
+    videos = VideoCache(cache, request.pictures, options.settings) if request.pictures else None
     if is_locked(writable_folder(out, "--out")):
         _log.info(f"waiting for another wsp that is writing in {out}")
     with locked(out):
@@ -70,7 +70,7 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
             return release
         cache.folder.mkdir(exist_ok=True)
         if videos and not runner.ray:
-            prepare_renderer(software)  # Better to fail now than after all the physics.
+            prepare_device(options.settings)  # Better to fail now than after all the physics.
         with runner.open(cache.folder) as running:
             sampler = (
                 SceneSampler(request, cache, running, scenes)
@@ -87,10 +87,9 @@ def build_release(options: ReleaseOptions, runner: RunnerOptions) -> Release:
             if grown_from and earlier:
                 _copy_earlier(grown_from, earlier, release, cache, videos)
                 reused = [trial.control_sha256 for trial in release.episodes if trial.reused]
-                if (
-                    request.rows.are_measured
-                ):  # All at once, where assembling would play each in turn.
-                    deque(running.map(cache.measured, reused, "episode"), 0)
+                if request.rows.are_measured:
+                    # All at once, where assembling would play each in turn.
+                    deque(running.map(cache.measured, reused, "episode"), maxlen=0)
             if videos:
                 hashes = [trial.control_sha256 for trial in release.episodes]
                 missing = [sha256 for sha256 in hashes if not videos.folder(sha256).exists()]

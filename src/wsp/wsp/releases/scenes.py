@@ -87,19 +87,14 @@ def look_of(controls: Controls, pictures: Pictures) -> Look | None:
     return pictures.randomization.look(controls.sha256(), fixed_in_world(robot))
 
 
-def prepare_renderer(software: bool) -> None:
-    """Chooses this process's Vulkan driver. To draw later, call it before building any scene."""
-    prepare_device(Settings(software_render=software))
-
-
 def scene_of(origin: Origin, stored: StoredScene | None = None) -> Simulation:
     """The demonstration's scene at its start, with physics alone. It needs no Vulkan."""
     return cast(Simulation, _build(origin, stored))
 
 
-def visible_world(controls: Controls, pictures: Pictures, software: bool) -> World:
+def visible_world(controls: Controls, pictures: Pictures, settings: Settings) -> World:
     """The controls' scene with all of its cameras."""
-    prepare_renderer(software)
+    prepare_device(settings)
     return _build(
         controls.about.origin,
         controls.stored,

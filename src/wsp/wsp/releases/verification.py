@@ -10,11 +10,12 @@ import numpy as np
 import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
+from wsp.backends import prepare_device
 from wsp.jobs.runner import Runner, RunnerOptions
 from wsp.releases.episodes import Measured, episode_of, plan_of
 from wsp.releases.qualification import qualify
-from wsp.releases.scenes import prepare_renderer
 from wsp.releases.videos import cameras_of
+from wsp.settings.models import Settings
 from wsp.workflows.verifying import Findings, dataset_episodes
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
@@ -30,13 +31,15 @@ from wsp_data.sources.observations import STATE
 _POSE_TOLERANCE = 1e-3  # Another processor's physics may differ in its last digits.
 
 
-def verify_release(root: Path, runner: RunnerOptions, *, quick: bool, software: bool) -> Findings:
+def verify_release(
+    root: Path, runner: RunnerOptions, settings: Settings, *, quick: bool
+) -> Findings:
     """Finds all that is wrong with it. `quick` plays no episode again, and draws nothing."""
     with runner.open() as running:
-        return _check(root, running, quick=quick, software=software)
+        return _check(root, running, settings, quick=quick)
 
 
-def _check(root: Path, runner: Runner, *, quick: bool, software: bool) -> Findings:
+def _check(root: Path, runner: Runner, settings: Settings, *, quick: bool) -> Findings:
     if (root / folder.WORK_FOLDER).is_dir() and not (root / folder.SUMS_FILE).is_file():
         return Findings([f"{root} is unfinished: run the same command again"])
     findings = Findings(list(folder.sums_problems(root)))
@@ -53,10 +56,10 @@ def _check(root: Path, runner: Runner, *, quick: bool, software: bool) -> Findin
         findings.problems += [f"{len(evidence)} of {len(release.episodes)} episodes have evidence"]
     request, checks, first_row = release.provenance.request, [], 0
     if request.pictures and not quick:
-        prepare_renderer(software)
+        prepare_device(settings)
     for index, trial in enumerate(release.episodes + release.donors):
         checks.append(
-            _EpisodeCheck(root, request, trial, evidence.get(index), first_row, quick, software)
+            _EpisodeCheck(root, request, trial, evidence.get(index), first_row, quick, settings)
         )
         first_row += release.rows_of(trial)
     for found in runner.map(_EpisodeCheck.run, checks, "episode"):
@@ -91,7 +94,7 @@ class _EpisodeCheck:
     evidence: Json | None  # A donor has none.
     first_row: int
     quick: bool
-    software: bool
+    settings: Settings
 
     def run(self) -> Findings:
         findings, name = Findings(), folder.controls_name(self.trial.control_sha256)
@@ -166,12 +169,12 @@ class _EpisodeCheck:
         """Plays it again. It adds what each camera sees to `cameras`, and faults to `problems`."""
         pictures = self.request.pictures if self.evidence else None
         if pictures:
-            prepare_renderer(self.software)
+            prepare_device(self.settings)
         rows = self.request.rows
         found, played = qualify(controls, self.request.gate, rows.ticks(controls.ticks))
         problems += [f"played again, {reason.message}" for reason in found.reasons]
         if pictures and self.evidence:
-            drawn, calibration = cameras_of(controls, played.rows, pictures, self.software)
+            drawn, calibration = cameras_of(controls, played.rows, pictures, self.settings)
             cameras |= drawn
             problems += _calibration_problems(self.evidence["provenance"]["cameras"], calibration)
         return Measured.of(controls, played.rows) if rows.are_measured else None

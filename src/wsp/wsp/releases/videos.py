@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from wsp.backends import prepare_device
 from wsp.releases.episodes import episode_of, plan_of
 from wsp.releases.qualification import qualify
-from wsp.releases.scenes import look_of, prepare_renderer, visible_world
+from wsp.releases.scenes import look_of, visible_world
 from wsp.releases.trials import TrialCache
+from wsp.settings.models import Settings
 from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, staged
 from wsp_core.io.json_text import Json
@@ -28,10 +30,10 @@ _INDEX_FILE = "film.json"
 
 
 def cameras_of(
-    controls: Controls, samples: Sequence[Sample], pictures: Pictures, software: bool
+    controls: Controls, samples: Sequence[Sample], pictures: Pictures, settings: Settings
 ) -> tuple[dict[str, Frames], Json]:
     """What each camera saw of a replay, and its calibration."""
-    world = visible_world(controls, pictures, software)
+    world = visible_world(controls, pictures, settings)
     poses: dict[str, list[list[float]]] = {camera.name: [] for camera in world.robot.cameras}
     for _ in arranged(world, samples):
         for state in world.survey().cameras:
@@ -54,7 +56,7 @@ class VideoCache:
 
     trials: TrialCache
     pictures: Pictures
-    software: bool
+    settings: Settings  # For the choice of Vulkan driver.
 
     def folder(self, sha256: str) -> Path:
         """It exists only once all of the episode's videos are in it."""
@@ -63,7 +65,7 @@ class VideoCache:
 
     def render(self, sha256: str) -> None:
         """Plays the episode again and draws it. Raises `WspError` if it no longer qualifies."""
-        prepare_renderer(self.software)
+        prepare_device(self.settings)  # Before any scene is built.
         controls, rows = self.trials.load(sha256), self.trials.rows
         found, played = qualify(controls, self.trials.gate, rows.ticks(controls.ticks))
         if found.reasons:
@@ -71,7 +73,7 @@ class VideoCache:
                 f"{self.trials.controls_path(sha256).name} qualified, but where it was to be drawn "
                 f"{found.reasons[0].message}: use machines with one kind of processor"
             )
-        cameras, calibration = cameras_of(controls, played.rows, self.pictures, self.software)
+        cameras, calibration = cameras_of(controls, played.rows, self.pictures, self.settings)
         episode = replace(episode_of(controls, rows, None, {}), cameras=cameras)
         with claimed(folder := self.folder(sha256)):
             if not folder.exists():
