@@ -1,13 +1,13 @@
 """A node for asyncio programs."""
 
 import asyncio
-import threading
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from wsp_msgs import msg
 
 from wsp.ros.runtime import QUIET_SUBSCRIPTION, STREAM_QOS, Runtime, drain
+from wsp.ros.side_thread import SideThread
 from wsp_core.errors import WspError
 from wsp_core.records import Record
 
@@ -17,31 +17,35 @@ _GONE_AFTER_S = 10.0
 _R = TypeVar("_R", bound=Record)
 
 
-class AsyncNode:
-    """Spins the node in a thread, and calls subscribers back on the event loop."""
+class AsyncNode(SideThread):
+    """Spins the node in a thread, and calls subscribers back on the event loop.
+
+    If the thread fails, the task that made this is cancelled, and `close` raises the cause.
+    """
 
     def __init__(self, runtime: Runtime, peer: str, services: Mapping[str, Any]) -> None:
         """`peer` is the node that has the services."""
-        self._runtime = runtime
         self._peer = peer
-        self._loop = asyncio.get_running_loop()
+        self._loop, self._owner = asyncio.get_running_loop(), asyncio.current_task()
         self._subscriptions: list[Any] = []
         self._clients = {
             name: runtime.node.create_client(kind, name) for name, kind in services.items()
         }
-        self._thread = threading.Thread(target=self._spin, daemon=True)
-        self._thread.start()
+        super().__init__(runtime)
 
-    def _spin(self) -> None:
-        while not self._runtime.stopping:
-            self._runtime.executor.spin_once(timeout_sec=1.0)
-            drain(*self._subscriptions)
+    def _turn(self) -> None:
+        self._runtime.executor.spin_once(timeout_sec=1.0)
+        drain(*self._subscriptions)
+
+    def _stop_owner(self) -> None:
+        if self._owner:
+            self._loop.call_soon_threadsafe(self._owner.cancel)
 
     def close(self) -> None:
-        """Stops the thread."""
-        self._runtime.stopping = True
+        """Ends the thread, and raises whatever ended it early."""
+        self._closing.set()
         self._runtime.executor.wake()
-        self._thread.join()
+        super().close()
 
     def subscribe(
         self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any = STREAM_QOS

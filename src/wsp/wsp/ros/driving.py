@@ -4,6 +4,7 @@ import asyncio
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -61,9 +62,8 @@ class _Progress:
 
 async def drive(namespace: str, script: Script, settings: Settings) -> Path:
     """Records a script as one take on a running graph, and returns its bag."""
-    runtime, name = Runtime("script", namespace), settings.operator_name
-    client, in_steps = GraphClient(runtime), settings.mode == "step"
-    try:
+    name, in_steps = settings.operator_name, settings.mode == "step"
+    with closing(Runtime("script", namespace)) as runtime, closing(GraphClient(runtime)) as client:
         progress = _Progress(client)
         client.subscribe(
             msg.Verdict, topics.VERDICTS, partial(_print_verdict, script if in_steps else ())
@@ -87,9 +87,6 @@ async def drive(namespace: str, script: Script, settings: Settings) -> Path:
         if (bag := await client.end(name)) is None:
             raise WspError("nothing moved, so no take was kept: see the messages above")
         return bag
-    finally:
-        client.close()
-        runtime.close()
 
 
 async def _arm(client: GraphClient, progress: _Progress, *, is_mock: bool, namespace: str) -> None:

@@ -1,12 +1,18 @@
 """Keeps the operator's notices of faulty sensors up to date, away from the control loop."""
 
+import logging
 import threading
 import time
+import traceback
 from collections.abc import Callable
 
 from wsp.ros.graph_output import GraphOutput
 from wsp_core.safety.interlock import Interlock
 from wsp_data.sensors.live import LOOK_S
+
+_log = logging.getLogger(__name__)
+
+_UNWATCHED = {"sensor watch": "the sensors are not being checked: see the terminal"}
 
 
 class SensorNotices:
@@ -25,11 +31,20 @@ class SensorNotices:
     def _run(self) -> None:
         while True:
             time.sleep(LOOK_S)
-            watch, notices = self._output.watch, self._interlock.notices
-            found = {f"sensor {name}": text for name, text in watch.look().items()} if watch else {}
+            found, notices = self._look(), self._interlock.notices
             if found != self._shown:
                 for subject in self._shown.keys() - found.keys():
                     del notices[subject]
                 notices.update(found)
                 self._shown = found
                 self._publish()
+
+    def _look(self) -> dict[str, str]:
+        if (watch := self._output.watch) is None:
+            return {}
+        try:
+            return {f"sensor {name}": text for name, text in watch.look().items()}
+        except Exception:  # noqa: BLE001 - the take goes on, and the operator is told.
+            if self._shown != _UNWATCHED:
+                _log.warning(f"checking the sensors failed:\n{traceback.format_exc().rstrip()}")
+            return _UNWATCHED

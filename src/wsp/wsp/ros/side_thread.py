@@ -24,7 +24,11 @@ class SideThread(ABC):
             while not self._closing.is_set():
                 self._turn()
         except Exception as error:  # noqa: BLE001 - `close` raises it in the main thread.
-            self.failure, self._runtime.stopping = error, True
+            self.failure = error
+            self._stop_owner()
+
+    def _stop_owner(self) -> None:
+        self._runtime.stopping = True
 
     def close(self) -> None:
         """Ends the thread, and raises whatever ended it early."""

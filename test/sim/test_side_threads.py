@@ -1,0 +1,37 @@
+"""A node's further threads, when their work fails."""
+
+import asyncio
+import queue
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from wsp.ros.bridge import AsyncNode
+from wsp.ros.sensor_notices import SensorNotices
+from wsp_core.safety.interlock import Interlock
+
+
+def fail(**_):
+    raise ArithmeticError
+
+
+def test_the_operator_is_told_while_the_sensors_cannot_be_checked():
+    output = SimpleNamespace(watch=SimpleNamespace(look=fail))
+    interlock, shown = Interlock(), queue.Queue()
+    SensorNotices(output, interlock, lambda: shown.put(list(interlock.notices.values())))
+    assert shown.get(timeout=30) == ["the sensors are not being checked: see the terminal"]
+    output.watch = SimpleNamespace(look=lambda: {"head": "camera head is black"})
+    assert shown.get(timeout=30) == ["camera head is black"]
+    output.watch = None
+    assert shown.get(timeout=30) == []
+
+
+def test_a_page_that_no_longer_hears_the_graph_stops_with_the_cause():
+    async def serve():
+        runtime = SimpleNamespace(executor=SimpleNamespace(spin_once=fail, wake=lambda: None))
+        with closing(AsyncNode(runtime, "simulator", {})):
+            await asyncio.sleep(30)
+
+    with pytest.raises(ArithmeticError):
+        asyncio.run(serve())
