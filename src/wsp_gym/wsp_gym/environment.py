@@ -22,7 +22,8 @@ class TaskEnv(gymnasium.Env[dict[str, Any], NDArray[np.float32]]):
     An observation has `agent_pos`, `pixels` by camera and, with `policy_object_poses`,
     `environment_state`. An action has each arm's joint targets in radians and then its gripper's,
     from 0 (shut) to 1 (open). The reward is 1 when the task succeeds, which ends the episode.
-    `reset(seed=n)` gives the task's scene n.
+    `reset(seed=n)` gives the task's scene n. Ctrl-C takes effect once the running call has ended,
+    so the environment can be used afterwards.
 
     Args:
         task: Its name or its file.
