@@ -6,12 +6,13 @@ import pytest
 from support.faults import Fault, Noise, SoundTake
 from support.product import ROOT
 from support.recorded import CONTINUOUS, CRASHED, HUMANOID, ROBOT, STEPS
+from wsp_core.robot import Camera
 from wsp_data.bags.take import load_take
 from wsp_data.sensors.cameras import check_cameras
 from wsp_data.sensors.film import CLEAR_CHANGE, NO_CHANGE, Film, change
-from wsp_data.sensors.pictures import check_pictures
+from wsp_data.sensors.pictures import check_pictures, check_views
 from wsp_data.sensors.timing import timing_of
-from wsp_data.sensors.views import View
+from wsp_data.sensors.views import Body, View, project
 from wsp_humanoid.data.sensors import check_humanoid_sensors
 from wsp_humanoid.data.take import load_humanoid_take
 
@@ -86,6 +87,21 @@ def test_a_few_even_steps_do_not_time_a_camera_that_runs_free():
     film.changes = np.outer([1, 1, 1, 0], [0.1, 1.6, 0.8, 0]).ravel()
     path = np.cumsum([0, *[0.1, 2.3, 1.7, 0] * 4])[:, None]
     assert timing_of(film, View(times_s, path, path)).lag_s is None
+
+
+def test_slow_smooth_motion_that_fits_many_lags_is_no_shift():
+    """The picture of an arm that circles changes most a little after its tool is fastest."""
+    times_s, noise = np.arange(300) / 10, np.random.default_rng(0).normal(0, 0.04, 299)
+    film = Film.of("head", times_s, [with_block(5 + n % 20) for n in range(300)])
+    film.changes = 0.3 - 0.15 * np.cos(2 * (times_s[1:] - 0.15)) + noise
+    path = (3 * times_s - 0.75 * np.sin(2 * times_s))[:, None]
+    camera = Camera.of("head", "world", (32, 24), 60)
+    poses = np.tile([0.0, 0, 0, 1, 0, 0, 0], (300, 1))
+    marks = project(camera, poses, [Body(poses - [0, 0, 1, 0, 0, 0, 0], np.ones(3))])[1]
+    view = View(times_s, path, path, marks, latency_s=0)
+    assert timing_of(film, view).lag_s == 0.1
+    report = check_views([film], {"head": view})
+    assert [f for f in report.failures + report.warnings if f.check == "camera_shifted"] == []
 
 
 def test_a_still_scene_is_not_checked_and_does_not_fail():

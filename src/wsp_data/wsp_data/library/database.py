@@ -18,7 +18,7 @@ from wsp_core.io.files import cache_folder
 T = TypeVar("T")
 
 # Raise it with any change to the tables, to `TakeFacts`, or to what validation lets pass.
-_VERSION = 5
+_VERSION = 6
 _UNUSED_S = 90 * 24 * 3600
 _PATIENCE_S = 30.0
 _MOST_MAPPED_BYTES = 1 << 28

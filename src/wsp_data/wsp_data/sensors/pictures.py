@@ -145,6 +145,8 @@ def _shifts(film: Film, view: View, timing: Timing, dead: Sequence[SensorFinding
     if timing.lag_s is not None and not (shifts or dead or view.rides):
         shifts = [(_whole_s(film), timing.lag_s)]
     is_foreseen = bool(timing.shifts or (view.marks and not view.is_real))
+    if is_foreseen and not timing.shifts and timing.sound_fits_too:
+        return report
     for span_s, lag_s in shifts:
         text = f"shows the robot's motion {abs(lag_s):.2f} s {'late' if lag_s > 0 else 'early'}"
         found = _finding("shifted", film, span_s, text + " {span}")

@@ -31,6 +31,7 @@ _UNSEEN_WEIGHT = 0.15
 _LEAST_MISFIT = 0.02
 _SEAM_ERROR = 0.3
 _CLEAR_PEAK = 5.0
+_ALIKE = 1.2  # Misfits within this factor do not tell two lags apart.
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,7 @@ class Timing:
 
     lag_s: float | None
     shifts: tuple[Shift, ...]
+    sound_fits_too: bool  # As in slow, smooth motion, which fits many lags alike.
 
 
 def timing_of(film: Film, view: View) -> Timing:
@@ -151,7 +153,8 @@ def timing_of(film: Film, view: View) -> Timing:
     is_clear = rival - totals[best] > _CLEAR_PEAK * usual
     if view.latency_s and not _is_sound(view)[best]:  # A few even steps also fit a step away.
         is_clear &= film.times_s[-1] - film.times_s[0] >= _SHORTEST_BLIND_SPAN_S
-    return Timing(float(_LAGS_S[best]) + 0.0 if is_clear else None, tuple(shifts))
+    sound_fits_too = bool(totals[_is_sound(view)].min() < _ALIKE * totals[best])
+    return Timing(float(_LAGS_S[best]) + 0.0 if is_clear else None, tuple(shifts), sound_fits_too)
 
 
 def misfit(film: Film, view: View) -> float:
