@@ -19,6 +19,7 @@ from wsp.workflows import api
 from wsp_core.errors import WspError
 from wsp_data.bags import reader
 from wsp_data.bags.reader import Bag
+from wsp_data.bags.scratch import ScratchFile
 from wsp_data.bags.spool import Spool
 from wsp_data.bags.take import load_take
 from wsp_data.sources.episode_data import Sampling
@@ -288,10 +289,10 @@ def test_a_bad_rate_names_its_fix(fps):
         Sampling(fps=fps)
 
 
-def test_a_spool_has_no_name_that_a_kill_could_leave(tmp_path, monkeypatch):
+def test_a_scratch_file_has_no_name_that_a_kill_could_leave(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    (spool := Spool()).add(0, "camera", 0, b"frame")
-    found = os.fstat(spool._file.fileno())
+    (scratch := ScratchFile()).append(b"frame")
+    found = os.fstat(scratch._file.fileno())
     assert (found.st_nlink, found.st_dev) == (0, tmp_path.stat().st_dev)
     assert not any(tmp_path.iterdir())
 
@@ -310,7 +311,7 @@ def test_a_bad_temporary_folder_names_its_fix_and_loses_nothing(
         else:
             full = SimpleNamespace(TemporaryFile=lambda **_: io.FileIO("/dev/full", "w"))
             patch.setenv("TMPDIR", str(tmp_path))
-            patch.setattr("wsp_data.bags.spool.tempfile", full)
+            patch.setattr("wsp_data.bags.scratch.tempfile", full)
         with pytest.raises(WspError, match=f"{fault}.*set TMPDIR to a writable folder"):
             export(STEPS)
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before

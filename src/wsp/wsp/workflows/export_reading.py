@@ -11,7 +11,7 @@ from wsp.workflows.holdings import interrupted_at
 from wsp.workflows.sources import open_path
 from wsp_core.errors import WspError
 from wsp_data.audit.takes import exported_label
-from wsp_data.bags.spool import NoRoomToUnpack
+from wsp_data.bags.scratch import NoRoomToUnpack
 from wsp_data.export.curation import (
     LeftOut,
     Unfit,

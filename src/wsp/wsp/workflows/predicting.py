@@ -7,6 +7,7 @@ import secrets
 import shutil
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -160,7 +161,9 @@ class Predictions:
         prediction.segments = _of_commands(kept, commands)
         prediction.inference_mode = reply.inference_mode
         if commands[done:]:
-            prediction.segments.append(segment := Segment(path, facts.frames, commands[done:]))
+            prediction.segments.append(
+                segment := Segment(path, facts.frames, list(commands[done:]))
+            )
             pair = path.with_stem(secrets.token_hex(8))
             await asyncio.to_thread(write_preview, pair, take, segment)
             self._videos |= {name: path, pair.stem: pair}
@@ -202,6 +205,6 @@ def _predicted(segments: list[Segment]) -> list[CommandResult]:
     return [command for segment in segments for command in segment.commands]
 
 
-def _of_commands(segments: list[Segment], commands: list[CommandResult]) -> list[Segment]:
+def _of_commands(segments: list[Segment], commands: Iterable[CommandResult]) -> list[Segment]:
     rest = iter(commands)
     return [replace(s, commands=list(islice(rest, len(s.commands)))) for s in segments]

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -38,11 +38,16 @@ def json_pieces(document: dict[str, Any]) -> Iterator[str]:
     yield "{"
     for position, (key, value) in enumerate(document.items()):
         yield f"{',' if position else ''}\n {json.dumps(key)}: "
-        if isinstance(value, list) and value and isinstance(value[0], dict):
+        if isinstance(value, str) or not isinstance(value, Sequence):
+            yield one_line(value)
+        elif not value:
+            yield "[]"
+        elif isinstance(value[0], dict):
             yield from (f"{',' if n else '['}\n  {one_line(item)}" for n, item in enumerate(value))
             yield "\n ]"
         else:
-            yield one_line(value)
+            yield from (f"{', ' if n else '['}{one_line(item)}" for n, item in enumerate(value))
+            yield "]"
     yield "\n}\n"
 
 

@@ -25,10 +25,10 @@ def draw(path: Path, takes: Sequence[tuple[dict[str, Any], LinkLog]]) -> None:
             name = stage.replace("_", " ")
             if found := audit["stages"][stage]:
                 name += f": median {found['median_ms']:g}, p95 {found['p95_ms']:g}"
-            times_s, delays_ms = [t for t, _ in stages[stage]], [ms for _, ms in stages[stage]]
-            axes.plot(times_s, delays_ms, ".-", ms=3, lw=0.7, label=name)
+            axes.plot(*stages[stage].T, ".-", ms=3, lw=0.7, label=name)
+        dropped = log.frames["tick"][log.frames["fate"] == "dropped"]
         events = {
-            "dropped frame": ([f.tick for f in log.frames if f.fate == "dropped"], "black"),
+            "dropped frame": (dropped.tolist(), "black"),
             "not tracked": ([tick for tick, good in log.tracked if not good], "0.7"),
         }
         for name, (ticks, colour) in events.items():

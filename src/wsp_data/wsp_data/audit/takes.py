@@ -1,99 +1,116 @@
 """The audit's statistics, from what a bag recorded of the operator's link."""
 
 import math
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wsp_core import topics
 from wsp_core.clock import TICK_S
 from wsp_core.inputs.headset import SOURCES
-from wsp_core.inputs.operator_link import FrameTiming, InputTiming, LinkReport
+from wsp_core.inputs.operator_link import InputTiming, LinkReport
 from wsp_core.quality.grasps import gripper_events
+from wsp_core.robot import Vector
 from wsp_data.audit.labels import STATISTICS, AuditThresholds, Metrics, judge
+from wsp_data.bags.sequences import SpillingList
 from wsp_data.bags.take import RecordedTake
 
-Series = list[tuple[float, float]]  # Seconds into the take, and milliseconds.
+Series = NDArray[np.float64]  # Rows of seconds into the take, and milliseconds.
+Table = NDArray[np.void]  # A row for each record, with its fields as columns.
 
 _SKEW_S = 0.02  # How far into the future an input may be stamped, beyond the clocks' uncertainty.
+_FRAME = np.dtype(
+    [("tick", int), ("fate", "U7")]
+    + [(f"{stage}_unix_s", float) for stage in ("captured", "received", "displayed")]
+)
+_INPUT_TIMES = ("sampled_unix_s", "arrived_unix_s", "commanded_unix_s", "queued_s", "delay_s")
 
 
 @dataclass
 class LinkLog:
     """The timings of the pictures and inputs that passed between a take and its operator."""
 
-    reports: list[LinkReport] = field(default_factory=list)
-    inputs: list[tuple[int, InputTiming]] = field(default_factory=list)  # Each with its tick.
-    tracked: list[tuple[int, bool]] = field(default_factory=list)  # A headset's samples, by tick.
+    reports: Sequence[LinkReport] = ()
+    inputs: Sequence[tuple[int, InputTiming]] = ()  # Each with its tick.
+    tracked: Sequence[tuple[int, bool]] = ()  # A headset's samples, by tick.
 
     @classmethod
     def of(cls, take: RecordedTake) -> "LinkLog":
         """Decode the link's messages in a take."""
-        log, in_use = cls(), set[str]()
-        for message in take.link:
-            tick = take.info.tick_at(message.stamp_ns)
+        reports, inputs = SpillingList[LinkReport](), SpillingList[tuple[int, InputTiming]]()
+        tracked, in_use = SpillingList[tuple[int, bool]](), set[str]()
+        for message in take.messages(topics.LINK, topics.INPUT_TIMINGS, topics.TRACKING):
+            tick, fields = take.info.tick_at(message.stamp_ns), message.decode()
             if message.topic == topics.LINK:
-                log.reports.append(LinkReport.model_validate(message.decode()))
+                reports.append(LinkReport.model_validate(fields))
             elif message.topic == topics.INPUT_TIMINGS:
-                log.inputs.append((tick, InputTiming.model_validate(message.decode())))
-            elif message.topic == topics.TRACKING:
-                sample = message.decode()
-                in_use |= {hand.side for hand in sample.hands if hand.driving}
-                lost = {hand.side for hand in sample.hands if hand.fault}
-                log.tracked.append((tick, sample.head_tracked and not in_use & lost))
-        return log
+                inputs.append((tick, InputTiming.model_validate(fields)))
+            else:
+                in_use |= {hand.side for hand in fields.hands if hand.driving}
+                lost = {hand.side for hand in fields.hands if hand.fault}
+                tracked.append((tick, fields.head_tracked and not in_use & lost))
+        return cls(reports, inputs, tracked)
 
-    @property
-    def frames(self) -> list[FrameTiming]:
-        """The timing and fate of each picture, in the order reported."""
-        return [frame for report in self.reports for frame in report.frames]
+    @cached_property
+    def frames(self) -> Table:
+        """The tick, fate and times of each picture, in the order reported."""
+        frames = (frame for report in self.reports for frame in report.frames)
+        return np.fromiter(map(attrgetter(*_FRAME.names or ()), frames), _FRAME)
+
+    @cached_property
+    def timed_inputs(self) -> Table:
+        """The tick and times of each input that says when it was sampled."""
+        times = attrgetter(*_INPUT_TIMES)
+        rows = ((tick, *times(timing)) for tick, timing in self.inputs if timing.sampled_unix_s)
+        return np.fromiter(rows, [("tick", int), *((name, float) for name in _INPUT_TIMES)])
 
     def stages(self) -> dict[str, Series]:
-        """Each stage's delays by the stage's name, as (seconds into the take, milliseconds)."""
-        shown = [(f.tick * TICK_S, f) for f in self.frames if f.fate == "shown"]
-        inputs = [(tick * TICK_S, i) for tick, i in self.inputs if i.sampled_unix_s]
+        """Each stage's delays, by the stage's name."""
+        shown, inputs = self.frames[self.frames["fate"] == "shown"], self.timed_inputs
+        waits_s = inputs["commanded_unix_s"] - inputs["arrived_unix_s"] - inputs["queued_s"]
         seconds = {
-            "capture_to_receipt": [(t, f.received_unix_s - f.captured_unix_s) for t, f in shown],
-            "receipt_to_display": [(t, f.displayed_unix_s - f.received_unix_s) for t, f in shown],
-            "video": [(f.tick * TICK_S, s) for f, s in _until_seen(self.frames)][::-1],
-            "input_to_arrival": [(t, i.arrived_unix_s - i.sampled_unix_s) for t, i in inputs],
-            "arrival_to_command": [
-                (t, i.commanded_unix_s - i.arrived_unix_s - i.queued_s) for t, i in inputs
-            ],
-            "input": [(t, i.delay_s) for t, i in inputs],
-            "input_to_display": list(_responses(inputs, [frame for _, frame in shown])),
+            "capture_to_receipt": (shown, shown["received_unix_s"] - shown["captured_unix_s"]),
+            "receipt_to_display": (shown, shown["displayed_unix_s"] - shown["received_unix_s"]),
+            "video": _until_seen(self.frames),
+            "input_to_arrival": (inputs, inputs["arrived_unix_s"] - inputs["sampled_unix_s"]),
+            "arrival_to_command": (inputs, waits_s),
+            "input": (inputs, inputs["delay_s"]),
+            "input_to_display": _responses(inputs, shown),
         }
-        return {name: [(t, s * 1000) for t, s in series] for name, series in seconds.items()}
+        return {
+            name: np.column_stack([rows["tick"] * TICK_S, delays_s * 1000])
+            for name, (rows, delays_s) in seconds.items()
+        }
 
 
-def _until_seen(frames: Sequence[FrameTiming]) -> Iterator[tuple[FrameTiming, float]]:
+def _until_seen(frames: Table) -> tuple[Table, Vector]:
     """Seconds from each capture until it or a newer one was shown, so that skips hide no lag."""
-    displayed_s = 0.0
-    for frame in sorted(frames, key=lambda frame: -frame.captured_unix_s):
-        displayed_s = frame.displayed_unix_s or displayed_s
-        if displayed_s and frame.captured_unix_s:
-            yield frame, displayed_s - frame.captured_unix_s
+    frames = frames[np.argsort(frames["captured_unix_s"], kind="stable")]
+    displayed = np.flatnonzero(frames["displayed_unix_s"])
+    next_displayed = np.searchsorted(displayed, np.arange(len(frames)))
+    is_seen = (next_displayed < len(displayed)) & (frames["captured_unix_s"] != 0)
+    seen_unix_s = frames["displayed_unix_s"][displayed[next_displayed[is_seen]]]
+    return frames[is_seen], seen_unix_s - frames["captured_unix_s"][is_seen]
 
 
-def _responses(
-    inputs: Sequence[tuple[float, InputTiming]], shown: Sequence[FrameTiming]
-) -> Iterator[tuple[float, float]]:
+def _responses(inputs: Table, shown: Table) -> tuple[Table, Vector]:
     """Seconds from each input until a picture that was captured after its command was shown."""
-    for time_s, timing in inputs:
-        at = bisect_left(shown, timing.commanded_unix_s, key=lambda frame: frame.captured_unix_s)
-        if at < len(shown):
-            yield time_s, shown[at].displayed_unix_s - timing.sampled_unix_s - timing.queued_s
+    at = np.searchsorted(shown["captured_unix_s"], inputs["commanded_unix_s"])
+    inputs, at = inputs[at < len(shown)], at[at < len(shown)]
+    return inputs, shown["displayed_unix_s"][at] - inputs["sampled_unix_s"] - inputs["queued_s"]
 
 
 def _statistics(series: Series) -> dict[str, float] | None:
-    if not series:
+    if not len(series):
         return None
-    median, p95 = np.percentile([ms for _, ms in series], (50, 95)).round(1).tolist()
+    median, p95 = np.percentile(series[:, 1], (50, 95)).round(1).tolist()
     return {"median_ms": median, "p95_ms": p95, "samples": len(series)}
 
 
@@ -132,17 +149,18 @@ def metrics_of(take: RecordedTake, log: LinkLog, limits: AuditThresholds) -> Met
     stages = {name: _statistics(series) for name, series in log.stages().items()}
     video, inputs, key = stages["video"], stages["input"], f"{limits.delay_statistic}_ms"
     tracked = [good for _, good in log.tracked]
-    clocks = [report for report in log.reports if report.clock_uncertainty_s]
+    clocks = (report for report in log.reports if report.clock_uncertainty_s)
     best = min(clocks, key=lambda report: report.clock_uncertainty_s, default=None)
     lost = sum(report.lost_inputs for report in log.reports)
     # TCP loses nothing, so a link that stalls shows as pictures that were skipped for too long.
     longest_s = ((video["median_ms"] if video else 0) + limits.max_delay_ms) / 1000
-    stalled = sum(f.fate == "skipped" and s > longest_s for f, s in _until_seen(frames))
-    fates = Counter(frame.fate for frame in frames)
+    seen, waits_s = _until_seen(frames)
+    stalled = int(np.sum((seen["fate"] == "skipped") & (waits_s > longest_s)))
+    fates = Counter(frames["fate"])
     return Metrics(
         **facts,
         delay_ms=round(video[key] + inputs[key], 1) if video and inputs else None,
-        dropped_frames=fates["dropped"] + stalled if frames else None,
+        dropped_frames=fates["dropped"] + stalled if len(frames) else None,
         tracking=math.floor(sum(tracked) / len(tracked) * 1e4) / 1e4 if tracked else None,
         not_applicable=() if interface == "vr" else ("tracking",),
         faults=tuple(_faults(take, log, limits, lost)),
@@ -159,10 +177,10 @@ def metrics_of(take: RecordedTake, log: LinkLog, limits: AuditThresholds) -> Met
 
 
 def _faults(take: RecordedTake, log: LinkLog, limits: AuditThresholds, lost: int) -> Iterator[str]:
-    shown = [frame.tick for frame in log.frames if frame.fate == "shown"]
+    shown = log.frames["tick"][log.frames["fate"] == "shown"].tolist()
     # A simulated step is drawn faster than it is shown, so its pictures may all be skipped.
     if shown and take.info.settings.mode == "step":
-        shown = [frame.tick for frame, _ in _until_seen(log.frames)]
+        shown = _until_seen(log.frames)[0]["tick"].tolist()
     tracked = [tick for tick, _ in log.tracked] if _interface_of(take) == "vr" else []
     for what, ticks in (("picture was shown", shown), ("tracking sample came", tracked)):
         if ticks and (gap_s := _longest_gap_s(ticks, take.last_tick)) > limits.max_gap_s:
@@ -172,11 +190,11 @@ def _faults(take: RecordedTake, log: LinkLog, limits: AuditThresholds, lost: int
         yield f"the take's clock fell {stall_s:.1f} s behind at one point"
     if lost > limits.max_lost_inputs * (lost + len(log.inputs)):
         yield f"{lost} of {lost + len(log.inputs)} inputs were lost"
-    untimed = sum(not timing.sampled_unix_s for _, timing in log.inputs)
+    untimed = len(log.inputs) - len(log.timed_inputs)
     if 0 < untimed < len(log.inputs):
         yield f"{untimed} inputs have no time of their own"
     slack_s = _SKEW_S + max((report.clock_uncertainty_s for report in log.reports), default=0.0)
-    if any(timing.delay_s < -slack_s for _, timing in log.inputs if timing.sampled_unix_s):
+    if np.any(log.timed_inputs["delay_s"] < -slack_s):
         yield "inputs are stamped in the future: synchronise the clocks"
 
 

@@ -4,8 +4,9 @@ import json
 import math
 from array import array
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ from wsp_core.takes import BAG_FORMAT_VERSION, TakeEnd, TakeInfo, Tally
 from wsp_core.world import RgbImage, Sample
 from wsp_data.bags.pace import Pace
 from wsp_data.bags.reader import Bag, BagMessage
+from wsp_data.bags.sequences import Mapped, SpillingList
 from wsp_data.bags.storage import DAMAGE
 from wsp_data.media.alignment import align, slow_spells
 from wsp_data.media.depth import as_rgb
@@ -60,24 +62,24 @@ class RecordedTake:
     info_json: str
     end: TakeEnd | None = None  # None if the recorder never closed the bag.
     undos: int = 0
-    commands: list[Command] = field(default_factory=list)
-    results: list[CommandResult] = field(default_factory=list)
-    verdicts: list[Verdict] = field(default_factory=list)
+    commands: SpillingList[Command] = field(default_factory=SpillingList)
+    results: SpillingList[CommandResult] = field(default_factory=SpillingList)
+    verdicts: SpillingList[Verdict] = field(default_factory=SpillingList)
     first_telemetry: Telemetry | None = None
-    frame_actions: dict[int, list[float]] = field(default_factory=dict)  # By tick.
+    frame_actions: dict[int, "array[float]"] = field(default_factory=dict)  # By tick.
     ticks: dict[str, "array[int]"] = field(default_factory=lambda: defaultdict(lambda: array("q")))
     # By camera, and only on hardware.
     image_stamps_ns: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    link: list[BagMessage] = field(default_factory=list)  # For the audit, still encoded.
     rewinds: list[Rewind] = field(default_factory=list)
     robot_events: list[tuple[int, str]] = field(default_factory=list)  # Each with its tick.
     joint_streams: "JointStreams | None" = None  # Kept here by `read_joint_streams`.
     sensor_report: SensorReport | None = None  # Kept here by `check_sensors`.
 
-    @property
-    def executed(self) -> list[CommandResult]:
+    @cached_property
+    def executed(self) -> Sequence[CommandResult]:
         """The results of the commands that were not refused."""
-        return [result for result in self.results if not result.refusal]
+        places = array("q", (n for n, result in enumerate(self.results) if not result.refusal))
+        return Mapped(self.results.__getitem__, places)
 
     @property
     def last_tick(self) -> int:
@@ -87,9 +89,12 @@ class RecordedTake:
     @property
     def tally(self) -> Tally:
         """Counted from the results, and not taken from the closing message."""
-        tally = Tally.of(self.results)
         name = self.end.tally.operator_name if self.end else ""
-        return tally.model_copy(update={"operator_name": name or tally.operator_name})
+        return self._counted.model_copy(update={"operator_name": name} if name else {})
+
+    @cached_property
+    def _counted(self) -> Tally:
+        return Tally.of(self.results)
 
     @property
     def pace(self) -> Pace:
@@ -100,9 +105,10 @@ class RecordedTake:
         """Forgets what came after its tick and its command's number."""
         self.rewinds.append(rewind)
         self.joint_streams = self.sensor_report = None
+        for derived in ("executed", "_counted"):
+            vars(self).pop(derived, None)
         for records in (self.commands, self.results, self.verdicts):
-            del records[rewind.number :]
-        self.link = [m for m in self.link if self.info.tick_at(m.stamp_ns) <= rewind.tick]
+            records.truncate(rewind.number)
         for ticks in self.ticks.values():
             while ticks and ticks[-1] > rewind.tick:
                 ticks.pop()
@@ -268,8 +274,9 @@ def load_take(source: Path | Bag) -> RecordedTake:
 def _drop_unsaved(take: RecordedTake, last_position: int) -> None:
     """A command whose frames or verdict never arrived was not shown as saved."""
     stored_to = min(max(take.ticks[t], default=-1) for t in _stream_periods(take.info))
-    whole = [r for r in take.results[: len(take.verdicts)] if r.after.tick <= stored_to]
-    tick = whole[-1].after.tick if whole else 0
+    ends = (result.after.tick for result in take.results[: len(take.verdicts)])
+    whole = [tick for tick in ends if tick <= stored_to]
+    tick = whole[-1] if whole else 0
     surplus = max(len(take.commands), len(take.results), len(take.verdicts)) > len(whole)
     if surplus or any(ticks and ticks[-1] > tick for ticks in take.ticks.values()):
         take.rewind(Rewind(last_position, tick, len(whole)))
@@ -285,8 +292,6 @@ def _absorb(take: RecordedTake, position: int, message: BagMessage) -> None:
         undo = message.decode()
         take.undos = undo.undos
         take.rewind(Rewind(position, tick, undo.number))
-    elif topic in (topics.LINK, topics.INPUT_TIMINGS, topics.TRACKING):
-        take.link.append(message)
     elif topic == topics.ROBOT_EVENTS:
         take.robot_events.append((tick, message.decode().text))
     elif topic == topics.COMMANDS:
@@ -300,4 +305,4 @@ def _absorb(take: RecordedTake, position: int, message: BagMessage) -> None:
     elif topic == topics.TELEMETRY and tick == 0:
         take.first_telemetry = Telemetry.model_validate(message.decode())
     elif topic == topics.JOINT_ACTIONS and tick % TASK3_FRAME_TICKS == 0:
-        take.frame_actions[tick] = take.info.robot.to_action(message.decode().position)
+        take.frame_actions[tick] = array("d", take.info.robot.to_action(message.decode().position))

@@ -2,7 +2,9 @@
 
 import math
 from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from wsp_core import topics
 from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.robot import Arm, Vector
 from wsp_data.bags.reader import BagMessage
+from wsp_data.bags.sequences import SpillingList
 from wsp_data.bags.take import RecordedTake
 from wsp_data.bags.unpacking import Placement, Unpacker, unpack
 from wsp_data.sensors.joint_copies import Copies, read_tree
@@ -41,7 +44,7 @@ def _read(take: RecordedTake) -> JointStreams | None:
     names, urdf = info.robot.joint_names, ""
     tables = {topics.JOINT_ACTIONS: array("d"), topics.JOINT_STATES: array("d")}
     others: dict[int, dict[str, float]] = {}  # At frames, the joints that no arm has.
-    copied: list[BagMessage] = []
+    copied = SpillingList[BagMessage]()
     poses = [topics.tool_pose(arm.name) for arm in info.robot.arms]
     wanted = (*tables, topics.ROBOT_DESCRIPTION, topics.TF, topics.TELEMETRY, *poses)
     for message in take.messages(*wanted):
@@ -73,9 +76,9 @@ class _Comparer:
         self._take, self._measured, self._others, self._copies = take, measured, others, copies
         self._names = take.info.robot.joint_names
         self._arms = {arm.name: arm for arm in take.info.robot.arms}
-        self._tools: dict[tuple[str, int], Placement | None] = {}
+        self._tool_at = lru_cache(16)(self._tool_by_joints)  # Several topics have each tick's.
 
-    def compare(self, copied: list[BagMessage]) -> None:
+    def compare(self, copied: Iterable[BagMessage]) -> None:
         take, copies = self._take, self._copies
         by_topic = {topics.tool_pose(name): arm for name, arm in self._arms.items()}
         for message in copied:
@@ -109,12 +112,12 @@ class _Comparer:
             self._copies.measured(tick, self._positions(tick), arm, measured, source)
             self._tool_pose(tick, arm, tool, source)
 
+    def _tool_by_joints(self, name: str, tick: int) -> Placement | None:
+        return self._copies.tool(self._arms[name], self._positions(tick))
+
     def _tool_pose(self, tick: int, arm: Arm, found: Placement, source: str) -> None:
         # A real robot's pose is worked out just after the sample, perhaps from a newer state.
         ticks = (tick, tick + SAMPLE_TICKS) if self._take.info.on_hardware else (tick,)
-        for at in ticks:
-            if (arm.name, at) not in self._tools:
-                self._tools[arm.name, at] = self._copies.tool(arm, self._positions(at))
-        due = [pose for at in ticks if (pose := self._tools[arm.name, at])]
+        due = [pose for at in ticks if (pose := self._tool_at(arm.name, at))]
         if len(due) == len(ticks) and ticks[-1] <= self._take.last_tick:
             self._copies.tool_pose(tick, due, arm, found, source)

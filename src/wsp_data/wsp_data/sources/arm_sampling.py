@@ -1,5 +1,6 @@
 """A take of arms as rows at a fixed rate."""
 
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -93,11 +94,12 @@ def _between(first: Sample, second: Sample, share: float) -> Sample:
 
 def joint_rows(take: RecordedTake, step_ticks: Fraction) -> tuple[Vector, Vector]:
     """The targets and the measured joints, each with a row every `step_ticks`, as actions."""
-    robot, targets, measured = take.info.robot, [], []
+    robot, targets, measured = take.info.robot, array("d"), array("d")
     for row, sample in _states_at(take, step_ticks, objects=False):
-        targets.append(robot.to_action(row))
-        measured.append(measured_row(robot, sample))
-    return np.array(targets), np.array(measured)
+        targets.extend(robot.to_action(row))
+        measured.extend(measured_row(robot, sample))
+    shape = (-1, len(robot.joint_names))
+    return np.reshape(targets, shape), np.reshape(measured, shape)
 
 
 def sample_take(

@@ -16,6 +16,7 @@ from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS
 from wsp_core.errors import WspError
 from wsp_core.io.files import claimed, locked, sha256, staged, writable_folder
 from wsp_core.io.json_text import Json, json_pieces, one_line, read_json_object, to_json
+from wsp_core.io.progress import progress
 from wsp_core.world import RgbImage
 from wsp_data.audit.labels import AuditThresholds
 from wsp_data.audit.takes import label_of
@@ -239,18 +240,20 @@ def _as_exported(folder: Path) -> list[str]:
 
 def _write_folder(take: RecordedTake, footage: Footage, audit: Json, folder: Path) -> Json:
     folder.mkdir()
-    trace = files.build_trace(take) | footage.trace_keys
+    trace = files.spilled_trace(take) | footage.trace_keys
     if take.is_depth(camera := take.info.robot.cameras[0].name):
         grey = f"{camera} is depth, which Task 3's video shows as 8-bit grey, {GREY_SCALE}"
         trace["recording_warnings"].append(grey)
-    frames, rate = footage.frames(), Fraction(TASK3_FPS)
+    count, rate = take.last_tick // TASK3_FRAME_TICKS + 1, Fraction(TASK3_FPS)
+    frames = progress(footage.frames(), count, "frame")
     first = next(frames, None)
     if first is None:
         raise WspError(f"{take.bag.folder} has no camera frames: there is no video to export")
     Image.fromarray(first).save(folder / files.FIRST_FRAME_FILE, compress_level=1)
     write_video(folder / files.RAW_VIDEO_FILE, chain([first], frames), rate)
     if take.info.settings.show_video_overlay:
-        write_video(folder / files.VIDEO_FILE, captioned(footage.frames(), take.executed), rate)
+        frames = progress(footage.frames(), count, "frame")
+        write_video(folder / files.VIDEO_FILE, captioned(frames, take.executed), rate)
     else:
         shutil.copyfile(folder / files.RAW_VIDEO_FILE, folder / files.VIDEO_FILE)
 

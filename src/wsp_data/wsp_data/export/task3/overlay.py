@@ -14,7 +14,7 @@ _INK, _PAPER, _ACCENT = (16, 20, 26), (231, 234, 240), (90, 169, 255)
 
 def captioned(frames: Iterable[RgbImage], executed: Sequence[CommandResult]) -> Iterator[RgbImage]:
     """Each of the frames, which are at Task 3's rate, with the command that was running."""
-    font, at = ImageFont.load_default(), 0
+    font, at, last_tick = ImageFont.load_default(), 0, executed[-1].after.tick
     for number, rgb in enumerate(frames):
         tick = number * TASK3_FRAME_TICKS
         while at < len(executed) - 1 and executed[at].after.tick < tick:
@@ -25,6 +25,6 @@ def captioned(frames: Iterable[RgbImage], executed: Sequence[CommandResult]) -> 
         draw = ImageDraw.Draw(image)
         draw.rectangle((4, 4, 16 + draw.textlength(text, font), 22), _INK)
         draw.text((10, 7), text, _PAPER, font)
-        done = tick / executed[-1].after.tick
+        done = tick / last_tick
         draw.rectangle((0, image.height - 4, image.width * done, image.height), _ACCENT)
         yield np.asarray(image)

@@ -1,6 +1,6 @@
 """Reads the evidence out of an entry of a Task 3 command log, trusting none of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wsp_core.control.commands import COMMANDS, CONTINUOUS
@@ -16,6 +16,7 @@ from wsp_core.validation.evidence import (
     WindowEvidence,
     numbers,
 )
+from wsp_data.bags.sequences import Mapped, SpillingList
 
 Untrusted = Mapping[str, Any]  # A JSON object whose keys may be missing, or hold anything.
 
@@ -26,15 +27,15 @@ def section(parent: Untrusted, key: str) -> Untrusted:
     return value if isinstance(value, dict) else {}
 
 
-def items(parent: Untrusted, key: str) -> list[Any]:
+def items(parent: Untrusted, key: str) -> Sequence[Any]:
     """The list under `key`, or an empty one if anything else is there."""
     value = parent.get(key)
-    return value if isinstance(value, list) else []
+    return value if isinstance(value, list | SpillingList) else []
 
 
-def objects(parent: Untrusted, key: str) -> list[Untrusted]:
+def objects(parent: Untrusted, key: str) -> Sequence[Untrusted]:
     """The list under `key`, with an empty object in place of each item that is not an object."""
-    return [item if isinstance(item, dict) else {} for item in items(parent, key)]
+    return Mapped(lambda item: item if isinstance(item, dict) else {}, items(parent, key))
 
 
 def read_entry(entry: Untrusted, *, needs_measured: bool) -> LoggedCommand:

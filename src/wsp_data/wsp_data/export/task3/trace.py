@@ -1,6 +1,7 @@
 """A recorded take as `teleoperation_trace.json`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from wsp_core.clock import TASK3_FPS, TASK3_FRAME_TICKS, TICK_S
@@ -10,6 +11,7 @@ from wsp_core.io.json_text import Json, read_json_object
 from wsp_core.records import CommandResult, Telemetry
 from wsp_core.robot import Robot
 from wsp_core.takes import TakeInfo, TakeStatus, status_of
+from wsp_data.bags.sequences import Mapped, SpillingList
 from wsp_data.bags.take import RecordedTake
 from wsp_data.export.privacy import shareable_settings, shareable_video
 from wsp_data.export.task3.entries import input_event, log_entry, snapshot, tcp_poses
@@ -52,7 +54,14 @@ def origin_of(trace: Json) -> str:
 
 def build_trace(take: RecordedTake) -> Json:
     """The take's whole trace, with an entry in `command_log` for each command that ran."""
-    return trace_header(take) | {"command_log": [log_entry(r, take.info) for r in take.executed]}
+    trace = spilled_trace(take)
+    return trace | {key: list(trace[key]) for key in ("frame_actions", "command_log")}
+
+
+def spilled_trace(take: RecordedTake) -> Json:
+    """The same in little memory, for `json_pieces`: its longest values are not plain lists."""
+    log = SpillingList(log_entry(result, take.info) for result in take.executed)
+    return trace_header(take) | {"command_log": log}
 
 
 def trace_header(take: RecordedTake) -> Json:
@@ -115,7 +124,7 @@ def trace_header(take: RecordedTake) -> Json:
         "size": size,
         "raw_size": size,
         "frame_timestamps_sec": times_s,
-        "frame_actions": [take.frame_actions.get(tick) for tick in frame_ticks],
+        "frame_actions": Mapped(partial(_action_at, take), frame_ticks),
         **({"frame_ages_sec": take.frame_ages_s(camera.name, times_s)} if info.on_hardware else {}),
         "real_time_factor": take.last_tick * TICK_S / wall_s if wall_s else None,
         "reset_state": _reset_state(info, start) if start else None,
@@ -165,6 +174,10 @@ def settings_keys(info: TakeInfo) -> Json:
 def frame_times_s(frames: int) -> list[float]:
     """The time of each frame of a video at Task 3's rate, from 0."""
     return [frame / TASK3_FPS for frame in range(frames)]
+
+
+def _action_at(take: RecordedTake, tick: int) -> list[float] | None:
+    return list(take.frame_actions[tick]) if tick in take.frame_actions else None
 
 
 def _lock(take: RecordedTake, action: list[float] | None) -> list[float] | None:
