@@ -18,14 +18,14 @@ COMMANDS = [["teleop"], ["drive", "script"], ["play", "bag"], ["humanoid"]]
 def start(monkeypatch, tmp_path):
     """Runs a command in a sourced shell, and gives its first node's range and what it printed."""
 
-    async def refuse(*_, env, **__):
-        raise WspError(env[RANGE_VARIABLE])
+    def refuse(*_):
+        raise WspError(os.environ[RANGE_VARIABLE])  # A node inherits it.
 
     def run(*arguments):
         done = wsp(*arguments, "--json")
         return done.json["error"], done.stderr
 
-    monkeypatch.setattr("asyncio.create_subprocess_exec", refuse)
+    monkeypatch.setattr("wsp.supervisor.start_nodes", refuse)
     monkeypatch.setattr("wsp.supervisor.check_ros", lambda: None)
     monkeypatch.setattr("wsp.supervisor.claim_namespace", lambda *_: Namespace("/"))
     monkeypatch.setattr("wsp_core.extras.require", lambda *_: None)

@@ -17,6 +17,7 @@ from wsp_core.errors import WspError
 ROSDEP = {"aiohttp": "aiohttp", "h5py": "h5py", "numpy": "numpy", "PIL": "pil"}
 ROSDEP |= {"cv2": "opencv", "matplotlib": "matplotlib", "psutil": "psutil", "tqdm": "tqdm"}
 ROSDEP |= {"msgpack": "msgpack", "pydantic": "pydantic", "yaml": "yaml"}
+ROSDEP |= {"setproctitle": "setproctitle"}
 ONLY_ON_PYPI = {
     "av",
     "websockets",  # rosdep has 10, which has no client for threads.
