@@ -29,6 +29,9 @@ class Graph(GraphDouble):
     async def set_safety(self, action):
         self.calls.append((action,))
 
+    async def set_driver(self, action):
+        self.calls.append((action,))
+
     async def undo(self, only_one):
         await self.may_undo.wait()
         return 0
@@ -68,6 +71,18 @@ async def test_a_watchers_stop_counts_whatever_is_wrong_with_its_other_fields(ha
         await watcher.send("stop", **fields)
         assert [message["type"] for message in await watcher.sync()] == ["status"]
         assert calls(handler) == ["stop"]
+
+
+@pytest.mark.parametrize("kind", ["stop", "disarm"])
+@in_event_loop
+async def test_a_numbered_halt_is_answered_and_is_obeyed_each_time(handler, kind):
+    handler.opened.set()
+    async with served(handler) as server:
+        client = await server.socket()
+        for sent in (kind, "recall", kind):
+            await client.send(sent, request_id="a")
+        assert (await client.sync())[1:] == [{"type": "done", "request_id": "a"}] * 3
+        assert calls(handler) == [kind, kind]
 
 
 @in_event_loop
@@ -113,12 +128,14 @@ async def test_a_reset_that_waited_for_the_robot_does_not_undo_a_later_stop(hand
 
 
 @in_event_loop
-async def test_a_step_on_a_delayed_link_does_not_outlive_the_stop_that_overtook_it(handler):
+async def test_a_motion_on_a_delayed_link_does_not_outlive_the_stop_that_overtook_it(handler):
     state, injection = handler.state, Injection(inject_delay_ms=500, inject_path="input")
     state.link = ConsoleLink(state.clients, injection, 1000, lambda _: None)
+    handler.opened.set()
     async with served(handler) as server:
         client = await server.socket()
-        for kind, name in (("command", "up"), ("stop", ""), ("command", "lift")):
+        for kind, name in (("command", "up"), ("hand_back", ""), ("stop", ""), ("command", "lift")):
             await client.send(kind, command=name)
         await state.until(lambda: state.pending)
         assert [command.name for command in state.pending] == ["lift"]
+        assert calls(handler) == ["stop", "send"]

@@ -163,11 +163,13 @@ def halt_in(text: str) -> Request | None:
         kind = _OBJECT.validate_json(text).get("type")
     except ValidationError:
         return None
-    return Request.model_validate({"type": kind}) if kind in ("stop", "disarm") else None
+    if kind not in ("stop", "disarm"):
+        return None
+    return Request.model_validate({"type": kind, "request_id": request_id_in(text)})
 
 
 def request_id_in(text: str) -> str:
-    """The `request_id` of a message that is refused, so that the refusal can answer it."""
+    """The `request_id` of a message that may be faulty, so that it can still be answered."""
     try:
         found = _OBJECT.validate_json(text).get("request_id")
     except ValidationError:

@@ -21,16 +21,18 @@ class Answers:
 
     def is_new(self, viewer: Viewer, request: Request) -> bool:
         """Notes a request. If it has come before, its answer is sent again instead."""
-        if not request.request_id:
-            return True
-        if (answer := self._kept.get(key := (viewer.name, request.request_id))) is not None:
-            if answer:
-                viewer.put(answer)
-            return False
-        self._kept[key] = ""
+        if (answer := self._kept.get((viewer.name, request.request_id))) is None:
+            self.note(viewer, request)
+        elif answer:
+            viewer.put(answer)
+        return answer is None
+
+    def note(self, viewer: Viewer, request: Request) -> None:
+        """Notes that it is being carried out, so that its answer is kept."""
+        if request.request_id:
+            self._kept[viewer.name, request.request_id] = ""
         if len(self._kept) > _MOST_KEPT:
             del self._kept[next(iter(self._kept))]
-        return True
 
     def recall(self, viewer: Viewer, request: Request) -> None:
         """Says what became of a request. One that has not come yet will then never run."""

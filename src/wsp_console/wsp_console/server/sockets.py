@@ -23,6 +23,7 @@ MOST_UNANSWERED = 8
 _IMMEDIATE = ("drive", "tracking")
 _STEPS = ("command", "keydown", "redo")
 _MOTIONS = (*_STEPS, *_IMMEDIATE)
+_VOID_AFTER_A_HALT = (*_MOTIONS, "hand_back")
 _NEVER_DELAYED = ("reset_stop", "arm")  # Or a late reset would undo a stop.
 
 
@@ -108,13 +109,15 @@ class Sockets:
     def _halt(self, viewer: Viewer, request: protocol.Request) -> None:
         """A stop or a disarm is obeyed from anyone, at once, and whatever the limits."""
         self._halts += 1
+        self._answers.note(viewer, request)
         if request.type == "disarm":
             self._begin(viewer, request)
             return
         try:
             self._handler.command(request)
+            self._answers.give(viewer, request, None)
         except WspError as error:
-            viewer.put_error(str(error))
+            self._answers.refuse(viewer, request, error)
         if viewer.detailed:
             viewer.put(json.dumps({"type": "stop_heard"}))
 
@@ -171,7 +174,7 @@ class Sockets:
 
     def _deliver(self, viewer: Viewer, request: protocol.Request, halts: int) -> None:
         """A motion that a stop has overtaken must not run after the reset."""
-        if halts == self._halts or request.type not in _MOTIONS:
+        if halts == self._halts or request.type not in _VOID_AFTER_A_HALT:
             self._dispatch(viewer, request)
         else:
             self._drop(viewer, request, "a stop overtook that input, so it was dropped")
