@@ -2,7 +2,10 @@
 
 import asyncio
 import os
+import socket
 from contextlib import closing
+from types import SimpleNamespace
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -15,8 +18,10 @@ from support.product import shared
 from wsp_console.operator.playback import PlaybackRequestHandler
 from wsp_console.server.access import token_for
 from wsp_console.server.invitation import invitation_routes
+from wsp_console.server.listening import hosts_of
 from wsp_console.server.routes import teleop_routes
 from wsp_console.server.sockets import MOST_SOCKETS
+from wsp_console.video.viewer import Viewer
 from wsp_core.records import Playback
 
 
@@ -157,6 +162,27 @@ async def test_a_forwarded_port_may_differ_but_the_origin_may_not(handler):
         assert (await response.json())["server"] == "task3_operator"
         headers["Origin"] = "http://localhost:3000"
         assert await server.status_of("/status", headers=headers) == 403
+
+
+@in_event_loop
+async def test_a_client_that_has_stopped_reading_is_closed_and_troubles_nobody():
+    viewer = Viewer(connection := mock.AsyncMock(), None, {})
+    for item in ["text"] * 1001 + [b"jpeg"] * 20:
+        viewer.put(item)
+    await viewer.pump()
+    assert connection.mock_calls == [mock.call.close(code=1013, drain=False)]
+
+
+def test_a_second_address_of_an_interface_is_offered_too(monkeypatch):
+    def at(address):
+        return [SimpleNamespace(family=socket.AF_INET, address=address)]
+
+    addresses = {"eth0:robot": at("192.0.2.2"), "eth1": at("192.0.2.3")}
+    states = {"eth0": SimpleNamespace(isup=True), "eth1": SimpleNamespace(isup=False)}
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: addresses)
+    monkeypatch.setattr("psutil.net_if_stats", lambda: states)
+    listener = SimpleNamespace(family=socket.AF_INET, getsockname=lambda: ("0.0.0.0", 8791))
+    assert hosts_of(listener) == ["192.0.2.2", socket.gethostname()]
 
 
 def test_off_loopback_there_is_always_a_token():

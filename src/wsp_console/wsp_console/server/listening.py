@@ -27,12 +27,13 @@ def hosts_of(listener: socket.socket) -> list[str]:
     host: str = listener.getsockname()[0]
     if host not in ("0.0.0.0", "::"):
         return [host]
-    states = psutil.net_if_stats()
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
     found = [
         (name.startswith(_VIRTUAL), address.address)
         for name, addresses in psutil.net_if_addrs().items()
+        if name.partition(":")[0] in up  # A second address may have a label, as in eth0:robot.
         for address in addresses
-        if address.family == listener.family and "%" not in address.address and states[name].isup
+        if address.family == listener.family and "%" not in address.address
     ]
     return [*(address for _, address in sorted(found)), socket.gethostname()]
 

@@ -33,13 +33,14 @@ class Viewer:
 
     def put(self, item: str | bytes) -> None:
         """Queues a message or a picture. With too many pictures waiting, the oldest is dropped."""
+        if len(self._queue) > _MOST_MESSAGES:
+            return  # `pump` is about to close the socket.
         if isinstance(item, bytes):
             if self._frames < _MOST_FRAMES:
                 self._frames += 1
             else:
                 self._queue.remove(next(old for old in self._queue if isinstance(old, bytes)))
-        if len(self._queue) <= _MOST_MESSAGES:
-            self._queue.append(item)
+        self._queue.append(item)
         self._waiting.set()
 
     def put_error(self, message: str) -> None:
