@@ -17,7 +17,9 @@ from wsp_core.cameras import CameraChoice
 from wsp_core.errors import WspError
 from wsp_core.scene import SceneSpec
 from wsp_data.bags.take import load_take
+from wsp_sim.robots.widowx import MESH_URI
 from wsp_sim.tasks import TASKS, find_task
+from wsp_sim.worlds.articulations import with_files
 
 SMALL = {"cameras": "head_camera", "head_camera_size": "64x48"}
 
@@ -114,6 +116,17 @@ def test_a_bag_never_chooses_code_to_import(pushed):
         with pytest.raises(WspError, match=f"unknown {key} 'this:s'"):
             backend_of_take(info.model_copy(update={key: value}), Settings(), pictures=False)
     assert "this" not in sys.modules
+
+
+@pytest.mark.parametrize("name", ["../__init__.py", __file__, "absent.stl"])
+def test_a_stored_urdf_names_no_mesh_but_wsps_own(name):
+    with pytest.raises(WspError, match="is no mesh that this wsp knows"):
+        with_files(f'<robot><link><mesh filename="{MESH_URI}{name}"/></link></robot>', "shadows")
+
+
+def test_a_stored_urdf_names_no_texture():
+    urdf = f'<robot><material name="a"><texture filename="{__file__}"/></material></robot>'
+    assert with_files(urdf, "fast").find(".//texture") is None
 
 
 def test_a_shape_from_a_later_version_is_read_but_not_built(pushed):

@@ -1,6 +1,7 @@
 """Robot files for the simulator: their place at the table, their cameras and their mistakes."""
 
 import shutil
+from xml.etree import ElementTree as ET
 
 import numpy as np
 import pytest
@@ -9,12 +10,14 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from support.product import ROOT
-from wsp_core.cameras import CameraChoice
+from wsp_core.cameras import CameraChoice, CameraSpec
 from wsp_core.errors import WspError
 from wsp_core.geometry.transforms import TransformTree
+from wsp_core.records import Pose
 from wsp_core.sections import CameraMount, CameraSection
 from wsp_sim.meshes.urdf_files import find_file
 from wsp_sim.robots import find_robot
+from wsp_sim.robots.cameras import with_cameras
 
 HOME = "  home: {shoulder: -1.1, elbow: 1.45, wrist: 1.2208}\n"
 
@@ -58,6 +61,15 @@ def test_the_fingers_are_found_with_the_way_that_each_opens(tmp_path):
     assert [*axes["left_finger"], *axes["right_finger"]] == pytest.approx([0, 1, 0, 0, -1, 0])
 
 
+def test_a_tasks_head_camera_replaces_the_one_that_a_robot_without_cameras_gets(tmp_path):
+    overhead = CameraSpec(name="head_camera", pose=Pose(xyz_m=(0, 0, 2)), fovy_deg=40)
+    robot = with_cameras(desk_arm(tmp_path), [overhead])
+    names = [(part.tag, part.get("name")) for part in ET.fromstring(robot.urdf)]
+    assert len(names) == len(set(names))
+    (camera,) = robot.cameras
+    assert TransformTree(robot.urdf).pose_of(camera.link, {}) == overhead.pose
+
+
 @pytest.mark.parametrize(
     ("changes", "in_urdf", "line", "words"),
     [
@@ -77,6 +89,12 @@ def test_the_fingers_are_found_with_the_way_that_each_opens(tmp_path):
             ('<box size="0.1 0.1 0.08"/>', '<mesh filename="package://p/a.stl"/>'),
             3,
             "source its",
+        ),
+        (
+            (),
+            ('<box size="0.1 0.1 0.08"/>', '<mesh filename="a.stl" scale="${mm}"/>'),
+            3,
+            "scale of a.stl is .*: give three numbers",
         ),
     ],
 )

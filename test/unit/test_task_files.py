@@ -124,12 +124,24 @@ def test_names_and_keys_may_be_in_any_case(tmp_path):
         ((*AS_CHEST, "yaw_deg: [-30, 30]", "joints: {hing: 1}"), 6, "did you mean hinge"),
         ((*AS_CHEST, "yaw_deg: [-30, 30]", "joints: {hinge: 90}"), 6, "use 0 to 1.9"),
         ((*AS_CHEST, "on_top_of: [cube, mat]", "opened: cube/top"), 12, "use one of cube/lid"),
+        (
+            (*AS_CHEST, "success:", "subtasks: [{push: mat, relative_to: cube/top}]\nsuccess:"),
+            11,
+            "unknown object 'cube/top'.* cube/lid",
+        ),
+        ((*AS_CHEST, "success:", "subtasks: [{release: cube/lid}]\nsuccess:"), 11, "write grasp"),
         (("success:", "cameras: {top: {fovy_deg: 40}}\nsuccess:"), 11, "optical_pose is missing"),
     ],
 )
 def test_a_mistake_is_named_with_its_file_and_line(tmp_path, changes, line, words):
     with pytest.raises(WspError, match=f"^{tmp_path}/task.yaml, line {line}: .*{words}"):
         scene(tmp_path, *changes)
+
+
+def test_a_subtask_names_a_link_in_any_case(tmp_path):
+    listed = "subtasks: [{push: Cube/Lid, relative_to: cube/LID}]\nsuccess:"
+    (subtask,) = scene(tmp_path, *AS_CHEST, "success:", listed).recipe.subtasks
+    assert (subtask.event, subtask.relative_to) == (("push", "cube/lid"), "cube/lid")
 
 
 @pytest.mark.parametrize(

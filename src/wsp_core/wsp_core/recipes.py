@@ -35,19 +35,25 @@ class SubtaskSection(Section):
     @field_validator(*_EVENTS, "relative_to")
     @classmethod
     def _in_lower_case(cls, role: str | None) -> str | None:
-        name, slash, link = (role or "").partition("/")
-        return role and name.lower() + slash + link
+        return role and role.lower()
 
     @model_validator(mode="after")
     def _has_one_event(self) -> "SubtaskSection":
         if sum(bool(getattr(self, kind)) for kind in _EVENTS) != 1:
             raise Mistake(f"give exactly one of {', '.join(_EVENTS)}, with its object")
+        if "/" in self.release:
+            raise Mistake("a link is grasped, moved and let go in one subtask: write grasp")
         return self
 
     @property
     def event(self) -> tuple[str, str]:
         """Its kind, and the role of its object."""
         return next((kind, role) for kind in _EVENTS if (role := getattr(self, kind)))
+
+    @property
+    def roles(self) -> set[str]:
+        """The objects and links that it names."""
+        return {self.event[1], self.relative_to or TABLE} - {TABLE}
 
 
 class Recipe(Record):

@@ -8,6 +8,7 @@ from xml.etree import ElementTree as ET
 
 from wsp_core import extras
 from wsp_core.errors import WspError
+from wsp_core.geometry.rotations import Vec3
 from wsp_core.io.shipped import ament_prefixes
 from wsp_core.shapes import Bounds
 from wsp_sim.meshes.importing import Collision, MeshOptions, import_mesh
@@ -51,9 +52,8 @@ def import_meshes(
     for link in model.iterfind("link"):
         drawn = link.findall("visual/geometry/mesh")
         for element in (*drawn, *link.iterfind("collision/geometry/mesh")):
-            x, y, z = (list(map(float, element.attrib.pop("scale", "1").split())) * 3)[:3]
             options = MeshOptions(
-                scale=(x, y, z),
+                scale=_pop_scale(element),
                 collision="hull"
                 if element in drawn
                 else collisions.get(link.attrib["name"], "hull"),
@@ -63,3 +63,14 @@ def import_meshes(
             element.set("filename", mesh.visual if element in drawn else mesh.hulls)
             found[element] = mesh.bounds
     return found
+
+
+def _pop_scale(mesh: ET.Element) -> Vec3:
+    """One number stands for three."""
+    text = mesh.attrib.pop("scale", "1")
+    try:
+        x, y, z = map(float, words * 3 if len(words := text.split()) == 1 else words)
+    except ValueError as error:
+        name = Path(mesh.get("filename", "")).name
+        raise WspError(f"the scale of {name} is {text!r}: give three numbers") from error
+    return x, y, z

@@ -44,6 +44,8 @@ def with_cameras(embodiment: Embodiment, added: Sequence[CameraSpec]) -> Embodim
             problem = unknown_name("link", camera.link, links)
             raise WspError(f"{camera.name} cannot go on {embodiment.name}: {problem}")
         frame = f"wsp_added_{camera.name}_optical_frame"
+        # An added camera that is replaced gives up its frame.
+        model[:] = [part for part in model if part.get("name") not in (frame, f"{frame}_mount")]
         add_frame(model, frame, links[camera.link], camera.pose or Pose())
         cameras[camera.name] = camera.model_copy(update={"link": frame, "pose": None})
     urdf = ET.tostring(model, encoding="unicode")

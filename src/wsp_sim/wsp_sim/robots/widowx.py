@@ -101,9 +101,11 @@ def has_meshes(link: ET.Element) -> bool:
 
 def mesh_file(uri: str, *, light: bool) -> Path | None:
     """The file of one of this model's meshes, else None. A `light` one has fewer triangles."""
-    if not uri.startswith(MESH_URI):
+    inside = Path(uri.removeprefix(MESH_URI))
+    if not uri.startswith(MESH_URI) or inside.is_absolute() or ".." in inside.parts:
         return None
-    file = assets_folder() / uri.removeprefix(MESH_URI)
+    if not (file := assets_folder() / inside).is_file():
+        return None
     counts = (count for start, count in _TRIANGLES.items() if file.name.startswith(start))
     return lighter(file, next(counts, USUAL_TRIANGLES)) if light else file
 

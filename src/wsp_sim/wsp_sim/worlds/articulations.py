@@ -14,7 +14,7 @@ from wsp_core.scene import ArticulatedObject
 from wsp_sim.rendering.cameras import Preset
 from wsp_sim.robots import widowx
 from wsp_sim.robots.kinematics import to_sapien
-from wsp_sim.robots.urdf import moving_link_of
+from wsp_sim.robots.urdf import moving_link_of, only_for_physics
 from wsp_sim.worlds.scenery import FRICTION
 
 _FINGER_FRICTION = 1.0
@@ -120,6 +120,7 @@ class ArticulatedBody:
 def with_files(urdf: str, preset: Preset | None) -> ET.Element:
     """With each mesh's path. A bag may have given the URDF, so it can name only wsp's own."""
     tree = ET.fromstring(urdf)
+    only_for_physics(tree)
     if preset is None:
         for link in tree.iter("link"):
             link[:] = [child for child in link if child.tag != "visual"]

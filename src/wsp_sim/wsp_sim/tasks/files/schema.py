@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from wsp_core.errors import Mistake, unknown_name
 from wsp_core.predicates import Predicate
-from wsp_core.recipes import TABLE, StartSection, SubtaskSection
+from wsp_core.recipes import StartSection, SubtaskSection
 from wsp_core.sections import CameraSection, Name, Section
 from wsp_core.shapes import Box, Cylinder, Positive, Sphere
 
@@ -101,7 +101,7 @@ class TaskFile(Section):
             if len(set(predicate.roles)) < len(predicate.roles):
                 raise Mistake("it names one object twice: name two", "success", at)
         for at, subtask in enumerate(self.subtasks):
-            for role in {subtask.event[1], subtask.relative_to or TABLE} - {TABLE}:
+            for role in subtask.roles:
                 if (name := role.partition("/")[0]) not in self.objects:
                     raise Mistake(unknown_name("object", name, self.objects), "subtasks", at)
         for name, camera in self.cameras.items():

@@ -77,6 +77,9 @@ class FileTask:
                 for role in set(predicate.roles) - set(known):
                     kind = "moving link" if needs_joint else "object"
                     raise Mistake(unknown_name(kind, role, known or ["a urdf's"]), "success", at)
+            for at, subtask in enumerate(self.file.subtasks):
+                for role in subtask.roles - {*props, *moving}:
+                    raise Mistake(unknown_name("object", role, [*props, *moving]), "subtasks", at)
         return props
 
     @cached_property
