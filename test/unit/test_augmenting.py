@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.gantries import LIMITS, ROBOT, Gantries
 from support.retiming import toy
 from wsp_core.augmenting.layout import carrying, equal_yaws, yaw_between
 from wsp_core.augmenting.subtasks import Moment, find_subtasks
@@ -16,7 +17,9 @@ from wsp_core.quality.coverage import BinCounts
 from wsp_core.recipes import Recipe
 from wsp_core.records import Pose
 from wsp_core.retiming.controls import map_problems
+from wsp_core.retiming.order import find_order
 from wsp_core.retiming.schedule import retime
+from wsp_core.safety.guards import Guards
 from wsp_core.scene import SceneSpec, box_on_table
 from wsp_data.export.releases.records import Rows
 from wsp_sim.tasks import find_task
@@ -131,6 +134,14 @@ def test_an_arm_waits_until_the_other_has_passed_and_only_then_is_the_format_new
     np.testing.assert_array_equal(early.positions, late.positions)
     assert list(map_problems(early)) == [] and early.about.format_version == 2
     assert late.sha256() == retime(source, 30).sha256() and late.about.format_version == 1
+
+
+def test_an_arm_waits_for_one_whose_whole_motion_is_shorter_than_a_row():
+    rows = np.zeros((5, 14))
+    rows[:, 0], rows[:, 7] = (0, 1, 1, 1, 1), (0, 0, 1, 2, 3)
+    source = toy(rows, row_ticks=10)
+    limits = LIMITS.model_copy(update={"arm_clearance_m": 9})
+    assert find_order(source, [], [], Guards(ROBOT, Gantries(), limits, 0.0))[1] == [(0, 10)]
 
 
 def test_rows_fall_on_the_nearest_tick_at_any_whole_rate():

@@ -45,20 +45,14 @@ def find_order(
         for b in (s for s in subtasks if robot.arms[1].name in s.arms):
             if {a.object, a.reference} & {b.object, b.reference} - {""}:
                 clash |= np.outer(span(a, 0), span(b, 1))
-    return [
-        _waits_of(source, arm, places[arm], places[1 - arm], clash.T if arm else clash)
-        for arm in range(2)
-    ]
+    return [_waits_of(source, 0, step, clash), _waits_of(source, 1, step, clash.T)]
 
 
 def _waits_of(
-    source: Controls,
-    arm: int,
-    own: NDArray[np.int_],
-    others: NDArray[np.int_],
-    clash: NDArray[np.bool_],
+    source: Controls, arm: int, step: int, clash: NDArray[np.bool_]
 ) -> list[tuple[int, int]]:
-    """`clash` has a row for each of its `own` places, and a column for each of the `others`."""
+    """`clash` has a row for each of its places and a column for each of the other arm's."""
+    own, others = (step * np.arange(count) for count in clash.shape)
     trajectory, waits = source.trajectories()[arm], []
     speeds = np.append(0.0, np.abs(trajectory.velocities).max(axis=1))[own]
     rests = np.flatnonzero((speeds < _AT_REST_PER_S) & (own < trajectory.ticks)).tolist()
@@ -67,5 +61,5 @@ def _waits_of(
         had = int(source.progress[set_off, 1 - arm])
         passed = others[clash[rest : following + 1].any(axis=0) & (others <= had)]
         if len(passed):
-            waits.append((int(own[rest]), min(had, int(passed[-1] + others[1] - others[0]))))
+            waits.append((int(own[rest]), min(had, int(passed[-1]) + step)))
     return waits
