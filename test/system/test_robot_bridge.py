@@ -25,6 +25,7 @@ from support.product import ROOT, Running, Teleop, command_line, wait_until, wsp
 from support.ros import Peer
 from support.sockets import Client
 from wsp.ros.runtime import LATCHED_QOS
+from wsp_data.bags.take import load_take
 
 SCRIPT = "left up 0.4\nleft lift\nleft yaw_pos 0.5\nleft close"
 
@@ -331,6 +332,7 @@ def test_gaze_turns_a_robots_head_once_armed_and_its_cameras_come_back_in_stereo
     assert state.position[state.name.index("pan")] == pytest.approx(-0.4, abs=0.01)
     assert found["/wsp/gaze"][-1].target_rad == pytest.approx([0.4, 0.5])
     assert -right.p[3] / right.p[0] == pytest.approx(0.08) and right.d[0] == 0.01
+    assert load_take(bag).info.robot.cameras[1].calibrated_px == (257, 257, 160, 120)
     done = in_process("export", "task3", bag, "--out", tmp_path / "t", "--allow-scripted", "--json")
     trace = json.loads((Path(done.json["takes"][0]) / "teleoperation_trace.json").read_text())
     assert len(trace["action_names"]) == 7  # One arm and its gripper.

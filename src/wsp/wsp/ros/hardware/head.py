@@ -28,6 +28,21 @@ _RECTIFIED_QUALITY = 85
 _LEASH_RAD = 0.2
 
 
+def _eyes(config: HeadConfig, feeds: Sequence[CameraFeed]) -> list[CameraFeed]:
+    return [next(feed for feed in feeds if feed.name == eye) for eye in config.eyes]
+
+
+def calibrate_eyes(config: HeadConfig, config_file: Path, feeds: Sequence[CameraFeed]) -> None:
+    """Gives the eyes the calibration that `head.calibration` names, in place of their drivers'."""
+    names = (
+        config_file.parent / Path(n.strip()).expanduser() for n in config.calibration.split(",")
+    )
+    eyes = _eyes(config, feeds)
+    size_px = (eyes[0].calibration.width, eyes[0].calibration.height)
+    for eye, lens in zip(eyes, read_calibration(",".join(map(str, names)), size_px), strict=True):
+        eye.recalibrate(messages.camera_info(lens))
+
+
 class RobotHead(StereoHead):
     """Two of the robot's cameras, and the controller of the joints that turn them."""
 
@@ -35,24 +50,10 @@ class RobotHead(StereoHead):
     streams: Sequence[StreamSpec] = ()  # Its cameras are recorded like any other.
 
     def __init__(
-        self,
-        config: HeadConfig,
-        config_file: Path,
-        feeds: Sequence[CameraFeed],
-        states: JointStates,
-        drives: Drives,
+        self, config: HeadConfig, feeds: Sequence[CameraFeed], states: JointStates, drives: Drives
     ) -> None:
         self._config, self._states, self._drives = config, states, drives
-        self._feeds = [next(feed for feed in feeds if feed.name == eye) for eye in config.eyes]
-        if config.calibration:
-            names = (
-                str(config_file.parent / Path(n.strip()).expanduser())
-                for n in config.calibration.split(",")
-            )
-            size_px = (self._feeds[0].calibration.width, self._feeds[0].calibration.height)
-            lenses = read_calibration(",".join(names), size_px)
-            for feed, lens in zip(self._feeds, lenses, strict=True):
-                feed.recalibrate(messages.camera_info(lens))
+        self._feeds = _eyes(config, feeds)
         self._lenses = [Lens.model_validate(feed.calibration) for feed in self._feeds]
         if not self._lenses[0].p[0] > 0 < self._lenses[1].baseline_m:
             raise WspError(

@@ -14,7 +14,7 @@ from wsp.ros.hardware.cameras import CameraFeed
 from wsp.ros.hardware.connection import RobotConnection
 from wsp.ros.hardware.controller_watch import ControllerManagers
 from wsp.ros.hardware.description import read_description
-from wsp.ros.hardware.head import RobotHead
+from wsp.ros.hardware.head import RobotHead, calibrate_eyes
 from wsp.ros.hardware.joint_states import follow_joint_states
 from wsp.ros.hardware.ports import open_drive
 from wsp_core.cameras import CameraChoice
@@ -54,6 +54,8 @@ class RobotWorld(World):
         self.feeds = [
             CameraFeed(connection, name, c, jpeg_quality) for name, c in config.cameras.items()
         ]
+        if config.head and config.head.calibration:
+            calibrate_eyes(config.head, config_file, self.feeds)
         self.robot = configured.describe(
             config, self.urdf, [feed.describe() for feed in self.feeds]
         )
@@ -73,7 +75,7 @@ class RobotWorld(World):
         self._sent_s = 0.0
         self.head = None
         if head := config.head:
-            self.head = RobotHead(head, config_file, self.feeds, self._states, self.drives)
+            self.head = RobotHead(head, self.feeds, self._states, self.drives)
         known = {joint.name for joint in self._tree.joints} & set(self._states.latest)
         self._joint_names = list(dict.fromkeys([*self.robot.joint_names, *sorted(known)]))
 
