@@ -14,9 +14,11 @@ from support.page import UNREACHABLE, Console
 from support.policies import episodes_of, provenance_of
 from support.product import ROOT, SMALL, Teleop, digest
 from support.sockets import Client
+from wsp.workflows import api
 from wsp_core import topics
 from wsp_data.bags.rollouts import drivers_of
 from wsp_data.bags.take import load_take
+from wsp_data.sources.episode_data import Sampling
 
 SWAY = "support.policies:Sway"
 ENV = {"PYTHONPATH": str(ROOT / "test")}
@@ -99,6 +101,8 @@ def test_an_operator_takes_over_and_hands_back_and_the_export_flags_it(teleop, b
     assert wsp("export", "lerobot", *sources, "--out", alone, "--corrections-only").returncode == 0
     (correction,) = episodes_of(alone)
     np.testing.assert_array_equal(correction["action"], rows["action"][flagged])
+    (stretch,) = api.open(sources[0]).episodes(Sampling(fps="10", corrections_only=True))
+    assert len(stretch.action) == len(flagged)
     assert (wsp("verify", out).returncode, wsp("verify", alone).returncode) == (0, 0)
 
 

@@ -81,11 +81,11 @@ class ArmBag(AnyBag):
         take = self.take
         episode = sample_take(take, sampling, self._drawn_camera, valid=self.validate().passed)
         if take.info.on_hardware:
-            with suppress(
-                WspError
-            ):  # An export says so of an unreadable review, and verify need not.
+            # An export says so of an unreadable review, and verify need not.
+            with suppress(WspError):
                 episode.provenance["success"] = read_review(self._bag.folder).success
-        episode = flagged(episode, take) if sampling.intervention else episode
+        if sampling.intervention or sampling.corrections_only:
+            episode = flagged(episode, take)
         yield from corrections(episode) if sampling.corrections_only else [episode]
 
     def _drawn_camera(self, name: str, sampling: Sampling) -> "DrawnCamera":
