@@ -9,6 +9,7 @@ import shutil
 import signal
 import sys
 import time
+import traceback
 from collections import Counter
 from contextlib import suppress
 from functools import cache, partial
@@ -40,7 +41,8 @@ MOST_ROUNDS_IN_A_FOLDER = 20  # Each start recovers what the round before it lef
 
 def kill_some(running, chance):
     """Kills one of its processes, or all. Returns which, once every one of them has ended."""
-    with suppress(psutil.NoSuchProcess):  # An export may be done already.
+    running.process.poll()  # An export may be done already, and is then no process any more.
+    with suppress(psutil.NoSuchProcess):
         top = psutil.Process(running.process.pid)
         everyone = [top, *running.descendants()]
         victims = everyone if chance.random() < 0.3 else [chance.choice([top, *top.children()])]
@@ -129,6 +131,8 @@ def kill_an_export(folder, episodes, chance):
     with Running(command_line("export", *kind, *bags, "--out", out)) as export:
         time.sleep(chance.uniform(0.3, 1) * seconds)  # Before that, Python is only starting.
         victim = kill_some(export, chance)
+    if victim == "none":
+        return kill_an_export(folder, episodes, chance)
     assert verified_videos() >= of_one
     assert in_process("export", *kind, *bags, "--out", out).returncode == 0
     assert verified_videos() == len(bags) * of_one
@@ -143,17 +147,29 @@ KINDS = {
 }
 
 
+def run_round(root, number):
+    kind = list(KINDS)[number % len(KINDS)]
+    (place := root / str(number // MOST_ROUNDS_IN_A_FOLDER)).mkdir(exist_ok=True)
+    try:
+        victim, shown = KINDS[kind](place, root / "episodes", random.Random(number))
+    except Exception:  # noqa: BLE001 - it is counted, and the others still run.
+        print(f"round {number} ({kind}) failed: {traceback.format_exc()}", flush=True)
+        victim, shown = "FAILED", 0
+    return {"round": number, "kind": kind, "killed": victim, "saved": shown}
+
+
 def main(folder, rounds, first=0):
-    root, counts = Path(folder).absolute(), {kind: Counter() for kind in KINDS}
-    for number in range(int(first), int(first) + int(rounds)):
-        kind = list(KINDS)[number % len(KINDS)]
-        (place := root / str(number // MOST_ROUNDS_IN_A_FOLDER)).mkdir(parents=True, exist_ok=True)
-        try:
-            victim, shown = KINDS[kind](place, root / "episodes", random.Random(number))
-            counts[kind].update({"rounds": 1, victim: 1, "shown as saved": shown})
-        except AssertionError as error:
-            counts[kind].update(["rounds", "FAILED"])
-            print(f"round {number} ({kind}) failed: {error!r}", flush=True)
+    """Each round adds a line to rounds.jsonl, so a run that was stopped goes on from there."""
+    (root := Path(folder).absolute()).mkdir(parents=True, exist_ok=True)
+    with (root / "rounds.jsonl").open("a+", buffering=1) as log:
+        log.seek(0)
+        done = {row["round"]: row for row in map(json.loads, log)}
+        for number in sorted({*range(int(first), int(first) + int(rounds))} - done.keys()):
+            done[number] = run_round(root, number)
+            print(json.dumps(done[number]), file=log)
+    counts = {kind: Counter() for kind in KINDS}
+    for row in done.values():
+        counts[row["kind"]].update({"rounds": 1, row["killed"]: 1, "shown as saved": row["saved"]})
     print(json.dumps(counts, indent=1))
     return any(found["FAILED"] for found in counts.values())
 
