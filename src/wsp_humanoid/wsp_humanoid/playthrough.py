@@ -48,6 +48,7 @@ class Playthrough:
     def __init__(self, motion: Motion, body: Body, network: Act, conditions: Conditions) -> None:
         self.tracker = Tracker(body, network, conditions)
         self._motion, self._conditions = motion, conditions
+        self.end_s = motion.duration_s + conditions.tail_s  # Unless the robot falls.
         self._score = Score()
         self._fits: list[Fit] = []
         self._control_s = 0.0
@@ -63,11 +64,10 @@ class Playthrough:
         """
         frames = self._motion.frames()
         upcoming, step = next(frames, None), self.tracker.last
-        end_s = self._motion.duration_s + self._conditions.tail_s
         while True:
             self._score.add(step)
             yield step
-            if step.mode == "fallen" or step.tick * TICK_S >= end_s:
+            if step.mode == "fallen" or step.tick * TICK_S >= self.end_s:
                 return
             while upcoming and upcoming.stamp_ns <= step.tick * TICK_NS:
                 self._offer(upcoming, on_frame)

@@ -90,7 +90,7 @@ class Runner:
         if self._engine is None and min(self._workers, len(items)) > 1:
             self._engine = _Processes(self._workers)
         results = _run(self._engine, function, items) if self._engine else map(function, items)
-        yield from progress.progress(results, len(items), unit) if len(items) > 1 else results
+        yield from progress.progress(results, len(items), unit)
 
     def one(self, function: Callable[[Item], Result], item: Item) -> Result:
         """Runs a single job, on a worker if any have started."""

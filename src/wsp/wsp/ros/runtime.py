@@ -26,6 +26,7 @@ from wsp.settings import parameters
 from wsp.settings.logs import show_logs
 from wsp.settings.models import Settings
 from wsp_core.errors import WspError
+from wsp_core.io import progress
 from wsp_core.io.processes import end_with_parent
 from wsp_core.io.shipped import shipped_config
 
@@ -193,6 +194,7 @@ def run_node(name: str, body: Callable[[Runtime], None]) -> NoReturn:
         end_with_parent(signal.SIGTERM)
         if os.getppid() != int(supervisor):
             os._exit(0)  # It went before we could ask to follow it.
+    progress.silence()
     status, runtime = 0, None
     try:
         runtime = Runtime(name)

@@ -19,7 +19,7 @@ from wsp_core.quality.comparison import compare
 from wsp_core.quality.coverage import Starts, starts_of
 from wsp_core.quality.records import Assessment, Flag, FlagName
 from wsp_core.quality.summary import summarise
-from wsp_data.bags.spool import NoRoomToUnpack
+from wsp_data.bags.scratch import NoRoomToUnpack
 from wsp_data.export.curation import why_ruled_out
 from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.episode_data import Sampling
@@ -33,7 +33,6 @@ from wsp_sim import tasks
 _log = logging.getLogger(__name__)
 
 _DATASETS = ("lerobot_dataset", "release")
-_LEAST_FOR_A_BAR = 10
 
 Mapping = dict[str, Any] | None  # A `TopicMapping`, for foreign bags.
 
@@ -133,8 +132,7 @@ def _compared(
     """Each episode with all of its flags, and the positions of those that are ruled out."""
     found: list[tuple[Path, Assessment]] = []
     bad = set()
-    is_long = len(sources) >= _LEAST_FOR_A_BAR
-    for path in progress(sources, len(sources), "take") if is_long else sources:
+    for path in progress(sources, len(sources), "take"):
         try:
             is_bad = bool(why_ruled_out(path))
             for episode in _assessed(path, mapping, errors):
@@ -192,8 +190,7 @@ def _of_dataset(dataset: LeRobotDataset, errors: list[Json]) -> Iterator[Assessm
     stored, source = dataset.stored, str(dataset.path)
     errors += ({"source": source, "message": f"{n} is unreadable"} for n in stored.unreadable)
     assessor, episodes = DatasetAssessor(stored), sorted(stored.episodes.items())
-    is_long = len(episodes) >= _LEAST_FOR_A_BAR
-    for index, episode in progress(episodes, len(episodes), "episode") if is_long else episodes:
+    for index, episode in progress(episodes, len(episodes), "episode"):
         try:
             yield assessor.assess(episode)
         except WspError as error:

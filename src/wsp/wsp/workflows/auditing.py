@@ -9,6 +9,7 @@ from typing import Any
 from wsp.workflows.sources import open_for
 from wsp_core import extras
 from wsp_core.errors import WspError
+from wsp_core.io.progress import progress
 from wsp_data.audit.labels import AuditThresholds, judge
 from wsp_data.audit.tables import read_table
 from wsp_data.bags.reader import is_bag
@@ -35,7 +36,7 @@ def audit(paths: Sequence[Path], thresholds: AuditThresholds, plot: Path | None)
         if not path.is_dir() and not is_recording(path):
             result.episodes += [judge(metrics, thresholds) for metrics in read_table(path)]
             continue
-        for bag in _takes(path):
+        for bag in progress(bags := _takes(path), len(bags), "take"):
             try:
                 metrics, log = open_for(bag, Auditable).audit(thresholds)
             except WspError as error:  # One bad bag does not hold up the rest.

@@ -71,7 +71,7 @@ class Library:
             ]
             stale.sort(key=lambda place: (place.discarded, -_changed_ns(self.index.folder(place))))
             self.backlog = len(stale)
-            for place in progress(stale, len(stale), "take") if bar and stale[9:] else stale:
+            for place in progress(stale, len(stale), "take") if bar else stale:
                 self._look_at(place)
                 self.backlog -= 1
                 if time.monotonic() > until_s:

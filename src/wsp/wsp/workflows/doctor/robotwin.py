@@ -11,6 +11,7 @@ from wsp.workflows.doctor.machine import nearest_writable
 from wsp_core.clock import TASK3_FRAME_TICKS
 from wsp_core.episodes import episode_id
 from wsp_core.errors import WspError
+from wsp_core.io.progress import progress
 from wsp_data.episodes.checkout import Checkout
 from wsp_data.episodes.hdf5 import read_actions
 
@@ -53,7 +54,7 @@ def _annotations(settings: Settings) -> str:
 
 def _read_episodes(checkout: Checkout) -> tuple[list[str], list[str]]:
     usable, problems = [], {}
-    for task in checkout.tasks:
+    for task in progress(checkout.tasks, len(checkout.tasks), "task"):
         for files in checkout.episodes(task):
             try:
                 read_actions(files.hdf5, checkout.action_columns)

@@ -1,5 +1,6 @@
 """`wsp humanoid track`: one motion, and its bag or video if asked for."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -7,9 +8,10 @@ from pathlib import Path
 
 from wsp.settings.models import Settings
 from wsp.workflows.humanoid import setup
-from wsp_core.clock import TICK_HZ
+from wsp_core.clock import SAMPLE_S, TICK_HZ
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, staged, writable_folder
+from wsp_core.io.progress import progress
 from wsp_core.world import RgbImage
 from wsp_data.media.video import write_video
 from wsp_humanoid.control.policy import Network
@@ -39,6 +41,7 @@ def track(
         info = setup.new_info(motion.name, settings, network, conditions, renderer)
         bag = Path(settings.bag_root).expanduser().absolute() / info.take_id
         steps = _recorded(run, world.render, info, settings)
+    steps = progress(steps, math.ceil(run.end_s / SAMPLE_S) + 1, "step")
     if video:
         with locked(writable_folder(video.parent, "--video")), staged(video) as partial:
             pictures = (world.render() for step in steps if step.tick % _VIDEO_TICKS == 0)

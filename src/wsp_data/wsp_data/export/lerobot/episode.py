@@ -14,6 +14,7 @@ from PIL import Image
 from wsp_core.errors import WspError
 from wsp_core.io.files import link_or_copy, sha256, sync
 from wsp_core.io.json_text import Json
+from wsp_core.io.progress import progress
 from wsp_data.export.lerobot import statistics
 from wsp_data.export.lerobot.layout import EVIDENCE_FORMAT_VERSION, DatasetPlan
 from wsp_data.media.depth import CODES, depth_codes
@@ -146,7 +147,7 @@ def _write_camera(
     histogram, sizes = np.zeros((1, CODES) if is_depth else (3, 256), np.int64), set()
 
     def counted(frames: Iterable[NDArray[Any]]) -> Iterator[NDArray[Any]]:
-        for frame in map(even, frames):
+        for frame in progress(map(even, frames), len(episode.action), "frame"):
             sizes.add((frame.shape[1], frame.shape[0]))
             if len(sizes) > 1:
                 raise WspError(f"{camera} changes size: leave that camera out")
