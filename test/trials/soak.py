@@ -97,7 +97,10 @@ def kill_a_take(folder, episodes, chance, *, mock=False, mode=""):
         listen(client, 90)  # Until the socket closes: all that was on its way was shown too.
     assert {bag: digest(bag) for bag in earlier} == earlier
     take = load_take(recover(folder / "bags" / client.first["take_id"]).folder)
-    assert 0 < saved(client) <= len(take.results) and not take.problems(), take.problems()
+    assert 0 < saved(client) <= len(take.results)
+    # The mock is the camera too, so a take that outlives it is right to say that frames stopped.
+    problems = [p for p in take.problems() if victim != "mock_robot" or "gave no frame" not in p]
+    assert not problems, problems
     if mode == "step":
         assert [result.command.name for result in take.results] == sent[: len(take.results)]
     return victim, saved(client)
