@@ -15,6 +15,7 @@ from contextlib import suppress
 from functools import cache, partial
 from itertools import cycle
 from pathlib import Path
+from subprocess import TimeoutExpired
 
 import psutil
 from websockets.exceptions import ConnectionClosed
@@ -41,8 +42,7 @@ MOST_ROUNDS_IN_A_FOLDER = 20  # Each start recovers what the round before it lef
 
 def kill_some(running, chance):
     """Kills one of its processes, or all. Returns which, once every one of them has ended."""
-    running.process.poll()  # An export may be done already, and is then no process any more.
-    with suppress(psutil.NoSuchProcess):
+    with suppress(psutil.NoSuchProcess):  # An export may be done already.
         top = psutil.Process(running.process.pid)
         everyone = [top, *running.descendants()]
         victims = everyone if chance.random() < 0.3 else [chance.choice([top, *top.children()])]
@@ -108,7 +108,8 @@ def kill_a_take(folder, episodes, chance, *, mock=False, mode=""):
 
 @cache
 def sources(folder):
-    """Three takes, and the seconds that an export of them lasts."""
+    """Three takes, and the seconds that each export of them lasts."""
+    shutil.rmtree(folder, ignore_errors=True)  # Those of a run that was stopped.
     with wsp.Session(bag_root=folder, cameras="head_camera", head_camera_size="160x120") as session:
         for seed in range(3):
             session.start("stack_blocks_two", seed=seed)
@@ -116,11 +117,11 @@ def sources(folder):
                 session.step("left", name)
     bags, began_s = sorted(folder.glob("[!.]*")), time.monotonic()
     Running(command_line("export", "lerobot", *bags, "--out", folder / ".timed")).wait()
-    return bags, time.monotonic() - began_s
+    return bags, dict.fromkeys(("lerobot", "task3"), time.monotonic() - began_s)
 
 
 def kill_an_export(folder, episodes, chance):
-    bags, seconds = sources(episodes.with_name("soak-sources"))
+    bags, lasts_s = sources(episodes.with_name("soak-sources"))
     shutil.rmtree(out := folder / "export", ignore_errors=True)
     kind = chance.choice([("lerobot",), ("task3", "--allow-scripted")])
 
@@ -132,7 +133,10 @@ def kill_an_export(folder, episodes, chance):
     assert in_process("export", *kind, bags[0], "--out", out).returncode == 0
     of_one = verified_videos()
     with Running(command_line("export", *kind, *bags, "--out", out)) as export:
-        time.sleep(chance.uniform(0.3, 1) * seconds)  # Before that, Python is only starting.
+        began_s = time.monotonic()
+        with suppress(TimeoutExpired):  # Before 0.3 of its time, Python is only starting.
+            export.process.wait(chance.uniform(0.3, 1) * lasts_s[kind[0]])
+            lasts_s[kind[0]] = time.monotonic() - began_s  # It ended first, so aim earlier.
         victim = kill_some(export, chance)
     if victim == "none":
         return kill_an_export(folder, episodes, chance)
