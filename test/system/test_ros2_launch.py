@@ -126,9 +126,9 @@ def test_the_replay_launch_file_publishes_a_bag_with_its_frames_and_clock():
     with Running([*line, "rate:=0.2"], {"PYTHONUNBUFFERED": "1"}) as replay:
         replay.expect(r"monitor\]: ready")
         echo = ("topic", "echo", "--no-daemon", "--once")
+        assert "sec:" in ros2(*echo, "/clock", "rosgraph_msgs/msg/Clock")  # This starts it.
         if find_spec("tf2_msgs"):  # Without it, wsp publishes no /tf.
             assert "child_frame_id: left_link_1" in ros2(*echo, "/tf", "tf2_msgs/msg/TFMessage")
-        assert "sec:" in ros2(*echo, "/clock", "rosgraph_msgs/msg/Clock")
         assert replay.interrupt() == 0
 
 

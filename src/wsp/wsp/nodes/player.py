@@ -59,11 +59,11 @@ class _Player:
             self._steer(self._cursor.rate, paused=False)
 
     def _has_listener(self) -> bool:
-        """Other than the monitor, which asks for playback itself when its page opens."""
+        """Other than wsp's own nodes. The monitor asks for playback itself when its page opens."""
         recorded = (publishers[0] for publishers in self._publishers.values())
         return any(
-            listener.node_name not in ("monitor", UNNAMED_NODE)
-            for publisher in (*recorded, self._playback)
+            listener.node_name not in ("monitor", "player", UNNAMED_NODE)
+            for publisher in (*recorded, self._clock, self._playback)
             for listener in self._node.get_subscriptions_info_by_topic(publisher.topic_name)
         )
 
