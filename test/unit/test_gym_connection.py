@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from wsp_gym.simulator import Simulator
+Simulator = pytest.importorskip("wsp_gym.simulator").Simulator  # colcon does not build it.
 
 ECHO = f"""#!{sys.executable} -S
 import os, signal, sys
