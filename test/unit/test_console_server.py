@@ -134,6 +134,7 @@ async def test_playback_waits_for_the_first_page(handler, position_s, plays):
 
 @in_event_loop
 async def test_the_headsets_address_is_given_as_text_and_as_a_code(handler):
+    pytest.importorskip("segno")  # The headset extra.
     address = "http://127.0.0.1:8791/vr"
     async with served(handler, invitation_routes(address, is_reachable=False)) as server:
         assert (await (await server.get("/api/invitation")).json())["address"] == address
