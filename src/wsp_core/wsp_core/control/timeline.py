@@ -104,7 +104,8 @@ class Timeline:
         if self.hardware and wait:
             self.hardware.wait_for_sample()
         self.targets = targets
-        self.history.add(targets)
+        if self.info.settings.mode == "step":  # Nothing else can be undone.
+            self.history.add(targets)
         self.tick += SAMPLE_TICKS
         self._emit()
 

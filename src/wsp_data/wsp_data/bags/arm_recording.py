@@ -96,6 +96,8 @@ class ArmRecording(Recording):
             return False
         self.writer.flush()
         self.saved = whole
+        if self.info.settings.mode != "step":  # No undo will go back to them.
+            self._tallies = {n: tally for n, tally in self._tallies.items() if n >= whole}
         return True
 
     def _is_whole(self, number: int, tick: int) -> bool:
