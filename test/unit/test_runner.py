@@ -1,6 +1,11 @@
-"""The runner's retries and its limits, on an engine that has no workers."""
+"""The runner's retries and its limits, mostly on an engine that has no workers."""
 
+import os
+import signal
+import subprocess
+import sys
 from concurrent.futures import Future
+from contextlib import suppress
 
 import pytest
 
@@ -55,3 +60,23 @@ def test_there_must_be_a_worker():
 def test_an_address_that_names_no_head_is_refused(address):
     with pytest.raises(WspError, match="HOST:PORT"):
         Runner(ray=address)
+
+
+KILLED_AT_ONCE = """
+import os
+from wsp.jobs.runner import _Processes
+
+(engine := _Processes(1)).submit(abs, 1)
+os.kill(os.getpid(), 9)
+"""
+
+
+def test_a_worker_ends_even_if_its_parent_is_killed_while_it_starts():
+    line, pipes = [sys.executable, "-c", KILLED_AT_ONCE], {"stderr": subprocess.PIPE}
+    with subprocess.Popen(line, start_new_session=True, **pipes) as parent:
+        try:
+            parent.communicate(timeout=60)  # The pipe stays open for as long as the worker lives.
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(parent.pid, signal.SIGKILL)
+    assert parent.returncode == -signal.SIGKILL

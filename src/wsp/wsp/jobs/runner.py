@@ -186,7 +186,8 @@ class _Processes:
 
 def start_worker() -> None:
     """Readies a process that was spawned to run jobs."""
-    end_with_parent()
+    parent = multiprocessing.parent_process()
+    end_with_parent(parent_pid=parent.pid if parent else None)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     os.dup2(2, 1)  # Standard output is for the parent's JSON.
     progress.silence()

@@ -191,9 +191,7 @@ def run_node(name: str, body: Callable[[Runtime], None]) -> NoReturn:
     """Runs `body` with the node, and exits: 2 after a `WspError`, 1 after a bug, or else 0."""
     _on_stop_signals(signal.default_int_handler)
     if supervisor := os.environ.get(SUPERVISOR_VARIABLE):
-        end_with_parent(signal.SIGTERM)
-        if os.getppid() != int(supervisor):
-            os._exit(0)  # It went before we could ask to follow it.
+        end_with_parent(signal.SIGTERM, parent_pid=int(supervisor))
     progress.silence()
     status, runtime = 0, None
     try:

@@ -1,6 +1,7 @@
 """How a process ends: with its parent, and on Ctrl-C."""
 
 import ctypes
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -9,9 +10,14 @@ from contextlib import contextmanager
 _PR_SET_PDEATHSIG = 1
 
 
-def end_with_parent(signal_number: int = signal.SIGKILL) -> None:
-    """Ask Linux to send this process the signal when the thread that started it ends."""
+def end_with_parent(signal_number: int = signal.SIGKILL, *, parent_pid: int | None = None) -> None:
+    """Ask Linux to send this process the signal when the thread that started it ends.
+
+    Given `parent_pid`, it exits at once if that process has ended before it could ask.
+    """
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal_number))
+    if parent_pid not in (None, os.getppid()):
+        os._exit(0)
 
 
 @contextmanager
