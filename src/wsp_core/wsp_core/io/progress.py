@@ -2,7 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -20,20 +21,26 @@ def silence() -> None:
     _silenced = True
 
 
-def progress(items: Iterable[T], total: int, unit: str = "sample") -> Iterator[T]:
+def progress(
+    items: Iterable[T], total: int | Callable[[], int | None], unit: str = "sample"
+) -> Iterator[T]:
     """Yield `items`, with a bar that counts them up to `total` if that takes a while.
 
-    Of nested loops, the outermost that has more than one item gets the bar.
+    A `total` that is slow to find may be a function. Of nested loops, the outermost that has more
+    than one item gets the bar.
     """
-    if _silenced or total < 2 or not _showing.acquire(blocking=False):
+    if _silenced or total in (0, 1) or not _showing.acquire(blocking=False):
         yield from items
         return
-    delay_s, interval_s = (_QUIET_S, 0.1) if sys.stderr.isatty() else (_QUIET_IN_A_LOG_S,) * 2
+    quiet_s, interval_s = (_QUIET_S, 0.1) if sys.stderr.isatty() else (_QUIET_IN_A_LOG_S,) * 2
+    rest, shown_from_s = iter(items), time.monotonic() + quiet_s
     try:
-        from tqdm import tqdm
+        for done, item in enumerate(rest, 1):
+            yield item
+            if time.monotonic() > shown_from_s:
+                from tqdm import tqdm  # Quick work does not wait for it to load.
 
-        yield from tqdm(
-            items, total=total, unit=unit, delay=delay_s, mininterval=interval_s, file=sys.stderr
-        )
+                count = total() if callable(total) else total
+                yield from tqdm(rest, total=count, initial=done, unit=unit, mininterval=interval_s)
     finally:
         _showing.release()

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_TICKS, TASK3_FRAME_TICKS, TICK_S
 from wsp_core.errors import WspError
+from wsp_core.io.progress import progress
 from wsp_core.io.read_ahead import read_ahead
 from wsp_core.records import Command, CommandResult, ObjectState, Telemetry, Verdict
 from wsp_core.robot import Vector
@@ -261,7 +262,7 @@ def load_take(source: Path | Bag) -> RecordedTake:
     take = RecordedTake(bag, parse_take_message(opening, path)[0], opening.info_json)
     position = 0
     try:
-        for position, message in bag.numbered():
+        for position, message in progress(bag.numbered(), bag.count, "message"):
             _absorb(take, position, message)
     except (ValidationError, IndexError, AttributeError, *DAMAGE) as error:
         raise WspError(f"{path} has a malformed message: restore the bag") from error
