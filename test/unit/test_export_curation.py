@@ -414,6 +414,18 @@ def test_success_only_takes_a_robots_take_once_it_is_marked_successful(tmp_path)
     assert export("lerobot", bag, "--success-only")["added"] == 1
 
 
+@formats
+def test_a_checkouts_sample_joins_the_users_takes_only_if_it_is_named(format, bags):
+    Path("colcon.meta").touch()
+    shutil.copytree(bags[0], "bags/sample")
+    export(format, "bags", out="alone")
+    shutil.move(bags[1], "bags")
+    export(format, "bags", out="folder")
+    export(format, "bags", "bags/sample", out="named")
+    alone, folder, named = (set(held(format, out)) for out in ("alone", "folder", "named"))
+    assert len(alone) == len(folder) == 1 and alone != folder and named == alone | folder
+
+
 def test_a_mended_review_is_not_remembered_as_unreadable(bags):
     (bags[0] / "review.json").write_text("{")
     export("lerobot", bags[0], "--include-invalid", status=2)

@@ -87,7 +87,7 @@ class _Copy(LeftOut):
 
 def export_dataset(paths: Sequence[Path], out: Path, options: DatasetOptions) -> ExportResult:
     """A source that cannot be exported is among the `errors`, and does not hold up the rest."""
-    gathered, writer_class = gather(paths), WRITERS.load(options.writer)
+    gathered, writer_class = gather(paths).without_sample(), WRITERS.load(options.writer)
     if gathered.errors:
         raise next(iter(gathered.errors.values()))
     if options.rewrite and writer_class is not Dataset:

@@ -76,7 +76,7 @@ class Task3Result(ExportResult):
 
 def export_task3(paths: Sequence[Path], out: Path, options: Task3Options) -> Task3Result:
     """A bag that cannot be exported is among the `errors`, and does not hold up the rest."""
-    gathered, result = gather(paths), Task3Result()
+    gathered, result = gather(paths).without_sample(), Task3Result()
     whereabouts = Whereabouts(out, [Path(options.settings.bag_root)])
     whereabouts.note_takes(gathered)
     gathered.sources |= dict.fromkeys(gathered.errors, False)  # Opening one says what is wrong.

@@ -27,10 +27,19 @@ def distribution(name: str) -> metadata.Distribution | None:
     return next(iter(metadata.distributions(name=name, path=path)), None)
 
 
+def _is_checkout(folder: Path) -> bool:
+    return (folder / "colcon.meta").is_file()
+
+
+def is_sample_take(path: Path) -> bool:
+    """Whether an absolute path is a checkout's `bags/sample`."""
+    return path.parts[-2:] == ("bags", "sample") and _is_checkout(path.parents[1])
+
+
 def shipped_config() -> Path:
     """The default parameter file. The other shipped config files lie beside it."""
     checkout = Path(__file__).resolve().parents[4]
-    if (checkout / "colcon.meta").is_file():  # An editable install sees edits at once.
+    if _is_checkout(checkout):  # An editable install sees edits at once.
         return checkout / "config" / "teleop.yaml"
     return share_file("wsp", "config/teleop.yaml")
 

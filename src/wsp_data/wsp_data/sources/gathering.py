@@ -1,13 +1,17 @@
 """The sources that an export was given, found without opening them."""
 
+import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wsp_core.errors import WspError
+from wsp_core.io.shipped import is_sample_take
 from wsp_data.bags.folders import BIN_FOLDER, bag_names, latest
 from wsp_data.bags.reader import is_bag
 from wsp_data.sources.registry import members
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -17,6 +21,18 @@ class Gathered:
     sources: dict[Path, bool] = field(default_factory=dict)  # True if only its folder was named.
     discarded: list[Path] = field(default_factory=list)  # In the bins of the folders named.
     errors: dict[Path, WspError] = field(default_factory=dict)  # For paths that hold no source.
+
+    def without_sample(self) -> "Gathered":
+        """wsp's sample lies among the user's own takes, and joins them only if it is named."""
+        sources = {
+            path: in_folder
+            for path, in_folder in self.sources.items()
+            if not (in_folder and is_sample_take(path))
+        }
+        if not 0 < len(sources) < len(self.sources):
+            return self
+        _log.info("the sample that comes with wsp is left out: name it to include it")
+        return replace(self, sources=sources)
 
 
 def present_place(path: Path) -> Path | None:
