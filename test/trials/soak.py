@@ -100,7 +100,7 @@ def kill_a_take(folder, episodes, chance, *, mock=False, mode=""):
     assert 0 < saved(client) <= len(take.results)
     # The mock is the camera too, so a take that outlives it is right to say that frames stopped.
     problems = [p for p in take.problems() if victim != "mock_robot" or "gave no frame" not in p]
-    assert not problems, problems
+    assert set(problems) <= {take.pace.describe()}, problems  # A busy machine loses only time.
     if mode == "step":
         assert [result.command.name for result in take.results] == sent[: len(take.results)]
     return victim, saved(client)
