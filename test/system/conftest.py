@@ -8,18 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import commands, product
-
-UNUSED_FEATURES = (
-    # Each page would come with two more, for the pop-ups of an address bar that is never shown.
-    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "InitialWebUI"),
-    "SpareRendererForSitePerProcess",
-    # This replaces Playwright's list, so it repeats what keeps Chromium steady and offline.
-    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "PaintHolding"),
-    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "ThirdPartyStoragePartitioning"),
-    *("SuppressFullscreenFromUnfocusedView", "AvoidCorsURLLoaderRestartOnRedirect"),
-    *("LensOverlay", "MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying"),
-    *("AimEnabled", "PreconnectToSearch", "Translate"),
-)
+from support.chromium import launch_chromium
 
 
 @pytest.fixture(scope="session")
@@ -63,13 +52,5 @@ def browser():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=60_000)
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    quiet = "--disable-background-networking --disable-component-update --disable-sync"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=next(path for path in found if path),
-            args=[
-                *(*quiet.split(), "--no-first-run", "--enable-unsafe-swiftshader"),
-                f"--disable-features={','.join(UNUSED_FEATURES)}",
-            ],
-        )
+        yield launch_chromium(playwright)
