@@ -11,7 +11,6 @@ import torch
 from torch.distributions import Normal, kl_divergence
 
 from support.humanoid import bvh_text, call, linear_policy, policy
-from support.recorded import HUMANOID
 from support.takes import label
 from support.teachers import random_teacher
 from wsp.settings.models import Settings
@@ -175,14 +174,17 @@ def test_a_bvh_file_and_a_take_are_motions_too(teacher, clip, tmp_path):
     assert taken.rows == pytest.approx(WAVING[: len(taken.rows)]) and len(taken.rows) > 30
 
 
-def test_a_take_counts_once_and_a_bad_one_not_at_all(tmp_path):
+def test_a_take_counts_once_and_a_bad_one_not_at_all(teacher, clip, tmp_path):
+    flags = ("--policy", teacher.path, "--follow-camera-size", "32x24")
+    call("humanoid", "track", clip, *flags, "--bag-root", tmp_path / "made")
+    (made,), takes = tmp_path.glob("made/[!.]*"), tmp_path / "takes"
     for name in ("bad", "crashed", "crashed_recovered"):
-        shutil.copytree(HUMANOID, tmp_path / name)
-    label(tmp_path / "bad", "bad")
-    clips = open_clips([tmp_path, tmp_path / "crashed"], Settings())
+        shutil.copytree(made, takes / name)
+    label(takes / "bad", "bad")
+    clips = open_clips([takes, takes / "crashed"], Settings())
     assert [clip.name for clip in clips] == ["crashed_recovered"]
     with pytest.raises(WspError, match="labelled bad"):
-        open_clips([tmp_path / "bad"], Settings())
+        open_clips([takes / "bad"], Settings())
 
 
 def test_a_run_resumes_to_the_same_student_which_then_tracks(teacher, clip, tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from support.console import in_event_loop
 from wsp.ros.bridge import AsyncNode
 from wsp.ros.sensor_notices import SensorNotices
 from wsp_core.safety.interlock import Interlock
@@ -27,11 +28,8 @@ def test_the_operator_is_told_while_the_sensors_cannot_be_checked():
     assert shown.get(timeout=30) == []
 
 
-def test_a_page_that_no_longer_hears_the_graph_stops_with_the_cause():
-    async def serve():
-        runtime = SimpleNamespace(executor=SimpleNamespace(spin_once=fail, wake=lambda: None))
-        with closing(AsyncNode(runtime, "simulator", {})):
-            await asyncio.sleep(30)
-
-    with pytest.raises(ArithmeticError):
-        asyncio.run(serve())
+@in_event_loop
+async def test_a_page_that_no_longer_hears_the_graph_stops_with_the_cause():
+    runtime = SimpleNamespace(executor=SimpleNamespace(spin_once=fail, wake=lambda: None))
+    with pytest.raises(ArithmeticError), closing(AsyncNode(runtime, "simulator", {})):
+        await asyncio.Event().wait()

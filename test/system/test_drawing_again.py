@@ -16,7 +16,8 @@ from support.product import ROOT
 SAMPLE = ROOT / "bags" / "sample"
 
 
-def test_render_draws_cameras_that_were_not_recorded_with_masks_and_depth(tmp_path):
+def test_render_draws_cameras_that_were_not_recorded_with_masks_and_depth(tmp_path, monkeypatch):
+    monkeypatch.setattr("wsp_core.io.progress._QUIET_IN_A_LOG_S", 0)
     flags = ("--camera", "head_camera", "--camera", "left_camera", "--masks", "--depth")
     flags += ("--workers", 1)
     done = wsp("render", SAMPLE, "--out", tmp_path / "r", "--size", "160x120", *flags, "--json")

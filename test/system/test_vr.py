@@ -118,7 +118,10 @@ def pick_up(headset, side="left"):
 
 
 def finish(headset):
+    take_id = headset.latest("status")["take_id"]
     headset.choose("Finish")
+    # The page may still be saying that the take before was saved.
+    wait_until(lambda: (headset.latest("ended") or {}).get("take_id") == take_id, "its end")
     headset.until_told("Saved")
     return Path(headset.latest("ended")["bag"])
 
