@@ -46,7 +46,7 @@ class LinkLog:
         """Decode the link's messages in a take."""
         reports, inputs = SpillingList[LinkReport](), SpillingList[tuple[int, InputTiming]]()
         tracked, in_use = SpillingList[tuple[int, bool]](), set[str]()
-        for message in take.messages(topics.LINK, topics.INPUT_TIMINGS, topics.TRACKING):
+        for message in take.link:
             tick, fields = take.info.tick_at(message.stamp_ns), message.decode()
             if message.topic == topics.LINK:
                 reports.append(LinkReport.model_validate(fields))

@@ -83,6 +83,11 @@ class RecordedTake:
         return Mapped(self.results.__getitem__, places)
 
     @property
+    def link(self) -> Sequence[BagMessage]:
+        """The messages about the operator's link, still encoded. Each call reads them anew."""
+        return SpillingList(self.messages(topics.LINK, topics.INPUT_TIMINGS, topics.TRACKING))
+
+    @property
     def last_tick(self) -> int:
         """Where the last command ended."""
         return self.results[-1].after.tick if self.results else 0
