@@ -45,6 +45,8 @@ def json_pieces(document: dict[str, Any]) -> Iterator[str]:
         elif isinstance(value[0], dict):
             yield from (f"{',' if n else '['}\n  {one_line(item)}" for n, item in enumerate(value))
             yield "\n ]"
+        elif isinstance(value, list):
+            yield one_line(value)
         else:
             yield from (f"{', ' if n else '['}{one_line(item)}" for n, item in enumerate(value))
             yield "]"
