@@ -4,6 +4,7 @@ import asyncio
 import queue
 from contextlib import closing
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -13,7 +14,7 @@ from wsp.ros.sensor_notices import SensorNotices
 from wsp_core.safety.interlock import Interlock
 
 
-def fail(**_):
+def fail(*_):
     raise ArithmeticError
 
 
@@ -29,7 +30,8 @@ def test_the_operator_is_told_while_the_sensors_cannot_be_checked():
 
 
 @in_event_loop
-async def test_a_page_that_no_longer_hears_the_graph_stops_with_the_cause():
-    runtime = SimpleNamespace(executor=SimpleNamespace(spin_once=fail, wake=lambda: None))
+async def test_a_page_that_no_longer_hears_the_graph_stops_with_the_cause(monkeypatch):
+    monkeypatch.setattr("wsp.ros.bridge.wait_for_messages", fail)
+    runtime = SimpleNamespace(node=Mock())
     with pytest.raises(ArithmeticError), closing(AsyncNode(runtime, "simulator", {})):
         await asyncio.Event().wait()

@@ -1,11 +1,13 @@
-"""wsp drains subscriptions through rclpy's private `handle.take_message`."""
+"""wsp waits with rclpy's private `WaitSet`, and drains through its `handle.take_message`."""
 
 import pytest
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
+from wsp_msgs.srv import SetSafety
 
 from support.product import wait_until
 from support.ros import Peer
+from wsp.ros.waiting import drain, wait_for_messages
 
 
 @pytest.mark.parametrize("raw", [False, True])
@@ -21,3 +23,28 @@ def test_take_message_gives_a_message_with_its_info_and_then_none(raw):
         message, info = wait_until(take, "the message")
         assert message == (serialize_message(sent) if raw else sent)
         assert 0 < info["source_timestamp"] <= info["received_timestamp"] and take() is None
+
+
+def test_a_wait_ends_with_a_message_a_wake_a_request_or_its_answer():
+    with Peer() as peer:
+        heard, node = [], peer.node
+        both = [
+            node.create_subscription(String, topic, lambda m, _info: heard.append(m.data), 10)
+            for topic in ("silence", "words")
+        ]
+        assert wait_for_messages(both, node, 0) == ([], False)
+        peer.publisher(String, "words").publish(String(data="abc"))
+        assert wait_for_messages(both, node, 60) == (both[1:], False)
+        assert drain(*both) and heard == ["abc"]
+
+        node.create_guard_condition(lambda: None).trigger()
+        assert wait_for_messages(both, node, 3600) == ([], False)
+
+        node.create_service(SetSafety, "ask", lambda _, response: heard.append("asked") or response)
+        client = node.create_client(SetSafety, "ask")
+        peer.until(client.service_is_ready)
+        answer = client.call_async(SetSafety.Request())
+        while not answer.done():
+            assert wait_for_messages(both, node, 60) == ([], True)
+            peer.executor.spin_once(timeout_sec=0)
+        assert heard == ["abc", "asked"]

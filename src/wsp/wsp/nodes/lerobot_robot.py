@@ -12,7 +12,8 @@ from wsp.devices.adapter import DeviceReading
 from wsp.devices.opening import open_robot
 from wsp.recording import images, messages
 from wsp.ros.device_loop import run_device
-from wsp.ros.runtime import Runtime, drain, run_node
+from wsp.ros.runtime import Runtime, run_node
+from wsp.ros.waiting import drain
 from wsp.settings.configuration import read_robot_config, robot_choice
 from wsp_core.lerobot_config import COMMANDS_TOPIC, JOINT_STATES_TOPIC, LeRobotConfig
 from wsp_core.robot_config import CameraConfig, RobotConfig

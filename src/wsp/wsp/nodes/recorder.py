@@ -10,7 +10,8 @@ from wsp_msgs import srv
 from wsp.recording.arm_recorder import ArmRecorder
 from wsp.recording.interfaces import message_class
 from wsp.ros.publishers import Publishers
-from wsp.ros.runtime import QUIET_SUBSCRIPTION, STREAM_QOS, Runtime, drain, run_node
+from wsp.ros.runtime import QUIET_SUBSCRIPTION, STREAM_QOS, Runtime, run_node
+from wsp.ros.waiting import drain
 from wsp_core import topics
 from wsp_core.errors import WspError
 from wsp_core.streams import TRANSFORMS, StreamSpec

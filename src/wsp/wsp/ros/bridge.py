@@ -6,12 +6,14 @@ from typing import Any, TypeVar
 
 from wsp_msgs import msg
 
-from wsp.ros.runtime import QUIET_SUBSCRIPTION, STREAM_QOS, Runtime, drain
+from wsp.ros.runtime import QUIET_SUBSCRIPTION, STREAM_QOS, Runtime
 from wsp.ros.side_thread import SideThread
+from wsp.ros.waiting import drain, wait_for_messages
 from wsp_core.errors import WspError
 from wsp_core.records import Record
 
 _POLL_S = 0.02
+_WAIT_S = 1.0
 _GONE_AFTER_S = 10.0
 
 _R = TypeVar("_R", bound=Record)
@@ -31,11 +33,20 @@ class AsyncNode(SideThread):
         self._clients = {
             name: runtime.node.create_client(kind, name) for name, kind in services.items()
         }
+        self._calls: dict[Any, asyncio.Event] = {}  # By rclpy's future, until it is answered.
+        self._wake = runtime.node.create_guard_condition(lambda: None)
         super().__init__(runtime)
 
     def _turn(self) -> None:
-        self._runtime.executor.spin_once(timeout_sec=1.0)
-        drain(*self._subscriptions)
+        ready, has_calls = wait_for_messages([*self._subscriptions], self._runtime.node, _WAIT_S)
+        drain(*ready)
+        if has_calls or not ready:
+            self._runtime.executor.spin_once(timeout_sec=0)
+            drain(*self._subscriptions)  # What was published before an answer is heard before it.
+            for future, answered in self._calls.copy().items():
+                if future.done():
+                    del self._calls[future]
+                    self._loop.call_soon_threadsafe(answered.set)
 
     def _stop_owner(self) -> None:
         if self._owner:
@@ -44,7 +55,7 @@ class AsyncNode(SideThread):
     def close(self) -> None:
         """Ends the thread, and raises whatever ended it early."""
         self._closing.set()
-        self._runtime.executor.wake()
+        self._wake.trigger()
         super().close()
 
     def subscribe(
@@ -60,6 +71,7 @@ class AsyncNode(SideThread):
                 kind, topic, relay, qos, event_callbacks=QUIET_SUBSCRIPTION
             )
         )
+        self._wake.trigger()
 
     def follow(
         self, kind: type[_R], topic: str, callback: Callable[[_R], None], qos: Any = STREAM_QOS
@@ -84,7 +96,8 @@ class AsyncNode(SideThread):
         if not client.service_is_ready():
             raise WspError(f"the {self._peer} is not ready: wait a moment, or look at its terminal")
         future = client.call_async(client.srv_type.Request(**fields))
-        future.add_done_callback(lambda _: self._loop.call_soon_threadsafe(answered.set))
+        self._calls[future] = answered
+        self._wake.trigger()  # The answer may have come already.
         while not answered.is_set():
             try:
                 await asyncio.wait_for(answered.wait(), _GONE_AFTER_S)

@@ -1,7 +1,7 @@
 """Reads busy topics in a thread, without rclpy's executor.
 
-The executor builds its whole wait set anew for each message. With joint states at up to 1 kHz, it
-would fall behind them, and leave the take's own thread too little of Python's time.
+With joint states at up to 1 kHz, the executor would fall behind them, and leave the take's own
+thread too little of Python's time.
 """
 
 from collections.abc import Callable
@@ -9,8 +9,9 @@ from typing import Any
 
 from rclpy.callback_groups import CallbackGroup
 
-from wsp.ros.runtime import QUIET_SUBSCRIPTION, Runtime, drain
+from wsp.ros.runtime import QUIET_SUBSCRIPTION, Runtime
 from wsp.ros.side_thread import SideThread
+from wsp.ros.waiting import drain
 
 
 class _NeverExecuted(CallbackGroup):  # type: ignore[misc]

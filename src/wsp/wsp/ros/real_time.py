@@ -12,8 +12,9 @@ from wsp.recording import messages
 from wsp.ros.graph_output import GraphOutput
 from wsp.ros.inputs import InputListener
 from wsp.ros.operator_link import timing_of
-from wsp.ros.runtime import INPUT_QOS, LATCHED_QOS, Runtime, drain
+from wsp.ros.runtime import INPUT_QOS, LATCHED_QOS, Runtime
 from wsp.ros.vr_teleop import VrTeleop
+from wsp.ros.waiting import drain
 from wsp.session.pacing import Pacer
 from wsp_core import topics
 from wsp_core.clock import SAMPLE_S

@@ -47,7 +47,6 @@ QUIET_SUBSCRIPTION = SubscriptionEventCallbacks(use_default_callbacks=False)
 # Python runs signal handlers only between waits, so this is how soon a node sees Ctrl-C.
 _WAIT_S = 0.2
 _POLL_S = 0.005
-_MOST_DRAINED = 32
 
 
 def hasten_discovery() -> None:
@@ -160,26 +159,6 @@ class Runtime:
             await future
             self.node.destroy_timer(timer)
         return bool(condition())
-
-
-def drain(*subscriptions: Any) -> bool:
-    """Calls back, in turn, for what is waiting, and says whether anything was.
-
-    Each callback takes a message and its info. rclpy's executor builds its whole wait set anew for
-    each message, which costs more than most callbacks.
-    """
-    for rounds in range(_MOST_DRAINED):
-        if not (subscriptions := tuple(filter(_take_one, subscriptions))):
-            return rounds > 0
-    return True
-
-
-def _take_one(subscription: Any) -> bool:
-    with subscription.handle:
-        taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
-    if taken is not None:
-        subscription.callback(*taken)
-    return taken is not None
 
 
 def _on_stop_signals(handler: Any) -> None:
