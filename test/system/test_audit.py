@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 from support.bags import read_bag, rewrite_bag
 from support.commands import wsp
 from support.page import Console
-from support.product import SMALL, Teleop, wait_until
+from support.product import HALF_SIZE, Teleop, wait_until
 
 # The browser's clock is an hour ahead, which the page must find out for itself.
 WRONG_CLOCK = (
@@ -34,7 +34,7 @@ class Recorded:
 
 def record(browser, folder, episode_root, *flags, least_dropped=0):
     with (
-        Teleop(folder, episode_root, *SMALL, *flags) as teleop,
+        Teleop(folder, episode_root, *HALF_SIZE, *flags) as teleop,
         Console(browser, "about:blank") as console,
     ):
         console.page.add_init_script(WRONG_CLOCK)
@@ -119,6 +119,9 @@ def test_injected_delay_is_measured_on_each_path_whatever_the_browsers_clock(del
     assert audit["clock_offset_ms"] == pytest.approx(-36e5, abs=slack_ms + 50)
     for stage in ("capture_to_receipt", "input_to_arrival"):
         assert audit["stages"][stage]["median_ms"] > 150 - slack_ms
+
+    moved = [frame for report in found["/wsp/link"] for frame in report.frames if frame.tick]
+    assert len(moved) > 8 and all(frame.captured_unix_s for frame in moved)
 
     timings = found["/wsp/input_timings"]
     for timing, (before_s, after_s) in zip(timings, delayed.presses_unix_s, strict=True):

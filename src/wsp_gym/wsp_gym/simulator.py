@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from typing import Any
@@ -26,7 +25,7 @@ class Simulator:
 
     def __init__(self, python: str = "") -> None:
         self._python = python or os.environ.get(PYTHON_VARIABLE) or sys.executable
-        self._exchanging = threading.Lock()
+        self._thread = ThreadPoolExecutor(1)
         ours, theirs = socket.socketpair()
         with ours, theirs:
             try:
@@ -49,19 +48,17 @@ class Simulator:
     def ask(self, **request: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """The answer, and its arrays by name. Raises `SimulatorError`."""
         # In a thread, which Ctrl-C cannot cut short. An unread answer would pass for the next one.
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(self._exchange, request).result()
+        return self._thread.submit(self._exchange, request).result()
 
     def _exchange(self, request: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         connection = self._connection
         try:
-            with self._exchanging:
-                connection.send_bytes(json.dumps(request, default=os.fspath).encode())
-                answer = json.loads(connection.recv_bytes())
-                arrays = {
-                    name: np.frombuffer(connection.recv_bytes(), kind).reshape(shape).copy()
-                    for name, (kind, shape) in answer.pop("arrays", {}).items()
-                }
+            connection.send_bytes(json.dumps(request, default=os.fspath).encode())
+            answer = json.loads(connection.recv_bytes())
+            arrays = {
+                name: np.frombuffer(connection.recv_bytes(), kind).reshape(shape).copy()
+                for name, (kind, shape) in answer.pop("arrays", {}).items()
+            }
         except (EOFError, OSError):
             raise self._stopped(f"status {self._process.wait()}, after the message above") from None
         if "error" in answer:
@@ -70,6 +67,7 @@ class Simulator:
 
     def close(self) -> None:
         """Waits for it to finish its take."""
+        self._thread.shutdown()
         self._connection.close()
         try:
             self._process.wait(_CLOSING_S)

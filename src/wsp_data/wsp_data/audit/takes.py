@@ -71,6 +71,16 @@ class LinkLog:
         rows = ((tick, *times(timing)) for tick, timing in self.inputs if timing.sampled_unix_s)
         return np.fromiter(rows, [("tick", int), *((name, float) for name in _INPUT_TIMES)])
 
+    @cached_property
+    def until_seen(self) -> tuple[Table, Vector]:
+        """Seconds from each capture until it or a newer one was shown, so skips hide no lag."""
+        frames = self.frames[np.argsort(self.frames["captured_unix_s"], kind="stable")]
+        displayed = np.flatnonzero(frames["displayed_unix_s"])
+        next_displayed = np.searchsorted(displayed, np.arange(len(frames)))
+        is_seen = (next_displayed < len(displayed)) & (frames["captured_unix_s"] != 0)
+        seen_unix_s = frames["displayed_unix_s"][displayed[next_displayed[is_seen]]]
+        return frames[is_seen], seen_unix_s - frames["captured_unix_s"][is_seen]
+
     def stages(self) -> dict[str, Series]:
         """Each stage's delays, by the stage's name."""
         shown, inputs = self.frames[self.frames["fate"] == "shown"], self.timed_inputs
@@ -78,7 +88,7 @@ class LinkLog:
         seconds = {
             "capture_to_receipt": (shown, shown["received_unix_s"] - shown["captured_unix_s"]),
             "receipt_to_display": (shown, shown["displayed_unix_s"] - shown["received_unix_s"]),
-            "video": _until_seen(self.frames),
+            "video": self.until_seen,
             "input_to_arrival": (inputs, inputs["arrived_unix_s"] - inputs["sampled_unix_s"]),
             "arrival_to_command": (inputs, waits_s),
             "input": (inputs, inputs["delay_s"]),
@@ -88,16 +98,6 @@ class LinkLog:
             name: np.column_stack([rows["tick"] * TICK_S, delays_s * 1000])
             for name, (rows, delays_s) in seconds.items()
         }
-
-
-def _until_seen(frames: Table) -> tuple[Table, Vector]:
-    """Seconds from each capture until it or a newer one was shown, so that skips hide no lag."""
-    frames = frames[np.argsort(frames["captured_unix_s"], kind="stable")]
-    displayed = np.flatnonzero(frames["displayed_unix_s"])
-    next_displayed = np.searchsorted(displayed, np.arange(len(frames)))
-    is_seen = (next_displayed < len(displayed)) & (frames["captured_unix_s"] != 0)
-    seen_unix_s = frames["displayed_unix_s"][displayed[next_displayed[is_seen]]]
-    return frames[is_seen], seen_unix_s - frames["captured_unix_s"][is_seen]
 
 
 def _responses(inputs: Table, shown: Table) -> tuple[Table, Vector]:
@@ -154,7 +154,7 @@ def metrics_of(take: RecordedTake, log: LinkLog, limits: AuditThresholds) -> Met
     lost = sum(report.lost_inputs for report in log.reports)
     # TCP loses nothing, so a link that stalls shows as pictures that were skipped for too long.
     longest_s = ((video["median_ms"] if video else 0) + limits.max_delay_ms) / 1000
-    seen, waits_s = _until_seen(frames)
+    seen, waits_s = log.until_seen
     stalled = int(np.sum((seen["fate"] == "skipped") & (waits_s > longest_s)))
     fates = Counter(frames["fate"])
     return Metrics(
@@ -180,7 +180,7 @@ def _faults(take: RecordedTake, log: LinkLog, limits: AuditThresholds, lost: int
     shown = log.frames["tick"][log.frames["fate"] == "shown"].tolist()
     # A simulated step is drawn faster than it is shown, so its pictures may all be skipped.
     if shown and take.info.settings.mode == "step":
-        shown = _until_seen(log.frames)[0]["tick"].tolist()
+        shown = log.until_seen[0]["tick"].tolist()
     tracked = [tick for tick, _ in log.tracked] if _interface_of(take) == "vr" else []
     for what, ticks in (("picture was shown", shown), ("tracking sample came", tracked)):
         if ticks and (gap_s := _longest_gap_s(ticks, take.last_tick)) > limits.max_gap_s:
