@@ -1,5 +1,6 @@
 """A v3.0 export's episodes share files, and each row still has its own frame."""
 
+import json
 import shutil
 
 import av
@@ -96,6 +97,48 @@ def test_a_changed_file_is_not_packed_with_new_episodes(episodes, tmp_path):
     with next(tmp_path.rglob("*.mp4")).open("ab") as file:
         file.write(b"0")
     assert "has changed since it was exported" in export(*episodes, out=tmp_path, status=2)["error"]
+
+
+def contents(root):
+    return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("version", ["v3.0", "v2.1"])
+@pytest.mark.parametrize("name", ["meta/wsp/episode_000000.json", "meta/info.json"])
+def test_an_append_loses_no_episode_and_no_edit(episodes, tmp_path, version, name):
+    export(*episodes[1:3], "--format", version, out=tmp_path)
+    path, kept = tmp_path / name, (tmp_path / name).read_text()
+    if "wsp" in name:
+        path.unlink()
+    else:
+        path.write_text(kept.replace('"robot_type": null', '"robot_type": "mine"'))
+    before = contents(tmp_path)
+    error = export(episodes[3], out=tmp_path, status=2)["error"]
+    assert f"{name} {'is missing' if 'wsp' in name else 'has changed'}" in error
+    assert contents(tmp_path) == before
+    path.write_text(kept)
+    (tmp_path / "meta/stats.json").unlink()  # It is only made again.
+    assert export(episodes[3], out=tmp_path)["episodes"] == 3
+    assert wsp("verify", tmp_path).returncode == 0
+
+
+def test_an_append_that_the_first_release_left_half_done_is_finished(episodes, tmp_path):
+    export(*episodes[1:3], out=tmp_path)
+    plan = json.loads((tmp_path / layout.EXPORT_FILE).read_text())["plan"]
+    (tmp_path / ".pending").mkdir()
+    (tmp_path / ".pending/plan.json").write_text(json.dumps({"format_version": 1, "plan": plan}))
+    (tmp_path / "meta/stats.json").write_text("{}")
+    assert export(episodes[3], out=tmp_path)["episodes"] == 3
+    assert wsp("verify", tmp_path).returncode == 0
+
+
+def test_a_loose_episode_is_given_no_task_and_no_other_size(episodes, tmp_path):
+    loose = shutil.copy(episodes[1], tmp_path)
+    warnings = export(loose, "--size", "32x32", out=tmp_path / "out")["warnings"]
+    said = " ".join(note["message"] for note in warnings)
+    assert "keep their own size" in said and "it has no instruction" in said
+    evidence = json.loads((tmp_path / "out" / layout.evidence_file(0)).read_text())
+    assert not {"task", "task_config"} & evidence["provenance"].keys()
 
 
 def test_a_dataset_of_the_first_release_is_added_to(tmp_path):

@@ -23,6 +23,7 @@ from wsp_data.sources.any_bag import AnyBag
 from wsp_data.sources.arm_bag import ArmBag
 from wsp_data.sources.episode_data import EpisodeData
 from wsp_data.sources.foreign_bag import ForeignBag, needs_mapping
+from wsp_data.sources.hdf5_episode import Hdf5Episode
 from wsp_data.sources.interventions import flagged
 from wsp_data.sources.protocols import (
     Auditable,
@@ -34,6 +35,7 @@ from wsp_data.sources.protocols import (
 
 KNOWN = "it is in the dataset"
 _PLUGINS_OWN = ("origin", "status")  # A plug-in may have had its own use for these keys.
+_OWN_SIZE = "its pictures cannot be drawn again, so they keep their own size"
 _GREY = "{} is depth, which is 8-bit grey unless the {} writer reads EpisodeData.depths"
 
 
@@ -92,7 +94,10 @@ def episodes_of(
     for episode in source.episodes(sampling):
         episode = flagged(episode) if sampling.intervention else episode
         greys = episode.depths if options.writer != "lerobot" else ()
-        warned = episode.with_warnings(_GREY.format(camera, options.writer) for camera in greys)
+        warnings = [_GREY.format(camera, options.writer) for camera in greys]
+        if sampling.size and isinstance(source, ForeignBag | Hdf5Episode):
+            warnings.append(_OWN_SIZE)
+        warned = episode.with_warnings(warnings)
         own = {key: warned.provenance[key] for key in _PLUGINS_OWN if key in warned.provenance}
         fingerprint = recording or episode_fingerprint(episode)
         said = warned.provenance | added | own | {FINGERPRINT: fingerprint}

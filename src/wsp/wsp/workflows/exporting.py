@@ -41,6 +41,7 @@ from wsp_data.sources.memory import Memory
 _log = logging.getLogger(__name__)
 
 _SOURCE_ID = "source id"
+_NO_INSTRUCTION = "it has no instruction, so its task in the dataset is empty"
 _NOT_WHOLE = (
     "its rate of {} fps is not a whole number, so LeRobot's tools put its frames out of step if it "
     "is merged and then edited: export to a new folder with a whole rate, such as --fps 25"
@@ -200,6 +201,7 @@ class _Export:
                 warnings = said.get("warnings", ())
                 warnings = [*warnings, *cautions(said.get("status"), said.get("origin"))]
                 warnings += [counted_twice(original)] if original else []
+                warnings += [] if episode.instruction else [_NO_INSTRUCTION]
                 result.warnings += [ExportNote(str(path), warning) for warning in warnings]
                 self._identify(path, said["source_id"])
                 if "interrupted_at" in said:

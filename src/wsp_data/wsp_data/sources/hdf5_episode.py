@@ -103,7 +103,7 @@ def _sample(path: Path, sampling: Sampling) -> EpisodeData:
 def episode_origin(path: Path) -> tuple[str, dict[str, Any]]:
     """Its instruction, and what the folders around it say."""
     files = EpisodeFiles.of_name(path.absolute().parent.parent, path.name)
-    if files is None:
+    if files is None or path.absolute().parent.name != files.hdf5.parent.name:
         return "", {}
     folder, document = files.folder, files.read_instructions()
     seed = document.get("seed")

@@ -12,6 +12,7 @@ from wsp_core.errors import WspError
 from wsp_core.io.copies import listed
 from wsp_core.io.files import link_or_copy, sha256, write_whole
 from wsp_core.io.json_text import Json, read_json_object, to_json
+from wsp_data.export.evidence import changed_files
 from wsp_data.export.lerobot import layout
 from wsp_data.export.lerobot.assembly import Assembly
 from wsp_data.export.lerobot.episode import Encoded, encode, write_episode
@@ -79,6 +80,8 @@ class Dataset:
         settle(out, layout.FOLDERS)
         self._base = sha256(path) if (path := out / layout.EXPORT_FILE).is_file() else ""
         self._clear_pending_if_spent()
+        if self._base:
+            self._require_unchanged()
         fixed = plan or _existing_plan(out)
         self.plan, self._is_fixed = fixed or DatasetPlan(), fixed is not None
         self.held: dict[str, Held] = {}  # By key. An episode replaces an earlier one of its key.
@@ -93,6 +96,25 @@ class Dataset:
         path = self._pending / _PLAN_FILE
         if not path.is_file() or read_evidence(path).get("base", self._base) != self._base:
             self._clear_pending()
+
+    def _require_unchanged(self) -> None:
+        """The metadata is written anew from the evidence, so an edit of either would be lost."""
+        if (waiting := self._pending / _PLAN_FILE).is_file() and "base" not in read_evidence(
+            waiting
+        ):
+            return  # Version 0.1.0 was interrupted here, and it changed a dataset file by file.
+        hashes = read_evidence(self._root / layout.EXPORT_FILE)["sha256"]
+        evidence_folder = Path(layout.EXPORT_FILE).parent
+        needed = {
+            name: digest
+            for name, digest in hashes.items()
+            if Path(name).parent == evidence_folder or (self._root / name).exists()
+        }
+        if change := next(changed_files(self._root, needed), None):
+            raise WspError(
+                f"in {self._root}, {change}, so an export there could lose episodes or edits: "
+                "restore that file, or use another --out"
+            )
 
     def _clear_pending(self) -> None:
         (self._pending / _PLAN_FILE).unlink(missing_ok=True)  # First, as it vouches for the rest.
