@@ -62,8 +62,6 @@ class DatasetAssessor:
         table = self._table(episode)
         action, state, tool_m = self._features.read(table)
         motion = motion_of(dataset.fps, action, state, tool_m)
-        tasks = episode.listed.get("tasks") or ()
-        instruction = " ".join(map(str, tasks)) if isinstance(tasks, list) else str(tasks or "")
         name = f"{dataset.root.resolve().name}/{episode.index}"
         films, flags, unknown = [], [], []
         for key in (*self._videos, *self._images):
@@ -74,7 +72,7 @@ class DatasetAssessor:
                     unknown.append(f"{key}, as its pictures are not there")
             except WspError as error:
                 flags.append(Flag(name="video", message=f"{key}: {error}"))
-        about = about_provenance(name, instruction, provenance).model_copy(
+        about = about_provenance(name, dataset.instruction(episode), provenance).model_copy(
             update={"flags": tuple(flags), "not_checked": tuple(unknown)}
         )
         return assess_rows(about, motion, action, state, films, provenance)
@@ -101,7 +99,7 @@ class DatasetAssessor:
             return pa.Table.from_batches(batches)
         except (pa.ArrowException, OSError, ValueError) as error:
             self._file = None
-            raise WspError(f"its table in {episode.files[0]} is damaged: restore it") from error
+            raise episode.damaged() from error
 
     def _film(self, episode: StoredEpisode, key: str, table: Any) -> Film | None:
         fps = self._dataset.fps

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from wsp_core.io.json_text import Json
 from wsp_core.robot import Vector
+from wsp_data.export.lerobot.values import NUMBER_TYPES, numbers, value_names
 from wsp_data.quality.columns import Columns
 from wsp_data.sources.episode_data import names_gripper
 
@@ -34,7 +34,7 @@ class Features:
         return {
             key: next(filter(None, found.groups()), "")
             for key, feature in self._features.items()
-            if re.match("float|double|u?int|bool", str(feature.get("dtype")))
+            if str(feature.get("dtype")).startswith(NUMBER_TYPES)
             if (found := pattern.fullmatch(key))
         }
 
@@ -57,7 +57,7 @@ class Features:
         for key, part in parts.items():
             if (values := _numbers(table, key)) is None:
                 continue
-            own = _names(self._features[key].get("names"))
+            own = value_names(self._features[key])
             if not len(own) == len(set(own)) == values.shape[1]:
                 own = [f"{part or 'column'}[{n}]" for n in range(values.shape[1])]
             elif part:
@@ -78,27 +78,12 @@ def _positions(parts: dict[str, str]) -> dict[str, str]:
     return joints if any(not names_gripper(part) for part in joints.values()) else parts
 
 
-def _names(names: object) -> list[str]:
-    """LeRobot has them as a list, or as lists by group."""
-    if isinstance(names, dict):
-        names = list(names.values())
-    if not isinstance(names, list):
-        return [names] if isinstance(names, str) else []
-    return [name for item in names for name in _names(item)]
-
-
 def _numbers(table: Any, key: str) -> Vector | None:
     """(rows, values), or None if the table lacks it or its rows differ in length."""
     if key not in table.column_names or not len(table):
         return None
-    column = table[key].combine_chunks()
-    column = getattr(column, "storage", column)
     try:
-        while pa.types.is_nested(column.type):
-            if column.null_count or np.ptp(column.value_lengths().to_numpy()):
-                return None
-            column = column.flatten()
-        values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    except (pa.ArrowException, AttributeError, ValueError):
+        values = numbers(table[key].combine_chunks())
+    except ValueError:
         return None
-    return np.asarray(values).reshape(len(table), -1) if len(values) else None
+    return values.reshape(len(table), -1) if values.size else None

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,12 +19,14 @@ from wsp_core.sections import Section
 from wsp_core.world import RgbImage
 from wsp_data.export.lerobot.layout import evidence_file
 from wsp_data.export.lerobot.reader import StoredDataset, StoredEpisode
+from wsp_data.export.lerobot.values import NUMBER_TYPES, value_names
 from wsp_data.media.alignment import align
 from wsp_data.media.video import codec_of, decode_jpeg, frame_times_s, read_video
 from wsp_data.review.episode import CameraTrack, ReviewEpisode, plot, success_text
 
 _STATE, _ACTION = "observation.state", "action"
 _BOOKKEEPING = ("timestamp", "frame_index", "episode_index", "index", "task_index")
+_MOST_VALUES = 512  # In a row of one feature. Each gets a plot.
 
 
 class _Pair(Section):
@@ -54,49 +57,62 @@ def review_dataset_episode(
 ) -> ReviewEpisode:
     """Without a `pairing`, a state and an action share a plot only if their names match."""
     table = dataset.table(episode)
-    columns = {key: table[key].to_pylist() for key in table.column_names}
+    arrays = [key for key in table.column_names if _is_large_array(dataset.features.get(key, {}))]
+    columns = {key: table[key].to_pylist() for key in table.column_names if key not in arrays}
     times_s = np.ravel(columns.get("timestamp") or np.arange(episode.rows) / dataset.fps).tolist()
-    tasks = episode.listed.get("tasks") or ()
-    review = ReviewEpisode(
-        f"Episode {episode.index}", " ".join(map(str, tasks)), dataset.fps, times_s
-    )
+    title = f"Episode {episode.index}"
+    review = ReviewEpisode(title, dataset.instruction(episode), dataset.fps, times_s)
+    if arrays:
+        review.facts["Too large to plot"] = ", ".join(arrays)
     groups: dict[str, list[str]] = {}
     for key, values in columns.items():
-        if dataset.features.get(key, {}).get("dtype") == "image":
+        if (feature := dataset.features.get(key, {})).get("dtype") == "image":
             _add_pictures(review, key, values)
         else:
-            groups[key] = _add_channels(
-                review, key, values, dataset.features.get(key, {}).get("names")
-            )
+            groups[key] = _add_channels(review, key, values, value_names(feature))
     for key in sorted(dataset.video_keys, key=lambda name: "head" not in name):
         _add_video(review, dataset, episode, key)
     _add_plots(review, groups, pairing)
-    _add_outcome(review, dataset.root, episode.index)
+    _add_outcome(review, groups, dataset.root, episode.index)
     _add_annotations(review, dataset.root, episode.index)
     return review
 
 
-def _add_channels(review: ReviewEpisode, key: str, values: list[Any], names: Any) -> list[str]:
+def _is_large_array(feature: Json) -> bool:
+    """Such as a depth image or a point cloud that is stored as numbers."""
+    shape, is_numbers = feature.get("shape"), str(feature.get("dtype")).startswith(NUMBER_TYPES)
+    sides = [side for side in shape if type(side) is int] if isinstance(shape, list) else []
+    return is_numbers and math.prod(sides) > _MOST_VALUES
+
+
+def _add_channels(
+    review: ReviewEpisode, key: str, values: list[Any], names: list[str]
+) -> list[str]:
     """Returns those that are numbers."""
+    present = [value for value in values if value is not None]
     try:
-        table = np.array(values).reshape(len(values), -1)
+        table = np.array(present).reshape(len(present), -1)
     except ValueError:
         table = np.array([])
     if table.dtype.kind not in "fiub" or not table.size:
         review.channels[key] = [_as_text(value) for value in values]
         return []
-    names = next(iter(names.values()), None) if isinstance(names, dict) else names
-    width = table.shape[1]
-    if isinstance(names, list) and len(names) == width:
-        counts = Counter(map(str, names))  # LIBERO has `gripper` twice.
-        names = [f"{name} {n}" if counts[str(name)] > 1 else name for n, name in enumerate(names)]
-    else:
-        names = range(width)
-    keys = (
-        [key] if width == 1 and isinstance(names, range) else [f"{key}[{name}]" for name in names]
-    )
+    if missing := len(values) - len(present):
+        review.problems.append(f"{key} is empty in {missing} of {len(values)} rows")
+        whole = np.full((len(values), table.shape[1]), np.nan)
+        whole[[value is not None for value in values]], table = table, whole
+    keys = _channel_names(key, names, table.shape[1])
     review.channels |= dict(zip(keys, table.T.tolist(), strict=True))
     return keys
+
+
+def _channel_names(key: str, names: list[str], width: int) -> list[str]:
+    """Converted datasets have `motor_0` and so on, which say no more than a position does."""
+    if len(names) != width or names == [f"motor_{n}" for n in range(width)]:
+        return [key] if width == 1 else [f"{key}[{n}]" for n in range(width)]
+    counts = Counter(names)  # LIBERO has `gripper` twice.
+    distinct = (f"{name} {n}" if counts[name] > 1 else name for n, name in enumerate(names))
+    return [f"{key}[{name}]" for name in distinct]
 
 
 def _as_text(value: Any) -> str:
@@ -170,12 +186,15 @@ def _add_plots(
     review.plots += [plot(name, None, value=name) for name in rest if name not in paired]
 
 
-def _add_outcome(review: ReviewEpisode, root: Path, index: int) -> None:
+def _add_outcome(
+    review: ReviewEpisode, groups: dict[str, list[str]], root: Path, index: int
+) -> None:
     success = None
-    for key, values in review.channels.items():
+    scalars = {key: review.channels[names[0]] for key, names in groups.items() if len(names) == 1}
+    for key, values in scalars.items():
         word = key.rpartition(".")[2]
-        if word in ("success", "is_success") and not isinstance(values[0], str):
-            success = any(values)
+        if word in ("success", "is_success") and (known := [*filter(math.isfinite, values)]):
+            success = any(known)
         elif word in ("done", "terminated", "truncated") and True in values:
             row = values.index(True)
             label = f"{key} is set, which says nothing of success"

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,10 @@ class StoredEpisode:
     rows: int = 0
     files: list[Path] = field(default_factory=list)
     listed: Json = field(default_factory=dict)  # Its row in the metadata.
+
+    def damaged(self) -> WspError:
+        """The error for rows that cannot be read."""
+        return WspError(f"its table in {self.files[0]} is damaged: restore it")
 
 
 class StoredDataset:
@@ -101,12 +106,26 @@ class StoredDataset:
         """The features that are stored as video."""
         return [key for key, feature in self.features.items() if feature.get("dtype") == "video"]
 
-    def table(self, episode: StoredEpisode) -> Any:
-        """The episode's rows, as an Arrow table."""
+    def table(self, episode: StoredEpisode, columns: list[str] | None = None) -> Any:
+        """The episode's rows, as an Arrow table. Raises `WspError` if they are unreadable."""
         only = [("episode_index", "=", episode.index)]
-        return pa.concat_tables(
-            pq.read_table(path, filters=only, partitioning=None) for path in episode.files
-        )
+        try:
+            return pa.concat_tables(
+                pq.read_table(path, columns=columns, filters=only, partitioning=None)
+                for path in episode.files
+            )
+        except (pa.ArrowException, OSError) as error:
+            raise episode.damaged() from error
+
+    def instruction(self, episode: StoredEpisode) -> str:
+        """Its tasks as the metadata lists them, or else those that its rows refer to."""
+        tasks = episode.listed.get("tasks")
+        if not tasks and "task_index" in self.features:
+            with suppress(WspError):
+                texts = dict(self.tasks() or ())
+                used = self.table(episode, ["task_index"]).column(0).unique().to_pylist()
+                tasks = [texts[index] for index in used if index in texts]
+        return " ".join(map(str, tasks)) if isinstance(tasks, list) else str(tasks or "")
 
     def data_file(self, episode: StoredEpisode) -> str | None:
         """The table that the metadata says has its rows. None if it does not say."""

@@ -14,12 +14,12 @@ from wsp_core.io.json_text import Json
 from wsp_core.robot import Vector
 from wsp_data.export.lerobot.faults import Faults
 from wsp_data.export.lerobot.reader import StoredDataset, StoredEpisode
+from wsp_data.export.lerobot.values import NUMBER_TYPES, numbers, value_names
 
 TOLERANCE_S = 1e-4  # LeRobot's, between a row's time and its frame's.
 
 _BATCH_ROWS = 1024
 _BOOKKEEPING = ("index", "frame_index", "timestamp", "task_index")
-_NUMBERS = ("float", "double", "int", "uint", "bool")
 
 
 def check_rows(
@@ -69,9 +69,9 @@ def _feature_faults(
             yield f"there is no column {key}"
         elif dtype == "image":
             yield from _picture_faults(dataset, key, rows[key], is_first)
-        elif dtype.startswith(_NUMBERS):
+        elif dtype.startswith(NUMBER_TYPES):
             try:
-                values = _numbers(rows[key])
+                values = numbers(rows[key])
             except ValueError as error:
                 yield f"{key} {error}"
                 continue
@@ -80,29 +80,13 @@ def _feature_faults(
                 kept[key].append(values.ravel())
 
 
-def _numbers(column: Any) -> Vector:
-    """(rows, ...). Raises `ValueError`, with what it is instead, unless it is such an array."""
-    shape, column = [len(column)], getattr(column, "storage", column)
-    while hasattr(column, "value_lengths"):
-        if column.null_count or len(lengths := np.unique(column.value_lengths())) > 1:
-            raise ValueError("has rows that are empty or differ in length")
-        shape, column = [*shape, int(lengths.max(initial=0))], column.flatten()
-    if not str(column.type).removeprefix("half").startswith(_NUMBERS):
-        raise ValueError(f"is declared as numbers, but holds {column.type}")
-    return np.asarray(column.to_numpy(zero_copy_only=False), float).reshape(shape)
-
-
 def _number_faults(key: str, feature: Json, values: Vector) -> Iterator[str]:
-    found, declared, names = (
-        list(values.shape[1:]) or [1],
-        feature.get("shape"),
-        feature.get("names"),
-    )
-    names = next(iter(names.values())) if isinstance(names, dict) and len(names) == 1 else names
+    found, declared = list(values.shape[1:]) or [1], feature.get("shape")
+    names = value_names(feature)
     if found != (declared or [1]):
         yield f"{key} is declared with the shape {declared}, but has {found}"
     # A single name may be that of the axis.
-    elif isinstance(names, list) and len(found) == 1 and len(names) not in (1, *found):
+    elif len(found) == 1 and len(names) not in (0, 1, *found):
         yield f"{key} has {len(names)} names for {found[0]} values"
     if not np.isfinite(values).all():
         yield f"{key} has values that are missing or not finite"
