@@ -4,6 +4,8 @@ import logging
 import shutil
 
 import pytest
+from mcap.reader import make_reader
+from mcap.writer import Writer
 
 from support.bags import rewrite_bag
 from support.commands import wsp
@@ -88,3 +90,29 @@ def test_a_crashed_bags_folder_stands_for_the_copy_in_which_the_take_went_on(tmp
     assert wsp("validate", bag).stdout.startswith("PASS: 4 commands")
     assert call("inspect", bag)[1]["commands"] == 4
     assert "bag_recovered is read" in wsp("validate", bag).stderr
+
+
+def test_a_bag_that_arrives_whole_after_its_recovery_is_not_hidden_in_silence(tmp_path):
+    bag = shutil.copytree(STEPS, tmp_path / "take")
+    whole = (file := next(bag.glob("*.mcap"))).read_bytes()
+    file.write_bytes(whole[: len(whole) * 2 // 3])
+    (bag / "predictions").mkdir()
+    (bag / "predictions/ctrl-world.json").write_text("{}")
+    assert wsp("recover", bag).returncode == 0
+    assert (tmp_path / "take_recovered/predictions/ctrl-world.json").is_file()
+    assert "has grown" not in wsp("validate", bag).stderr
+    file.write_bytes(whole)
+    assert wsp("validate", bag).stderr.count("take has grown since it was recovered") == 1
+
+
+def test_a_recovered_channel_keeps_its_own_encoding_and_schema(tmp_path):
+    (bag := tmp_path / "bag").mkdir()
+    with (bag / "bag_0.mcap").open("wb") as file:
+        (writer := Writer(file, use_chunking=False)).start()
+        schema = writer.register_schema("Note", "jsonschema", b'{"type": "object"}')
+        writer.add_message(writer.register_channel("/notes", "json", schema), 1, b"{}", 1)
+    assert wsp("recover", bag).returncode == 0
+    with next(tmp_path.glob("bag_recovered/*.mcap")).open("rb") as file:
+        ((schema, channel, message),) = make_reader(file).iter_messages()
+    assert (schema.encoding, schema.data) == ("jsonschema", b'{"type": "object"}')
+    assert (channel.message_encoding, message.data) == ("json", b"{}")

@@ -92,6 +92,11 @@ def test_loose_recordings_in_a_folder_are_not_one_split_bag(tmp_path):
     assert names == ["a.mcap", "b.mcap", "split"]
 
 
+def test_a_stray_file_does_not_hide_a_folders_bags(tmp_path):
+    touch(tmp_path, "talker.mcap", "take/metadata.yaml", "take/take_0.mcap")
+    assert [path.name for path in expand([tmp_path])] == ["take", "talker.mcap"]
+
+
 @pytest.mark.parametrize("command", ["validate", "audit", "inspect"])
 def test_a_bag_is_the_same_by_its_folder_its_file_or_its_metadata(command):
     paths = (CONTINUOUS, *CONTINUOUS.iterdir())

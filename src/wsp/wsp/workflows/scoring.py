@@ -11,7 +11,8 @@ from wsp.settings.configuration import audit_thresholds
 from wsp.settings.models import Settings
 from wsp_core.errors import WspError
 from wsp_core.io.json_text import Json
-from wsp_data.bags.predictions import FOLDER, saved_predictions
+from wsp_data.bags.folders import PREDICTIONS_FOLDER
+from wsp_data.bags.predictions import saved_predictions
 from wsp_data.export.task3.trace import RAW_VIDEO_FILE, masks_name
 from wsp_data.scoring.flow import OpticalFlow, dpflow, farneback
 from wsp_data.scoring.pair import PairScore, score_pair
@@ -55,7 +56,9 @@ def score_predictions(bag: Path, settings: Settings, options: ScoreOptions) -> d
     from wsp.workflows.task3_export import Task3Options, export_task3
 
     if not (predictions := saved_predictions(bag)):
-        raise WspError(f"{bag} has no {FOLDER}/: choose a world model in the console as you record")
+        raise WspError(
+            f"{bag} has no {PREDICTIONS_FOLDER}/: choose a world model in the console as you record"
+        )
     wanted = Task3Options(
         settings, audit_thresholds(), allow_scripted=True, masks=not options.masks, include_bad=True
     )

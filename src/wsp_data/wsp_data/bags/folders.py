@@ -1,21 +1,30 @@
 """Where a take's bag lies: its recovered copy, the bin, and replacing it safely."""
 
+import logging
+import math
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from wsp_core.assets import copy_between_bags
 from wsp_core.errors import WspError
-from wsp_core.io.copies import is_sidecar
-from wsp_core.io.files import is_locked, locked, sync
+from wsp_core.io.copies import is_sidecar, listed
+from wsp_core.io.files import is_locked, locked, sync, write_whole
+from wsp_core.io.json_text import read_json_object, to_json
+from wsp_data.bags.storage import SUFFIXES
+
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 BIN_FOLDER = ".discarded"
 REVIEW_FILE = "review.json"
+PREDICTIONS_FOLDER = "predictions"
 
 _RECOVERED = "_recovered"
 _PREVIOUS = ".previous-"
+_ORIGINAL_FILE = "recovered_from.json"
 
 
 def recovered_name(folder: Path) -> Path:
@@ -26,8 +35,29 @@ def recovered_name(folder: Path) -> Path:
 def latest(folder: Path) -> Path:
     """The bag itself, or the copy that was recovered from it."""
     while folder.name and recovered_name(folder).is_dir():
+        _warn_if_outgrown(folder)
         folder = recovered_name(folder)
     return folder
+
+
+def note_original(original: Path, copy: Path) -> None:
+    """Keeps in a recovered copy how much there was of its original."""
+    write_whole(copy / _ORIGINAL_FILE, to_json({"bytes": _stored_bytes(original)}))
+
+
+def _stored_bytes(bag: Path) -> int:
+    return sum(path.stat().st_size for path in listed(bag) if path.name.endswith(SUFFIXES))
+
+
+def _warn_if_outgrown(original: Path) -> None:
+    """A transfer that was cut short may have been finished after the recovery."""
+    with suppress(WspError, OSError):
+        noted = read_json_object(recovered_name(original) / _ORIGINAL_FILE, "a recovery's note")
+        if _stored_bytes(original) > noted.get("bytes", math.inf):
+            _warn_once(
+                f"{original} has grown since it was recovered, but {recovered_name(original).name} "
+                "is read in its place: move that copy away to read all of it"
+            )
 
 
 def bag_root_of(bag: Path) -> Path:
@@ -41,7 +71,19 @@ def bag_names(parent: Path) -> set[str]:
         return set()
     names = {e.name for e in os.scandir(parent) if e.is_dir() and not e.name.startswith(".")}
     names = {name for name in names if not is_sidecar(name)}
-    return {name for name in names if name + _RECOVERED not in names}
+    crashed = {name for name in names if name + _RECOVERED in names}
+    for name in sorted(crashed):
+        _warn_if_outgrown(parent / name)
+    return names - crashed
+
+
+def carry_over(source: Path, target: Path) -> None:
+    """Gives a bag that is written anew what lay beside the messages of the one before."""
+    copy_between_bags(source, target)
+    if (source / REVIEW_FILE).is_file():
+        shutil.copy(source / REVIEW_FILE, target)
+    if (source / PREDICTIONS_FOLDER).is_dir():
+        shutil.copytree(source / PREDICTIONS_FOLDER, target / PREDICTIONS_FOLDER)
 
 
 def move_take(folder: Path, parent: Path) -> Path:
@@ -72,9 +114,7 @@ def replacing(folder: Path) -> Iterator[Path]:
         folder.rename(previous)
         try:
             yield previous
-            copy_between_bags(previous, folder)
-            if (previous / REVIEW_FILE).is_file():
-                shutil.copy(previous / REVIEW_FILE, folder)
+            carry_over(previous, folder)
         except BaseException:
             _put_back(previous, folder)
             raise

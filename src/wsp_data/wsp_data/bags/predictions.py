@@ -14,13 +14,13 @@ from wsp_core.io.files import staged, write_whole
 from wsp_core.io.json_text import Json, to_json
 from wsp_core.records import CommandResult
 from wsp_core.world import RgbImage
+from wsp_data.bags.folders import PREDICTIONS_FOLDER
 from wsp_data.bags.take import RecordedTake
 from wsp_data.media.alignment import align
 from wsp_data.media.depth import as_rgb
 from wsp_data.media.video import read_video, write_video
 
 MODELS = {"lingbot-va": "LingBot-VA", "ctrl-world": "Ctrl-World"}  # WorldSimProbe's, by id.
-FOLDER = "predictions"
 
 _FORMAT_VERSION = 1
 _PAIR_HEIGHT_PX = 240
@@ -73,9 +73,9 @@ def write_preview(path: Path, take: RecordedTake, segment: Segment) -> None:
 
 def save_prediction(bag: Path, model: str, segments: Sequence[Segment], facts: Json) -> None:
     """Joins consecutive segments from a take's start into `predictions/<model>.mp4` in its bag."""
-    (bag / FOLDER).mkdir(exist_ok=True)
+    (bag / PREDICTIONS_FOLDER).mkdir(exist_ok=True)
     parts = (islice(segment.on_take_clock(), bool(n), None) for n, segment in enumerate(segments))
-    with staged(path := bag / FOLDER / f"{model}.mp4") as partial:
+    with staged(path := bag / PREDICTIONS_FOLDER / f"{model}.mp4") as partial:
         frames = write_video(partial, chain.from_iterable(parts), Fraction(TASK3_FPS), crf=16)
     counts = {"commands": sum(len(segment.commands) for segment in segments), "frames": frames}
     said = {"format_version": _FORMAT_VERSION, "model": model, "fps": TASK3_FPS, **counts, **facts}
@@ -84,4 +84,8 @@ def save_prediction(bag: Path, model: str, segments: Sequence[Segment], facts: J
 
 def saved_predictions(bag: Path) -> dict[str, Path]:
     """Their videos, by model."""
-    return {model: path for model in MODELS if (path := bag / FOLDER / f"{model}.mp4").is_file()}
+    return {
+        model: path
+        for model in MODELS
+        if (path := bag / PREDICTIONS_FOLDER / f"{model}.mp4").is_file()
+    }

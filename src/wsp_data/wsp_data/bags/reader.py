@@ -1,5 +1,6 @@
 """Reads a rosbag2 bag with the message definitions inside it, so it needs no ROS."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -59,9 +60,16 @@ def _storage_files(folder: Path) -> list[Path]:
 def is_bag(path: Path) -> bool:
     """Whether it is a bag's folder, one of its storage files or its metadata, by names alone."""
     if path.is_dir():
-        marked = any((path / name).is_file() for name in (METADATA_FILE, JOURNAL_FILE))
-        return marked or bool(_storage_files(path))
+        # A stray file among a folder's bags does not make that folder a bag.
+        return _is_marked(path) or (
+            bool(_storage_files(path)) and not any(map(_is_marked, listed(path)))
+        )
     return path.name.endswith(SUFFIXES) or path.name == METADATA_FILE
+
+
+def _is_marked(folder: Path) -> bool:
+    """A folder that may not be entered, such as a drive's `lost+found`, is not."""
+    return any(map(os.path.isfile, (folder / METADATA_FILE, folder / JOURNAL_FILE)))
 
 
 def was_closed(folder: Path) -> bool:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wsp_core import topics
-from wsp_core.assets import copy_between_bags
 from wsp_core.errors import WspError
 from wsp_core.io.files import locked, sync, writable_folder
 from wsp_core.takes import TakeEnd
@@ -109,9 +108,8 @@ def _write_copy(bag: Bag, take: RecordedTake | None, partial: Path, target: Path
             for message in bag.messages():
                 writer.write(message.described.name, message.stamp_ns, message.cdr)
             writer.close()
-        if (review := bag.folder / folders.REVIEW_FILE).is_file():
-            shutil.copy(review, partial / target.name)
-        copy_between_bags(bag.folder, partial / target.name)
+        folders.carry_over(bag.folder, partial / target.name)
+        folders.note_original(bag.folder, partial / target.name)
         (partial / target.name).rename(target)
         sync(target.parent)
     except OSError as error:

@@ -13,6 +13,12 @@ class NoRoomToUnpack(WspError):
     """The temporary folder is at fault, and not the bag."""
 
 
+def scratch_folder() -> str:
+    """Where large temporary files go."""
+    on_disk = _ON_DISK if os.access(_ON_DISK, os.W_OK) else None
+    return os.environ.get("TMPDIR") or on_disk or tempfile.gettempdir()
+
+
 class ScratchFile:
     """It has no name, so not even a kill leaves it behind.
 
@@ -20,8 +26,7 @@ class ScratchFile:
     """
 
     def __init__(self) -> None:
-        on_disk = _ON_DISK if os.access(_ON_DISK, os.W_OK) else None
-        self._folder = os.environ.get("TMPDIR") or on_disk or tempfile.gettempdir()
+        self._folder = scratch_folder()
         try:
             self._file = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
         except OSError as error:

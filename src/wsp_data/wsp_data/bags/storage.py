@@ -17,6 +17,7 @@ from mcap.opcode import Opcode
 from mcap.records import Channel, Chunk, McapRecord, Message, Schema
 from mcap.stream_reader import StreamReader, get_chunk_data_stream
 
+from wsp_data.bags.scratch import scratch_folder
 from wsp_data.bags.writer import Topic
 
 SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
@@ -36,8 +37,8 @@ Stored = tuple[Topic, int, bytes]  # With its log time in nanoseconds.
 
 def read_file(path: Path, topics: dict[str, Topic]) -> Iterator[Stored]:
     """In the order written. Each topic that is met goes into `topics`, with or without messages."""
-    if path.suffix == ".zstd":
-        with tempfile.TemporaryDirectory() as folder:
+    if path.name.endswith(".db3.zstd"):  # SQLite cannot read a stream.
+        with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
             plain = Path(folder) / path.stem
             with path.open("rb") as source, plain.open("wb") as target:
                 zstandard.ZstdDecompressor().copy_stream(source, target)
@@ -85,21 +86,27 @@ def _records(file: IO[bytes]) -> Iterator[McapRecord | tuple[int, int, bytes]]:
 def _mcap(path: Path, topics: dict[str, Topic]) -> Iterator[Stored]:
     schemas: dict[int, Schema] = {}
     channels: dict[int, Topic] = {}
-    with path.open("rb") as file:
+    with zstandard.open(path) if path.suffix == ".zstd" else path.open("rb") as file:
         for record in _records(file):
             if isinstance(record, tuple):
                 yield channels[record[0]], record[1], record[2]
             elif isinstance(record, Schema):
                 schemas[record.id] = record
             elif isinstance(record, Channel) and record.id not in channels:
-                schema = schemas.get(record.schema_id)
-                channels[record.id] = topics[record.topic] = Topic(
-                    record.topic,
-                    schema.name if schema else "",
-                    schema.data.decode() if schema and schema.encoding == "ros2msg" else "",
-                    record.metadata.get("topic_type_hash", ""),
-                    _is_latched(record.metadata.get("offered_qos_profiles", "")),
-                )
+                topic = _topic_of(record, schemas.get(record.schema_id))
+                channels[record.id] = topics[record.topic] = topic
+
+
+def _topic_of(channel: Channel, schema: Schema | None) -> Topic:
+    return Topic(
+        channel.topic,
+        schema.name if schema else "",
+        schema.data.decode() if schema and schema.encoding == "ros2msg" else "",
+        channel.metadata.get("topic_type_hash", ""),
+        _is_latched(channel.metadata.get("offered_qos_profiles", "")),
+        channel.message_encoding,
+        (schema.encoding, schema.data) if schema and schema.encoding != "ros2msg" else None,
+    )
 
 
 def _sqlite(path: Path, topics: dict[str, Topic]) -> Iterator[Stored]:

@@ -31,6 +31,8 @@ class Topic:
     definition: str  # The .msg text, followed by that of each dependency.
     type_hash: str
     latched: bool = False
+    encoding: str = "cdr"  # Of its messages. wsp only copies those of any other.
+    other_schema: tuple[str, bytes] | None = None  # Its encoding and data, if it is no .msg text.
 
     @property
     def depth(self) -> int:
@@ -75,15 +77,14 @@ class McapFile(BagWriter):
     @override
     def add_topic(self, topic: Topic) -> None:
         if topic.type not in self._schemas:
-            self._schemas[topic.type] = self.writer.register_schema(
-                topic.type, "ros2msg", topic.definition.encode()
-            )
+            schema = topic.other_schema or ("ros2msg", topic.definition.encode())
+            self._schemas[topic.type] = self.writer.register_schema(topic.type, *schema)
         metadata = {
             "offered_qos_profiles": _dump([_qos(topic)]),
             "topic_type_hash": topic.type_hash,
         }
         self._channels[topic.name] = self.writer.register_channel(
-            topic.name, "cdr", self._schemas[topic.type], metadata
+            topic.name, topic.encoding, self._schemas[topic.type], metadata
         )
         self.topics.append(topic)
 
@@ -154,7 +155,7 @@ class McapBagWriter(McapFile):
                     "topic_metadata": {
                         "name": topic.name,
                         "type": topic.type,
-                        "serialization_format": "cdr",
+                        "serialization_format": topic.encoding,
                         "offered_qos_profiles": [_qos(topic)],
                         "type_description_hash": topic.type_hash,
                     },
