@@ -67,9 +67,11 @@ def _convert(parts: list[Any], path: Path, options: MeshOptions) -> Mesh:
     hulls = _hulls(whole, path.name, options.collision)
     share = options.most_triangles / len(whole.faces)
     visual = trimesh.Scene([_drawn(part, share) for part in parts])
+    # As text: SAPIEN crashes on a binary PLY whose first number begins with a newline's byte.
+    collided = trimesh.util.concatenate(hulls).export(file_type="ply", encoding="ascii")
     return Mesh(
         visual=assets.keep(visual.export(file_type="glb", include_normals=True), "glb"),
-        hulls=assets.keep(trimesh.util.concatenate(hulls).export(file_type="ply"), "ply"),
+        hulls=assets.keep(collided, "ply"),
         hull_count=len(hulls),
         volume_m3=max(sum(abs(hull.volume) for hull in hulls), _THINNEST_M**3),
         bounds=Bounds.around(np.vstack([hull.bounds for hull in hulls]).round(9).tolist()),

@@ -22,7 +22,7 @@ SUFFIXES = (".obj", ".stl", ".glb", ".dae", ".ply")
 Collision = Literal["hull", "coarse", "fine"]
 
 _MOST_BYTES = 100 << 20
-_RECIPE = 1  # Raise it when the same file is to give other assets.
+_RECIPE = 2  # Raise it when the same file is to give other assets.
 
 
 @dataclass(frozen=True)
