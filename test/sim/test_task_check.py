@@ -3,10 +3,12 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 
 import pytest
+import trimesh
 from PIL import Image
 
 from support import product
@@ -43,6 +45,22 @@ def test_a_sound_task_passes_and_its_sheet_shows_each_scene_and_camera(tmp_path)
     done = check(tmp_path, write_task(tmp_path), "--scenes", 5, "--seed", 1000)
     assert (done.returncode, done.json["problems"], done.json["scenes"]) == (0, [], 5)
     assert Image.open(done.json["contact_sheet"]).size == (4 * 324, 2 * 266)
+
+
+def test_a_mesh_whose_corner_begins_with_a_newlines_byte_is_built(tmp_path):
+    assert struct.pack("<f", -0.02)[:1] == b"\n"
+    trimesh.creation.box((40, 40, 40)).export(tmp_path / "cube.stl")
+    task = write_task(tmp_path, CUBE, "mesh: cube.stl\n    scale: 0.001")
+    done = product.wsp("task", "check", task, "--scenes", 1, "--out", tmp_path / "sheet.png")
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_head_camera_that_is_placed_in_millimetres_is_found(tmp_path):
+    pose = "{xyz_m: [200, -500, 1200], look_at_m: [0, -0.1, 0.74]}"
+    camera = f"cameras:\n  head_camera: {{optical_pose: {pose}}}\nsuccess:"
+    done = check(tmp_path, write_task(tmp_path, "success:", camera), "--scenes", 1)
+    (problem,) = done.json["problems"]
+    assert problem.startswith("head_camera shows none of the objects")
 
 
 def test_a_file_that_cannot_be_read_is_a_wrong_input(tmp_path):

@@ -77,6 +77,8 @@ def test_a_tasks_head_camera_replaces_the_one_that_a_robot_without_cameras_gets(
         (("link: hand", "link: hands"), (), 9, "did you mean hand"),
         (("waist, shoulder", "shoulder, waist"), (), 8, "list waist, shoulder"),
         (("joint: finger", "joint: fingr"), (), 7, "did you mean finger"),
+        (("open: 0.04", "open: 40"), (), 10, "gripper.open is 40.*use 0 to 0.04 metres"),
+        (("link: hand,", "link: hand, rpy_rad: [0, -90, 0],"), (), 9, "for degrees, write -1.5708"),
         (("elbow: 1.45", "elbow: 83"), (), 13, "use -2.6 to 2.6 radians"),
         (("elbow: 1.45", "elbw: 1.45"), (), 13, "did you mean elbow"),
         (("shoulder: -1.1", "shoulder: 0.5"), (), 13, "under the table"),
@@ -101,6 +103,18 @@ def test_a_tasks_head_camera_replaces_the_one_that_a_robot_without_cameras_gets(
 def test_a_mistake_is_named_with_its_file_and_line(tmp_path, changes, in_urdf, line, words):
     with pytest.raises(WspError, match=f"desk_arm.yaml, line {line}: .*{words}"):
         desk_arm(tmp_path, *changes, in_urdf=in_urdf)
+
+
+def test_a_gripper_whose_ends_are_swapped_is_warned_of(tmp_path, caplog):
+    desk_arm(tmp_path)
+    assert "swap" not in caplog.text
+    desk_arm(tmp_path, "closed: 0.0, open: 0.04", "closed: 0.04, open: 0.0")
+    assert "swap closed and open" in caplog.text
+
+
+def test_intrinsics_of_a_larger_picture_are_refused():
+    with pytest.raises(ValueError, match="outside a picture of 424x240"):
+        CameraSection(size_px=(424, 240), intrinsics={"fx": 900, "fy": 900, "cx": 640, "cy": 360})
 
 
 def test_a_model_that_is_not_installed_names_its_extra(tmp_path, monkeypatch):

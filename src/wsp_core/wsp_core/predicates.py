@@ -84,7 +84,7 @@ class OnTopOf(_Predicate):
 class Inside(_Predicate):
     """The first is off the table and over the second, with its centre or an end below the rim."""
 
-    words = "the {0} is inside the {1}"
+    words = "the {0} is inside the {1}, and off the table"
     inside: tuple[str, str]
 
     def holds(self, bodies: Bodies) -> bool:

@@ -16,6 +16,7 @@ Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 _Side = Annotated[int, Field(ge=16, le=4096, multiple_of=2)]  # Video needs even sides.
 
 _USUAL_FOVY_DEG = 50.0
+_MOST_RAD = 6.3  # A turn, rounded up.
 
 
 class Section(Record):
@@ -30,6 +31,15 @@ class Mount(Section):
     link: str = ""
     xyz_m: Vec3 = (0.0, 0.0, 0.0)
     rpy_rad: Vec3 = (0.0, 0.0, 0.0)
+
+    @model_validator(mode="after")
+    def _is_in_radians(self) -> "Mount":
+        if (most := max(self.rpy_rad, key=abs)) and abs(most) > _MOST_RAD:
+            raise Mistake(
+                f"{most:g} is more than a turn: for degrees, write {math.radians(most):.4f}",
+                "rpy_rad",
+            )
+        return self
 
     @property
     def pose(self) -> Pose:
@@ -84,6 +94,11 @@ class CameraSection(Section):
             raise Mistake("intrinsics set the field of view too: keep one of them", "fovy_deg")
         if self.intrinsics and not self.size_px:
             raise Mistake("they hold for one size: add it, as size_px: [640, 480]", "intrinsics")
+        if (k := self.intrinsics) and self.size_px:
+            width_px, height_px = self.size_px
+            if not (0 <= k.cx <= width_px and 0 <= k.cy <= height_px):
+                problem = f"cx and cy lie outside a picture of {width_px}x{height_px}"
+                raise Mistake(f"{problem}: set size_px to the size that they are for", "intrinsics")
         return self
 
     def spec(self, name: str, link: str, pose: Pose | None) -> CameraSpec:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wsp.backends import prepare_device
 from wsp.settings.models import Settings
@@ -18,6 +19,9 @@ from wsp_data.media.contact_sheet import Tile, contact_sheet
 from wsp_sim.robots import find_robot
 from wsp_sim.tasks import Task, find_task, scene_of
 from wsp_sim.tasks.files.task import FileTask
+
+if TYPE_CHECKING:
+    from wsp_sim.tasks.scene_checks import Fault
 
 _MOST_DRAWN = 12
 _MOST_LISTED = 6
@@ -58,7 +62,7 @@ def check_task(name: str, settings: Settings, seeds: Sequence[int], out: Path | 
         for fault in faults:
             kinds[seed].add(fault.kind)
             if (key := (fault.kind, fault.about)) not in found:
-                found[key] = _at_its_line(task, fault.message, fault.about), []
+                found[key] = _at_its_line(task, fault), []
             found[key][1].append(seed)
     problems = [f"{message} ({_in_words(where, len(seeds))})" for message, where in found.values()]
     if scenes:
@@ -66,11 +70,11 @@ def check_task(name: str, settings: Settings, seeds: Sequence[int], out: Path | 
     return TaskCheck(task.name, robot.name, len(scenes), problems, str(out) if scenes else None)
 
 
-def _at_its_line(task: Task, message: str, about: tuple[str, ...]) -> str:
-    if not isinstance(task, FileTask):
-        return message
-    place = ("objects", about[0].partition("/")[0], "start") if about else ("success",)
-    return in_file(task.path, Mistake(message, *place))
+def _at_its_line(task: Task, fault: "Fault") -> str:
+    if not isinstance(task, FileTask) or fault.kind == "view":
+        return fault.message
+    place = ("objects", fault.about[0].partition("/")[0], "start") if fault.about else ("success",)
+    return in_file(task.path, Mistake(fault.message, *place))
 
 
 def _in_words(seeds: list[int], tried: int) -> str:

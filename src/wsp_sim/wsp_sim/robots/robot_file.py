@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Mapping
+from itertools import combinations, starmap
 from pathlib import Path
 from xml.etree import ElementTree as ET
 
@@ -39,6 +40,7 @@ _GAINS = {"revolute": (1000.0, 60.0), "prismatic": (2000.0, 100.0)}
 _ROTOR_INERTIAS = {"revolute": 0.005, "prismatic": 0.1}  # Without them, light fingers chatter.
 _USUAL_EFFORT = 100.0  # Newtons or newton metres, for a joint whose URDF states none.
 _NUDGE = 0.01  # Of a gripper's travel.
+_SLACK = 0.25  # Of its joint's range. A gripper may be sent past a limit, to squeeze.
 
 
 def read_embodiment(path: Path) -> Embodiment:
@@ -124,7 +126,10 @@ def _simulated(
         _limit_effort(joints[joint.name], math.inf)
     first = joints[arm.joints[0].name]
     links = links_below(model, link_of(first, "child"))
-    axes = _fingers(arm, model, home, config.simulated.grip_force_n) if arm.gripper.present else {}
+    axes = {}
+    if arm.gripper.present:
+        _check_travel(arm, joints[arm.gripper.joint])
+        axes = _fingers(arm, model, home, config.simulated.grip_force_n)
     return SimulatedArm(
         arm=arm,
         links=links,
@@ -133,6 +138,20 @@ def _simulated(
         overlapping_links=[*(link_of(j, "parent") for j in joints_above(model, links[0])), *links],
         home_rad=tuple(home[joint.name] for joint in arm.joints),
     )
+
+
+def _check_travel(arm: Arm, joint: ET.Element) -> None:
+    """A range in millimetres or degrees would leave the fingers at their limit."""
+    limit = next((element.attrib for element in joint.iterfind("limit")), {})
+    lower, upper = (float(limit.get(key, 0)) for key in ("lower", "upper"))
+    slack = _SLACK * (upper - lower)
+    unit = "metres" if joint.get("type") == "prismatic" else "radians"
+    for key, at in (("closed", arm.gripper.closed_m), ("open", arm.gripper.open_m)):
+        if slack > 0 and not lower - slack <= at <= upper + slack:
+            problem = (
+                f"is {at:g}, outside its joint's limits: use {lower:.3g} to {upper:.3g} {unit}"
+            )
+            raise Mistake(problem, "arms", arm.name, "gripper", key)
 
 
 def _fingers(
@@ -157,6 +176,10 @@ def _fingers(
         if joint.attrib["name"] in (j.name for j in driven):
             _limit_effort(joint, force_n * lever)
     axes = {link: rotations.scaled(m, 1 / math.hypot(*m)) for link, m in shifts_m.items()}
+    if _span_m(tree, [*axes], ajar) < _span_m(tree, [*axes], shut) - 1e-9:
+        _log.warning(
+            f"the {arm.name} arm's fingers seem to close as it opens: swap closed and open"
+        )
     if len(driven) == 1:  # One jaw closes against a finger that is part of the hand.
         hand, jaw, *_ = driven[0].origin
         axes[hand] = rotations.scaled(axes[jaw], -1)
@@ -165,6 +188,12 @@ def _fingers(
     ):
         _log.warning(f"the {arm.name} arm's fingers have no collision shapes, so it cannot grasp")
     return axes
+
+
+def _span_m(tree: TransformTree, links: list[str], positions: Mapping[str, float]) -> float:
+    """The sum of the distances between these links' origins."""
+    origins_m = [tree.pose_of(link, positions).xyz_m for link in links]
+    return sum(starmap(math.dist, combinations(origins_m, 2)))
 
 
 def _limit_effort(joint: ET.Element, most: float) -> None:

@@ -1,7 +1,7 @@
 """Tries one scene in physics, for the faults that would waste an operator's time."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
@@ -12,11 +12,13 @@ from wsp_core.geometry import rotations
 from wsp_core.predicates import InRegion
 from wsp_core.records import ObjectState
 from wsp_core.scene import TABLE_HEIGHT_M, SceneSpec
+from wsp_sim.robots.cameras import fixed_in_world, with_cameras
 from wsp_sim.robots.reach import reaches
 from wsp_sim.tasks import Task
 from wsp_sim.worlds.embedded import EmbeddedWorld
 
 _OVERLAP_M = 0.001
+_FARTHEST_M = 10.0  # From there, a tabletop object is a few pixels.
 _MOVED_M, _TURNED_RAD = 0.004, math.radians(5)
 
 
@@ -24,7 +26,7 @@ _MOVED_M, _TURNED_RAD = 0.004, math.radians(5)
 class Fault:
     """Something wrong with a scene. The same `kind` and `about` in another is the same fault."""
 
-    kind: Literal["overlap", "rest", "reach", "solved"]
+    kind: Literal["overlap", "rest", "reach", "view", "solved"]
     about: tuple[str, ...]  # Roles. The first is that of the object to mend.
     message: str
 
@@ -43,6 +45,11 @@ def check_scene(spec: SceneSpec, embodiment: Embodiment, task: Task | None) -> l
                 faults.append(
                     Fault("rest", (before.role,), f"{before.role} does not rest ({motion}): {fix}")
                 )
+        head = world.robot.cameras[0].name
+        is_fixed = fixed_in_world(with_cameras(embodiment, spec.cameras))[head]
+        if start and is_fixed and not _shows_any(world, start):
+            fix = "check its optical_pose, which is in metres, in the robot's or the task's file"
+            faults.append(Fault("view", (), f"{head} shows none of the objects: {fix}"))
         if world.survey().success:
             fix = "move the starts apart, or make success stricter"
             faults.append(Fault("solved", (), f"it is already solved at the start: {fix}"))
@@ -82,6 +89,15 @@ def _out_of_reach(spec: SceneSpec, embodiment: Embodiment, world: EmbeddedWorld)
             place = f"x = {point_m[0]:.2f}, y = {point_m[1]:.2f} m"
             problem = f"{words} is out of reach of {embodiment.name}, at {place}"
             yield Fault("reach", (role, words), f"{problem}: bring it nearer to (0, -0.1)")
+
+
+def _shows_any(world: EmbeddedWorld, objects: Iterable[ObjectState]) -> bool:
+    """Whether the head camera has one's origin in its picture."""
+    camera, pose = world.robot.cameras[0], world.survey().cameras[0].optical_pose
+    width_px, height_px = camera.size_px
+    points_m = (pose.to_local(state.pose.xyz_m) for state in objects)
+    pixels = (camera.project(point_m) for point_m in points_m if 0 < point_m[2] < _FARTHEST_M)
+    return any(0 <= u <= width_px and 0 <= v <= height_px for u, v in pixels)
 
 
 def _motion(before: ObjectState, after: ObjectState) -> str:
