@@ -224,6 +224,27 @@ async def test_after_a_restart_next_goes_on_with_the_task_that_was_being_collect
 
 
 @in_event_loop
+async def test_a_task_that_can_no_longer_be_read_is_no_finished_queue(start):
+    handler = start()
+    handler.graph.show("take", "with_a_typo__000000")
+    with pytest.raises(WspError, match="the double has no episodes"):
+        await ask(handler, "next")
+
+
+@in_event_loop
+async def test_a_rewind_that_cannot_go_on_names_the_take_and_leaves_no_copy(start, tmp_path):
+    async def refuse(bag):
+        raise WspError(f"{bag.name} was made with panda")
+
+    handler = start()
+    copy = folders.copy(STEPS, tmp_path / "bags")
+    handler.store.fork, handler.graph.resume = lambda *_: copy, refuse
+    with pytest.raises(WspError, match=r"^rollout was made with panda"):
+        await ask(handler, "correct", take_id="rollout", seek_s=1.0)
+    assert not copy.exists() and (copy.parent / ".discarded" / copy.name).is_dir()
+
+
+@in_event_loop
 async def test_a_finished_queue_starts_nothing_and_says_that_it_is_done(start, succeeded):
     handler = start(succeeded, queue=[(TWO + "0", 7)])
     with pytest.raises(WspError, match="the queue is done"):

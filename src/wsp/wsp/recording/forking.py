@@ -7,6 +7,7 @@ from wsp.recording import messages
 from wsp.recording.arm_recorder import ArmRecorder
 from wsp.recording.interfaces import message_class
 from wsp.recording.serializing import exact_cdr, from_cdr
+from wsp.settings.logs import only_warnings
 from wsp.settings.models import Settings
 from wsp_core import topics
 from wsp_core.assets import take_from_bag
@@ -54,7 +55,8 @@ def fork_take(bag: Path, seconds: float, settings: Settings) -> Path:
                 renamed.command.take_id = info.take_id
             cdr = exact_cdr(renamed)
         recorder.store(message.topic, cdr)
-    recorder.interrupt(f"it was rewound from {take.info.take_id}")
+    with only_warnings("wsp.recording"):  # Nothing was interrupted that the operator knows of.
+        recorder.interrupt(f"it was rewound from {take.info.take_id}")
     _, folder = recorder.close("interrupted", {}, "")
     if folder is None or recorder.status.error:
         raise WspError(recorder.status.error or f"{bag.name} is empty: start a new take")

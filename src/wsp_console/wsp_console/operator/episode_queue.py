@@ -73,8 +73,12 @@ class EpisodeQueue:
         return names.index(name) if name in names else self._placed[1]
 
     async def next_entry(self) -> tuple[int, Entry] | None:
-        """The next place that lacks a take, going round to the start. None if all are done."""
-        entries = await self._entries()
+        """The next place that lacks a take, going round to the start. None if all are done.
+
+        Raises `WspError` if the task in hand can no longer be read, as after a typo in its file.
+        """
+        if not (entries := await self._entries()):
+            await self._graph.episode(self._episode_in_hand() or self.default_episode_id)
         collected = await asyncio.to_thread(self._store.collected, self._ours)
         place = next_place(entries, collected, self._place_in(entries))
         return None if place is None else (place, entries[place])

@@ -231,7 +231,11 @@ class TeleopRequestHandler:
             await self._end(request, discard=False)
         async with self._busy("Rewinding the take"):
             bag = await asyncio.to_thread(self.store.fork, name, request.seek_s)
-        await self._continue(bag.name)
+        try:
+            await self._continue(bag.name)
+        except WspError as error:  # The operator knows nothing of the copy.
+            await asyncio.to_thread(self.store.move, bag.name, to_bin=True)
+            raise WspError(str(error).replace(bag.name, name)) from error
 
     async def _end(self, request: Request, *, discard: bool) -> Json | None:
         state = self.state
