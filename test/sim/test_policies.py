@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import wsp
-from support import policies, stacking
+from support import commands, policies, stacking
 from support.policies import PLAYED, POSES, STATE, Sway, episodes_of, provenance_of
 from support.policy_servers import running, source_of, stand_in
 from support.task_files import write_task
@@ -112,7 +112,7 @@ def test_guards_slow_a_wild_policy_and_are_counted(tmp_path):
     [
         ("NotFinite", "not all finite", 0.5),
         ("TooNarrow", "shape (5, 13): send rows x 14", 0.5),
-        ("Raises", "RuntimeError: out of memory", 0.5),
+        ("Raises", "RuntimeError: out of memory, in policies.py, line ", 0.5),
         ("Hangs", "not answered in 0.3 s", 0.5),
         ("in_degrees", "radians, not degrees", 0.0),
     ],
@@ -278,16 +278,23 @@ def test_against_openpis_own_server(tmp_path):
     np.testing.assert_array_equal(policy.seen[0]["images"]["cam_high"], theirs.transpose(2, 0, 1))
 
 
-def test_an_evaluation_goes_on_only_with_the_same_task_file_and_limits(tmp_path):
+def test_an_evaluation_goes_on_only_with_the_same_task_file_and_limits(tmp_path, caplog):
     def evaluate(*changes, **settings):
         task, given = write_task(tmp_path, *changes), HEAD | {"policy_max_seconds": 0.1} | settings
         return wsp.evaluate("support.policies:Sway", task, tmp_path / "out", episodes=1, **given)
 
     evaluate()
     assert [rollout.seed for rollout in evaluate(seed=1).rollouts] == [1]
-    with pytest.raises(wsp.WspError, match="has the task hash"):
+    assert "earlier run" not in caplog.text
+    evaluate()
+    assert "1 of the 1 scenes are kept from an earlier run" in caplog.text
+    with pytest.raises(wsp.WspError, match="before the task's file or meshes changed"):
         evaluate("radius_m: 0.05", "radius_m: 0.08")
     (limits := tmp_path / "limits.yaml").write_text("table_clearance_m: 0.031")
     with pytest.raises(wsp.WspError, match=r"has the limit table_clearance_m .*, not 0\.031"):
         evaluate(guard_config=limits)
     assert len(list(tmp_path.glob("out/two_blocks__*"))) == 2
+    (tmp_path / "out").rename(tmp_path / "before")
+    evaluate("height_m: 0.01", "height_m: 0.02")
+    compared = commands.wsp("report", tmp_path / "before", tmp_path / "out", "--workers", 1)
+    assert compared.returncode == 2 and "different versions of the task" in compared.stderr

@@ -1,6 +1,7 @@
 """`wsp eval` and `wsp report`"""
 
 import argparse
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ def register(commands: Any) -> None:
     """Adds both commands."""
     summary = "Run a policy closed loop in many scenes. Run again, it resumes"
     parser = add_command(commands, "eval", summary, _evaluate)
+    parser.set_defaults(resumes=True)
     parser.add_argument(
         "--policy",
         required=True,
@@ -54,12 +56,12 @@ def _evaluate(arguments: argparse.Namespace) -> Outcome:
     seeds = seeds_of(arguments.seed, arguments.episodes)
     settings = settings_of(arguments, own=["seed"])
     report = evaluate(settings, seeds, arguments.out, runner_options(arguments))
-    text = f"{_words(report)}\nTo see them: wsp view {arguments.out}"
+    text = f"{_words(report)}\nTo see them: wsp view {shlex.quote(str(arguments.out))}"
     return Outcome(report.model_dump(mode="json"), text)
 
 
 def _report(arguments: argparse.Namespace) -> Outcome:
-    from wsp.workflows.rollouts import report_on
+    from wsp.workflows.rollouts import report_on, require_same_world
     from wsp_core.policies.reports import compare
 
     workers = runner_options(arguments)
@@ -70,6 +72,7 @@ def _report(arguments: argparse.Namespace) -> Outcome:
         raise WspError(f"a comparison is of two runs, and these are {len(reports)}: give two")
     if len(reports) == 2 and (len(arguments.folders) > 1 or reports[0].task == reports[1].task):
         data["comparison"] = (found := compare(*reports)).model_dump()
+        require_same_world(arguments.folders[0], arguments.folders[-1])
         parts.append(
             f"Of {found.scenes} shared scenes, both solved {found.both}, only the first "
             f"{found.only_first}, and only the second {found.only_second}.\n"

@@ -89,6 +89,7 @@ def build_parser() -> argparse.ArgumentParser:
 def run(argv: list[str]) -> int:
     """Runs one command line, and returns its exit code."""
     show_logs()
+    arguments = argparse.Namespace()
     try:
         arguments = build_parser().parse_args(argv)
         outcome: Outcome = arguments.run(arguments)
@@ -99,6 +100,8 @@ def run(argv: list[str]) -> int:
             print(json.dumps({"error": message}))
         return 1 if isinstance(error, NodeDied) else 2
     except KeyboardInterrupt:
+        if getattr(arguments, "resumes", False):
+            print("wsp: stopped: the same command goes on from here", file=sys.stderr)
         return 130
     if arguments.json:
         from wsp_core.io.json_text import one_line

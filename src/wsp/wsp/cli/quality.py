@@ -1,6 +1,7 @@
 """`wsp quality`, and the flags by which an export uses it."""
 
 import argparse
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -54,7 +55,9 @@ def _run(arguments: argparse.Namespace) -> Outcome:
     report = quality(arguments.paths, mapping=arguments.mapping)
     lines = list(_lines(report))
     if scenes := sum(len(task["next"]) for task in report.summary["coverage"]):
-        advice = f"wsp teleop --queue {queue}" if queue else "pass --write-queue FILE"
+        advice = "pass --write-queue FILE"
+        if queue:
+            advice = f"wsp teleop --queue {shlex.quote(str(queue))}"
         lines.append(
             f"To record the {scenes} scene{'s' * (scenes > 1)} that would fill them: {advice}"
         )

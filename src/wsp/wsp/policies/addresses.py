@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from typing import Any, cast
 from urllib.parse import urlsplit
 
+from wsp.policies.calls import cause_of
 from wsp.policies.checkpoint import WEIGHTS_FILE, Checkpoint, find_checkpoint
 from wsp.policies.protocols import Policy
 from wsp.policies.servers import API_KEY_VARIABLE, OpenPiServer, XPolicyLabServer
@@ -88,9 +89,9 @@ def _import(text: str) -> Any:
     try:
         return pkgutil.resolve_name(text)
     except Exception as error:  # Importing someone else's module can raise anything.
+        fix = "leave out .py" if ".py:" in text else "mend it, or run wsp in its folder"
         raise WspError(
-            f"the policy {text} cannot be imported ({type(error).__name__}: {error}): "
-            "mend it, or run wsp in its folder"
+            f"the policy {text} cannot be imported ({cause_of(error)}): {fix}"
         ) from error
 
 
@@ -99,7 +100,7 @@ def _policy_of(given: Any, text: str) -> Policy:
         try:
             given = given()
         except Exception as error:  # So can making it.
-            cause = f"{type(error).__name__}: {error}"
+            cause = cause_of(error)
             raise WspError(f"the policy {text} cannot be made ({cause}): mend it") from error
     if hasattr(given, "infer"):
         return cast(Policy, given)

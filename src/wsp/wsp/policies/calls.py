@@ -1,10 +1,13 @@
 """Calls a policy off the thread that moves the arms, and gives up on one that does not answer."""
 
+import sysconfig
 import threading
 import time
+import traceback
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from wsp.policies.protocols import Policy
@@ -12,6 +15,10 @@ from wsp_core.errors import WspError
 from wsp_core.policies.records import PolicyError, PolicyTimeout
 
 _RESET_S = 600.0  # It may have a large model to load.
+_OTHERS = [  # Where the code lies that is not a policy's own.
+    Path(__file__).parents[1],
+    *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")),
+]
 
 
 @dataclass(frozen=True)
@@ -58,8 +65,7 @@ class PolicyCall:
         except WspError as error:
             self._end(error)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - it is someone else's code.
-            cause = " ".join(f"{type(error).__name__}: {error}".split())
-            self._end(PolicyError(f"it failed ({cause:.300}): mend it"))
+            self._end(PolicyError(f"it failed ({cause_of(error)}): mend it"))
 
     def _end(self, outcome: Answer | WspError) -> bool:
         with self._ending:
@@ -83,6 +89,18 @@ class PolicyCall:
     def answer(self) -> Answer:
         """Of a call that has ended. Raises `WspError` if it failed."""
         return self._done.result(0)
+
+
+def cause_of(error: BaseException) -> str:
+    """An exception of a policy's, on one line, with where its own code was when that arose."""
+    words = " ".join(f"{type(error).__name__}: {error}".split())[:300]
+    # Without the folder, as takes store this.
+    places = [
+        f"{Path(frame.filename).name}, line {frame.lineno}"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if (path := Path(frame.filename)).is_file() and not any(map(path.is_relative_to, _OTHERS))
+    ]
+    return ", in ".join([words, *places[-1:]])
 
 
 def abort(policy: Policy) -> None:

@@ -33,6 +33,10 @@ _log = logging.getLogger(__name__)
 _FORMAT_VERSION = 1
 _MOST_EPISODES = 100_000
 _UNUSABLE_TRIES = 3  # If so many of the first rollouts cannot reach the policy, none will.
+_KEPT = (
+    "{} of the {} scenes are kept from an earlier run: "
+    "if the policy has changed since, use another --out"
+)
 
 _sessions: dict[Settings, Session] = {}  # A worker keeps its own, as a policy is slow to load.
 
@@ -93,6 +97,8 @@ def evaluate(settings: Settings, seeds: range, out: Path, workers: RunnerOptions
                 workers = replace(workers, workers=1)  # Its server has one memory for all clients.
             with workers.open(out) as runner:
                 done = _go_on_from(out, plan, seeds, runner)
+                if kept := sum(seed in done for seed in seeds):
+                    _log.warning(_KEPT.format(kept, len(seeds)))
                 done |= _run(trial, [seed for seed in seeds if seed not in done], runner)
             _put_unfinished_away(out)
             (report,) = reports_of(done[seed] for seed in seeds)
@@ -162,7 +168,10 @@ def _go_on_from(out: Path, plan: Json, seeds: range, runner: Runner) -> dict[int
         before = read_json_object(out / PLAN_FILE, "an evaluation's plan")
         # An earlier version's plan has fewer keys.
         if key := next((key for key in plan if key in before and before[key] != plan[key]), ""):
-            raise WspError(f"{out} has the {key} {before[key]}, not {plan[key]}: use another --out")
+            change = f"has the {key} {before[key]}, not {plan[key]}"
+            if key.endswith(" hash"):
+                change = f"was run before the {key.split()[0]}'s file or meshes changed"
+            raise WspError(f"{out} {change}: use another --out")
     write_whole(out / PLAN_FILE, to_json(plan))
     if again := [r for r in found if r.error and (r.seed in seeds or not done)]:
         _log.info(

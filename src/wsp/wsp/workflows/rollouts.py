@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wsp.jobs.runner import Runner, RunnerOptions
 from wsp_core.errors import WspError
+from wsp_core.io.json_text import read_json_object
 from wsp_core.policies.reports import Report, Rollout, reports_of
 from wsp_data.bags.catalogue import has_policy
 from wsp_data.bags.folders import bag_names
@@ -33,6 +34,19 @@ def read_rollouts(folder: Path, runner: Runner) -> dict[Path, Rollout | None]:
     """For each bag in the folder that had a policy, oldest first among those of one scene."""
     bags = [bag for name in sorted(bag_names(folder)) if has_policy(bag := folder / name)]
     return dict(zip(bags, runner.map(read_rollout, bags, "take"), strict=True))
+
+
+def require_same_world(first: Path, second: Path) -> None:
+    """Raises `WspError` if two evaluations had different versions of their task."""
+    paths = [folder.expanduser() / PLAN_FILE for folder in (first, second)]
+    if not all(map(Path.is_file, paths)):
+        return
+    ours, theirs = (read_json_object(path, "an evaluation's plan") for path in paths)
+    if ours.get("task hash") != theirs.get("task hash"):
+        raise WspError(
+            f"{first} and {second} had different versions of the task: "
+            "evaluate both with the same file and meshes"
+        )
 
 
 def report_on(folder: Path, workers: RunnerOptions) -> list[Report]:
