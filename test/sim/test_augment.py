@@ -107,6 +107,13 @@ def test_a_task_file_on_one_arm_needs_only_its_bag_and_verifies_anywhere(tmp_pat
     assert problems(out) == []
 
 
+def test_each_camera_keeps_its_own_size(tmp_path):
+    wsp.augment(SAMPLE, tmp_path, episodes=1)
+    features = json.loads((tmp_path / "meta/info.json").read_text())["features"]
+    shapes = [feature["shape"] for feature in features.values() if feature["dtype"] == "video"]
+    assert shapes == [[480, 640, 3], [240, 320, 3], [240, 320, 3]] and problems(tmp_path) == []
+
+
 def test_stacking_is_retimed_with_the_upper_block_waiting_for_the_lower(tmp_path):
     flags = ("--task", "stack_blocks_two", "--sources", "stack_blocks_two__000001")
     done = commands.wsp("release", *flags, "--quotas", "1,0,0,0", "--out", tmp_path, *QUICK)

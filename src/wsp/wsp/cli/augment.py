@@ -18,7 +18,7 @@ def register(commands: Any) -> None:
     add("--task", default="", metavar="T", help="By name or file (default: the sources' own)")
     add("--fill-gaps", action="store_true", help="Favour the start poses that the sources lack")
     add("--expert", action="store_true", help="Let the task's script solve them, with no sources")
-    add_release_flags(parser, fps="10", convention="measured")
+    add_release_flags(parser, fps="10", convention="measured", size="own")
 
 
 def _run(arguments: argparse.Namespace) -> common.Outcome:

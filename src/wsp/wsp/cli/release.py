@@ -29,11 +29,14 @@ def register(commands: Any) -> None:
     add("--sources", nargs="+", default=[], metavar="PATH", help="Bags, episodes, or folders")
     add("--scenes", type=int, metavar="N", help="Without sources, the expert's (default: 50)")
     add_gates_flag(parser)
-    add_release_flags(parser, fps="50/3", convention="next_target")
+    add_release_flags(parser, fps="50/3", convention="next_target", size="640x480")
 
 
-def add_release_flags(parser: argparse.ArgumentParser, *, fps: str, convention: str) -> None:
-    """Those that every command has that makes a release, with its own defaults for the rows."""
+def add_release_flags(
+    parser: argparse.ArgumentParser, *, fps: str, convention: str, size: str
+) -> None:
+    """Those that every command has that makes a release, with its own defaults."""
+    parser.set_defaults(resumes=True)
     add = parser.add_argument
     add("--out", required=True, type=Path, metavar="DIR", help="Run again, it resumes")
     add("--seed", type=int, default=0, metavar="S", help="Of the proposals (default: 0)")
@@ -41,7 +44,7 @@ def add_release_flags(parser: argparse.ArgumentParser, *, fps: str, convention: 
     add("--from", dest="earlier", type=Path, metavar="DIR", help="A release to grow from")
     add("--attempts", type=int, default=10, metavar="N", help="For each episode (default: 10)")
     add("--no-video", action="store_true", help="Needs no renderer")
-    add("--size", default="640x480", metavar="WxH", help="Of each camera (default: 640x480)")
+    add("--size", default=size, metavar="WxH", help=f"Of each camera, or own (default: {size})")
     add("--fps", default=fps, help=f"A whole number, or 50/3 (default: {fps})")
     add(
         "--convention",

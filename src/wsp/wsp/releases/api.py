@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from wsp.jobs.runner import RunnerOptions
 from wsp.releases.builder import build_release
@@ -20,7 +21,7 @@ def augment(
     seed: int = 0,
     workers: int = 1,
     fps: int | str = 10,
-    size: tuple[int, int] | None = (640, 480),
+    size: tuple[int, int] | Literal["own"] | None = "own",
     object_poses: bool = False,
     fill_gaps: bool = False,
     randomize: str | Sequence[str] = (),
@@ -34,7 +35,8 @@ def augment(
         episodes: How many to make, each in a scene of its own.
         task: Its name or its file. By default it is that of the sources.
         workers: Processes to use. With more than one, a script needs `if __name__ == "__main__":`.
-        size: Each camera's width and height in pixels, or None for no video.
+        size: Each camera's width and height in pixels, `own` to keep the size that its robot or
+            task gives it, or None for no video.
         object_poses: Add the scene's, as `observation.environment_state`.
         fill_gaps: Favour the start poses that the sources lack.
         randomize: As for `export`.
@@ -55,7 +57,7 @@ def augment(
         seed=seed,
         sources=[str(path) for path in as_paths(sources)],
         no_video=size is None,
-        size=as_sampling(None, None, size).size or "auto",
+        size="own" if size in ("own", None) else as_sampling(None, None, size).size,
         settings=resolve(None, {}),
         fps=fps,
         convention="measured",

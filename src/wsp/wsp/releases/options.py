@@ -41,7 +41,7 @@ class ReleaseOptions:
     attempts: int = 10  # For each episode.
     gates: Path | None = None  # A file of gates, to replace the shipped ones.
     no_video: bool = False
-    size: str = "640x480"  # Of each camera, in pixels.
+    size: str = "640x480"  # Of each camera, in pixels. With `own`, as its robot or task has it.
     settings: Settings = field(default_factory=Settings)  # For how to render.
     fps: object = "50/3"
     convention: str = "next_target"
@@ -137,7 +137,9 @@ def _quotas(options: ReleaseOptions) -> Sequence[int]:
 
 
 def _pictures(options: ReleaseOptions) -> Pictures | None:
-    sides_px = size_px(PARAMETERS["head_camera_size"].check(options.size)) or (640, 480)
+    sides_px = None
+    if options.size.strip().lower() != "own":
+        sides_px = size_px(PARAMETERS["head_camera_size"].check(options.size)) or (640, 480)
     preset = options.settings.render_preset.replace("auto", "fast")
     looks = Randomization.of(options.randomize, options.look_seed)
     if looks and options.no_video:

@@ -54,7 +54,7 @@ class SceneSampler:
         put_in_folder(self._scenes.assets, self._cache.folder)
         sources = self._usable(items) if items and len(self.accepted) < wanted else ()
         while count := min(wanted - len(self.accepted), most - attempt):
-            _log.info(f"{len(self.accepted)} of {wanted} qualified")
+            _log.info(f"{len(self.accepted)} of {wanted} qualified, after {attempt} attempts")
             proposals = self._proposals(sources, range(attempt, attempt := attempt + count))
             for trial in self._runner.map(self._cache.attempt, proposals, "episode"):
                 self._add(trial)

@@ -48,7 +48,8 @@ def shared_words(release: Release, instruction: str, robot: str) -> dict[str, ob
     cameras = "It has no video."
     if pictures := request.pictures:
         named = "cameras" if origins[0].scene_sha256 else "head camera and two wrist cameras"
-        cameras = "Its {} are {}x{}.".format(named, *pictures.size_px)
+        size = "are {}x{}".format(*pictures.size_px) if pictures.size_px else "have their own sizes"
+        cameras = f"Its {named} {size}."
         if pictures.randomization:
             cameras += f" Each episode has a look of its own: {pictures.randomization}."
     columns = _COLUMNS[request.rows.convention] + _OBJECT_POSES * request.rows.object_poses

@@ -52,7 +52,7 @@ class Trial(Record):
 class Pictures(Record):
     """How a release's cameras are drawn."""
 
-    size_px: tuple[int, int] = (640, 480)
+    size_px: tuple[int, int] | None = (640, 480)  # None leaves each camera its own.
     render_preset: str = "fast"
     randomization: Randomization | None = None
 
