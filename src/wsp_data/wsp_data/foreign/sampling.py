@@ -1,6 +1,7 @@
 """A mapped bag as one episode: the time that its streams share, in rows at a fixed rate."""
 
 import math
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from fractions import Fraction
@@ -76,7 +77,7 @@ class MappedBag:
             [*streams, *self._infos.values()], by_header=self._mapping.time == "header"
         )
         if bag.damage:
-            raise WspError(f"{bag.damage}: run wsp recover on {self._path}")
+            raise WspError(f"{bag.damage}: run wsp recover on {shlex.quote(str(self._path))}")
         for stream in streams:
             if stream.topic not in bag.topics:
                 raise WspError(f"{self._path}: {unknown_name('topic', stream.topic, bag.topics)}")

@@ -134,7 +134,10 @@ def chosen_cameras(sampling: Sampling, available: Sequence[str], source: object)
     """Those asked for, or all. Raises `WspError`, naming `source`, for one that it lacks."""
     for name in sampling.cameras:
         if name not in available:
-            raise WspError(f"{source}: {unknown_name('camera', name, available)}")
+            raise WspError(
+                f"{source}: {unknown_name('camera', name, available)}. "
+                "If it is the dataset's other episodes that have that camera, use another --out"
+            )
     return list(sampling.cameras or available)
 
 

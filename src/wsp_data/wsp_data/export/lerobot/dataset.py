@@ -139,7 +139,10 @@ class Dataset:
             self.plan = DatasetPlan(**{"crf": crf, **encoding, "cut": {"gaze": True, **asked}})
         for key, value in (encoding | asked).items():
             if (have := getattr(self.plan if key in encoding else self.plan.cut, key)) != value:
-                raise WspError(f"the dataset's {key} is {have or 'unset'}: use another --out")
+                raise WspError(
+                    f"the dataset's {key} is {have or 'unset'}, and holds for all that is added "
+                    "to it: use another --out"
+                )
         if sampling.mapping:
             mapped = self.plan.cut.model_copy(update={"mapping": sampling.mapping})
             self.plan = self.plan.model_copy(update={"cut": mapped})
@@ -184,10 +187,9 @@ class Dataset:
         for name, ours in self._shape.items():
             theirs = evidence["shape"][name]
             if theirs != ours and None not in (theirs, ours):
-                more = ", or export them all with one --size" if name == "camera sizes" else ""
-                raise WspError(
-                    f"its {name} is {theirs}, but the dataset's is {ours}: use another --out{more}"
-                )
+                fix = "export it by itself to another --out"
+                fix += ", or export them all with one --size" if name == "camera sizes" else ""
+                raise WspError(f"its {name} is {theirs}, but the dataset's is {ours}: {fix}")
         source = encoded.source.name if encoded.source.is_absolute() else str(encoded.source)
         evidence |= {"key": encoded.key, "source": source}
         evidence["cut"] = sampling.model_dump(mode="json")
