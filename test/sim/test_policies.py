@@ -298,3 +298,10 @@ def test_an_evaluation_goes_on_only_with_the_same_task_file_and_limits(tmp_path,
     evaluate("height_m: 0.01", "height_m: 0.02")
     compared = commands.wsp("report", tmp_path / "before", tmp_path / "out", "--workers", 1)
     assert compared.returncode == 2 and "different versions of the task" in compared.stderr
+
+
+def test_a_module_that_exits_as_it_is_imported_is_named(tmp_path, monkeypatch):
+    (tmp_path / "leaves.py").write_text("import sys\nsys.exit(0)\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(wsp.WspError, match=r"SystemExit: 0, in leaves\.py, line 2"):
+        wsp.evaluate("leaves:policy", TASK, tmp_path / "out", episodes=1, **HEAD)

@@ -2,6 +2,7 @@
 
 import asyncio
 import queue
+import time
 from contextlib import closing
 from types import SimpleNamespace
 from unittest.mock import Mock
@@ -35,3 +36,12 @@ async def test_a_page_that_no_longer_hears_the_graph_stops_with_the_cause(monkey
     runtime = SimpleNamespace(node=Mock())
     with pytest.raises(ArithmeticError), closing(AsyncNode(runtime, "simulator", {})):
         await asyncio.Event().wait()
+
+
+@in_event_loop
+async def test_an_answer_that_came_at_once_is_noticed_while_messages_stream(monkeypatch):
+    monkeypatch.setattr("wsp.ros.bridge.wait_for_messages", lambda *_: (["a topic"], False))
+    monkeypatch.setattr("wsp.ros.bridge.drain", lambda *_: time.sleep(0.001))
+    runtime = SimpleNamespace(node=Mock())  # Its futures are done from the start.
+    with closing(AsyncNode(runtime, "simulator", {"finish": None})) as node:
+        assert await asyncio.wait_for(node.call("finish"), 30)

@@ -47,6 +47,8 @@ class Simulator:
 
     def ask(self, **request: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """The answer, and its arrays by name. Raises `SimulatorError`."""
+        if self._connection.closed:
+            raise SimulatorError("the environment is closed: make a new one")
         # In a thread, which Ctrl-C cannot cut short. An unread answer would pass for the next one.
         return self._thread.submit(self._exchange, request).result()
 

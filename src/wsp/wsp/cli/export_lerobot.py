@@ -23,6 +23,7 @@ def register(formats: Any) -> None:
     """Adds `lerobot` to the formats of `wsp export`."""
     summary = "A LeRobot dataset. Run again, it appends and resumes"
     parser = common.add_command(formats, "lerobot", summary, _run)
+    parser.set_defaults(resumes=True)
     parser.add_argument(
         "sources", nargs="+", type=Path, metavar="SOURCE", help="Bags, episodes, or folders of them"
     )

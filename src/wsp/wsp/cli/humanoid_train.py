@@ -23,6 +23,7 @@ def register(studies: Any) -> None:
     """Adds `train` to the subcommands of `wsp humanoid`."""
     summary = "Train a student of a policy, which bears a delay of its actions"
     parser = common.add_command(studies, "train", summary, _run)
+    parser.set_defaults(resumes=True)
     add = parser.add_argument
     add("--teacher", required=True, metavar="FILE", help="TWIST2's policy, as ONNX")
     what = "Clips, BVH files, a humanoid's takes, or folders of them"

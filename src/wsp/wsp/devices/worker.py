@@ -10,6 +10,7 @@ import os
 import pkgutil
 import sys
 import time
+import traceback
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -107,5 +108,7 @@ if __name__ == "__main__":
     del sys.path[0]  # This file's folder.
     try:
         _serve(Connection(int(sys.argv[1])))
-    finally:
-        os._exit(0)  # A camera's thread could keep it alive.
+    except BaseException:  # noqa: BLE001 - a failed disconnect may leave the torque on.
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)  # A camera's thread could keep it alive.

@@ -88,7 +88,7 @@ def _import(text: str) -> Any:
         sys.path.append(here)  # Last, so that a folder here hides no installed package.
     try:
         return pkgutil.resolve_name(text)
-    except Exception as error:  # Importing someone else's module can raise anything.
+    except (Exception, SystemExit) as error:  # Someone else's module can raise anything.
         fix = "leave out .py" if ".py:" in text else "mend it, or run wsp in its folder"
         raise WspError(
             f"the policy {text} cannot be imported ({cause_of(error)}): {fix}"
@@ -99,7 +99,7 @@ def _policy_of(given: Any, text: str) -> Policy:
     if isinstance(given, type) or (inspect.isfunction(given) and _needs_no_argument(given)):
         try:
             given = given()
-        except Exception as error:  # So can making it.
+        except (Exception, SystemExit) as error:  # So can making it.
             cause = cause_of(error)
             raise WspError(f"the policy {text} cannot be made ({cause}): mend it") from error
     if hasattr(given, "infer"):

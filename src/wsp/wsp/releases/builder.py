@@ -105,9 +105,10 @@ def _finished_release(out: Path, request: ReleaseRequest, discarded: set[str]) -
         release = folder.read_release(out)
         then = release.provenance.request
         named = tuple(n for n in then.sources if n in request.sources or n not in discarded)
-        if then.model_copy(update={"sources": named}) != request:
+        fields = dict(then) | {"sources": named}
+        if other := [key.replace("_", " ") for key, value in request if fields[key] != value]:
             raise WspError(
-                f"{out} is another release, and never changes: "
+                f"{out} is another release, which differs in its {other[0]}, and never changes: "
                 f"to grow it, pass --from {out} and choose another --out"
             )
         return release

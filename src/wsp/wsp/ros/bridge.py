@@ -43,10 +43,10 @@ class AsyncNode(SideThread):
         if has_calls or not ready:
             self._runtime.executor.spin_once(timeout_sec=0)
             drain(*self._subscriptions)  # What was published before an answer is heard before it.
-            for future, answered in self._calls.copy().items():
-                if future.done():
-                    del self._calls[future]
-                    self._loop.call_soon_threadsafe(answered.set)
+        for future, answered in self._calls.copy().items():
+            if future.done():
+                del self._calls[future]
+                self._loop.call_soon_threadsafe(answered.set)
 
     def _stop_owner(self) -> None:
         if self._owner:

@@ -41,8 +41,8 @@ def require_same_world(first: Path, second: Path) -> None:
     paths = [folder.expanduser() / PLAN_FILE for folder in (first, second)]
     if not all(map(Path.is_file, paths)):
         return
-    ours, theirs = (read_json_object(path, "an evaluation's plan") for path in paths)
-    if ours.get("task hash") != theirs.get("task hash"):
+    hashes = {read_json_object(path, "an evaluation's plan").get("task hash") for path in paths}
+    if len(hashes - {None}) > 1:
         raise WspError(
             f"{first} and {second} had different versions of the task: "
             "evaluate both with the same file and meshes"

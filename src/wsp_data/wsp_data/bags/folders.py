@@ -80,8 +80,8 @@ def bag_names(parent: Path) -> set[str]:
 def carry_over(source: Path, target: Path) -> None:
     """Gives a bag that is written anew what lay beside the messages of the one before."""
     copy_between_bags(source, target)
-    if (source / REVIEW_FILE).is_file():
-        shutil.copy(source / REVIEW_FILE, target)
+    for file in filter(Path.is_file, (source / REVIEW_FILE, source / _ORIGINAL_FILE)):
+        shutil.copy(file, target)
     if (source / PREDICTIONS_FOLDER).is_dir():
         shutil.copytree(source / PREDICTIONS_FOLDER, target / PREDICTIONS_FOLDER)
 
