@@ -453,7 +453,7 @@ def test_verify_says_what_it_checked_of_a_site(bags):
     assert wsp("view", bags[0], "--publish", "site").returncode == 0
     (video,) = Path("site").rglob("*.mp4")
     frames, files = len(datasets.frames(video)), len(files_of("site")) - 1
-    expected = f"PASS: {frames} frames in 1 videos, {files} files hashed\n"
+    expected = f"PASS: {frames} frames in 1 video, {files} files hashed\n"
     assert wsp("verify", "site").stdout == expected
     datasets.write_video(video, [datasets.numbered(0)] * 2, 10)
     assert f"has 2 frames, not {frames}" in wsp("verify", "site").stdout

@@ -9,6 +9,7 @@ from wsp.cli.common import Outcome, add_command, add_parameter_flags, settings_o
 from wsp.cli.running import add_runner_flags, runner_options
 from wsp.settings.parameters import named
 from wsp_core.errors import WspError
+from wsp_core.io.words import counted
 
 if TYPE_CHECKING:
     from wsp_core.policies.reports import Report
@@ -84,7 +85,7 @@ def _report(arguments: argparse.Namespace) -> Outcome:
 def _words(report: "Report") -> str:
     low, high = report.interval
     rate = f"{report.successes / report.episodes:.0%}, " if report.episodes else ""
-    helped = f", of which {report.taken_over} were taken over" if report.taken_over else ""
+    helped = f", with a take-over in {report.taken_over}" if report.taken_over else ""
     acting = ", ".join(f"{name} {samples}" for name, samples in report.guards.items())
     lines = [
         f"{report.policy} on {report.task}",
@@ -99,7 +100,8 @@ def _words(report: "Report") -> str:
     if spread := report.inference_s:
         delays = f"median {spread.median * 1000:.1f} ms, 95% within {spread.p95 * 1000:.1f} ms"
         lines.append(f"inference        {delays}")
-    guarded = f"{report.guarded_share:.1%} of the samples, in {report.guarded_episodes} episodes"
+    episodes = counted(report.guarded_episodes, "episode")
+    guarded = f"{report.guarded_share:.1%} of the samples, in {episodes}"
     lines.append(f"a guard acted    {f'in {guarded} ({acting})' if acting else 'never'}")
     if report.unjudged:
         lines.append(f"not counted      {len(report.unjudged)}, whose success is not marked")

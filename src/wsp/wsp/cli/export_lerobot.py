@@ -10,6 +10,7 @@ from wsp.cli.audit import add_clean_only_flags
 from wsp.cli.quality import add_flagged_flags
 from wsp.cli.render import add_drawing_flags, camera_names, check_crf, checked_size
 from wsp.cli.running import add_runner_flags, runner_options
+from wsp_core.io.words import counted
 
 _SOURCE_TYPES = {
     "human": "human_teleoperation",
@@ -132,7 +133,7 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     )
     done = export_dataset(arguments.sources, out, options)
     changes = f"{done.added} added" + (f", {len(done.removed)} removed" if done.removed else "")
-    text = f"{changes}: {out} has {done.episodes} episodes and {done.frames} frames"
+    text = f"{changes}: {out} has {counted(done.episodes, 'episode')} and {done.frames} frames"
     if done.outdated:
         text += f"\n{len(done.outdated)} of them should go or be replaced: run this with --rewrite"
     return common.Outcome(asdict(done), text, 2 if done.errors else int(not done.episodes))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from wsp.cli.common import Outcome, add_command, table
 from wsp_core.errors import WspError
+from wsp_core.io.words import counted
 
 if TYPE_CHECKING:
     from wsp.workflows.assessing import QualityReport
@@ -58,9 +59,7 @@ def _run(arguments: argparse.Namespace) -> Outcome:
         advice = "pass --write-queue FILE"
         if queue:
             advice = f"wsp teleop --queue {shlex.quote(str(queue))}"
-        lines.append(
-            f"To record the {scenes} scene{'s' * (scenes > 1)} that would fill them: {advice}"
-        )
+        lines.append(f"To record the {counted(scenes, 'scene')} that would fill them: {advice}")
     elif queue:
         lines.append(f"No scene is known to be missing, so {queue} names none")
     if queue:

@@ -8,6 +8,7 @@ from typing import Any
 from wsp.cli import common
 from wsp.settings.parameters import PARAMETERS, named
 from wsp_core.errors import WspError
+from wsp_core.io.words import counted
 
 _MOST_SCENES = 10_000
 
@@ -42,10 +43,10 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
     seeds = range(first, first + arguments.scenes)
     found = check_task(arguments.name, common.settings_of(arguments), seeds, arguments.out)
     count = len(found.problems)
-    verdict = f"{count or 'no'} problem{'' if count == 1 else 's'}"
+    verdict = counted(count, "problem") if count else "no problems"
     lines = [
         *found.problems,
-        f"{found.task} on {found.embodiment}: {verdict}, {found.scenes} scenes tried",
+        f"{found.task} on {found.embodiment}: {verdict}, {counted(found.scenes, 'scene')} tried",
     ]
     lines += [found.contact_sheet] if found.contact_sheet else []
     return common.Outcome(asdict(found), "\n".join(lines), int(bool(count)))

@@ -6,6 +6,7 @@ from typing import Any
 
 from wsp.cli import common
 from wsp.cli.running import add_runner_flags, runner_options
+from wsp_core.io.words import counted
 
 
 def register(commands: Any) -> None:
@@ -32,8 +33,14 @@ def _run(arguments: argparse.Namespace) -> common.Outcome:
         found = verify(root, settings)
     lowest = f", lowest PSNR {found.lowest_psnr_db:.1f} dB" if found.lowest_psnr_db else ""
     verdict = "FAIL" if found.problems else "PASS"
-    played = f"{found.episodes} episodes, {found.replayed} replays, " if release else ""
-    lines = [f"{verdict}: {played}{found.frames} frames in {found.videos} videos{lowest}"]
+    played = (
+        f"{counted(found.episodes, 'episode')}, {counted(found.replayed, 'replay')}, "
+        if release
+        else ""
+    )
+    lines = [
+        f"{verdict}: {played}{found.frames} frames in {counted(found.videos, 'video')}{lowest}"
+    ]
     lines[0] += f", {found.files} files hashed"
     lines += [f"  {problem}" for problem in found.problems]
     if (count := len(found.without_source)) and not release:

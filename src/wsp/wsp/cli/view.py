@@ -6,6 +6,7 @@ from typing import Any
 
 from wsp.cli.common import Outcome, add_command, add_parameter_flags, settings_of
 from wsp.settings.parameters import PARAMETERS
+from wsp_core.io.words import counted
 
 
 def register(commands: Any) -> None:
@@ -33,5 +34,5 @@ def _run(arguments: argparse.Namespace) -> Outcome:
         view(arguments.path, arguments.mapping, settings)
         return Outcome({"stopped": True}, "")
     site = publish(arguments.path, arguments.mapping, out.absolute())
-    text = "\n".join([f"{site.episodes} episodes in {out}", *site.problems])
+    text = "\n".join([f"{counted(site.episodes, 'episode')} in {out}", *site.problems])
     return Outcome({"folder": str(out), **vars(site)}, text, int(bool(site.problems)))

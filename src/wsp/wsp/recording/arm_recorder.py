@@ -16,6 +16,7 @@ from wsp.recording.serializing import exact_cdr, from_cdr
 from wsp_core import topics
 from wsp_core.assets import put_in_bag
 from wsp_core.errors import WspError
+from wsp_core.io.words import counted
 from wsp_core.records import CommandResult, RecorderStatus, Verdict
 from wsp_core.streams import BOOKKEEPING, StreamSpec
 from wsp_core.takes import EndState, TakeEnd, TakeInfo
@@ -131,7 +132,7 @@ class ArmRecorder(Recorder):
             self._abandon(recording, error)
             return
         if folder is not None:
-            _log.info(f"{end.state} take of {end.tally.commands} commands: {folder}")
+            _log.info(f"{end.state} take of {counted(end.tally.commands, 'command')}: {folder}")
         if end.lost:
             _log.warning(f"messages were lost, so the take is not valid: {end.lost}")
         self._ended = (closing, folder)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from wsp_core.io.words import counted
 from wsp_core.io.yaml_text import in_flow
 from wsp_data.foreign.columns import Column
 from wsp_data.foreign.mapping import DRAFT_INSTRUCTION
@@ -69,7 +70,7 @@ def _is_command(found: Found) -> bool:
 
 def _rate(found: Found) -> str:
     count = sum(len(series.times_ns) for series in found.series)
-    return f"{found.rate_hz:g} Hz" if found.rate_hz else f"{count} message{'s' * (count > 1)}"
+    return f"{found.rate_hz:g} Hz" if found.rate_hz else counted(count, "message")
 
 
 def _own_names(found: Found) -> list[str]:

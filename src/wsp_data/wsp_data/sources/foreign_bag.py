@@ -6,6 +6,7 @@ from typing import Any
 
 from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
+from wsp_core.io.words import counted
 from wsp_data.bags.reader import is_bag
 from wsp_data.foreign.draft import draft_mapping
 from wsp_data.foreign.mapping import TopicMapping
@@ -48,7 +49,7 @@ class ForeignBag(AnyBag):
         for topic in summary["topics"]:
             if (name := topic["name"]) in rates_hz.keys() | found.warnings.keys():
                 faults = len(found.warnings.get(name, ()))
-                health = f"{faults} warning{'s' * (faults > 1)}" if faults else "sound"
+                health = counted(faults, "warning") if faults else "sound"
                 topic |= {"rate_hz": rates_hz.get(name), "health": health}
         warnings = [message for messages in found.warnings.values() for message in messages]
         return summary | {"warnings": warnings, "mapping": draft_mapping(found)}

@@ -1,0 +1,6 @@
+"""Numbers in sentences."""
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as `1 take` or `2 takes`, for a noun whose plural adds an s."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"
