@@ -16,7 +16,7 @@ BOWL = Body(Pose(xyz_m=(0, 0, 0.02)), Bounds(size_m=(0.1, 0.1, 0.04)), {"table"}
 def cube(x_m=0.0, z_m=0.05, touches="b", tilt_deg=0.0, height_m=0.02, travel=0.0):
     turn = from_rotation_vector((math.radians(tilt_deg), 0, 0))
     pose, bounds = Pose(xyz_m=(x_m, 0, z_m), quat_wxyz=turn), Bounds(size_m=(0.02, 0.02, height_m))
-    return Body(pose, bounds, {touches}, travel)
+    return Body(pose, bounds, set(touches.split()), travel)
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,8 @@ def cube(x_m=0.0, z_m=0.05, touches="b", tilt_deg=0.0, height_m=0.02, travel=0.0
         ({"on_top_of": ["a", "b"]}, cube(x_m=0.051), False),
         ({"on_top_of": ["a", "b"]}, cube(touches="shelf"), False),
         ({"on_top_of": ["a", "b"]}, cube(z_m=-0.01), False),
+        ({"on_top_of": ["a", "b"]}, cube(z_m=0.008, height_m=0.008), True),  # Below a plate's rim.
+        ({"on_top_of": ["a", "b"]}, cube(x_m=0.045, height_m=0.1, touches="b table"), False),
         ({"inside": ["a", "b"]}, cube(z_m=0.015), True),
         ({"inside": ["a", "b"]}, cube(z_m=0.08, height_m=0.15), True),  # A pen in a cup.
         ({"inside": ["a", "b"]}, cube(z_m=0.05), False),  # On its rim or its lid.
@@ -47,6 +49,19 @@ def cube(x_m=0.0, z_m=0.05, touches="b", tilt_deg=0.0, height_m=0.02, travel=0.0
 )
 def test_a_predicate_holds_only_when_it_should(predicate, body, holds):
     assert TypeAdapter(Predicate).validate_python(predicate).holds({"a": body, "b": BOWL}) is holds
+
+
+@pytest.mark.parametrize(
+    ("under", "touches", "holds"),
+    [
+        (cube(z_m=0.012, touches="a b"), "c", True),  # On another thing in the bowl.
+        (cube(z_m=0.012, touches="a table"), "c", False),  # On a coaster beside it.
+        (cube(z_m=-0.01, touches="a b"), "b c", False),  # Against it, on the mat that it stands on.
+    ],
+)
+def test_what_lies_in_a_corner_of_a_round_bowls_bounds_is_not_inside_it(under, touches, holds):
+    bodies = {"a": cube(x_m=0.045, z_m=0.03, touches=touches), "b": BOWL, "c": under}
+    assert TypeAdapter(Predicate).validate_python({"inside": ["a", "b"]}).holds(bodies) is holds
 
 
 def test_a_predicate_reads_as_words():

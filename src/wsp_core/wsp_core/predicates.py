@@ -33,6 +33,11 @@ class Body:
         """In the world frame."""
         return self.pose.to_world(self.bounds.centre_m)
 
+    @property
+    def bottom_m(self) -> float:
+        """The height of its lowest corner, in the world frame."""
+        return min(z_m for _, _, z_m in self.bounds.corners(self.pose))
+
     def depth_m(self, point_m: Vec3) -> Vec3:
         """How far inside its bounds a point of the world is, along each of its own axes."""
         local_m = rotations.subtract(self.pose.to_local(point_m), self.bounds.centre_m)
@@ -45,6 +50,20 @@ class Body:
 
 
 Bodies = Mapping[str, Body]  # By role.
+
+
+def _is_borne(role: str, bearer: str, bodies: Bodies) -> bool:
+    """Whether it lies on the bearer, or on things that do, and not on what the bearer stands on."""
+    bottom_m = bodies[bearer].bottom_m
+    ground = {TABLE, *(name for name, body in bodies.items() if body.centre_m[2] < bottom_m)}
+    if role in ground or bodies[role].touches & ground:
+        return False
+    pile, reached = set[str](), {role}
+    while reached:
+        pile |= reached
+        touched = {other for name in reached & bodies.keys() for other in bodies[name].touches}
+        reached = touched - pile - ground
+    return bearer in pile
 
 
 class _Predicate(Record):
@@ -69,7 +88,7 @@ class _Predicate(Record):
 
 
 class OnTopOf(_Predicate):
-    """The first touches the second, with its centre over it and higher."""
+    """The first lies on the second, with its centre over it."""
 
     words = "the {0} is on top of the {1}"
     on_top_of: tuple[str, str]
@@ -77,12 +96,12 @@ class OnTopOf(_Predicate):
     def holds(self, bodies: Bodies) -> bool:
         """At this moment."""
         upper, lower = (bodies[role] for role in self.roles)
-        is_over = lower.is_under(upper.centre_m) and upper.centre_m[2] > lower.centre_m[2]
-        return is_over and self.roles[1] in upper.touches
+        is_on = self.roles[1] in upper.touches and lower.is_under(upper.centre_m)
+        return is_on and _is_borne(self.roles[0], self.roles[1], bodies)
 
 
 class Inside(_Predicate):
-    """The first is off the table and over the second, with its centre or an end below the rim."""
+    """The second bears the first, whose centre is over it, with that or an end below the rim."""
 
     words = "the {0} is inside the {1}, and off the table"
     inside: tuple[str, str]
@@ -92,7 +111,8 @@ class Inside(_Predicate):
         item, container = (bodies[role] for role in self.roles)
         points_m = [item.centre_m, *(item.bounds.point(end, item.pose) for end in _ENDS)]
         dips_in = any(min(container.depth_m(point)) > _BELOW_RIM_M for point in points_m)
-        return dips_in and container.is_under(item.centre_m) and TABLE not in item.touches
+        is_within = dips_in and container.is_under(item.centre_m)
+        return is_within and _is_borne(self.roles[0], self.roles[1], bodies)
 
 
 class Near(_Predicate):
