@@ -211,3 +211,25 @@ def test_an_articulated_object_has_a_role_and_bounds_for_each_moving_link(tmp_pa
     assert lid.bounds.centre_m == pytest.approx((-0.07, 0, 0.002))
     assert 1 < lid.start < 1.5
     assert found.articulated[0].pose.xyz_m == pytest.approx((-0.2, 0, 0.74))
+
+
+def test_a_dae_is_read_in_the_unit_that_it_states(tmp_path):
+    text = brick().export(file_type="dae").decode()
+    (tmp_path / "brick.dae").write_text(
+        text.replace("<asset>", '<asset><unit name="mm" meter="0.001"/>')
+    )
+    (item, _) = scene(tmp_path, CUBE, "mesh: brick.dae").objects
+    assert item.mesh.size_m == pytest.approx((0.02, 0.04, 0.06), abs=1e-6)
+
+
+def test_a_missing_material_is_warned_of(tmp_path, caplog):
+    path = tmp_path / "brick.obj"
+    path.write_text(f"mtllib gone.mtl\n{path.read_text()}")
+    scene(tmp_path, *AS_MESH)
+    assert "brick.obj names gone.mtl, which is missing" in caplog.text
+
+
+def test_a_texture_of_16_bit_grey_keeps_its_shade(tmp_path):
+    Image.fromarray(np.full((4, 4), 0x4000, np.uint16)).save(tmp_path / "grey.png")
+    (item, _) = scene(tmp_path, CUBE, f"{CUBE}\n    texture: grey.png").objects
+    assert Image.open(assets.cached(item.texture)).getpixel((0, 0)) == (64, 64, 64)

@@ -57,7 +57,8 @@ def convert(path: Path, options: MeshOptions) -> tuple[Mesh, list[str]]:
 def _convert(parts: list[Any], path: Path, options: MeshOptions) -> Mesh:
     turn = trimesh.transformations.rotation_matrix(math.pi / 2 * options.y_up, (1, 0, 0))
     for part in parts:
-        part.apply_transform(turn @ np.diag([*options.scale, 1]))
+        unit_m = trimesh.units.unit_conversion(part.units or "meters", "meters")  # A DAE has one.
+        part.apply_transform(turn @ np.diag([*np.multiply(options.scale, unit_m), 1]))
     whole = trimesh.util.concatenate([trimesh.Trimesh(p.vertices, p.faces) for p in parts])
     whole.merge_vertices()
     if not options.sides_m[0] <= (longest_m := float(whole.extents.max())) <= options.sides_m[1]:

@@ -1,8 +1,10 @@
 """Turns a mesh file into a `Mesh`, once: the result is remembered until the file changes."""
 
 import hashlib
+import logging
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -16,13 +18,15 @@ from wsp_core.io.files import cache_folder, locked, sha256, writable_folder, wri
 from wsp_core.records import Record
 from wsp_core.shapes import Mesh
 
+_warn_once = cache(logging.getLogger(__name__).warning)  # A task is read again for each take.
+
 SUFFIXES = (".obj", ".stl", ".glb", ".dae", ".ply")
 
 # A mesh collides as its convex hull, or is split into convex parts, quickly or closely.
 Collision = Literal["hull", "coarse", "fine"]
 
 _MOST_BYTES = 100 << 20
-_RECIPE = 2  # Raise it when the same file is to give other assets.
+_RECIPE = 3  # Raise it when the same file is to give other assets.
 
 
 @dataclass(frozen=True)
@@ -55,15 +59,16 @@ def import_mesh(path: Path, options: MeshOptions) -> Mesh:
     key = hashlib.sha256(f"{_RECIPE} {sha256(path)} {path.suffix} {options}".encode()).hexdigest()
     memo = writable_folder(cache_folder() / "meshes" / key, "XDG_CACHE_HOME") / "mesh.json"
     with locked(memo.parent):
-        if mesh := _remembered(memo, path.parent):
-            return mesh
-        extras.require("meshes", "trimesh", "coacd", "scipy", "collada")
-        from wsp_sim.meshes.conversion import convert
+        if (known := _remembered(memo, path.parent)) is None:
+            extras.require("meshes", "trimesh", "coacd", "scipy", "collada")
+            from wsp_sim.meshes.conversion import convert
 
-        mesh, names = convert(path, options)
-        companions = {name: _digest(path.parent / name) for name in names}
-        write_whole(memo, _Memo(mesh=mesh, companions=companions).model_dump_json())
-        return mesh
+            mesh, names = convert(path, options)
+            companions = {name: _digest(path.parent / name) for name in names}
+            write_whole(memo, (known := _Memo(mesh=mesh, companions=companions)).model_dump_json())
+    for name in (name for name, digest in known.companions.items() if not digest):
+        _warn_once(f"{path} names {name}, which is missing, so it is drawn without it")
+    return known.mesh
 
 
 def _check_file(path: Path) -> None:
@@ -76,12 +81,12 @@ def _check_file(path: Path) -> None:
     refuse_lfs_pointer(path)
 
 
-def _remembered(memo: Path, folder: Path) -> Mesh | None:
+def _remembered(memo: Path, folder: Path) -> _Memo | None:
     with suppress(OSError, ValidationError):
         known = _Memo.model_validate_json(memo.read_bytes())
         same = all(_digest(folder / name) == digest for name, digest in known.companions.items())
         if same and assets.is_cached(known.mesh.visual) and assets.is_cached(known.mesh.hulls):
-            return known.mesh
+            return known
     return None
 
 

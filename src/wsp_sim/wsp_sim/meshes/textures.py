@@ -24,7 +24,10 @@ def import_texture(path: Path) -> assets.Asset:
     refuse_lfs_pointer(path)
     try:
         with Image.open(path) as opened:
-            picture = (ImageOps.exif_transpose(opened) or opened).convert("RGB")
+            picture = ImageOps.exif_transpose(opened) or opened
+            if picture.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
+                picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+            picture = picture.convert("RGB")
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise WspError(f"{path} cannot be read as a picture: give a PNG or a JPEG") from error
     picture.thumbnail((LARGEST_PX, LARGEST_PX))

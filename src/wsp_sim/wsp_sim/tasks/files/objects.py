@@ -43,7 +43,7 @@ def _file(folder: Path, name: str) -> Path:
 
 def _articulated(name: str, item: ObjectSection, folder: Path) -> ArticulatedObject:
     made = read_articulated(name, _file(folder, item.urdf), item.start.joints)
-    _check_size(max(made.links[0].bounds.size_m), "urdf")
+    _check_size(max(side_m for link in made.links for side_m in link.bounds.size_m), "urdf")
     return made
 
 
