@@ -1,6 +1,7 @@
 """`wsp export lerobot`, `wsp verify`, and `wsp inspect` on datasets."""
 
 import shutil
+from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,7 @@ from support.commands import wsp
 from support.lerobot_exports import LENGTHS, export, load
 from support.product import ROOT, shared
 from wsp_data.export.evidence import compare_video
+from wsp_data.media.video import psnr_db, read_video, write_video
 
 SAMPLE = ROOT / "bags" / "sample"
 HEAD = "observation.images.head_camera"
@@ -128,6 +130,14 @@ def test_each_frame_is_compared_with_its_source(many, numbers, fps, size_px, wor
     path = many / f"videos/{HEAD}/chunk-000/file-000.mp4"
     (problem,), _ = compare_video(path, 4, fps, size_px, map(datasets.numbered, numbers))
     assert words in problem
+
+
+def test_the_colour_detail_that_any_video_drops_is_no_difference(tmp_path):
+    stripes = np.tile(np.array([[255, 0, 0], [0, 0, 255], [0, 0, 255]], np.uint8), (48, 22, 1))
+    write_video(path := tmp_path / "vivid.mp4", [stripes], Fraction(10))
+    assert psnr_db(next(read_video(path))[1], stripes) < 20
+    assert compare_video(path, 1, 10, (66, 48), [stripes])[0] == []
+    assert compare_video(path, 1, 10, (66, 48), [stripes[..., ::-1]])[0]
 
 
 def test_a_dataset_refuses_what_does_not_fit_it(numbered_episodes, many, tmp_path):

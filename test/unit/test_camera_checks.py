@@ -112,3 +112,12 @@ def test_a_still_scene_is_not_checked_and_does_not_fail():
     assert [found.message for found in report.not_checked] == [
         "top has no motion to show from 0.0 s to 4.9 s"
     ]
+
+
+@pytest.mark.parametrize(("depth_m", "shows"), [(0.15, True), (0.5, False)])
+def test_only_a_wrist_camera_is_sure_to_see_an_unknown_gripper_open(depth_m, shows):
+    poses = np.tile([0.0, 0, 0, 1, 0, 0, 0], (2, 1))
+    ahead = poses + np.array([0, 0, depth_m, 0, 0, 0, 0])
+    tool = Body(ahead, np.full(3, 0.035), np.array([0.0, 1.0]), may_hide_jaw=True)
+    marks = project(Camera.of("front", "world", (32, 24), 60), poses, [tool])[1]
+    assert np.ptp(marks.places_px, axis=0).any() == shows

@@ -14,7 +14,7 @@ from wsp_core.errors import WspError
 from wsp_core.io.files import sha256
 from wsp_core.io.json_text import Json
 from wsp_data.media.depth import depth_codes
-from wsp_data.media.video import DEPTH_FORMAT, even, psnr_db, read_video
+from wsp_data.media.video import DEPTH_FORMAT, even, in_video_colours, psnr_db, read_video
 
 LEAST_PSNR_DB = 25.0
 _TIME_TOLERANCE_S = 1e-4  # LeRobot's.
@@ -83,6 +83,8 @@ def compare_video(
                     problems.setdefault("depth", f"differs from its source at frame {number}")
             elif original is not None:
                 found_db = psnr_db(frame, even(original))
+                if found_db < LEAST_PSNR_DB:  # Small, vivid pictures lose that much in any video.
+                    found_db = psnr_db(frame, in_video_colours(even(original)))
                 lowest_db = min(found_db, lowest_db or found_db)
                 if found_db < LEAST_PSNR_DB:
                     problems.setdefault(

@@ -195,6 +195,14 @@ def frame_times_s(path: Path) -> list[float]:
         return []
 
 
+def in_video_colours(rgb: RgbImage) -> RgbImage:
+    """The frame as the best video could keep it, which has one colour for every four pixels."""
+    import av
+
+    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
+    return np.asarray(frame.reformat(format="yuv420p").to_ndarray(format="rgb24"), np.uint8)
+
+
 def psnr_db(first: RgbImage, second: RgbImage) -> float:
     """The peak signal-to-noise ratio of two frames of one size. Equal ones give 98."""
     difference = first.astype(np.float32) - second

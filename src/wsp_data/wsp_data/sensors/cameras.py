@@ -155,9 +155,8 @@ def _views(take: RecordedTake, footage: _Footage) -> dict[str, View]:
     detail_px = _ROBOT_DETAIL_PX if info.on_hardware else 0.0
     tools, parts = [], []  # The parts are each arm and its gripper, and then the stereo head.
     for at in map(robot.joint_slice, robot.arms):
-        tools.append(
-            Body(next(tracks), np.full(3, _TOOL_HALF_SIDE_M), joints[:, at.stop], detail_px)
-        )
+        half_m, is_unknown = np.full(3, _TOOL_HALF_SIDE_M), info.embodiment is not None
+        tools.append(Body(next(tracks), half_m, joints[:, at.stop], detail_px, is_unknown))
         parts += [joints[:, at] / _CLEAR_TURN_RAD, joints[:, at.stop, None] / _CLEAR_GRIP]
     objects = [Body(next(tracks), half_m) for half_m in _half_sides_m(info, first)]
     placed = {camera.name: next(tracks) for camera in first.cameras}

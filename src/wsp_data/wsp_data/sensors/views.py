@@ -36,6 +36,7 @@ class Body:
     openings: Vector | None = None  # A tool's gripper, from 0 to 1.
     # From this radius in the picture, a tool is sure to show its turning and its gripping.
     detail_px: float = 0.0
+    may_hide_jaw: bool = False  # Behind the other one, from any camera but its own wrist's.
 
 
 @dataclass(frozen=True)
@@ -185,7 +186,8 @@ def project(camera: Camera, poses: Vector, bodies: Sequence[Body]) -> tuple[Vect
         steps[:, int(body.openings is None)] += (weights * moved_px).mean(axis=1)
         if body.openings is not None:
             travel_px = _FINGER_TRAVEL_M * px_per_m[:, n]
-            shapes_px[:, n, 0] = body.openings * np.median(travel_px) / 2
+            if not body.may_hide_jaw or depths_m[:, n].max() < _IN_HAND_M:
+                shapes_px[:, n, 0] = body.openings * np.median(travel_px) / 2
             shapes_px[:, n, 1:] = (corners_px[:, :2] - centres_px[:, n, None]).reshape(-1, 4) / 2
             shapes_px[:, n] *= np.median(radii_px[:, n]) >= body.detail_px
             steps[:, 2] += weights.mean(axis=1) * np.abs(np.diff(body.openings)) * travel_px[1:]
