@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wsp.releases.demonstrations import Demonstration, ExpertEpisode, stored_scene_of
+from wsp.releases.scenes import require_installed
 from wsp_core.assets import Asset, take_from_bag
 from wsp_core.embodiment import Embodiment
 from wsp_core.errors import WspError
@@ -67,13 +68,15 @@ def scenes_of(sources: Sequence[Demonstration], task: str) -> Scenes:
     if len(names) > 1:
         raise WspError(f"the sources are of {' and '.join(sorted(names))}: choose one with --task")
     if not (of_task := [found for found in known if found[1] in names]):
-        raise WspError(
-            f"no source is a take of {task or 'any task'} in wsp's own simulator: "
-            "give bags that wsp teleop recorded there"
-        )
+        theirs = " and ".join(sorted({name for _, name, _ in known}))
+        fix = f"they are of {theirs}" if theirs else "give bags that wsp teleop recorded there"
+        wanted = next(iter(names), "any task")
+        raise WspError(f"no source is a take of {wanted} in wsp's own simulator: {fix}")
     _, name, stored = max(of_task, key=lambda found: found[0])
     example = tasks.scene_of(named, 0) if named else stored and stored.scene
     example = example if example and example.recipe else None
+    if example is None and not named:
+        require_installed(name)
     return Scenes(name, example, stored.embodiment if stored else None)
 
 

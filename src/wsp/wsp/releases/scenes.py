@@ -58,10 +58,18 @@ def is_built_in(origin: Origin) -> bool:
     return (origin.backend, origin.config) == (BACKEND, tasks.CONFIG) and origin.task in tasks.TASKS
 
 
+def require_installed(task: str) -> None:
+    """Raises `WspError` if a demonstration's task came from a plug-in that is now absent."""
+    if task not in tasks.TASKS:
+        raise WspError(f"the task {task} is not installed: install the package that adds it")
+
+
 def spec_of(origin: Origin, stored: StoredScene | None) -> SceneSpec:
     """Raises `WspError` if the built-in simulator cannot build the demonstration's scene."""
     if stored:
         return stored.scene
+    if (origin.backend, origin.config) == (BACKEND, tasks.CONFIG):
+        require_installed(origin.task)
     if not is_built_in(origin) or origin.seed is None:
         raise WspError(
             f"{origin.name} is not from a built-in task or a task file ({origin.backend}), and "
