@@ -1,5 +1,8 @@
 """wsp waits with rclpy's private `WaitSet`, and drains through its `handle.take_message`."""
 
+import subprocess
+import sys
+
 import pytest
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
@@ -48,3 +51,28 @@ def test_a_wait_ends_with_a_message_a_wake_a_request_or_its_answer():
             assert wait_for_messages(both, node, 60) == ([], True)
             peer.executor.spin_once(timeout_sec=0)
         assert heard == ["abc", "asked"]
+
+
+# The caller's reader asks for more than the service offers, so the two never match.
+UNDISCOVERED_CALLER = """
+import time, rclpy
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from wsp.ros.runtime import hasten_discovery
+from wsp_msgs.srv import SetSafety
+
+hasten_discovery()
+rclpy.init()
+node, asked_s = rclpy.create_node("both"), []
+node.create_service(SetSafety, "ask", lambda _, answer: asked_s.append(time.monotonic()) or answer)
+latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+client = node.create_client(SetSafety, "ask", qos_profile=latched)
+while not asked_s:
+    client.call_async(SetSafety.Request())
+    rclpy.spin_once(node, timeout_sec=0.1)
+print(time.monotonic() - asked_s[0])
+"""
+
+
+def test_a_service_waits_for_a_caller_that_it_has_not_yet_discovered():
+    line = [sys.executable, "-c", UNDISCOVERED_CALLER]
+    assert float(subprocess.run(line, capture_output=True, check=True).stdout) > 5
