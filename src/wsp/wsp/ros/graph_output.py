@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,6 @@ from wsp.ros.recorder_client import RecorderClient
 from wsp.ros.runtime import LATCHED_QOS, PREVIEW_QOS, QUIET_PUBLISHER, STREAM_QOS, Runtime
 from wsp.ros.stereo_head import StereoHead, headset_streams
 from wsp_core import topics
-from wsp_core.clock import SAMPLE_TICKS
 from wsp_core.inputs.devices import ParsedInput
 from wsp_core.records import Command, Telemetry
 from wsp_core.robot import Vector
@@ -67,7 +65,7 @@ class GraphOutput(TakeOutput):
         )
         self._clock = None if on_hardware else node.create_publisher(Clock, topics.CLOCK, 1)
         self._tick = 0  # Of the state that was last sampled or shown.
-        self._sampled: deque[tuple[int, float]] = deque()  # Recent ticks, with their Unix times.
+        self._sampled = (-1, 0.0)  # The last sample's tick, and when it was taken.
         self._unsent: list[tuple[int, Vector, Sample]] = []
         self.link = OperatorLink(node, self.record)
         self.watch: SensorWatch | None = None  # While a take is open.
@@ -97,9 +95,7 @@ class GraphOutput(TakeOutput):
             self._previews[camera] = self._runtime.node.create_publisher(
                 CompressedImage, topics.preview(camera), PREVIEW_QOS
             )
-        self._tick = 0
-        # A picture may come a whole frame after its sample.
-        self._sampled = deque(maxlen=info.frame_ticks // SAMPLE_TICKS + 1)
+        self._tick, self._sampled = 0, (-1, 0.0)
         self.link.begin(info.take_id)
         opening, bag = messages.take_message(info, None, info.start_stamp_ns), str(resumed or "")
         self._ask_recorder(topics.OPEN_BAG, take=opening, robot_description=urdf, resume_bag=bag)
@@ -118,7 +114,6 @@ class GraphOutput(TakeOutput):
     @override
     def rewind(self, tick: int, number: int, undos: int) -> None:
         self.last_undo = self._undo_message(tick, number, undos)
-        self._sampled.clear()
         self._ask_recorder(topics.REWIND_BAG, undo=self.last_undo)
         self._undos.publish(self.last_undo)
 
@@ -169,15 +164,14 @@ class GraphOutput(TakeOutput):
             self.watch.image(camera, image)
         if camera == self._info.robot.cameras[0].name:
             if captured_unix_s is None:
-                captured_unix_s = dict(self._sampled).get(tick, 0.0)
+                captured_unix_s = self._sampled[1] if tick == self._sampled[0] else 0.0
             self.link.show("flat", tick, captured_unix_s, [msg.Picture(data=image.data)])
 
     @override
     def sample(self, tick: int, targets: Vector, sample: Sample) -> None:
-        self._tick, now_unix_s = tick, time.time()
-        self._sampled.append((tick, now_unix_s))
+        self._tick, self._sampled = tick, (tick, time.time())
         if tick:
-            self.link.on_targets(now_unix_s)
+            self.link.on_targets(self._sampled[1])
         self._unsent.append((tick, targets, sample))
         if self.watch:
             self.watch.sample(tick, targets, sample)

@@ -117,9 +117,8 @@ class Timeline:
         if self.tick % self.info.frame_ticks:
             return
         names = [] if self.hardware else [camera.name for camera in self.world.robot.cameras]
-        # Frames are left to draw only within a step, whose operator has then had a first one.
-        awaited = int(self.is_watched and not self._drawing)
         self.flush_frames()
+        awaited = int(self.is_watched)
         for name in names[:awaited]:
             self.sink.image(self.tick, name, self.world.render(name))
         if others := names[awaited:]:
