@@ -34,7 +34,7 @@ class Mount(Section):
 
     @model_validator(mode="after")
     def _is_in_radians(self) -> "Mount":
-        if (most := max(self.rpy_rad, key=abs)) and abs(most) > _MOST_RAD:
+        if abs(most := max(self.rpy_rad, key=abs)) > _MOST_RAD:
             raise Mistake(
                 f"{most:g} is more than a turn: for degrees, write {math.radians(most):.4f}",
                 "rpy_rad",

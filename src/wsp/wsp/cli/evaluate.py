@@ -62,7 +62,7 @@ def _evaluate(arguments: argparse.Namespace) -> Outcome:
 
 
 def _report(arguments: argparse.Namespace) -> Outcome:
-    from wsp.workflows.rollouts import report_on, require_same_world
+    from wsp.workflows.rollouts import report_on, require_same_task
     from wsp_core.policies.reports import compare
 
     workers = runner_options(arguments)
@@ -73,7 +73,7 @@ def _report(arguments: argparse.Namespace) -> Outcome:
         raise WspError(f"a comparison is of two runs, and these are {len(reports)}: give two")
     if len(reports) == 2 and (len(arguments.folders) > 1 or reports[0].task == reports[1].task):
         data["comparison"] = (found := compare(*reports)).model_dump()
-        require_same_world(arguments.folders[0], arguments.folders[-1])
+        require_same_task(arguments.folders[0], arguments.folders[-1])
         parts.append(
             f"Of {found.scenes} shared scenes, both solved {found.both}, only the first "
             f"{found.only_first}, and only the second {found.only_second}.\n"

@@ -12,6 +12,7 @@ from typing import Any
 
 from wsp.policies.protocols import Policy
 from wsp_core.errors import WspError
+from wsp_core.io.words import error_words
 from wsp_core.policies.records import PolicyError, PolicyTimeout
 
 _RESET_S = 600.0  # It may have a large model to load.
@@ -93,7 +94,7 @@ class PolicyCall:
 
 def cause_of(error: BaseException) -> str:
     """An exception of a policy's, on one line, with where its own code was when that arose."""
-    words = " ".join(f"{type(error).__name__}: {error}".split())[:300]
+    words = error_words(error)[:300]
     # Without the folder, as takes store this.
     places = [
         f"{Path(frame.filename).name}, line {frame.lineno}"

@@ -36,7 +36,7 @@ def read_rollouts(folder: Path, runner: Runner) -> dict[Path, Rollout | None]:
     return dict(zip(bags, runner.map(read_rollout, bags, "take"), strict=True))
 
 
-def require_same_world(first: Path, second: Path) -> None:
+def require_same_task(first: Path, second: Path) -> None:
     """Raises `WspError` if two evaluations had different versions of their task."""
     paths = [folder.expanduser() / PLAN_FILE for folder in (first, second)]
     if not all(map(Path.is_file, paths)):

@@ -100,7 +100,8 @@ def _add_channels(
     if missing := len(values) - len(present):
         review.problems.append(f"{key} is empty in {missing} of {len(values)} rows")
         whole = np.full((len(values), table.shape[1]), np.nan)
-        whole[[value is not None for value in values]], table = table, whole
+        whole[[value is not None for value in values]] = table
+        table = whole
     keys = _channel_names(key, names, table.shape[1])
     review.channels |= dict(zip(keys, table.T.tolist(), strict=True))
     return keys

@@ -15,6 +15,7 @@ import trimesh
 from wsp_core import assets
 from wsp_core.errors import WspError
 from wsp_core.io.text import read_text
+from wsp_core.io.words import error_words
 from wsp_core.shapes import Bounds, Mesh
 from wsp_sim.meshes.importing import Collision, MeshOptions, WrongSize
 from wsp_sim.meshes.textures import LARGEST_PX, OBJECT_PATTERN_M
@@ -50,7 +51,7 @@ def convert(path: Path, options: MeshOptions) -> tuple[Mesh, list[str]]:
     except (WspError, OSError):
         raise
     except Exception as error:  # trimesh's parsers and Qhull each fail in their own ways.
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        cause = error_words(error)
         raise WspError(f"{path} cannot be read ({cause:.80}): export it again") from error
 
 

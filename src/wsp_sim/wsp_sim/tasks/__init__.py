@@ -7,6 +7,7 @@ from typing import Protocol, TypeGuard
 
 from wsp_core.errors import Mistake, WspError
 from wsp_core.io.documents import located
+from wsp_core.io.words import error_words
 from wsp_core.plugins import BUILT_IN, FileRegistry
 from wsp_core.scene import SceneSpec, SceneState
 from wsp_sim.tasks.expert import Expert
@@ -120,5 +121,5 @@ def _plugin_errors(what: str) -> Iterator[None]:
     except WspError:
         raise
     except Exception as error:  # Someone else's code can raise anything.
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        cause = error_words(error)
         raise WspError(f"{what} ({cause}): mend its package") from error

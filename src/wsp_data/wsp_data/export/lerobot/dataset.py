@@ -99,9 +99,8 @@ class Dataset:
 
     def _require_unchanged(self) -> None:
         """The metadata is written anew from the evidence, so an edit of either would be lost."""
-        if (waiting := self._pending / _PLAN_FILE).is_file() and "base" not in read_evidence(
-            waiting
-        ):
+        waiting = self._pending / _PLAN_FILE
+        if waiting.is_file() and "base" not in read_evidence(waiting):
             return  # Version 0.1.0 was interrupted here, and it changed a dataset file by file.
         hashes = read_evidence(self._root / layout.EXPORT_FILE)["sha256"]
         evidence_folder = Path(layout.EXPORT_FILE).parent
